@@ -1,0 +1,140 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/exec/value.h"
+#include "analyzer/footprint/footprint.h"
+#include "analyzer/frontend/program.h"
+#include "analyzer/target/target.h"
+
+namespace vramfit {
+
+/// All that a model sees of the execution: one call, in one state.
+/// Arguments are those of the x86-64 ABI: a large result's address comes first, and a small struct
+/// may take two. A result that the model does not set is unknown.
+class Call {
+ public:
+  Call() = default;
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  virtual ~Call() = default;
+
+  // The call itself.
+  [[nodiscard]] virtual std::string_view symbol() const = 0;
+  /// Demangled, with the parameter types if it is C++.
+  [[nodiscard]] virtual std::string_view signature() const = 0;
+  [[nodiscard]] virtual unsigned arity() const = 0;
+  [[nodiscard]] virtual Value arg(unsigned index) = 0;
+  [[nodiscard]] virtual unsigned arg_bytes(unsigned index) const = 0;
+  /// 4 or 8 for a `float` or a `double`, else 0.
+  [[nodiscard]] virtual unsigned arg_real_bytes(unsigned index) const = 0;
+  [[nodiscard]] virtual unsigned result_bytes() const = 0;
+  virtual void give(Value result) = 0;
+  [[nodiscard]] virtual const Target& target() const = 0;
+  [[nodiscard]] virtual std::span<const FieldLayout> layout(std::string_view record) const = 0;
+
+  // Values.
+  [[nodiscard]] virtual Expr to_expr(Value value, unsigned bytes, bool is_signed) = 0;
+  [[nodiscard]] virtual Value to_value(const Expr& expr, unsigned bytes) = 0;
+  [[nodiscard]] virtual Value advance(Value pointer, const Expr& bytes) = 0;
+  [[nodiscard]] virtual Value choose(const Expr& condition, Value if_true, Value if_false) = 0;
+  /// Applies `op` to floating-point values of `bytes` each, concrete or not.
+  [[nodiscard]] virtual Value compute(RealOp op, std::span<const Value> operands,
+                                      unsigned bytes) = 0;
+  /// A cause located at this call.
+  [[nodiscard]] virtual CauseId cause(Cause::Kind kind, std::string_view what) = 0;
+  [[nodiscard]] virtual CauseId cause_of(Value value) = 0;
+  [[nodiscard]] virtual Expr unknown(CauseId cause, Range range) = 0;
+  /// A number that comes from `source`, such as the cause of a text that is being parsed. Where the
+  /// program's user chooses it, that is a named input; otherwise it is unknown.
+  [[nodiscard]] virtual Expr input(CauseId source, Range range, const CallShape& shape) = 0;
+
+  // Memory. Any pointer is safe to pass.
+  [[nodiscard]] virtual Value load(Value pointer, unsigned bytes) = 0;
+  virtual void store(Value pointer, Value value, unsigned bytes) = 0;
+  virtual void copy(Value to, Value from, const Expr& bytes) = 0;
+  /// `byte` is known, or unknown to say that the call writes something there.
+  virtual void fill(Value to, Value byte, const Expr& bytes) = 0;
+  /// Makes unknown all that `pointer` leads to, directly or not.
+  virtual void clobber(Value pointer, CauseId cause) = 0;
+  /// The safe effect of any function: clobbers its writable arguments and gives an unknown result.
+  virtual void clobber_arguments(CauseId cause) = 0;
+  /// Makes unknown the GPU-visible memory that a kernel or a library could write, given `roots`.
+  virtual void clobber_gpu_memory(std::span<const Value> roots, CauseId cause) = 0;
+  /// Host memory, uninitialised.
+  [[nodiscard]] virtual Value allocate_host(const Expr& bytes) = 0;
+  /// The size of the object that `pointer` points into.
+  [[nodiscard]] virtual std::optional<Expr> object_bytes(Value pointer) = 0;
+  /// 256 zeroed bytes that last for the run, where a model keeps state that forks and merges.
+  [[nodiscard]] virtual Value variable(std::string_view name) = 0;
+  /// The same, for each thread.
+  [[nodiscard]] virtual Value thread_variable(std::string_view name) = 0;
+  /// The address of a variable or a function, if the program mentions it.
+  [[nodiscard]] virtual std::optional<Value> global(std::string_view symbol) = 0;
+
+  // GPU memory.
+  /// Records `request`, with its site filled in, and returns a pointer to the new block.
+  [[nodiscard]] virtual Value allocate(Allocation request, const CallShape& shape) = 0;
+  /// Records `request` for host memory that exists. `Family::Registered` releases it.
+  virtual void allocate_in_place(Value pointer, Allocation request, const CallShape& shape) = 0;
+  /// Releases host or GPU memory. Null is ignored.
+  virtual void release(Value pointer, Family family) = 0;
+  /// The request that `pointer` came from, or null.
+  [[nodiscard]] virtual const Allocation* allocation_of(Value pointer) = 0;
+  virtual void record(Event event) = 0;
+  [[nodiscard]] virtual SiteId site(const CallShape& shape) = 0;
+  /// Bounds what the card must hold at this point of the run.
+  [[nodiscard]] virtual Range gpu_bytes_in_use(unsigned gpu) = 0;
+  virtual void assume(std::string_view assumption) = 0;
+
+  // Control. Once the run has ended or an exception is in flight, the model should return.
+  /// Runs both arms, each where it applies, and merges their effects and results.
+  virtual void branch(const Expr& condition, const std::function<void()>& if_true,
+                      const std::function<void()>& if_false) = 0;
+  /// Empty where the function does not return.
+  virtual std::optional<Value> invoke(Value function, std::span<const Value> arguments) = 0;
+  /// Runs the function as a thread that may overlap with all that comes before `join(id)`.
+  virtual Value run_thread(std::uint32_t id, Value function, std::span<const Value> arguments) = 0;
+  virtual void join(std::uint32_t id) = 0;
+  /// A number that no other call of this function returns, and never zero.
+  [[nodiscard]] virtual std::uint32_t fresh_id() = 0;
+  /// Whether the function could reach a model that takes GPU memory, or code that is not known.
+  [[nodiscard]] virtual bool may_allocate(Value function) = 0;
+  /// Runs `function(argument)` when the program exits.
+  virtual void at_exit(Value function, Value argument) = 0;
+  virtual void exit(const Expr& status) = 0;
+  /// Throws the object at `exception`. `type` points to its `std::type_info`.
+  virtual void raise(Value exception, Value type) = 0;
+  /// Throws a standard exception by the symbol of its `std::type_info`, such as `_ZTSt9bad_alloc`.
+  virtual void raise_standard(Value exception, std::string_view type_symbol) = 0;
+  /// The path cannot be followed from here: any memory may change and any amount be allocated.
+  virtual void give_up(CauseId cause) = 0;
+
+  // Shorthands.
+  [[nodiscard]] Expr integer(unsigned index) { return to_expr(arg(index), arg_bytes(index), true); }
+  [[nodiscard]] Expr size(unsigned index) { return to_expr(arg(index), arg_bytes(index), false); }
+  void give_integer(const Expr& result) { give(to_value(result, result_bytes())); }
+  void store_integer(Value pointer, const Expr& value, unsigned bytes) {
+    store(pointer, to_value(value, bytes), bytes);
+  }
+};
+
+/// How the executor treats a function in place of running a body.
+struct Model {
+  void (*run)(Call&) = nullptr;
+  /// A call with fewer arguments is not of this function, and is treated as having no model.
+  unsigned arity = 0;
+  bool allocates = false;      ///< It may take GPU memory or pinned memory.
+  bool replaces_body = false;  ///< It applies even where the program defines the function.
+};
+
+/// Finds the model for a symbol and its demangled signature. Asked once for each function.
+using ModelLookup = std::optional<Model> (*)(std::string_view symbol, std::string_view signature);
+
+}  // namespace vramfit

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "analyzer/footprint/expr.h"
+#include "analyzer/footprint/site.h"
+
+namespace vramfit {
+
+enum class Space : std::uint8_t {
+  Device,  ///< Linear memory that the program requests.
+  Array,   ///< CUDA arrays, whose layout the driver chooses.
+  Managed,
+  Pinned,   ///< Page-locked host memory, allocated or registered.
+  Library,  ///< What a library takes for a handle or a plan, already rounded.
+};
+
+/// The calls that may release a block.
+enum class Family : std::uint8_t { Device, Array, PinnedHost, Registered, Handle, Malloc, New };
+
+/// Indexes `Footprint::allocations`.
+using AllocationId = std::uint32_t;
+
+/// One request. Inside a `Loop`, it stands for one request a turn.
+struct Allocation {
+  SiteId site = 0;
+  Space space = Space::Device;
+  Family family = Family::Device;
+  Expr bytes;                         ///< As requested, pitch padding included.
+  Expr padding;                       ///< The part of `bytes` that pitch added.
+  std::optional<unsigned> gpu = 0;    ///< Empty where it could be any.
+  std::optional<std::uint32_t> pool;  ///< The stream-ordered pool; 0 is the GPU's default one.
+  /// The analysis lost sight of a pointer to it, so `ReleaseUntracked` and `Gap` may release it.
+  bool untracked = false;
+};
+
+/// Why a value is not known, or why code was not followed.
+struct Cause {
+  enum class Kind : std::uint8_t {
+    None,           ///< Entry 0: nothing more can be said.
+    Loop,           ///< Computed in a loop that was summarised.
+    Approximation,  ///< An operation that the analysis does not track.
+    Argument,       ///< The command line, where it was not given.
+    Environment,    ///< A variable, the clock, a random number, the host, the state of the card.
+    File,           ///< Read from a file or a stream.
+    Gpu,            ///< Computed on the GPU.
+    Thread,         ///< Depends on the order in which threads run.
+    Library,        ///< A library decides it.
+    Unmodelled,     ///< A function without a body or a model.
+    Dropped,        ///< Code that did not compile.
+    Budget,         ///< A limit of the analysis.
+    Uninitialized,
+  };
+  Kind kind = Kind::None;
+  SiteId site = 0;
+  /// Completes "depends on ...": "the result of `rand`", "`solve`, which has no definition".
+  std::string what;
+};
+
+/// A number that the user of the program chooses.
+struct Input {
+  std::string name;    ///< Unique in the footprint.
+  std::string origin;  ///< Such as `argv[1]`.
+  SiteId site = 0;
+};
+
+struct Event;
+using Events = std::vector<Event>;
+
+struct Allocate {
+  AllocationId id = 0;
+};
+
+/// Inside a `Loop`, of the block from the same turn, or of one from before the loop.
+/// A block that is not live, or a `family` that is not the block's, releases nothing.
+struct Release {
+  AllocationId id = 0;
+  Family family = Family::Device;
+  SiteId site = 0;
+};
+
+/// A release through an unknown pointer: of one `untracked` block of the family, or of none.
+struct ReleaseUntracked {
+  Family family = Family::Device;
+  CauseId cause = 0;
+};
+
+/// Pools give back what they hold unused, down to their threshold.
+struct Synchronize {};
+
+struct SetPoolThreshold {
+  std::optional<unsigned> gpu;
+  std::uint32_t pool = 0;
+  Expr bytes;
+};
+
+/// The GPU's context exists from here on. An allocation implies it.
+struct UseGpu {
+  std::optional<unsigned> gpu;
+};
+
+/// Releases all that the GPU's context owns, pinned memory included.
+struct Reset {
+  std::optional<unsigned> gpu;
+};
+
+/// Code that was not followed and could allocate any amount, or release `untracked` blocks.
+struct Gap {
+  CauseId cause = 0;
+};
+
+/// The run has ended with a status other than 0. Such runs count for upper bounds only.
+struct Fail {
+  SiteId site = 0;
+};
+
+/// Branches on equal conditions go the same way, within one turn of the loops around them.
+struct Branch {
+  Expr condition;
+  Events if_true;
+  Events if_false;
+};
+
+/// `body` happens `trips` times, with `turn` counting from zero. A last, partial turn follows as
+/// ordinary events, and may use the body's allocation ids again for blocks of its own.
+struct Loop {
+  SiteId site = 0;
+  Expr turn;
+  Expr trips;
+  Events body;
+};
+
+/// `body` runs at any time from here to the `Join` with this id, or to the end.
+struct Thread {
+  std::uint32_t id = 0;
+  Events body;
+};
+
+/// Waits for every thread that was started with this id.
+struct Join {
+  std::uint32_t id = 0;
+};
+
+struct Event : std::variant<Allocate, Release, ReleaseUntracked, Synchronize, SetPoolThreshold,
+                            UseGpu, Reset, Gap, Fail, Branch, Loop, Thread, Join> {
+  using variant::variant;
+};
+
+/// A `__device__`, `__managed__` or `__constant__` variable.
+struct StaticData {
+  enum class Kind : std::uint8_t { Device, Managed, Constant };
+  Kind kind = Kind::Device;
+  std::string name;
+  Location where;
+  std::uint64_t bytes = 0;
+};
+
+/// Everything that a program does to GPU memory, in all of its runs.
+struct Footprint {
+  Events events;
+  /// May hold entries that no event names.
+  std::vector<Allocation> allocations;
+  std::vector<Site> sites{Site{}};
+  std::vector<Cause> causes{Cause{}};
+  std::vector<Input> inputs;
+  std::vector<StaticData> statics;
+  /// What the result takes for granted, beyond what holds for every program.
+  std::vector<std::string> assumptions;
+};
+
+}  // namespace vramfit

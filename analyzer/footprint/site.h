@@ -1,0 +1,36 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace vramfit {
+
+struct Location {
+  std::string file;  ///< As the user would type it from the working directory. Empty if none.
+  unsigned line = 0;
+  unsigned column = 0;
+
+  friend auto operator<=>(const Location&, const Location&) = default;
+};
+
+struct Frame {
+  Location where;
+  std::string function;  ///< The function that `where` lies in.
+};
+
+/// A call as its author thinks of it: outside libraries and allocation wrappers.
+struct Site {
+  Location where;
+  std::string name;       ///< The buffer or variable that receives the result; may be empty.
+  std::string size_text;  ///< The size as the source spells it; may be empty.
+  std::string call;       ///< The function that was reached in the end, such as `cudaMalloc`.
+  /// Every call in user code on the way, innermost first, wrappers and `where` included.
+  std::vector<Frame> path;
+};
+
+/// Indexes `Footprint::sites`.
+using SiteId = std::uint32_t;
+
+}  // namespace vramfit

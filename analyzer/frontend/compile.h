@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/frontend/program.h"
+
+namespace vramfit {
+
+struct CompileRequest {
+  std::vector<std::filesystem::path> files;
+  std::vector<std::string> flags;  ///< nvcc's or Clang's.
+  std::optional<std::filesystem::path> cuda_path;
+  std::optional<std::filesystem::path> cache_dir;  ///< Empty turns the cache off.
+  unsigned jobs = 0;                               ///< Zero is one for each core.
+  /// Bitcode whose definitions are linked in where the program needs them and has none.
+  std::vector<std::string_view> libraries;
+};
+
+/// Throws `InputError` where there is nothing to analyse.
+Program compile(const CompileRequest& request);
+
+}  // namespace vramfit

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/footprint/footprint.h"
+
+namespace llvm {
+class CallBase;
+class Function;
+class GlobalVariable;
+class Instruction;
+class Module;
+}  // namespace llvm
+
+namespace vramfit {
+
+/// Stands in the IR for code that did not compile: `void (const char* what, ...)`. `what` completes
+/// "depends on ..."; the other arguments point to what that code could have changed.
+inline constexpr std::string_view dropped_code_function = "__vramfit_dropped";
+
+/// The roles of the innermost call's arguments, by their position in the source.
+struct CallShape {
+  std::optional<unsigned> receiver;  ///< Points to where the result goes; else it is returned.
+  std::vector<unsigned> sizes;       ///< Their product is the size.
+};
+
+struct FieldLayout {
+  std::string name;  ///< An element of an array is a field of its own: `maxGridSize[0]`.
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// Something that did not compile and that has no place in the IR, so it marks every run.
+struct Omission {
+  Location where;
+  std::string what;  ///< Completes "depends on ...".
+};
+
+/// The host code of one program, linked, and what the source says about it.
+/// In the IR, a declared function's pointer-to-const parameters are `readonly`.
+class Program {
+ public:
+  struct Parts;
+  explicit Program(std::unique_ptr<Parts> parts);
+  Program(Program&&) noexcept;
+  Program& operator=(Program&&) noexcept;
+  ~Program();
+
+  [[nodiscard]] llvm::Module& host() const;
+  [[nodiscard]] std::span<const Omission> omissions() const;
+  [[nodiscard]] std::span<const StaticData> statics() const;
+  /// Whether `variable` is the host's name for one of `statics()`.
+  [[nodiscard]] static bool lives_on_gpu(const llvm::GlobalVariable& variable);
+  /// Whether the C, C++ or POSIX library declares `function`, which then takes no GPU memory.
+  [[nodiscard]] static bool is_standard(const llvm::Function& function);
+  /// The fields of an API's struct, such as `cudaDeviceProp`, in the headers that were used.
+  [[nodiscard]] std::span<const FieldLayout> layout(std::string_view record) const;
+  /// `stack` holds the calls from the entry inwards. Its last element may be any instruction.
+  [[nodiscard]] Site describe(std::span<const llvm::Instruction* const> stack,
+                              const CallShape& shape) const;
+
+ private:
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace vramfit

@@ -19,3 +19,4 @@ target_link_libraries(vramfit_llvm INTERFACE LLVM)
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(analyzer/footprint)
+add_subdirectory(analyzer/models)

@@ -1,0 +1,2 @@
+add_library(vramfit_models models.cpp)
+target_link_libraries(vramfit_models PUBLIC vramfit_footprint)

@@ -17,6 +17,10 @@ target_include_directories(vramfit_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(vramfit_llvm INTERFACE LLVM)
 
 include_directories(${PROJECT_SOURCE_DIR})
+include(cmake/embed.cmake)
 
 add_subdirectory(analyzer/footprint)
 add_subdirectory(analyzer/models)
+
+enable_testing()
+add_subdirectory(tests)

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+
+# Both kinds of test compile the same headers again and again, so they share a cache.
+set(test_cache ${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+# vramfit_unit_test(AREA LIBRARY...) builds unit/AREA_test.cpp as the target AREA_test.
+function(vramfit_unit_test area)
+  add_executable(${area}_test unit/${area}_test.cpp)
+  target_link_libraries(${area}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${area}_test PRIVATE VRAMFIT_TEST_CACHE="${test_cache}/vramfit")
+  # A test runs once, so compiling it is most of its cost.
+  target_compile_options(${area}_test PRIVATE -O0)
+  add_test(NAME ${area} COMMAND ${area}_test)
+endfunction()
+
+find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+configure_file(lit/lit.site.cfg.in lit/lit.site.cfg @ONLY)
+add_test(NAME lit COMMAND ${LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}/lit)

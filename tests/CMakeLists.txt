@@ -13,6 +13,8 @@ function(vramfit_unit_test area)
   add_test(NAME ${area} COMMAND ${area}_test)
 endfunction()
 
+vramfit_unit_test(expr vramfit_footprint)
+
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 configure_file(lit/lit.site.cfg.in lit/lit.site.cfg @ONLY)
 add_test(NAME lit COMMAND ${LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}/lit)

@@ -45,6 +45,7 @@ enum class Op : std::uint8_t {
   PowerOfTwo,
   WrapSigned,    ///< The operand as a signed machine integer of `number()` bits.
   WrapUnsigned,  ///< Likewise, unsigned.
+  Within,        ///< Operand 0, in runs where it is known to lie between operands 1 and 2.
   Real,          ///< The `RealOp` in `number()`.
 };
 
@@ -89,7 +90,13 @@ class Expr {
   /// The number of nodes, were the formula written out as a tree.
   [[nodiscard]] std::uint32_t weight() const;
   [[nodiscard]] std::uint64_t hash() const;
+  /// A bit for each symbol, by its hash: formulas with no bit in common share no symbol.
+  [[nodiscard]] std::uint64_t symbol_bits() const;
   friend bool operator==(const Expr& left, const Expr& right);
+  /// Whether one is a copy of the other. Quicker and stricter than equality.
+  [[nodiscard]] bool is_same_node(const Expr& other) const {
+    return node_ == other.node_ && constant_ == other.constant_;
+  }
 
   /// Builds a node as it is, without simplifying. For the implementation of the functions below.
   static Expr node(Op op, std::vector<Expr> operands, Integer number = 0,
@@ -121,15 +128,19 @@ Expr bitwise(Op op, const Expr& left, const Expr& right);
 Expr power_of_two(const Expr& exponent);
 /// What a machine integer holds after it is assigned `value`.
 Expr wrap(const Expr& value, unsigned bits, bool is_signed);
+/// `value`, for use only in the runs where it lies in `range`.
+Expr within(const Expr& value, Range range);
 Expr real(RealOp op, std::vector<Expr> operands);
 
 /// Rebuilds and simplifies `expr`. Where `replace` returns a value, that stands for the whole part
 /// it was shown; elsewhere the walk goes on into the operands.
 Expr rewrite(const Expr& expr, const std::function<std::optional<Expr>(const Expr&)>& replace);
+/// Applies the operation of `shape` to other operands, and simplifies.
+Expr rebuild(const Expr& shape, std::vector<Expr> operands);
 Expr substitute(const Expr& expr, const Expr& symbol, const Expr& value);
-/// `expr` in the runs where `condition` holds.
+/// `expr` in the runs where `condition` holds, with the range that it has there.
 Expr given(const Expr& expr, const Expr& condition);
-/// `expr` where no machine integer overflows.
+/// `expr` where no machine integer overflows, and without the marks of `within`.
 Expr without_wraps(const Expr& expr);
 /// Each symbol of `expr`, once.
 std::vector<Expr> symbols_of(const Expr& expr);

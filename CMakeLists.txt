@@ -20,6 +20,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/embed.cmake)
 
 add_subdirectory(analyzer/footprint)
+add_subdirectory(analyzer/frontend)
 add_subdirectory(analyzer/models)
 
 enable_testing()

@@ -20,6 +20,9 @@ struct CompileRequest {
   std::vector<std::string_view> libraries;
 };
 
+/// vramfit's folder in the user's cache. Empty where the user has none.
+std::optional<std::filesystem::path> default_cache_dir();
+
 /// Throws `InputError` where there is nothing to analyse.
 Program compile(const CompileRequest& request);
 

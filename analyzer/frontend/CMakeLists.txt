@@ -1,0 +1,27 @@
+find_library(CLANG_CPP clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
+
+# What decides the bitcode of a file. A change to any of it makes the cache start afresh.
+set(lowering annotate.cpp cache.cpp notes.cpp parse.cpp source_queries.cpp transcript.cpp
+             translate.cpp)
+set(preludes prelude.inc cuda_prelude.inc)
+
+add_library(vramfit_frontend ${lowering} child_processes.cpp compile.cpp cuda_headers.cpp
+                             describe.cpp flags.cpp link.cpp program.cpp)
+vramfit_embed(vramfit_frontend preludes ${preludes})
+target_link_libraries(vramfit_frontend PUBLIC vramfit_footprint PRIVATE vramfit_llvm ${CLANG_CPP})
+target_compile_definitions(
+  vramfit_frontend
+  PRIVATE VRAMFIT_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang"
+          VRAMFIT_CLANG_HEADERS="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include")
+# The time goes into Clang's own code, and optimising its headers doubles the build.
+target_compile_options(vramfit_frontend PRIVATE -O1)
+
+file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.h)
+list(REMOVE_ITEM headers compile.h program.h)
+set(version)
+foreach(file IN LISTS lowering preludes headers)
+  file(SHA256 ${CMAKE_CURRENT_SOURCE_DIR}/${file} digest)
+  string(SHA256 version "${version}${digest}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endforeach()
+set_property(SOURCE cache.cpp PROPERTY COMPILE_DEFINITIONS VRAMFIT_FRONTEND_VERSION="${version}")

@@ -1,0 +1,119 @@
+#include "analyzer/frontend/child_processes.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <llvm/Support/Errno.h>
+#include <llvm/Support/ErrorHandling.h>
+#include <llvm/Support/raw_ostream.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <new>
+
+#include "analyzer/footprint/input_error.h"
+
+namespace vramfit {
+namespace {
+
+enum ExitStatus { Succeeded = 0, Failed = 10, OutOfMemory = 11 };
+
+struct Child {
+  size_t index = 0;
+  pid_t id = 0;
+  int output = -1;
+};
+
+void restrict_this_process(const ProcessLimits& limits) {
+  const auto lower = [](auto resource, rlim_t value) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    limit.rlim_cur = std::min(limit.rlim_cur, value);
+    setrlimit(resource, &limit);
+  };
+  lower(RLIMIT_CORE, 0);
+  lower(RLIMIT_CPU, limits.processor_time.count());
+  lower(RLIMIT_AS, limits.memory_bytes);
+  alarm(limits.wall_time.count());
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::set_new_handler([] { _exit(OutOfMemory); });
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { _exit(OutOfMemory); });
+  const int nowhere = open("/dev/null", O_RDWR);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
+}
+
+/// `noexcept`, since an exception must not unwind into the parent's code.
+[[noreturn]] void work(const std::function<TaskResult(size_t)>& task, size_t index,
+                       int output) noexcept {
+  const TaskResult result = task(index);
+  llvm::raw_fd_ostream(output, true) << result.text;
+  _exit(result.succeeded ? Succeeded : Failed);
+}
+
+Child start(size_t index, const ProcessLimits& limits,
+            const std::function<TaskResult(size_t)>& task) {
+  std::array<int, 2> ends{};
+  const pid_t id = pipe(ends.data()) == 0 ? fork() : -1;
+  if (id < 0) throw InputError("cannot start a compiler process: " + llvm::sys::StrError());
+  if (id == 0) {
+    close(ends[0]);
+    restrict_this_process(limits);
+    work(task, index, ends[1]);
+  }
+  close(ends[1]);
+  return {index, id, ends[0]};
+}
+
+void finish(const Child& child, const ProcessLimits& limits, TaskResult& result) {
+  close(child.output);
+  int status = -1;
+  llvm::sys::RetryAfterSignal(-1, waitpid, child.id, &status, 0);
+  const int code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  result.succeeded = code == Succeeded;
+  if (code == Succeeded || code == Failed) return;
+  if (code == OutOfMemory) {
+    result.text = fmt::format("Clang needed more than {} MiB", limits.memory_bytes >> 20);
+  } else if (signal == SIGXCPU || signal == SIGALRM) {
+    const auto limit = signal == SIGXCPU ? limits.processor_time : limits.wall_time;
+    result.text = fmt::format("Clang needed more than {} s", limit.count());
+  } else {
+    result.text = "Clang crashed";
+  }
+}
+
+/// False at the end of the output.
+bool read_more(int output, std::string& text) {
+  std::array<char, 1 << 16> buffer;
+  const ssize_t count = llvm::sys::RetryAfterSignal(-1, read, output, buffer.data(), buffer.size());
+  if (count > 0) text.append(buffer.data(), count);
+  return count > 0;
+}
+
+}  // namespace
+
+std::vector<TaskResult> run_in_children(size_t count, unsigned jobs, const ProcessLimits& limits,
+                                        const std::function<TaskResult(size_t)>& task) {
+  std::vector<TaskResult> results(count);
+  std::vector<Child> running;
+  for (size_t next = 0; next < count || !running.empty();) {
+    while (next < count && running.size() < jobs) running.push_back(start(next++, limits, task));
+    std::vector<pollfd> outputs;
+    outputs.reserve(running.size());
+    for (const Child& child : running) outputs.push_back({child.output, POLLIN, 0});
+    poll(outputs.data(), outputs.size(), -1);
+    for (size_t i = running.size(); i-- > 0;) {
+      TaskResult& result = results[running[i].index];
+      if (outputs[i].revents == 0 || read_more(running[i].output, result.text)) continue;
+      finish(running[i], limits, result);
+      running.erase(running.begin() + static_cast<std::ptrdiff_t>(i));
+    }
+  }
+  return results;
+}
+
+}  // namespace vramfit

@@ -1,0 +1,63 @@
+#include "analyzer/frontend/cuda_headers.h"
+
+#include <fmt/core.h>
+#include <llvm/Support/Process.h>
+#include <llvm/Support/Program.h>
+
+#include <vector>
+
+#include "analyzer/footprint/input_error.h"
+
+namespace vramfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* how_to_get =
+    "Only the headers are needed, not a GPU: install the CUDA toolkit, or run `micromamba create "
+    "-p DIR -c conda-forge cuda-cudart-dev cuda-crt-dev_linux-64 cuda-cccl`, and pass its folder "
+    "as --cuda-path or CUDA_PATH";
+
+std::optional<fs::path> headers_under(const fs::path& root) {
+  for (const char* layout : {"include", "targets/x86_64-linux/include", "."}) {
+    std::error_code error;
+    if (fs::is_regular_file(root / layout / "cuda_runtime.h", error)) {
+      return fs::canonical(root / layout, error);
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<fs::path> likely_roots() {
+  std::vector<fs::path> roots;
+  const auto add_variable = [&](const char* name) {
+    const auto value = llvm::sys::Process::GetEnv(name);
+    if (value && !value->empty()) roots.emplace_back(*value);
+  };
+  for (const char* name : {"CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CUDAToolkit_ROOT"}) {
+    add_variable(name);
+  }
+  if (const auto nvcc = llvm::sys::findProgramByName("nvcc")) {
+    std::error_code error;
+    roots.push_back(fs::weakly_canonical(*nvcc, error).parent_path().parent_path());
+  }
+  add_variable("CONDA_PREFIX");
+  roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda", "/usr"});
+  return roots;
+}
+
+}  // namespace
+
+fs::path find_cuda_headers(const std::optional<fs::path>& given) {
+  if (given) {
+    if (auto headers = headers_under(*given)) return *headers;
+    throw InputError(fmt::format("no CUDA headers in '{}': it has no include/cuda_runtime.h. {}",
+                                 given->string(), how_to_get));
+  }
+  for (const fs::path& root : likely_roots()) {
+    if (auto headers = headers_under(root)) return *headers;
+  }
+  throw InputError(fmt::format("cannot find the CUDA headers. {}", how_to_get));
+}
+
+}  // namespace vramfit

@@ -1,0 +1,79 @@
+// Makes Clang's CUDA look like nvcc's.
+#pragma clang system_header
+
+// Without the list, CUB picks its policy at run time, so one compilation serves every GPU.
+#undef __CUDA_ARCH_LIST__
+
+#include <__clang_cuda_runtime_wrapper.h>
+
+// nvcc's cuda_runtime.h brings these in.
+#include <assert.h>
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+#include <new>
+#include <utility>
+
+#define __NVCC__ 1
+#define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
+#define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
+#define __CUDACC_VER_BUILD__ 0
+#define __CUDA_API_VER_MAJOR__ __CUDACC_VER_MAJOR__
+#define __CUDA_API_VER_MINOR__ __CUDACC_VER_MINOR__
+
+// Clang knows __managed__ only in HIP.
+#undef __managed__
+#define __managed__ __attribute__((device, annotate("vramfit.managed")))
+
+// To Clang, an extended lambda is an ordinary one.
+#define __nv_is_extended_device_lambda_closure_type(...) false
+#define __nv_is_extended_host_device_lambda_closure_type(...) false
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
+
+enum {
+  __NV_ATOMIC_RELAXED,
+  __NV_ATOMIC_CONSUME,
+  __NV_ATOMIC_ACQUIRE,
+  __NV_ATOMIC_RELEASE,
+  __NV_ATOMIC_ACQ_REL,
+  __NV_ATOMIC_SEQ_CST
+};
+enum {
+  __NV_THREAD_SCOPE_THREAD,
+  __NV_THREAD_SCOPE_BLOCK,
+  __NV_THREAD_SCOPE_CLUSTER,
+  __NV_THREAD_SCOPE_DEVICE,
+  __NV_THREAD_SCOPE_SYSTEM
+};
+
+// nvcc offers these on the host too. As templates, they give way to a program's own.
+#if __cplusplus >= 201103L
+#define __VRAMFIT_HOST template <int = 0> inline __host__
+#define __VRAMFIT_MIN_MAX(R, A, B)                                \
+  __VRAMFIT_HOST R min(A a, B b) { return (R)a < (R)b ? a : b; } \
+  __VRAMFIT_HOST R max(A a, B b) { return (R)a > (R)b ? a : b; }
+#define __VRAMFIT_INTEGER_MIN_MAX(T)                     \
+  __VRAMFIT_MIN_MAX(T, T, T)                             \
+  __VRAMFIT_MIN_MAX(unsigned T, unsigned T, unsigned T) \
+  __VRAMFIT_MIN_MAX(unsigned T, T, unsigned T)           \
+  __VRAMFIT_MIN_MAX(unsigned T, unsigned T, T)
+__VRAMFIT_INTEGER_MIN_MAX(int)
+__VRAMFIT_INTEGER_MIN_MAX(long)
+__VRAMFIT_INTEGER_MIN_MAX(long long)
+__VRAMFIT_MIN_MAX(float, float, float)
+__VRAMFIT_MIN_MAX(double, double, double)
+__VRAMFIT_MIN_MAX(double, float, double)
+__VRAMFIT_MIN_MAX(double, double, float)
+__VRAMFIT_HOST unsigned umin(unsigned a, unsigned b) { return a < b ? a : b; }
+__VRAMFIT_HOST unsigned umax(unsigned a, unsigned b) { return a > b ? a : b; }
+__VRAMFIT_HOST long long llmin(long long a, long long b) { return a < b ? a : b; }
+__VRAMFIT_HOST long long llmax(long long a, long long b) { return a > b ? a : b; }
+__VRAMFIT_HOST unsigned long long ullmin(unsigned long long a, unsigned long long b) {
+  return a < b ? a : b;
+}
+__VRAMFIT_HOST unsigned long long ullmax(unsigned long long a, unsigned long long b) {
+  return a > b ? a : b;
+}
+#endif

@@ -1,0 +1,223 @@
+#include "analyzer/frontend/flags.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Regex.h>
+#include <llvm/Support/StringSaver.h>
+
+#include <array>
+
+#include "analyzer/footprint/input_error.h"
+
+namespace vramfit {
+namespace {
+
+using llvm::StringRef;
+using Words = std::vector<std::string>;
+
+constexpr unsigned nesting_limit = 16;
+
+enum class Meaning { Path, Macro, Standard, Language, HostFlags, File, Rdc, CudaPath, Nothing };
+
+/// A flag that takes a value: as the next word, after `=`, or, where `joins`, directly.
+struct Option {
+  StringRef spelling;
+  Meaning meaning;
+  StringRef for_clang = "";
+  bool joins = false;
+};
+
+constexpr auto options = std::to_array<Option>({
+    {"-I", Meaning::Path, "-I", true},
+    {"--include-path", Meaning::Path, "-I"},
+    {"--include-directory", Meaning::Path, "-I"},
+    {"-isystem", Meaning::Path, "-isystem", true},
+    {"--system-include", Meaning::Path, "-isystem"},
+    {"-iquote", Meaning::Path, "-iquote", true},
+    {"-idirafter", Meaning::Path, "-idirafter", true},
+    {"-include", Meaning::Path, "-include"},
+    {"--include", Meaning::Path, "-include"},
+    {"--pre-include", Meaning::Path, "-include"},
+    {"-imacros", Meaning::Path, "-imacros"},
+    {"-D", Meaning::Macro, "-D", true},
+    {"--define-macro", Meaning::Macro, "-D"},
+    {"-U", Meaning::Macro, "-U", true},
+    {"--undefine-macro", Meaning::Macro, "-U"},
+    {"-std", Meaning::Standard},
+    {"--std", Meaning::Standard},
+    {"-x", Meaning::Language, "", true},
+    {"--x", Meaning::Language},
+    {"-Xcompiler", Meaning::HostFlags},
+    {"--compiler-options", Meaning::HostFlags},
+    {"-Xarch_host", Meaning::HostFlags},
+    {"-Wp,", Meaning::HostFlags, "", true},
+    {"-optf", Meaning::File},
+    {"--options-file", Meaning::File},
+    {"@", Meaning::File, "", true},
+    {"-rdc", Meaning::Rdc},
+    {"--relocatable-device-code", Meaning::Rdc},
+    {"--cuda-path", Meaning::CudaPath},
+    // Their values look like flags, but are another tool's.
+    {"-Xptxas", Meaning::Nothing},
+    {"--ptxas-options", Meaning::Nothing},
+    {"-Xlinker", Meaning::Nothing},
+    {"--linker-options", Meaning::Nothing},
+    {"-Xnvlink", Meaning::Nothing},
+    {"--nvlink-options", Meaning::Nothing},
+    {"-Xcudafe", Meaning::Nothing},
+    {"-Xfatbin", Meaning::Nothing},
+    {"-Xcuda-ptxas", Meaning::Nothing},
+    {"-Xarch_device", Meaning::Nothing},
+    {"-mllvm", Meaning::Nothing},
+});
+
+bool is_one_of(StringRef word, std::initializer_list<StringRef> choices) {
+  return llvm::is_contained(choices, word);
+}
+
+bool changes_dialect(StringRef word) {
+  static const llvm::Regex pattern(
+      "^-(pthread|f(no-)?(signed-char|unsigned-char|short-enums|short-wchar|wrapv|ms-extensions|"
+      "char8_t|gnu89-inline|operator-names)|fpack-struct(=[0-9]+)?|"
+      "f(template-depth|constexpr-depth|constexpr-steps)=[0-9]+|march=[a-z0-9-]+|"
+      "m(sse[234]?|sse4\\.[12]|ssse3|avx2?|avx512(f|bw|dq|vl)|fma|f16c|bmi2?|popcnt|aes))$");
+  return pattern.match(word);
+}
+
+Words split_as_shell(StringRef text) {
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  llvm::SmallVector<const char*> words;
+  llvm::cl::TokenizeGNUCommandLine(text, saver, words);
+  return {words.begin(), words.end()};
+}
+
+Words split_at_commas(StringRef text) {
+  llvm::SmallVector<StringRef> parts;
+  text.split(parts, ',', -1, false);
+  return {parts.begin(), parts.end()};
+}
+
+/// nvcc reads `-DA,B=1` as two macros, and Clang reads `-DPAIR=1,2` as one.
+Words split_macros(StringRef text) {
+  static const llvm::Regex list("^[A-Za-z_][^,(\"<{\\]*(,[A-Za-z_][A-Za-z_0-9]*(=[^,]*)?)+$");
+  if (list.match(text)) return split_at_commas(text);
+  std::string macro = text.str();
+  for (size_t at = 0; (at = macro.find("\\,", at)) != std::string::npos;) macro.erase(at, 1);
+  return {macro};
+}
+
+Language language_named(StringRef name) {
+  const std::string lower = name.lower();
+  if (lower == "cu" || lower == "cuda") return Language::Cuda;
+  if (lower == "c++") return Language::Cxx;
+  if (lower == "c") return Language::C;
+  throw InputError(fmt::format("unknown language '{}' after -x: use cu, c++ or c", name.str()));
+}
+
+class Reader {
+ public:
+  Flags flags;
+
+  void read(std::span<const std::string> words, unsigned depth) {
+    if (depth > nesting_limit) throw InputError("the option files include each other without end");
+    for (size_t i = 0; i < words.size(); ++i) {
+      const StringRef word = words[i];
+      const auto* option = llvm::find_if(options, [&](const Option& candidate) {
+        StringRef rest = word;
+        return rest.consume_front(candidate.spelling) &&
+               (rest.empty() || rest.starts_with("=") || candidate.joins);
+      });
+      if (option == options.end()) {
+        read_switch(word);
+        continue;
+      }
+      StringRef value = word.drop_front(option->spelling.size());
+      if (value.empty()) {
+        if (++i == words.size()) throw InputError(fmt::format("{} needs a value", word.str()));
+        value = words[i];
+      } else {
+        value.consume_front("=");
+      }
+      read_value(*option, value, depth);
+    }
+  }
+
+ private:
+  void read_switch(StringRef word) {
+    if (word == "-m32") throw InputError("-m32 is not supported: programs are analysed as x86-64");
+    if (changes_dialect(word)) flags.dialect.push_back(word.str());
+    if (word == "-fopenmp" || word.starts_with("-fopenmp=")) {
+      flags.dialect.emplace_back("-fopenmp=libomp");
+    }
+    flags.relocatable |= is_one_of(word, {"-dc", "--device-c", "-fgpu-rdc", "-fcuda-rdc"});
+    const StringRef name = word.ltrim('-');
+    flags.extended_lambdas |= is_one_of(name, {"extended-lambda", "expt-extended-lambda"});
+    flags.relaxed_constexpr |= name == "expt-relaxed-constexpr";
+  }
+
+  void add_each(StringRef flag, const Words& values) {
+    for (const std::string& value : values) {
+      flags.preprocessor.insert(flags.preprocessor.end(), {flag.str(), value});
+    }
+  }
+
+  void read_file(const std::string& path, unsigned depth) {
+    if (!llvm::sys::fs::is_regular_file(path)) {
+      throw InputError(fmt::format("cannot read the option file '{}': no such file", path));
+    }
+    auto file = llvm::MemoryBuffer::getFile(path);
+    if (!file) {
+      throw InputError(
+          fmt::format("cannot read the option file '{}': {}", path, file.getError().message()));
+    }
+    StringRef text = (*file)->getBuffer();
+    text.consume_front("\xEF\xBB\xBF");
+    read(split_as_shell(text), depth + 1);
+  }
+
+  void read_value(const Option& option, StringRef value, unsigned depth) {
+    const auto paths = [&] {
+      return llvm::sys::fs::exists(value) ? Words{value.str()} : split_at_commas(value);
+    };
+    switch (option.meaning) {
+      case Meaning::Path:
+        return add_each(option.for_clang, paths());
+      case Meaning::Macro:
+        return add_each(option.for_clang, split_macros(value));
+      case Meaning::Standard:
+        (value.contains("++") ? flags.cxx_standard : flags.c_standard) = value.lower();
+        return;
+      case Meaning::Language:
+        flags.language = value == "none" ? std::nullopt : std::optional(language_named(value));
+        return;
+      case Meaning::HostFlags:
+        return read(split_as_shell(llvm::join(split_at_commas(value.trim('"')), " ")), depth + 1);
+      case Meaning::File:
+        for (const std::string& path : paths()) read_file(path, depth);
+        return;
+      case Meaning::Rdc:
+        flags.relocatable = value.equals_insensitive("true");
+        return;
+      case Meaning::CudaPath:
+        flags.cuda_path = value.str();
+        return;
+      case Meaning::Nothing:
+        return;
+    }
+  }
+};
+
+}  // namespace
+
+Flags read_flags(std::span<const std::string> words) {
+  Reader reader;
+  reader.read(words, 0);
+  return reader.flags;
+}
+
+}  // namespace vramfit

@@ -1,0 +1,136 @@
+#include "analyzer/frontend/link.h"
+
+#include <fmt/core.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/Linker/Linker.h>
+
+#include "analyzer/footprint/input_error.h"
+#include "analyzer/frontend/notes.h"
+#include "analyzer/frontend/program_parts.h"
+
+namespace vramfit {
+namespace {
+
+/// Without a handler, LLVM prints its errors and exits.
+struct ErrorKeeper : llvm::DiagnosticHandler {
+  std::string message;
+
+  bool handleDiagnostics(const llvm::DiagnosticInfo& info) override {
+    if (info.getSeverity() == llvm::DS_Error) {
+      llvm::raw_string_ostream stream(message);
+      llvm::DiagnosticPrinterRawOStream printer(stream);
+      info.print(printer);
+    }
+    return true;
+  }
+};
+
+class ProgramLinker {
+ public:
+  explicit ProgramLinker(llvm::LLVMContext& context) : context_(context) {
+    auto keeper = std::make_unique<ErrorKeeper>();
+    errors_ = keeper.get();
+    context.setDiagnosticHandler(std::move(keeper));
+  }
+
+  std::unique_ptr<llvm::Module> link_files(std::span<const CompiledFile> files) {
+    std::unique_ptr<llvm::Module> host;
+    for (const CompiledFile& file : files) {
+      auto module = read(file.bitcode, file.path);
+      claim_definitions(*module, file.path);
+      add(host, std::move(module));
+    }
+    return host;
+  }
+
+  void link_libraries(std::unique_ptr<llvm::Module>& host,
+                      std::span<const std::string_view> libraries) {
+    // Joined first, so that one may need another.
+    std::unique_ptr<llvm::Module> all;
+    for (const std::string_view library : libraries) add(all, read(library, "a built-in library"));
+    if (!all) return;
+    for (llvm::Function& function : *all) {
+      const llvm::Function* known = host->getFunction(function.getName());
+      if (!known || Program::is_standard(*known)) function.addFnAttr(notes::standard_attribute);
+      function.addFnAttr(notes::library_attribute);
+    }
+    add(host, std::move(all), llvm::Linker::LinkOnlyNeeded);
+  }
+
+ private:
+  std::unique_ptr<llvm::Module> read(std::string_view bitcode, const std::string& name) {
+    auto module = llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode, name), context_);
+    if (!module) {
+      throw InputError(fmt::format("cannot load {}: {}", name, toString(module.takeError())));
+    }
+    return std::move(*module);
+  }
+
+  void claim_definitions(const llvm::Module& module, const std::string& path) {
+    for (const llvm::GlobalValue& value : module.global_values()) {
+      if (value.isDeclaration() || !value.hasExternalLinkage()) continue;
+      const auto [owner, is_new] = owners_.try_emplace(value.getName(), path);
+      if (is_new) continue;
+      throw InputError(
+          fmt::format("`{}` is defined in both '{}' and '{}': give the files of one program",
+                      llvm::demangle(value.getName()), owner->second, path));
+    }
+  }
+
+  void add(std::unique_ptr<llvm::Module>& whole, std::unique_ptr<llvm::Module> part,
+           unsigned flags = llvm::Linker::None) {
+    if (!whole) {
+      whole = std::move(part);
+    } else if (llvm::Linker::linkModules(*whole, std::move(part), flags)) {
+      throw InputError("cannot link the files: " + errors_->message);
+    }
+  }
+
+  llvm::LLVMContext& context_;
+  const ErrorKeeper* errors_;
+  llvm::StringMap<std::string> owners_;
+};
+
+/// Clang makes one constructor an alias of another; the executor need not know.
+void resolve_aliases(llvm::Module& module) {
+  for (llvm::GlobalAlias& alias : llvm::make_early_inc_range(module.aliases())) {
+    alias.replaceAllUsesWith(alias.getAliasee());
+    alias.eraseFromParent();
+  }
+}
+
+/// Makes the placeholder a table that leads to each variable it stands for.
+void define_globals_placeholder(llvm::Module& module) {
+  llvm::GlobalVariable* placeholder = module.getNamedGlobal(notes::globals_placeholder);
+  if (!placeholder) return;
+  std::vector<llvm::Constant*> variables;
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    if (variable.hasAttribute(notes::user_attribute) && !variable.isConstant()) {
+      variables.push_back(&variable);
+    }
+  }
+  auto* type = llvm::ArrayType::get(placeholder->getType(), variables.size());
+  placeholder->replaceInitializer(llvm::ConstantArray::get(type, variables));
+}
+
+}  // namespace
+
+Program link(std::span<const CompiledFile> files, std::span<const std::string_view> libraries,
+             std::span<const Omission> lost_files) {
+  auto parts = std::make_unique<Program::Parts>();
+  parts->context.setDiscardValueNames(true);
+  ProgramLinker linker(parts->context);
+  parts->host = linker.link_files(files);
+  linker.link_libraries(parts->host, libraries);
+  resolve_aliases(*parts->host);
+  define_globals_placeholder(*parts->host);
+  notes::read_tables(*parts);
+  parts->omissions.insert(parts->omissions.begin(), lost_files.begin(), lost_files.end());
+  return Program(std::move(parts));
+}
+
+}  // namespace vramfit

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <optional>
+#include <string>
+
+#include "analyzer/frontend/repairs.h"
+
+namespace clang {
+class CompilerInvocation;
+}
+
+namespace vramfit {
+
+struct Attempt {
+  /// Only from a compilation without any error, so nothing can have gone missing unmarked.
+  std::optional<std::string> bitcode;
+  std::string first_error;
+  bool repaired = false;  ///< Another attempt would get further.
+};
+
+/// Runs Clang once, with `repairs` applied, and adds to them what its errors call for.
+Attempt parse(const clang::CompilerInvocation& invocation,
+              llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, Repairs& repairs);
+
+/// The invocation's file as a precompiled header. Empty on any error.
+std::optional<std::string> precompile(const clang::CompilerInvocation& invocation,
+                                      llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files);
+
+}  // namespace vramfit

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+#include <set>
+
+#include "analyzer/frontend/program.h"
+
+namespace vramfit {
+
+struct Program::Parts {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> host;
+  std::vector<Omission> omissions;
+  std::vector<StaticData> statics;
+  std::map<std::string, std::vector<FieldLayout>, std::less<>> layouts;
+  std::set<std::string> user_files;
+};
+
+}  // namespace vramfit

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "analyzer/exec/call.h"
+
+namespace vramfit::models {
+
+/// The bytes from `start` that hold all that a copy or a fill writes.
+struct Written {
+  Value start;
+  Expr bytes;
+};
+
+/// Of `rows` rows of `width` bytes that lie `pitch` apart.
+Written written_rows(Value start, const Expr& pitch, const Expr& width, const Expr& rows);
+/// Of a `cudaMemcpy3DParms`.
+Written written_by_3d_copy(Call& call, Value parameters);
+
+}  // namespace vramfit::models

@@ -1,0 +1,53 @@
+#pragma once
+
+// The bodies in this folder are compiled to bitcode, linked into the analysed program where it has
+// none of its own, and followed like its own code. They include no system header. These functions
+// are their way to the executor; ../runtime_support.cpp has their models.
+
+using size_t = unsigned long;
+
+extern "C" {
+
+/// 256 zeroed bytes of the calling thread, one block for each function.
+void* __vramfit_thread_exceptions();
+void* __vramfit_thread_gpu();
+void* __vramfit_thread_start();
+void* __vramfit_thread_team();
+
+bool __vramfit_is_known(long value);
+/// Any number from `low` to `high`, which `what` decides: the command line, threads, the machine.
+long __vramfit_any_option(const char* what, long low, long high);
+long __vramfit_any_order(const char* what, long low, long high);
+long __vramfit_any_outcome(const char* what, long low, long high);
+/// Any text from the command line.
+char* __vramfit_any_argument(const char* what);
+void* __vramfit_any_address(const char* what);
+void __vramfit_assume(const char* assumption);
+
+[[noreturn]] void __vramfit_raise(void* exception, const void* type);
+
+unsigned __vramfit_new_thread_id();
+/// Returns what `function` does.
+long __vramfit_run_thread(unsigned id, long (*function)(void*, long), void* data, long number);
+void __vramfit_join(unsigned id);
+bool __vramfit_may_allocate(const void* function);
+void __vramfit_invoke(const void* function, int count, void** arguments);
+int __vramfit_default_team_size();
+int __vramfit_gpu_count();
+
+long __vramfit_read_position(void* stream);
+long __vramfit_write_position(void* stream);
+
+// Modelled functions of the C library.
+void* malloc(size_t bytes);
+void* calloc(size_t count, size_t bytes);
+void free(void* block);
+size_t strlen(const char* text);
+char* strdup(const char* text);
+char* strchr(const char* text, int byte);
+size_t strspn(const char* text, const char* set);
+size_t strcspn(const char* text, const char* set);
+int strncmp(const char* left, const char* right, size_t count);
+[[noreturn]] void abort();
+[[noreturn]] void exit(int status);
+}

@@ -1,0 +1,104 @@
+#include "analyzer/models/support.h"
+
+#include "analyzer/models/names.h"
+
+namespace vramfit::models {
+
+std::string quoted_name(const Call& call) {
+  const std::string name = lookup_name(call.symbol(), call.signature());
+  return "`" + name.substr(0, name.find('(')) + "`";
+}
+
+CauseId result_cause(Call& call, Cause::Kind kind) {
+  return call.cause(kind, "the result of " + quoted_name(call));
+}
+
+CauseId approximation(Call& call) { return result_cause(call, Cause::Kind::Approximation); }
+
+Expr maybe(Call& call, CauseId cause) { return call.unknown(cause, {0, 1}); }
+
+Expr remembered(Call& call, std::string_view key, Range range, const std::function<Expr()>& make) {
+  const Value slot = call.variable(key);
+  const Expr is_set = load_size(call, slot, 8);
+  Expr value = call.to_expr(call.load(slot, 8), 8, true);
+  if (is_set != Expr(1)) {
+    value = select(equal(is_set, 0), make(), value);
+    call.store_integer(slot, value, 8);
+    call.store(at(call, slot, 8), Value::known(1), 8);
+  }
+  return max(range.low, min(value, range.high));
+}
+
+Value at(Call& call, Value pointer, Integer offset) {
+  return offset == 0 ? pointer : call.advance(pointer, offset);
+}
+
+Value load_pointer(Call& call, Value pointer, Integer offset) {
+  return call.load(at(call, pointer, offset), 8);
+}
+
+Expr load_size(Call& call, Value pointer, Integer offset) {
+  return call.to_expr(load_pointer(call, pointer, offset), 8, false);
+}
+
+Expr load_int(Call& call, Value pointer, Integer offset) {
+  return call.to_expr(call.load(at(call, pointer, offset), 4), 4, true);
+}
+
+Expr is_null(Call& call, Value pointer) {
+  if (pointer.has_object()) return 0;
+  return equal(call.to_expr(pointer, 8, false), 0);
+}
+
+void store_if_wanted(Call& call, Value pointer, Value value, unsigned bytes) {
+  when(call, negate(is_null(call, pointer)), [&] { call.store(pointer, value, bytes); });
+}
+
+void overwrite(Call& call, Value pointer, const Expr& bytes, CauseId cause) {
+  if (!pointer.is_null()) call.fill(pointer, Value::unknown(cause), bytes);
+}
+
+Value allocate_zeroed(Call& call, const Expr& bytes) {
+  const Value block = call.allocate_host(bytes);
+  call.fill(block, Value::known(0), bytes);
+  return block;
+}
+
+void set_errno(Call& call, const Expr& condition, const Expr& code) {
+  if (condition == Expr(0)) return;
+  const Value slot = call.thread_variable("__errno_location");
+  call.store_integer(slot, select(condition, code, load_int(call, slot)), 4);
+}
+
+void when(Call& call, const Expr& condition, const std::function<void()>& if_true,
+          const std::function<void()>& if_false) {
+  const std::function<void()> nothing = [] {};
+  const auto& first = if_true ? if_true : nothing;
+  const auto& second = if_false ? if_false : nothing;
+  if (const auto known = condition.constant()) {
+    (*known != 0 ? first : second)();
+  } else {
+    call.branch(condition, first, second);
+  }
+}
+
+void no_effect(Call& /*call*/) {}
+
+void succeed(Call& call) {
+  if (call.result_bytes() != 0) call.give(Value::known(0));
+}
+
+void give_first_argument(Call& call) { call.give(call.arg(0)); }
+
+void give_message(Call& call) {
+  const Value text = call.allocate_host(256);
+  overwrite(call, text, 255, result_cause(call, Cause::Kind::Environment));
+  call.store(at(call, text, 255), Value::known(0), 1);
+  call.give(text);
+}
+
+void cannot_follow(Call& call) {
+  call.give_up(call.cause(Cause::Kind::Unmodelled, "what happens after " + quoted_name(call)));
+}
+
+}  // namespace vramfit::models

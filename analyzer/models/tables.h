@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "analyzer/exec/call.h"
+
+namespace vramfit::models {
+
+enum class Trait : std::uint8_t {
+  None,
+  Allocates,     ///< It may take GPU or pinned memory, itself or through a function that it calls.
+  ReplacesBody,  ///< A header defines the function, and the model stands in for that.
+};
+
+/// One model and the functions that it serves.
+struct Row {
+  /// As `lookup_name` spells them, separated by `|`. `*` and `?` are wildcards. An exact name comes
+  /// before any wildcard, and an earlier wildcard before a later one.
+  std::string_view names;
+  unsigned arity = 0;
+  void (*run)(Call&) = nullptr;
+  Trait trait = Trait::None;
+};
+
+using Table = std::span<const Row>;
+
+Table cuda_array_models();
+Table cuda_context_models();
+Table cuda_copy_models();
+Table cuda_device_models();
+Table cuda_graph_models();
+Table cuda_kernel_models();
+Table cuda_memory_models();
+Table cuda_pool_models();
+Table cuda_stream_models();
+Table cufft_models();
+Table gpu_library_models();
+
+Table cxx_library_models();
+Table file_models();
+Table host_memory_models();
+Table math_models();
+Table printf_models();
+Table process_models();
+Table runtime_support_models();
+Table scanf_models();
+Table stream_input_models();
+Table stream_output_models();
+Table string_models();
+Table thread_models();
+
+}  // namespace vramfit::models

@@ -1,0 +1,56 @@
+// Locks and waits. A thread runs to its end where it is started, and the executor treats memory
+// that threads share as unknown, so a lock changes nothing. runtime/threads.cpp starts and joins
+// them.
+
+#include "analyzer/models/support.h"
+#include "analyzer/models/tables.h"
+
+namespace vramfit::models {
+namespace {
+
+CauseId thread_order(Call& call) {
+  return call.cause(Cause::Kind::Thread, "the order in which threads run");
+}
+
+void try_lock(Call& call) {
+  constexpr Integer busy = 16;
+  call.give_integer(select(maybe(call, thread_order(call)), busy, 0));
+}
+
+void wait_for_another(Call& call) {
+  call.give_up(
+      call.cause(Cause::Kind::Thread, "a wait for another thread in " + quoted_name(call)));
+}
+
+/// One thread, which may be any, is told that it is the serial one.
+void pass_barrier(Call& call) { call.give_integer(0 - maybe(call, thread_order(call))); }
+
+void own_identity(Call& call) { call.give(Value::unknown(thread_order(call))); }
+
+constexpr Row rows[] = {
+    {"pthread_mutex_trylock|pthread_mutex_timedlock|pthread_mutex_clocklock|pthread_spin_trylock|"
+     "pthread_rwlock_try??lock|pthread_rwlock_timed??lock|pthread_rwlock_clock??lock",
+     0, try_lock},
+    {"pthread_cond_wait|pthread_cond_timedwait|pthread_cond_clockwait|sem_wait|sem_timedwait|"
+     "std::condition_variable::wait(*|std::__atomic_futex_unsigned_base::_M_futex_wait*",
+     0, wait_for_another, Trait::Allocates},
+    {"pthread_barrier_wait", 0, pass_barrier},
+    {"pthread_self|omp_test_lock|omp_test_nest_lock", 0, own_identity},
+    {"pthread_mutex_*|pthread_mutexattr_init|pthread_mutexattr_set*|pthread_mutexattr_destroy|"
+     "pthread_rwlock_*|pthread_spin_*|pthread_cond_*|pthread_barrier_*|pthread_attr_init|"
+     "pthread_attr_set*|pthread_attr_destroy|pthread_detach|pthread_setname_np|"
+     "pthread_setaffinity_np|sem_init|sem_post|sem_destroy|std::condition_variable::*|"
+     "std::__atomic_futex_unsigned_base::_M_futex_notify_all(*|omp_*_lock|omp_set_schedule|"
+     "__kmpc_global_thread_num|__kmpc_dispatch_fini_*|__kmpc_dispatch_deinit|"
+     "__kmpc_critical*|__kmpc_end_critical|__kmpc_ordered|__kmpc_end_ordered|__kmpc_end_single|"
+     "__kmpc_end_master|__kmpc_end_masked|__kmpc_end_reduce*|__kmpc_flush|__kmpc_push_proc_bind|"
+     "__kmpc_omp_taskwait|__kmpc_omp_taskyield|__kmpc_taskgroup|__kmpc_end_taskgroup|"
+     "__kmpc_omp_task_begin_if0|__kmpc_omp_task_complete_if0",
+     0, succeed},
+};
+
+}  // namespace
+
+Table thread_models() { return rows; }
+
+}  // namespace vramfit::models

@@ -20,8 +20,11 @@ include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/embed.cmake)
 
 add_subdirectory(analyzer/footprint)
+add_subdirectory(analyzer/target)
 add_subdirectory(analyzer/frontend)
 add_subdirectory(analyzer/models)
+add_subdirectory(rules)
+add_subdirectory(report)
 
 enable_testing()
 add_subdirectory(tests)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/exec/execute.h"
+#include "analyzer/frontend/compile.h"
+#include "report/report.h"
+
+namespace vramfit {
+
+/// One way to run a program.
+struct Scenario {
+  std::string name = "program";
+  Target target;
+  /// Without the program's name. Empty where they are unknown.
+  std::optional<std::vector<std::string>> arguments;
+  Budgets budgets;
+};
+
+/// Compiles the files, and links in the bodies that the models rely on. Throws `InputError`.
+Program load_program(CompileRequest request);
+/// Executes the program, sizes what it does on the target, and runs the rules. Throws `InputError`.
+Result analyse(const Program& program, const Scenario& scenario);
+
+}  // namespace vramfit

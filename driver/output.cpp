@@ -1,0 +1,56 @@
+#include "driver/output.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <system_error>
+
+#include "analyzer/footprint/input_error.h"
+
+namespace vramfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::error_code write_to(std::ostream&& stream, std::string_view text) {
+  return stream << text << std::flush ? std::error_code()
+                                      : std::error_code(errno, std::generic_category());
+}
+
+std::error_code replace_file(const fs::path& path, std::string_view text) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  // A pipe or a device cannot be replaced.
+  if (fs::exists(status) && !fs::is_regular_file(status))
+    return write_to(std::ofstream(path), text);
+  const fs::path target = fs::weakly_canonical(path, error);
+  if (error) return error;
+  const fs::path draft = fmt::format("{}.{}.tmp", target.string(), getpid());
+  error = write_to(std::ofstream(draft), text);
+  if (!error && fs::exists(status)) fs::permissions(draft, status.permissions(), error);
+  if (!error) fs::rename(draft, target, error);
+  std::error_code ignored;
+  if (error) fs::remove(draft, ignored);
+  return error;
+}
+
+}  // namespace
+
+void write_output(std::string_view text, const OutputOptions& output) {
+  const std::error_code error = output.file ? replace_file(*output.file, text)
+                                            : write_to(std::ostream(std::cout.rdbuf()), text);
+  if (!error) return;
+  const std::string name = output.file ? fmt::format("'{}'", output.file->string()) : "the output";
+  throw InputError(fmt::format("cannot write {}: {}", name, error.message()));
+}
+
+bool wants_colour(const OutputOptions& output) {
+  const char* no_colour = std::getenv("NO_COLOR");
+  return !output.file && isatty(STDOUT_FILENO) == 1 && (no_colour == nullptr || *no_colour == '\0');
+}
+
+}  // namespace vramfit

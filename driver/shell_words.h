@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vramfit {
+
+/// Splits by a POSIX shell's rules for quotes and backslashes, and expands nothing.
+/// Throws `InputError` where a quote is not closed.
+std::vector<std::string> split_shell_words(std::string_view line);
+
+}  // namespace vramfit

@@ -1,0 +1,16 @@
+#include "report/labels.h"
+
+#include <array>
+
+namespace vramfit {
+
+std::string_view to_string(Space space) {
+  return std::array{"device", "array", "managed", "pinned", "library"}.at(
+      static_cast<unsigned>(space));
+}
+
+std::string_view to_string(Overhead::Kind kind) {
+  return std::array{"context", "statics", "threads", "rounding"}.at(static_cast<unsigned>(kind));
+}
+
+}  // namespace vramfit

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "report/report.h"
+
+namespace vramfit {
+
+std::string_view to_string(Space space);
+std::string_view to_string(Overhead::Kind kind);
+
+}  // namespace vramfit

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rules/rule.h"
+
+namespace vramfit {
+
+/// All that is known of one program on one target.
+struct Result {
+  std::string name;
+  Target target;
+  Footprint footprint;
+  Estimate estimate;
+  Findings findings;
+  std::vector<DeviceProfile> devices_that_fit;  ///< Smallest first.
+};
+
+struct TextStyle {
+  bool colour = false;
+  /// The line at a location, without its ending. Empty where it cannot be read.
+  std::function<std::optional<std::string>(const Location&)> source_line;
+};
+
+std::string to_text(std::span<const Result> results, const TextStyle& style);
+std::string to_json(std::span<const Result> results);
+
+std::string devices_to_text(std::span<const DeviceProfile> devices);
+/// Each element of `devices` in the output is a profile that `--device` reads.
+std::string devices_to_json(std::span<const DeviceProfile> devices);
+
+}  // namespace vramfit

@@ -1,0 +1,251 @@
+#include <fmt/color.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "report/labels.h"
+
+namespace vramfit {
+namespace {
+
+constexpr std::size_t most_rows = 20;
+constexpr std::size_t most_cards = 3;
+constexpr std::size_t most_related = 8;
+constexpr std::size_t widest_cell = 48;
+constexpr std::size_t widest_source = 240;
+
+using Row = std::vector<std::string>;
+
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
+
+std::size_t width(std::string_view text) {
+  return text.size() - std::ranges::count_if(text, continues_character);
+}
+
+/// The user's text must not steer the terminal.
+std::string printable(std::string text) {
+  const auto steers = [](unsigned char byte) {
+    return (byte < ' ' && byte != '\t') || byte == 0x7F;
+  };
+  std::ranges::replace_if(text, steers, ' ');
+  return text;
+}
+
+std::string shortened(std::string text, std::size_t most) {
+  if (text.size() <= most) return text;
+  std::size_t end = most - 3;
+  while (end > 0 && continues_character(text[end])) --end;
+  return text.substr(0, end) + "...";
+}
+
+/// The column `right` is aligned to the right. A row's last cell may run past its column.
+std::string table(const std::vector<Row>& rows, std::string_view indent, std::size_t right) {
+  std::vector<std::size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], width(row[i]));
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    text += indent;
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
+      if (widths[i] == 0) continue;
+      const std::string padding(widths[i] - width(row[i]), ' ');
+      text += printable(i == right ? padding + row[i] : row[i] + padding) + "  ";
+    }
+    text += printable(row.back()) + '\n';
+  }
+  return text;
+}
+
+std::string place(const Location& where) { return fmt::format("{}:{}", where.file, where.line); }
+
+std::string count_text(const Buffer& buffer) {
+  if (!buffer.most_count) return fmt::format(" ({} or more blocks)", buffer.least_count);
+  if (buffer.most_count == 1) return "";
+  if (buffer.most_count == buffer.least_count)
+    return fmt::format(" ({} blocks)", buffer.least_count);
+  return fmt::format(" ({} to {} blocks)", buffer.least_count, *buffer.most_count);
+}
+
+std::string overhead_text(Overhead::Kind kind, const DeviceProfile& device) {
+  switch (kind) {
+    case Overhead::Kind::Context:
+      return fmt::format("[context, {}]", to_string(device.context.origin));
+    case Overhead::Kind::Statics:
+      return "[__device__ and __constant__ data]";
+    case Overhead::Kind::Threads:
+      return "[held by other threads meanwhile]";
+    case Overhead::Kind::Rounding:
+      break;
+  }
+  return "[rounding]";
+}
+
+class Writer {
+ public:
+  Writer(const Result& result, const TextStyle& style) : result_(result), style_(style) {}
+
+  std::string write() && {
+    for (const Finding& finding : result_.findings) add_finding(finding);
+    add_summary();
+    return std::move(text_);
+  }
+
+ private:
+  [[nodiscard]] std::string painted(fmt::text_style look, std::string_view text) const {
+    const std::string plain = printable(std::string(text));
+    return style_.colour ? fmt::format(look | fmt::emphasis::bold, "{}", plain) : plain;
+  }
+
+  void add_line(std::string_view kind, std::string_view message) {
+    text_ += fmt::format("  {}: {}\n", kind, printable(std::string(message)));
+  }
+
+  void add_source(const Finding& finding) {
+    const Location& where = finding.where;
+    const auto line =
+        style_.source_line && where.line > 0 ? style_.source_line(where) : std::nullopt;
+    if (!line || where.column > widest_source) {
+      if (!finding.label.empty()) add_line("note", finding.label);
+      return;
+    }
+    std::string indent;
+    for (const char byte : line->substr(0, std::max(where.column, 1U) - 1)) {
+      if (!continues_character(byte)) indent += byte == '\t' ? '\t' : ' ';
+    }
+    const std::string number = fmt::format("{:4}", where.line);
+    const std::string caret = finding.label.empty() ? "^" : "^ " + finding.label;
+    text_ +=
+        fmt::format("{} | {}\n{:{}} | {}{}\n", number, printable(shortened(*line, widest_source)),
+                    "", number.size(), indent, painted(fg(fmt::terminal_color::green), caret));
+  }
+
+  void add_finding(const Finding& finding) {
+    constexpr std::array colours{fmt::terminal_color::red, fmt::terminal_color::magenta,
+                                 fmt::terminal_color::cyan};
+    const Location& where = finding.where;
+    std::string origin = where.file.empty() ? result_.name : where.file;
+    if (where.line > 0) origin += fmt::format(":{}:{}", where.line, std::max(where.column, 1U));
+    text_ += fmt::format("{}: {} {} [{}]\n", painted({}, origin),
+                         painted(fg(colours.at(static_cast<unsigned>(finding.severity))),
+                                 fmt::format("{}:", to_string(finding.severity))),
+                         painted({}, finding.message), finding.rule);
+    add_source(finding);
+    if (finding.about_peak) {
+      add_live();
+    } else {
+      for (std::size_t i = 0; i < std::min(finding.related.size(), most_related); ++i) {
+        const Related& related = finding.related[i];
+        add_line("note", fmt::format("{} at {}", related.message, place(related.where)));
+      }
+    }
+    for (const std::string& note : finding.notes) add_line("note", note);
+    if (!finding.help.empty()) add_line("help", finding.help);
+    text_ += '\n';
+  }
+
+  [[nodiscard]] Row buffer_row(const Buffer& buffer) const {
+    const Site& site = result_.footprint.sites.at(buffer.site);
+    const bool by_call = site.name.empty() || buffer.space == Space::Library;
+    const std::string name = shortened(by_call ? site.call : site.name, widest_cell);
+    return {to_string(buffer.bytes),
+            (by_call ? "[" + name + "]" : "`" + name + "`") + count_text(buffer),
+            shortened(site.size_text, widest_cell), place(site.where)};
+  }
+
+  void add_live() {
+    const Estimate& estimate = result_.estimate;
+    if (std::exchange(showed_live_, true) || estimate.overheads.empty()) return;
+    const std::vector<Buffer> buffers = largest_first(estimate.live);
+    const std::size_t shown = buffers.size() > most_rows + 1 ? most_rows : buffers.size();
+    std::vector<Row> rows;
+    ByteBounds rest;
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      if (i < shown) rows.push_back(buffer_row(buffers[i]));
+      if (i >= shown) rest = rest + buffers[i].bytes;
+    }
+    if (shown < buffers.size()) {
+      rows.push_back({to_string(rest), fmt::format("[{} more buffers]", buffers.size() - shown)});
+    }
+    for (const Overhead& overhead : estimate.overheads) {
+      rows.push_back(
+          {to_string(overhead.bytes), overhead_text(overhead.kind, result_.target.device)});
+    }
+    text_ += result_.target.gpus > 1 ? fmt::format("  live at peak on GPU {}:\n", estimate.gpu)
+                                     : "  live at peak:\n";
+    text_ += table(rows, "    ", 0);
+  }
+
+  void add_verdict() {
+    constexpr std::array colours{fmt::terminal_color::green, fmt::terminal_color::red,
+                                 fmt::terminal_color::yellow, fmt::terminal_color::yellow};
+    constexpr std::array phrases{"fits {}", "exceeds {}", "whether it fits {} depends on its input",
+                                 "cannot determine whether it fits {}"};
+    const auto verdict = static_cast<unsigned>(result_.estimate.verdict);
+    const DeviceProfile& device = result_.target.device;
+    text_ += fmt::format("{}: {}: total {} of {}\n", painted({}, result_.name),
+                         painted(fg(colours.at(verdict)),
+                                 fmt::format(fmt::runtime(phrases.at(verdict)), device.name)),
+                         to_string(result_.estimate.total), to_string(device.memory.bytes));
+  }
+
+  void add_summary() {
+    const Estimate& estimate = result_.estimate;
+    add_verdict();
+    std::string peaks = "device " + to_string(estimate.device.bytes);
+    if (estimate.device.bytes.exact() && estimate.device.bytes.min.count() >= kib) {
+      peaks += fmt::format(" ({} bytes)", estimate.device.bytes.min.count());
+    }
+    for (const auto& [name, usage] : {std::pair{"pinned", &estimate.pinned},
+                                      {"managed", &estimate.managed},
+                                      {"arrays", &estimate.arrays}}) {
+      if (usage->bytes.max != Bytes())
+        peaks += fmt::format(", {} {}", name, to_string(usage->bytes));
+    }
+    add_line("peak", peaks);
+    add_live();
+    for (const std::string& assumption : result_.footprint.assumptions) {
+      add_line("assumes", assumption);
+    }
+    if (!estimate.total.max) return;
+    std::vector<std::string> cards;
+    for (const DeviceProfile& device : result_.devices_that_fit) {
+      if (cards.size() == most_cards) break;
+      cards.push_back(fmt::format("{} ({})", device.name, to_string(device.memory.bytes)));
+    }
+    add_line("smallest known cards that fit",
+             cards.empty() ? "none" : fmt::format("{}", fmt::join(cards, ", ")));
+  }
+
+  const Result& result_;
+  const TextStyle& style_;
+  std::string text_;
+  bool showed_live_ = false;
+};
+
+}  // namespace
+
+std::string to_text(std::span<const Result> results, const TextStyle& style) {
+  std::string text;
+  for (const Result& result : results) {
+    text += (text.empty() ? "" : "\n") + Writer(result, style).write();
+  }
+  return text;
+}
+
+std::string devices_to_text(std::span<const DeviceProfile> devices) {
+  std::vector<Row> rows{{"name", "memory", "", "context", "capability", "product"}};
+  for (const DeviceProfile& device : devices) {
+    const auto& properties = device.properties;
+    rows.push_back(
+        {device.name, to_string(device.memory.bytes), std::string(to_string(device.memory.origin)),
+         fmt::format("{} {}", to_string(device.context.bytes), to_string(device.context.origin)),
+         fmt::format("{}.{}", properties.at("major"), properties.at("minor")), device.product});
+  }
+  return table(rows, "", 1);
+}
+
+}  // namespace vramfit

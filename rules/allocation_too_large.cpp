@@ -1,0 +1,72 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "analyzer/target/verdict.h"
+#include "rules/phrases.h"
+
+namespace vramfit {
+namespace {
+
+constexpr RuleDoc doc{
+    .what = "One request is larger than all that the card has free.",
+    .why =
+        "It fails even on an idle card, so freeing other buffers cannot help. Such a size often "
+        "grows with the square of an input, or comes from a negative number.",
+    .example =
+        "size_t n = 160000;\n"
+        "cudaMalloc(&distances, n * n * sizeof(float));  // 95.4 GiB\n",
+    .fix = "Compute the buffer in tiles or batches that fit, or check how its size comes about.",
+    .limits =
+        "An error means that every successful run makes such a request. A warning means that "
+        "some run may, or that only the largest cards of the model would do. A size that "
+        "only an integer's width bounds gives no finding. Managed memory is not counted, "
+        "since it may be larger than the card."};
+
+Finding describe(const RuleInput& in, const Request& request) {
+  const DeviceProfile& device = in.target.device;
+  const Site& site = in.footprint.sites.at(request.site);
+  const auto cannot_fit = [&](Bytes bytes) {
+    return fit_of(bytes + device.context.bytes, device) == Fit::SurelyNot;
+  };
+  const Bytes in_every_run = in.estimate.largest_request;
+  const bool proven = cannot_fit(in_every_run) &&
+                      (cannot_fit(request.surest) || request.meaningful == in_every_run);
+  const bool known = request.surest == request.meaningful;
+  Finding finding{
+      .severity = proven ? Severity::Error : Severity::Warning,
+      .where = site.where,
+      .message = fmt::format("{} {} {}{} at once, and {} has {} free", subject(site),
+                             proven ? "asks for" : "may ask for", known ? "" : "up to ",
+                             to_string(request.meaningful), device.name,
+                             to_string(capacity(device) - device.context.bytes)),
+      .label = fmt::format("{}{} bytes", known ? "" : "up to ", request.meaningful.count()),
+      .notes = {memory_note(device)},
+      .help = "work on it in pieces" + larger_card_advice(in)};
+  if (!site.size_text.empty())
+    finding.label = fmt::format("`{}` is {}", site.size_text, finding.label);
+  if (request.surest.count() > INT64_MAX) {
+    finding.help = fmt::format("check how the size is computed: as a signed number it is {}",
+                               static_cast<std::int64_t>(request.surest.count()));
+  }
+  add_path(site, finding.related);
+  return finding;
+}
+
+void check(const RuleInput& in, Findings& out) {
+  const Bytes limit = capacity(in.target.device) - in.target.device.context.bytes;
+  // One line that is reached in several ways is one cause.
+  std::map<Location, Request> largest;
+  for (const Request& request : in.estimate.requests) {
+    if (request.meaningful <= limit) continue;
+    Request& kept = largest[in.footprint.sites.at(request.site).where];
+    if (request.meaningful > kept.meaningful) kept = request;
+  }
+  for (const auto& [where, request] : largest) out.push_back(describe(in, request));
+}
+
+}  // namespace
+
+extern const Rule allocation_too_large{.name = "allocation-too-large", .doc = doc, .check = check};
+
+}  // namespace vramfit

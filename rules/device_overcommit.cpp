@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include "analyzer/target/verdict.h"
+#include "rules/phrases.h"
+
+namespace vramfit {
+namespace {
+
+constexpr RuleDoc doc{
+    .what = "The memory that one GPU must hold at some moment is more than it has.",
+    .why =
+        "The request that passes the limit fails with `cudaErrorMemoryAllocation`, or Thrust "
+        "throws. A card holds more than the program asks for: the context, library handles and "
+        "the rounding of each block count as well.",
+    .example =
+        "cudaMalloc(&u, 30ull << 30);\n"
+        "cudaMalloc(&u_next, 30ull << 30);\n"
+        "cudaMalloc(&scratch, 30ull << 30);  // 90 GiB on an 80 GB card\n",
+    .fix =
+        "Free buffers before the peak, reuse one for several steps, work in batches, use a "
+        "narrower element type, or spread the data over several GPUs.",
+    .limits =
+        "An error means that every successful run needs too much. A warning means that some "
+        "run may, or that only the largest cards of the model would do. A size that only an "
+        "integer's width bounds gives no finding. Other processes on the card and "
+        "fragmentation are not counted."};
+
+Bytes size_of(const ByteBounds& bytes, bool surely) {
+  return surely ? bytes.min : bytes.max.value_or(bytes.min);
+}
+
+/// Points at the buffer that passes the limit, were they all allocated in order.
+void locate(const RuleInput& in, bool surely, Finding& finding) {
+  Bytes in_use;
+  for (const Overhead& overhead : in.estimate.overheads) {
+    in_use = in_use + size_of(overhead.bytes, surely);
+  }
+  const Buffer* culprit = nullptr;
+  for (const Buffer& buffer : in.estimate.live) {
+    if (culprit != nullptr && in_use > capacity(in.target.device)) break;
+    culprit = &buffer;
+    const Bytes adds = size_of(buffer.bytes, surely);
+    finding.label = fmt::format("adds {}{} to {} in use", surely ? "" : "up to ", to_string(adds),
+                                to_string(in_use));
+    in_use = in_use + adds;
+  }
+  if (culprit == nullptr) return;
+  finding.where = in.footprint.sites[culprit->site].where;
+
+  for (const Buffer& buffer : largest_first(in.estimate.live)) {
+    const Site& site = in.footprint.sites[buffer.site];
+    finding.related.push_back(
+        {site.where, fmt::format("{} holds {}", subject(site), to_string(buffer.bytes))});
+  }
+  add_path(in.footprint.sites[culprit->site], finding.related);
+}
+
+void check(const RuleInput& in, Findings& out) {
+  const DeviceProfile& device = in.target.device;
+  const ByteBounds& total = in.estimate.total;
+  const Bytes limit = capacity(device);
+  const bool surely = total.min > limit;
+  if (!surely && (in.estimate.open_ended || total.max <= limit)) return;
+
+  const Bytes needed = size_of(total, surely);
+  const bool proven = fit_of(total.min, device) == Fit::SurelyNot;
+  const char* bound = !surely ? "up to " : total.exact() ? "" : "at least ";
+  const std::string card =
+      in.target.gpus > 1 ? fmt::format("GPU {} ({})", in.estimate.gpu, device.name) : device.name;
+  Finding finding{.severity = proven ? Severity::Error : Severity::Warning,
+                  .message = fmt::format("total of {}{} {} the {} of {} by {}", bound,
+                                         to_string(needed), proven ? "exceeds" : "may exceed",
+                                         to_string(limit), card, to_string(needed - limit)),
+                  .notes = {memory_note(device)},
+                  .help = fmt::format("hold {} less at the peak{}", to_string(needed - limit),
+                                      larger_card_advice(in)),
+                  .about_peak = true};
+  locate(in, surely, finding);
+  out.push_back(std::move(finding));
+}
+
+}  // namespace
+
+extern const Rule device_overcommit{.name = "device-overcommit", .doc = doc, .check = check};
+
+}  // namespace vramfit

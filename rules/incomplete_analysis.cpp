@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "analyzer/target/verdict.h"
+#include "rules/phrases.h"
+
+namespace vramfit {
+namespace {
+
+constexpr RuleDoc doc{
+    .what = "Something kept the result from being exact, or the verdict from being certain.",
+    .why =
+        "What is not known never counts as zero. It widens the bounds or removes the upper one, "
+        "and a program without an upper bound is never said to fit.",
+    .example =
+        "fscanf(file, \"%d\", &n);\n"
+        "cudaMalloc(&data, n * sizeof(float));  // n comes from a file\n",
+    .fix =
+        "Follow the note's advice: give the program's arguments, its other source files or its "
+        "include paths, or check the value against a limit in the program.",
+    .limits =
+        "Unknown values that cannot change the result are not reported. Twenty causes are "
+        "listed at most."};
+
+constexpr std::size_t most_causes = 20;
+constexpr const char* give_arguments =
+    "give the program's arguments with --args=\"...\", or --args= for none";
+
+std::string remedy(Cause::Kind kind) {
+  switch (kind) {
+    case Cause::Kind::Argument:
+      return give_arguments;
+    case Cause::Kind::Unmodelled:
+      return "if the function is part of the program, add the file that defines it";
+    case Cause::Kind::Dropped:
+      return "pass the include paths and macros that the file needs, after `--`";
+    case Cause::Kind::Uninitialized:
+      return "set the value before it is used";
+    case Cause::Kind::Library:
+      return "measure it on a GPU; only the library knows";
+    case Cause::Kind::Budget:
+      return "analyse a shorter run, such as one with fewer steps";
+    default:
+      return "a check of the value against a limit, before it is used, would bound the result";
+  }
+}
+
+Finding about_cause(const RuleInput& in, CauseId id, std::string_view format) {
+  const Cause& cause = in.footprint.causes.at(id);
+  const std::string what =
+      cause.what.empty() ? "a value that the analysis does not follow" : cause.what;
+  Finding finding{.where = in.footprint.sites.at(cause.site).where,
+                  .message = fmt::format(fmt::runtime(format), what),
+                  .help = remedy(cause.kind)};
+  add_path(in.footprint.sites[cause.site], finding.related);
+  return finding;
+}
+
+Finding about_input(const RuleInput& in, const Input& input) {
+  const std::string origin = input.origin == input.name ? "" : ", from " + input.origin;
+  return {.where = in.footprint.sites.at(input.site).where,
+          .message = fmt::format("the result depends on the input `{}`{}", input.name, origin),
+          .help = input.origin.starts_with("arg") ? give_arguments : remedy(Cause::Kind::None)};
+}
+
+Finding describe(const RuleInput& in, const Uncertainty& uncertainty) {
+  const auto at_site = [&](const char* message, const char* help) {
+    return Finding{
+        .where = in.footprint.sites.at(uncertainty.id).where, .message = message, .help = help};
+  };
+  switch (uncertainty.kind) {
+    case Uncertainty::Kind::NoSuccess:
+      return at_site("no run ends with status 0, so only what is allocated up to here is counted",
+                     "check that --args, --device and --gpus are what the program expects");
+    case Uncertainty::Kind::Gap:
+      return about_cause(in, uncertainty.id, "no upper bound: the result depends on {}");
+    case Uncertainty::Kind::Value:
+      return about_cause(in, uncertainty.id, "the result depends on {}");
+    case Uncertainty::Kind::UntrackedRelease: {
+      Finding finding = about_cause(in, uncertainty.id, "which block is released depends on {}");
+      finding.help = "the upper bound keeps every such block; free through the pointer's own name";
+      return finding;
+    }
+    case Uncertainty::Kind::Input:
+      return about_input(in, in.footprint.inputs.at(uncertainty.id));
+    case Uncertainty::Kind::Threads:
+      return at_site("the result depends on the order in which threads run",
+                     "the upper bound is the worst overlap; allocate before the threads start");
+    case Uncertainty::Kind::AnyGpu:
+      return at_site("the result depends on which GPU is selected, which is not known",
+                     "the upper bound puts such blocks on one GPU; select it by a known number");
+    case Uncertainty::Kind::Loop:
+      return at_site("the turns of this loop differ, and are bounded and not counted one by one",
+                     "analyse a shorter run, such as one with fewer steps");
+  }
+  return {};
+}
+
+void list_causes(const RuleInput& in, Findings& out) {
+  std::set<std::pair<Location, std::string>> seen;
+  for (const Uncertainty& uncertainty : in.estimate.uncertainties) {
+    Finding finding = describe(in, uncertainty);
+    const bool is_new = seen.emplace(finding.where, finding.message).second;
+    if (is_new && seen.size() <= most_causes) out.push_back(std::move(finding));
+  }
+  if (seen.size() > most_causes) {
+    out.back().notes.push_back(
+        fmt::format("{} more causes are not listed", seen.size() - most_causes));
+  }
+}
+
+/// Limits that the result comes near or passes, where that is not known to fail.
+void list_near_limits(const RuleInput& in, Findings& out) {
+  const Estimate& estimate = in.estimate;
+  const DeviceProfile& device = in.target.device;
+  const Bytes worst = worst_total(estimate).value_or(estimate.total.min);
+  if (estimate.total.max && estimate.total.max <= capacity(device) &&
+      fit_of(worst, device) != Fit::Surely) {
+    const bool arrays = fit_of(*estimate.total.max, device) == Fit::Surely;
+    out.push_back({.message = fmt::format("a total of {} is too near the limit of {} to be sure",
+                                          to_string(*estimate.total.max), device.name),
+                   .notes = {arrays ? "the driver pads CUDA arrays" : memory_note(device)},
+                   .help = arrays ? "leave more room"
+                                  : "give --device a profile with the figures of your own card"});
+  }
+  const std::optional<Figure> limit = pinned_limit(in.target);
+  if (limit && estimate.pinned.bytes.max && pinned_may_fail(estimate, in.target)) {
+    out.push_back({.message = fmt::format("pinned memory of {} passes the {} that the host is "
+                                          "taken to allow ({})",
+                                          to_string(estimate.pinned.bytes), to_string(limit->low),
+                                          to_string(limit->origin)),
+                   .help = "pin a small staging buffer, and keep the rest in ordinary memory"});
+  }
+  if (estimate.managed.bytes.max && estimate.total.max && fit_of(worst, device) == Fit::Surely &&
+      managed_may_spill(estimate, in.target)) {
+    out.push_back({.message = fmt::format("managed memory of {} may not fit {} beside the rest",
+                                          to_string(estimate.managed.bytes), device.name),
+                   .help = "where the system supports paging it, the program runs, but slowly"});
+  }
+}
+
+void check(const RuleInput& in, Findings& out) {
+  list_causes(in, out);
+  list_near_limits(in, out);
+}
+
+}  // namespace
+
+extern const Rule incomplete_analysis{.name = "incomplete-analysis", .doc = doc, .check = check};
+
+}  // namespace vramfit

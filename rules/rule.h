@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/footprint/footprint.h"
+#include "analyzer/target/estimate.h"
+
+namespace vramfit {
+
+enum class Severity : std::uint8_t {
+  Error,    ///< Shown to fail on the target.
+  Warning,  ///< Likely to fail, or wastes much.
+  Note,
+};
+std::string_view to_string(Severity severity);
+
+struct Related {
+  Location where;
+  std::string message;
+};
+
+struct Finding {
+  std::string_view rule{};  ///< Filled in by `check_rules`.
+  Severity severity = Severity::Note;
+  Location where{};
+  std::string message{};             ///< Lower case, no full stop, useful alone.
+  std::string label{};               ///< Stands under the source line.
+  std::vector<Related> related{};    ///< The most relevant first.
+  std::vector<std::string> notes{};  ///< Evidence.
+  std::string help{};                ///< What to change.
+  bool about_peak = false;           ///< The buffers that are live at the peak belong with it.
+};
+
+using Findings = std::vector<Finding>;
+
+struct RuleInput {
+  const Footprint& footprint;
+  const Estimate& estimate;
+  const Target& target;
+};
+
+struct RuleDoc {
+  std::string_view what;
+  std::string_view why;
+  std::string_view example;
+  std::string_view fix;
+  std::string_view limits;
+};
+
+struct Rule {
+  std::string_view name;
+  RuleDoc doc;
+  void (*check)(const RuleInput&, Findings&) = nullptr;
+};
+
+std::span<const Rule* const> all_rules();
+/// The gravest first. The order is the same in every run.
+Findings check_rules(const RuleInput& input);
+
+}  // namespace vramfit

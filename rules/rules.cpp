@@ -1,0 +1,38 @@
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include "rules/rule.h"
+
+namespace vramfit {
+
+extern const Rule allocation_too_large;
+extern const Rule device_overcommit;
+extern const Rule incomplete_analysis;
+
+std::string_view to_string(Severity severity) {
+  return std::array{"error", "warning", "note"}.at(static_cast<unsigned>(severity));
+}
+
+std::span<const Rule* const> all_rules() {
+  static constexpr std::array rules{&allocation_too_large, &device_overcommit,
+                                    &incomplete_analysis};
+  return rules;
+}
+
+Findings check_rules(const RuleInput& input) {
+  Findings findings;
+  for (const Rule* rule : all_rules()) {
+    const std::size_t first = findings.size();
+    rule->check(input, findings);
+    for (Finding& finding : std::span(findings).subspan(first)) finding.rule = rule->name;
+  }
+  Findings ordered;
+  for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+    std::ranges::copy_if(findings, std::back_inserter(ordered),
+                         [&](const Finding& each) { return each.severity == severity; });
+  }
+  return ordered;
+}
+
+}  // namespace vramfit

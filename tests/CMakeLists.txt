@@ -14,6 +14,7 @@ function(vramfit_unit_test area)
 endfunction()
 
 vramfit_unit_test(expr vramfit_footprint)
+vramfit_unit_test(models vramfit_models)
 
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 configure_file(lit/lit.site.cfg.in lit/lit.site.cfg @ONLY)

@@ -167,7 +167,8 @@ constexpr Row rows[] = {
      0, touch_gpu},
     {"cudaHostGetFlags|cuMemHostGetFlags|cudaMemRangeGetAttribute|cudaMemRangeGetAttributes|"
      "cuMemRangeGetAttribute|cuMemRangeGetAttributes|cuPointerGetAttribute|cuPointerGetAttributes|"
-     "cuMemGetAddressRange|cuMemGetAccess|cuMemGetAllocationPropertiesFromHandle",
+     "cuMemGetAddressRange|cuMemGetAccess|cuMemGetAllocationPropertiesFromHandle|"
+     "cudaMemPoolGetAccess|cuMemPoolGetAccess",
      0, query},
 };
 

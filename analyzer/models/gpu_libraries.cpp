@@ -178,7 +178,7 @@ constexpr Row rows[] = {
      "cudnnDropoutGetStatesSize",
      2, report_workspace<8>},
     {"cusparse*_bufferSize|cusparse*Get*", 0, query},
-    {"cusparseSpMV|cusparseSpMM|cusparseSpS?_solve|cusparseSDDMM|cusparseSp??_preprocess|"
+    {"cusparseSpMV|cusparseSpMM|cusparseSpS?_solve|cusparseSDDMM|cusparse*_preprocess|"
      "cusparseDenseToSparse_*|cusparseSparseToDense|cusparseGather|cusparseScatter|cusparseAxpby|"
      "cusparseSpGEMM_copy",
      0, compute},

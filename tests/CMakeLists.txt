@@ -15,6 +15,9 @@ endfunction()
 
 vramfit_unit_test(expr vramfit_footprint)
 vramfit_unit_test(models vramfit_models)
+vramfit_unit_test(frontend vramfit_frontend vramfit_llvm)
+vramfit_unit_test(describe vramfit_frontend vramfit_llvm)
+vramfit_unit_test(repair vramfit_frontend vramfit_llvm)
 
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 configure_file(lit/lit.site.cfg.in lit/lit.site.cfg @ONLY)

@@ -1,8 +1,8 @@
 find_library(CLANG_CPP clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
 # What decides the bitcode of a file. A change to any of it makes the cache start afresh.
-set(lowering annotate.cpp cache.cpp notes.cpp parse.cpp source_queries.cpp transcript.cpp
-             translate.cpp)
+set(lowering annotate.cpp cache.cpp call_notes.cpp notes.cpp parse.cpp repair.cpp scopes.cpp
+             source_queries.cpp spelling.cpp syntax.cpp transcript.cpp translate.cpp)
 set(preludes prelude.inc cuda_prelude.inc)
 
 add_library(vramfit_frontend ${lowering} child_processes.cpp compile.cpp cuda_headers.cpp

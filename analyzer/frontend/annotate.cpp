@@ -6,7 +6,9 @@
 #include <clang/AST/GlobalDecl.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/CodeGen/ModuleBuilder.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/ValueSymbolTable.h>
 #include <llvm/Support/Regex.h>
 
 #include <set>
@@ -98,6 +100,19 @@ std::optional<StaticData::Kind> static_kind(const clang::VarDecl& variable) {
   return std::nullopt;
 }
 
+/// A dropped `return` leaves the result to the dropped code, but source cannot name a result.
+void pass_results_to_dropped_code(llvm::Module& module) {
+  llvm::GlobalVariable* placeholder = module.getNamedGlobal(notes::result_placeholder);
+  if (!placeholder) return;
+  for (llvm::Use& use : llvm::make_early_inc_range(placeholder->uses())) {
+    const llvm::Function* function = cast<llvm::Instruction>(use.getUser())->getFunction();
+    llvm::Value* result = function->getValueSymbolTable()->lookup("agg.result");
+    if (!result) result = function->getValueSymbolTable()->lookup("retval");
+    use.set(result ? result : llvm::Constant::getNullValue(placeholder->getType()));
+  }
+  placeholder->eraseFromParent();
+}
+
 class Annotator {
  public:
   Annotator(clang::ASTContext& context, clang::CodeGenerator& generator)
@@ -118,6 +133,7 @@ class Annotator {
     });
     for (const std::string& path : user_files_) notes::add_user_file(module_, path);
     note_layouts();
+    pass_results_to_dropped_code(module_);
   }
 
  private:
@@ -144,7 +160,9 @@ class Annotator {
       return;
     }
     if (is_standard(*decl)) function.addFnAttr(notes::standard_attribute);
-    if (is_in_library_namespace(*decl)) function.addFnAttr(notes::library_attribute);
+    // Nobody wrote a defaulted function, so nothing is reported inside one.
+    if (is_in_library_namespace(*decl) || decl->isDefaulted())
+      function.addFnAttr(notes::library_attribute);
     if (function.isDeclaration()) mark_readonly_parameters(function, *decl);
     if (function.isDeclaration() || is_user_code(decl->getLocation(), sources_)) {
       const auto* method = dyn_cast<clang::CXXMethodDecl>(decl);

@@ -83,7 +83,7 @@ std::string product(const notes::Call& call, std::span<const unsigned> factors,
 std::string substitute(llvm::StringRef pattern, const notes::Call& call,
                        std::string notes::Argument::* form) {
   std::string result;
-  while (pattern.contains('\1')) {
+  while (notes::has_placeholder(pattern)) {
     const auto [before, marked] = pattern.split('\1');
     const auto [number, after] = marked.split('\2');
     const size_t index = std::stoul(number.str()) + call.first_parameter;
@@ -113,7 +113,7 @@ View view_by_shape(const notes::Call& call, const CallShape& shape) {
 /// A library made the request, so the roles of the user's arguments follow from their types.
 View view_by_types(const notes::Call& call, const CallShape& shape) {
   if (shape.sizes.empty()) {
-    return view_by_shape(call, call.object.name.empty() ? CallShape{} : shape);
+    return view_by_shape(call, call.first_parameter == 0 ? CallShape{} : shape);
   }
   View view;
   view.in_thin_function = call.in_thin_function;
@@ -169,7 +169,7 @@ void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& 
   site.size_text = view.size_text;
   const bool has_size = !shape.sizes.empty();
   for (size_t i = 1; i < frames.size() && hands_out(view); ++i) {
-    if (has_size && !llvm::StringRef(view.size_pattern).contains('\1')) return;
+    if (has_size && !notes::has_placeholder(view.size_pattern)) return;
     const std::optional<notes::Call> call = notes::call_at(*frames[i].instruction);
     if (!call) return;
     if (frames[i].depth == frames[i - 1].depth + 1) {

@@ -91,6 +91,8 @@ std::vector<T> rows(const llvm::Module& module, llvm::StringRef table) {
 
 std::string placeholder(unsigned parameter) { return '\1' + std::to_string(parameter) + '\2'; }
 
+bool has_placeholder(llvm::StringRef pattern) { return pattern.contains('\1'); }
+
 std::string tidy_path(llvm::StringRef path) {
   return std::filesystem::path(path.str()).lexically_normal();
 }

@@ -53,6 +53,7 @@ struct Call {
 };
 
 std::string placeholder(unsigned parameter);
+bool has_placeholder(llvm::StringRef pattern);
 /// `path` without needless steps.
 std::string tidy_path(llvm::StringRef path);
 

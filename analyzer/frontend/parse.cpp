@@ -14,7 +14,9 @@
 #include <llvm/IR/Module.h>
 
 #include "analyzer/frontend/annotate.h"
+#include "analyzer/frontend/call_notes.h"
 #include "analyzer/frontend/notes.h"
+#include "analyzer/frontend/repair.h"
 #include "analyzer/frontend/source_queries.h"
 #include "analyzer/frontend/transcript.h"
 
@@ -108,15 +110,18 @@ class LowerAction : public clang::ASTFrontendAction {
     if (where.line != 0) {
       attempt_.first_error = fmt::format("{}:{}: {}", where.file, where.line, first.message);
     }
+    attempt_.repaired = repair(context, transcript_, repairs_);
   }
 
  private:
   void write_bitcode(clang::ASTContext& context) {
     llvm::Module& module = *generator_->GetModule();
     annotate(context, *generator_);
+    attach_call_notes(context, *generator_);
     for (const Omission& omission : repairs_.omissions) notes::add_omission(module, omission);
     for (const Omission& doubt : transcript_.doubtful_conditions)
       notes::add_omission(module, doubt);
+    attempt_.is_empty = module.empty() && module.global_empty();
     llvm::raw_string_ostream stream(attempt_.bitcode.emplace());
     llvm::WriteBitcodeToFile(module, stream);
   }

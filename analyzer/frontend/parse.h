@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "analyzer/frontend/repairs.h"
+#include "analyzer/frontend/repair.h"
 
 namespace clang {
 class CompilerInvocation;
@@ -16,6 +16,7 @@ namespace vramfit {
 struct Attempt {
   /// Only from a compilation without any error, so nothing can have gone missing unmarked.
   std::optional<std::string> bitcode;
+  bool is_empty = false;  ///< The bitcode holds no function and no variable.
   std::string first_error;
   bool repaired = false;  ///< Another attempt would get further.
 };

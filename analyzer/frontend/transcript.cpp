@@ -14,8 +14,8 @@ using clang::SourceLocation;
 bool is_unknown_name(unsigned id) {
   namespace diag = clang::diag;
   return id == diag::err_undeclared_var_use || id == diag::err_unknown_typename ||
-         id == diag::err_no_template || id == diag::err_no_member ||
-         id == diag::err_typename_nested_not_found ||
+         id == diag::err_unavailable_message || id == diag::err_no_template ||
+         id == diag::err_no_member || id == diag::err_typename_nested_not_found ||
          id == diag::err_typecheck_decl_incomplete_type;
 }
 
@@ -46,6 +46,7 @@ class ErrorRecorder : public clang::DiagnosticConsumer {
       place = sources.getIncludeLoc(sources.getFileID(sources.getExpansionLoc(place)));
     }
     errors_.back().place = place;
+    errors_.back().is_at_include = wants_place_;
   }
 
  private:

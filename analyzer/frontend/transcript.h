@@ -33,6 +33,7 @@ struct CompileError {
   clang::SourceLocation place;  ///< In user code; invalid where none is involved.
   std::string message;
   bool is_unknown_name = false;
+  bool is_at_include = false;  ///< All that is known is the library header that it lies in.
 };
 
 struct MissingHeader {

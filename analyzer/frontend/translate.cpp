@@ -145,8 +145,9 @@ TaskResult compile_with_repairs(const clang::CompilerInvocation& invocation, con
   std::string error;
   for (unsigned round = 0; round < round_limit; ++round) {
     Attempt attempt = parse(invocation, files.all, repairs);
+    if (attempt.bitcode && attempt.is_empty && !repairs.omissions.empty()) break;
     if (attempt.bitcode) return {true, std::move(*attempt.bitcode)};
-    error = attempt.first_error;
+    if (round == 0 || !attempt.repaired) error = attempt.first_error;
     if (!attempt.repaired) break;
   }
   return {false, error};

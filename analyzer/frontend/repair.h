@@ -7,7 +7,13 @@
 
 #include "analyzer/frontend/program.h"
 
+namespace clang {
+class ASTContext;
+}
+
 namespace vramfit {
+
+struct Transcript;
 
 /// What earlier attempts at a file changed so that it compiles. The user's files stay untouched.
 struct Repairs {
@@ -16,5 +22,9 @@ struct Repairs {
   std::set<std::pair<Location, std::string>> skipped_bodies;
   std::vector<Omission> omissions;
 };
+
+/// Replaces the code around each error with a mark, keeping every other line and column.
+/// False where no error can be removed.
+bool repair(clang::ASTContext& context, const Transcript& transcript, Repairs& repairs);
 
 }  // namespace vramfit

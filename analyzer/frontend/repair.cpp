@@ -1,0 +1,344 @@
+#include "analyzer/frontend/repair.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclCXX.h>
+#include <clang/Basic/SourceManager.h>
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "analyzer/frontend/notes.h"
+#include "analyzer/frontend/scopes.h"
+#include "analyzer/frontend/source_queries.h"
+
+namespace vramfit {
+namespace {
+
+namespace tok = clang::tok;
+using llvm::StringRef;
+using Lines = std::vector<std::string>;
+
+/// Ends each line that a repair added.
+constexpr StringRef own_line_tag = " // vramfit repair";
+
+/// Changes to one file. Removed text turns into spaces, so offsets hold until the end.
+struct FileEdit {
+  std::string text;
+  std::map<unsigned, std::string, std::greater<>> insertions;
+
+  void blank(size_t begin, size_t end) {
+    for (size_t i = begin; i < std::min(end, text.size()); ++i) {
+      if (text[i] != '\n' && text[i] != '\r') text[i] = ' ';
+    }
+  }
+};
+
+std::string as_literal(StringRef text) {
+  std::string result = "\"";
+  llvm::raw_string_ostream(result).write_escaped(text) << '"';
+  return result;
+}
+
+bool can_skip_body(const clang::FunctionDecl& function) {
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(&function);
+  return is_device_only(function) && !function.isConstexpr() &&
+         !function.getDeclaredReturnType()->getContainedDeducedType() &&
+         !(method && method->getParent()->isLambda());
+}
+
+struct Drop {
+  Region region;
+  const CompileError* error = nullptr;
+  size_t token = 0;
+};
+
+class Repairer {
+ public:
+  Repairer(clang::ASTContext& context, const Transcript& transcript, Repairs& repairs)
+      : context_(context),
+        sources_(context.getSourceManager()),
+        transcript_(transcript),
+        repairs_(repairs),
+        syntax_(transcript.tokens),
+        scopes_(context, transcript.tokens, syntax_) {}
+
+  bool run() {
+    if (!syntax_.has_balanced_braces()) return false;
+    const auto skipped_before = repairs_.skipped_bodies;
+    std::vector<Drop> drops;
+    // Clang names an instantiation for its first error only, so blame a whole header last.
+    const bool blames_headers =
+        llvm::all_of(transcript_.errors, [](const auto& error) { return error.is_at_include; });
+    for (const CompileError& error : transcript_.errors) {
+      if (error.is_at_include && !blames_headers) continue;
+      if (error.place.isInvalid() || remove_directive(error)) continue;
+      const std::optional<size_t> token = scopes_.token_at(error.place);
+      if (!token || skip_device_body(*token, skipped_before)) continue;
+      if (const auto region = region_to_drop(*token)) drops.push_back({*region, &error, *token});
+    }
+    // The outermost of nested regions wins, and within one region the first error.
+    llvm::sort(drops, [](const Drop& a, const Drop& b) {
+      return std::tie(a.region.begin, b.region.end, a.error) <
+             std::tie(b.region.begin, a.region.end, b.error);
+    });
+    size_t done = 0;
+    for (const Drop& drop : drops) {
+      if (drop.region.begin < done) continue;
+      done = drop.region.end;
+      apply(drop);
+    }
+    for (auto& [path, edit] : edits_) {
+      for (const auto& [offset, text] : edit.insertions) edit.text.insert(offset, text);
+      repairs_.texts[path] = std::move(edit.text);
+    }
+    return !edits_.empty() || repairs_.skipped_bodies != skipped_before;
+  }
+
+ private:
+  /// One header may be reached by several paths.
+  FileEdit& edit_of(clang::FileID file) {
+    llvm::SmallString<128> path;
+    const StringRef name = sources_.getFileEntryRefForID(file)->getName();
+    if (llvm::sys::fs::real_path(name, path)) path = name;
+    const auto [entry, is_new] = edits_.try_emplace(path.str().str());
+    if (is_new) entry->second.text = sources_.getBufferData(file);
+    return entry->second;
+  }
+
+  [[nodiscard]] std::string cause(const CompileError& error, std::string_view subject) const {
+    std::string text = fmt::format("{} that did not compile ({}", subject, error.message);
+    std::vector<std::string> headers;
+    for (const MissingHeader& header : transcript_.missing_headers) {
+      const std::string name = "`" + header.name + "`";
+      if (headers.size() < 3 && !llvm::is_contained(headers, name) &&
+          sources_.isBeforeInTranslationUnit(header.place, error.place)) {
+        headers.push_back(name);
+      }
+    }
+    if (error.is_unknown_name && !headers.empty()) {
+      text += fmt::format("; {} {} not found: add the folder with -I", llvm::join(headers, ", "),
+                          headers.size() == 1 ? "was" : "were");
+    }
+    return text + ")";
+  }
+
+  void omit(const CompileError& error, std::string_view subject) {
+    repairs_.omissions.push_back({location_of(error.place, sources_), cause(error, subject)});
+  }
+
+  /// For `#error`, a condition that cannot be evaluated, and a library header that is broken.
+  bool remove_directive(const CompileError& error) {
+    const auto [file, offset] = sources_.getDecomposedExpansionLoc(error.place);
+    const StringRef text = sources_.getBufferData(file);
+    const auto continues = [&](size_t end) {
+      return text.take_front(end).rtrim('\r').ends_with("\\");
+    };
+    size_t begin = text.rfind('\n', offset);
+    while (begin != StringRef::npos && continues(begin)) begin = text.rfind('\n', begin);
+    size_t end = text.find('\n', offset);
+    while (end != StringRef::npos && continues(end)) end = text.find('\n', end + 1);
+    StringRef line = text.slice(begin + 1, end).ltrim(" \t\xEF\xBB\xBF");
+    if (!line.consume_front("#")) return false;
+    const size_t hash = line.data() - text.data() - 1;
+    const StringRef directive = line.ltrim().take_while(llvm::isAlpha);
+    if (directive == "pragma" && line.contains("omp ") && scopes_.token_at(error.place) &&
+        !scopes_.bodies_around(*scopes_.token_at(error.place)).empty()) {
+      return false;
+    }
+    FileEdit& edit = edit_of(file);
+    if (edit.text[hash] != '#') return true;
+    edit.blank(hash, end);
+    if (directive.starts_with("if")) edit.insertions[hash] = "#if 0";
+    if (directive.starts_with("elif")) edit.insertions[hash] = "#elif 0";
+    if (directive != "pragma") omit(error, fmt::format("an `#{}` line", directive.str()));
+    return true;
+  }
+
+  bool skip_device_body(size_t token, const decltype(Repairs::skipped_bodies)& skipped_before) {
+    const std::vector<FunctionBody> bodies = scopes_.bodies_around(token);
+    for (const FunctionBody& body : llvm::reverse(bodies)) {
+      std::pair key(location_of(body.function->getLocation(), sources_),
+                    body.function->getNameAsString());
+      if (can_skip_body(*body.function) && !skipped_before.contains(key)) {
+        repairs_.skipped_bodies.insert(std::move(key));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool is_own(size_t token) const {
+    const Token& at = syntax_.at(token);
+    return sources_.getBufferData(at.file).substr(at.begin).split('\n').first.ends_with(
+        own_line_tag);
+  }
+
+  [[nodiscard]] std::optional<Region> region_to_drop(size_t token) const {
+    std::vector<Region> candidates;
+    for (const FunctionBody& body : scopes_.bodies_around(token)) {
+      llvm::append_range(candidates, syntax_.statements_around(body.brace, token));
+    }
+    llvm::append_range(candidates, syntax_.declarations_around(token, scopes_.type_braces()));
+    for (const Region& region : candidates) {
+      const bool is_whole =
+          region.kind == Region::Kind::Statement || region.kind == Region::Kind::Declaration;
+      if (syntax_.has_own_text(region) && (is_whole || !is_own(token))) return region;
+    }
+    return std::nullopt;
+  }
+
+  /// Each new line takes the number and the column of the region's first token.
+  void replace(const Region& region, const Lines& lines) {
+    for (size_t i = region.begin; i < region.end; ++i) {
+      const Token& token = syntax_.at(i);
+      const bool is_directive = token.kind == tok::annot_pragma_openmp;
+      edit_of(token.file)
+          .blank(token.begin, syntax_.at(is_directive ? syntax_.skip(i) - 1 : i).end);
+    }
+    const Token& first = syntax_.at(region.begin);
+    const Location where = location_of(first.place, sources_);
+    const std::string go_back = fmt::format("\n#line {}\n{:{}}", where.line, "", where.column - 1);
+    std::string text;
+    for (const std::string& line : lines) text += go_back + line + own_line_tag.str();
+    if (!lines.empty()) edit_of(first.file).insertions[first.begin] = text + go_back;
+  }
+
+  /// A jump is not followed, so the run may as well end there: that keeps the lower bound true.
+  [[nodiscard]] bool may_jump(const Region& region) const {
+    for (size_t i = region.begin; i < region.end; ++i) {
+      const StringRef name = syntax_.at(i).name;
+      if (llvm::is_contained({"break", "continue", "goto", "throw", "longjmp", "__vramfit_exit"},
+                             name) ||
+          (name == "return" && i != region.begin)) {
+        return true;
+      }
+      if (!llvm::is_contained({"exit", "_exit", "_Exit", "quick_exit"}, name)) continue;
+      const Token& status = syntax_.at(i + 2 + syntax_.is(i + 2, tok::minus));
+      const bool fails = status.kind == tok::numeric_constant &&
+                         *sources_.getCharacterData(sources_.getSpellingLoc(status.place)) != '0';
+      if (!fails) return true;
+    }
+    return false;
+  }
+
+  /// Statements that mark the drop and leave `__vramfit_choice` unknown.
+  [[nodiscard]] Lines mark(const Drop& drop, std::set<std::string> addresses) const {
+    const auto bodies = scopes_.bodies_around(drop.region.begin);
+    if (llvm::any_of(bodies, [](const auto& body) { return is_device_only(*body.function); })) {
+      addresses.clear();
+    }
+    addresses.insert("&__vramfit_choice");
+    Lines lines{"int __vramfit_choice; __vramfit_choice = 0;",
+                fmt::format("{}({}, {});", dropped_code_function,
+                            as_literal(cause(*drop.error, "code")), llvm::join(addresses, ", "))};
+    if (may_jump(drop.region)) lines.emplace_back("if (__vramfit_choice) __vramfit_exit(0);");
+    return lines;
+  }
+
+  void enclose(const Region& region, std::string before, Lines lines, std::string after) {
+    lines.insert(lines.begin(), std::move(before));
+    lines.push_back(std::move(after));
+    replace(region, lines);
+  }
+
+  /// Keeps a scalar, with an unknown value. Any other name becomes an error to use, so that the
+  /// next round drops its uses and none of them binds to an outer namesake.
+  std::string redeclare(const clang::NamedDecl& decl, std::set<std::string>& addresses) const {
+    if (!decl.getIdentifier() ||
+        !isa<clang::VarDecl, clang::BindingDecl, clang::TypedefNameDecl>(decl)) {
+      return "";
+    }
+    const std::string name = decl.getNameAsString();
+    const auto* variable = dyn_cast<clang::VarDecl>(&decl);
+    const clang::QualType type = variable ? variable->getType() : clang::QualType();
+    if (variable && !decl.isInvalidDecl() && !type->containsErrors() && type->isScalarType() &&
+        !type->getContainedDeducedType()) {
+      addresses.insert("__builtin_addressof(" + name + ")");
+      std::string text;
+      llvm::raw_string_ostream stream(text);
+      type.getUnqualifiedType().print(stream, context_.getPrintingPolicy(), name);
+      return text + "; ";
+    }
+    addresses.erase("__builtin_addressof(" + name + ")");
+    return fmt::format(
+        "struct {{}} {} __attribute__((unavailable(\"its declaration was dropped\"))); ", name);
+  }
+
+  /// Keeps the inner call of an undefined `CHECK(call(...))`.
+  bool salvage(const Drop& drop) {
+    const size_t begin = drop.region.begin;
+    const Region call{begin + 2, syntax_.skip(begin + 3)};
+    const size_t close = syntax_.skip(begin + 1);
+    if (drop.token != begin || !drop.error->is_unknown_name ||
+        !syntax_.is(begin + 1, tok::l_paren) || !syntax_.is(call.begin, tok::identifier) ||
+        !syntax_.is(call.begin + 1, tok::l_paren) ||
+        (call.end + 1 != close && !syntax_.is(call.end, tok::comma)) ||
+        close + 1 < drop.region.end || !syntax_.has_own_text(call) ||
+        !scopes_.returns_status(syntax_.at(call.begin).name)) {
+      return false;
+    }
+    const Drop rest{{call.end, drop.region.end}, drop.error, drop.token};
+    replace({begin, call.begin}, {"{"});
+    enclose(rest.region, ";", mark(rest, scopes_.addresses_in(rest.region)), "}");
+    return true;
+  }
+
+  void drop_statement(const Drop& drop) {
+    if (is_own(drop.token) && is_own(drop.region.begin)) return replace(drop.region, {";"});
+    if (salvage(drop)) return;
+    std::set<std::string> addresses = scopes_.addresses_in(drop.region);
+    std::string declarations;
+    for (const clang::NamedDecl* decl : scopes_.declared_in(drop.region)) {
+      declarations += redeclare(*decl, addresses);
+    }
+    const bool returns = syntax_.is(drop.region.begin, tok::kw_return);
+    if (returns) addresses.insert("&" + notes::result_placeholder.str());
+    enclose(drop.region, declarations + "{", mark(drop, addresses), returns ? "return; }" : "}");
+  }
+
+  void drop_declaration(const Drop& drop) {
+    const auto declared = scopes_.declared_in(drop.region);
+    const bool is_device_code = llvm::any_of(declared, [](const clang::NamedDecl* decl) {
+      return decl->getAsFunction() && is_device_only(*decl->getAsFunction());
+    });
+    if (!is_device_code) omit(*drop.error, "a declaration");
+    replace(drop.region, {});
+  }
+
+  void apply(const Drop& drop) {
+    const auto bodies = scopes_.bodies_around(drop.token);
+    // Where a mark itself is refused, all that it stood for is in doubt.
+    if (is_own(drop.token) &&
+        llvm::none_of(bodies, [](const auto& body) { return is_device_only(*body.function); })) {
+      omit(*drop.error, "code");
+    }
+    const auto marked = [&] { return mark(drop, scopes_.addresses_in(drop.region)); };
+    switch (drop.region.kind) {
+      case Region::Kind::Statement:
+        return drop_statement(drop);
+      case Region::Kind::Condition:
+        return enclose(drop.region, "({", marked(), "__vramfit_choice; })");
+      case Region::Kind::LoopHead:
+        return enclose(drop.region, "; ({", marked(), "__vramfit_choice; });");
+      case Region::Kind::Handler:
+        return enclose(drop.region, "(...) { {", marked(), "}");
+      case Region::Kind::Declaration:
+        return drop_declaration(drop);
+    }
+  }
+
+  clang::ASTContext& context_;
+  const clang::SourceManager& sources_;
+  const Transcript& transcript_;
+  Repairs& repairs_;
+  Syntax syntax_;
+  Scopes scopes_;
+  std::map<std::string, FileEdit> edits_;
+};
+
+}  // namespace
+
+bool repair(clang::ASTContext& context, const Transcript& transcript, Repairs& repairs) {
+  return Repairer(context, transcript, repairs).run();
+}
+
+}  // namespace vramfit

@@ -1,0 +1,274 @@
+#include <llvm/AsmParser/Parser.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/Support/SourceMgr.h>
+#include <unistd.h>
+
+#include "analyzer/frontend/child_processes.h"
+#include "analyzer/frontend/flags.h"
+#include "tests/unit/frontend_fixture.h"
+
+namespace vramfit {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+Flags read(const std::vector<std::string>& words) { return read_flags(words); }
+
+std::int64_t value_of(const Program& program, llvm::StringRef global) {
+  const llvm::Constant* value = program.host().getNamedGlobal(global)->getInitializer();
+  return llvm::cast<llvm::ConstantInt>(value)->getSExtValue();
+}
+
+void expect_whole(const Program& program) {
+  EXPECT_THAT(program.omissions(), IsEmpty());
+  EXPECT_THAT(calls_to(program, dropped_code_function), IsEmpty());
+}
+
+using Frontend = FrontendTest;
+
+TEST_F(Frontend, ReadsBothSpellingsOfFlags) {
+  write("more.rsp", "-isystem=/sys \"-Ia b\"\r\n");
+  const Flags flags = read({"-Ix,y", "--define-macro", "A,B=1", "-DPAIR=1,2", "--options-file",
+                            "more.rsp", "-Xcompiler=-fPIC,-fopenmp", "--std", "C++20", "-x", "cu",
+                            "-rdc=true", "-gencode", "arch=compute_90,code=sm_90"});
+  EXPECT_THAT(flags.preprocessor, ElementsAre("-I", "x", "-I", "y", "-D", "A", "-D", "B=1", "-D",
+                                              "PAIR=1,2", "-isystem", "/sys", "-I", "a b"));
+  EXPECT_THAT(flags.dialect, ElementsAre("-fopenmp=libomp"));
+  EXPECT_EQ(flags.cxx_standard, "c++20");
+  EXPECT_EQ(flags.language, Language::Cuda);
+  EXPECT_TRUE(flags.relocatable);
+}
+
+TEST_F(Frontend, IgnoresFlagsThatLoadRunOrWrite) {
+  const Flags flags = read({"-fplugin=p.so",
+                            "-Xclang",
+                            "-load",
+                            "-Xclang",
+                            "p.so",
+                            "-ccbin",
+                            "cc",
+                            "-o",
+                            "out",
+                            "-MD",
+                            "-MF",
+                            "deps",
+                            "-save-temps",
+                            "-O3",
+                            "-include-pch",
+                            "x.pch",
+                            "-Xcompiler",
+                            "-fpass-plugin=p.so",
+                            "-Xptxas",
+                            "-DX"});
+  EXPECT_THAT(flags.preprocessor, IsEmpty());
+  EXPECT_THAT(flags.dialect, IsEmpty());
+}
+
+TEST_F(Frontend, RefusesBadFlags) {
+  add("a.c", "int main(void) {}");
+  write("loop.rsp", "@loop.rsp");
+  for (const auto& [flag, message] : {std::pair("-I", "needs a value"),
+                                      {"@loop.rsp", "without end"},
+                                      {"@no.rsp", "no.rsp"},
+                                      {"-xrust", "rust"},
+                                      {"-std=c3000", "c3000"},
+                                      {"--cuda-path=.", "install the CUDA toolkit"}}) {
+    request.flags = {flag};
+    EXPECT_THAT(refusal(), HasSubstr(message));
+  }
+}
+
+TEST_F(Frontend, RefusesBadFiles) {
+  write("a.c", "int main(void) {}");
+  write("b.c", "int main(void) {}");
+  write("binary.cu", std::string("ELF\0\1", 5));
+  write("notes.txt", "hello");
+  write("prose.c", "Not a program at all.");
+  write("folder.cu/x", "");
+  const auto refused = [&](std::vector<fs::path> files) {
+    request.files = std::move(files);
+    return refusal();
+  };
+  EXPECT_THAT(refused({}), HasSubstr("no source files"));
+  EXPECT_THAT(refused({"absent.cu"}), HasSubstr("'absent.cu': no such file"));
+  EXPECT_THAT(refused({"folder.cu"}), HasSubstr("is a directory"));
+  EXPECT_THAT(refused({"binary.cu"}), HasSubstr("is binary"));
+  EXPECT_THAT(refused({"notes.txt"}), HasSubstr("not a CUDA, C++ or C source"));
+  EXPECT_THAT(refused({"prose.c"}), HasSubstr("prose.c:1: unknown type name"));
+  EXPECT_THAT(refused({"a.c", "./a.c"}), HasSubstr("given twice"));
+  EXPECT_THAT(refused({"a.c", "b.c"}), HasSubstr("`main` is defined in both 'a.c' and 'b.c'"));
+}
+
+TEST_F(Frontend, LinksCudaCxxAndC) {
+  add("mon café/a.CU", R"(extern "C" int f(); int g(); __global__ void k() {}
+    int main() { k<<<f(), g()>>>(); })");
+  add("b.c", "#include <cuda_runtime.h>\nint f(void) { return cudaSuccess; }");
+  add("c.cpp", "#include <string>\nint g() { return std::string(\"x\").append(\"y\").size(); }");
+  const Program program = build();
+  expect_whole(program);
+  EXPECT_THAT(calls_to(program, "__cudaPushCallConfiguration"), SizeIs(1));
+  EXPECT_THAT(calls_to(program, "cudaLaunchKernel"), SizeIs(1));
+  for (const llvm::Function& function : program.host()) {
+    if (function.isDeclaration()) {
+      EXPECT_THAT(function.getName().str(),
+                  testing::Not(testing::ContainsRegex("^(f|_Z1gv)$|basic_string|SaIc")));
+    }
+    EXPECT_FALSE(function.hasOptNone());
+  }
+}
+
+TEST_F(Frontend, AcceptsWhatNvccAccepts) {
+  expect_whole(build(R"(#include <algorithm>
+    #if !defined(__NVCC__) || __CUDACC_VER_MAJOR__ < 11
+    #error not nvcc
+    #endif
+    __global__ void child() {}
+    __global__ void k(int* p) { __stcs(p, __NV_ATOMIC_RELAXED); child<<<1, 1>>>(); }
+    __host__ __device__ int both(int a) { return min(a, 2); }
+    int mixed(size_t n) { using namespace std; return min(n, n) + max(1, 2u) + min(1.0, 2.0f); }
+    int main() { printf("%d", isfinite(1.0) + both(1) + max(1, 2)); k<<<1, 1>>>(0); })"));
+}
+
+TEST_F(Frontend, LowersOpenMp) {
+  request.flags = {"-Xcompiler", "-fopenmp"};
+  const Program program =
+      build("#include <omp.h>\nint main() {\n#pragma omp parallel\nomp_get_thread_num(); }");
+  expect_whole(program);
+  EXPECT_THAT(calls_to(program, "__kmpc_fork_call"), SizeIs(1));
+}
+
+TEST_F(Frontend, LibrariesFillOnlyWhatIsMissing) {
+  llvm::LLVMContext context;
+  llvm::SMDiagnostic error;
+  const auto library = llvm::parseAssemblyString(
+      "@own = global i32 2  @needed = global i32 2  @unused = global i32 2", error, context);
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
+  llvm::WriteBitcodeToFile(*library, stream);
+  request.libraries = {bitcode};
+  const Program program =
+      build("int own = 1; extern int needed; int main(void) { return needed; }", "a.c");
+  EXPECT_EQ(value_of(program, "own"), 1);
+  EXPECT_EQ(value_of(program, "needed"), 2);
+  EXPECT_EQ(program.host().getNamedGlobal("unused"), nullptr);
+}
+
+TEST_F(Frontend, KnowsStandardFunctionsAndConstParameters) {
+  write("usr/include/mpi.h", "extern \"C\" void send(const int*, int, int*, const int&);");
+  request.flags = {"-isystem", "usr/include"};
+  const Program program = build(R"(#include <cuda_runtime.h>
+    #include <mpi.h>
+    #include <unistd.h>
+    #include <iostream>
+    struct S { int get() const; void set(); };
+    int main() { S s; s.get(); s.set(); send(0, 0, 0, getpid()); std::cout << 1; cudaFree(0); })",
+                                "a.cpp");
+  const auto function = [&](const char* name) -> auto& {
+    return *program.host().getFunction(name);
+  };
+  EXPECT_TRUE(Program::is_standard(function("getpid")));
+  EXPECT_TRUE(Program::is_standard(function("_ZNSolsEi")));
+  EXPECT_FALSE(Program::is_standard(function("send")));
+  EXPECT_FALSE(Program::is_standard(function("cudaFree")));
+  EXPECT_TRUE(function("send").getArg(0)->onlyReadsMemory());
+  EXPECT_FALSE(function("send").getArg(2)->onlyReadsMemory());
+  EXPECT_TRUE(function("send").getArg(3)->onlyReadsMemory());
+  EXPECT_TRUE(function("_ZNK1S3getEv").getArg(0)->onlyReadsMemory());
+  EXPECT_FALSE(function("_ZN1S3setEv").getArg(0)->onlyReadsMemory());
+}
+
+TEST_F(Frontend, ListsEachStaticOnce) {
+  write("shared.h", "template <class T> __device__ T table[8];\n");
+  add("a.cu", R"(#include "shared.h"
+    __managed__ int count = 7; __constant__ char text[3]; int host; extern __device__ int other[9];
+    __global__ void k() { static int calls[5]; __shared__ int s[2]; calls[0] = table<double>[0]; }
+    int main() { return count + host; })");
+  add("b.cu", "#include \"shared.h\"\n__global__ void j() { table<double>[0] = 1; }");
+  const Program program = build();
+  using Kind = StaticData::Kind;
+  std::vector<std::tuple<std::string, Kind, std::uint64_t>> found;
+  for (const StaticData& data : program.statics())
+    found.emplace_back(data.name, data.kind, data.bytes);
+  EXPECT_THAT(found, testing::UnorderedElementsAre(std::tuple("table<double>", Kind::Device, 8 * 8),
+                                                   std::tuple("count", Kind::Managed, 4),
+                                                   std::tuple("text", Kind::Constant, 3),
+                                                   std::tuple("calls", Kind::Device, 5 * 4)));
+  EXPECT_EQ(value_of(program, "count"), 7);
+  EXPECT_TRUE(Program::lives_on_gpu(*program.host().getNamedGlobal("text")));
+  EXPECT_FALSE(Program::lives_on_gpu(*program.host().getNamedGlobal("host")));
+}
+
+TEST_F(Frontend, LayoutsAgreeWithOffsetof) {
+  const Program program = build("long offset = offsetof(cudaDeviceProp, maxGridSize[1]);");
+  const auto fields = program.layout("cudaDeviceProp");
+  const auto field = llvm::find_if(fields, [](auto& f) { return f.name == "maxGridSize[1]"; });
+  ASSERT_NE(field, fields.end());
+  EXPECT_EQ(field->offset, static_cast<std::uint64_t>(value_of(program, "offset")));
+  EXPECT_EQ(field->bytes, sizeof(int));
+  for (const char* record :
+       {"cudaFuncAttributes", "cudaPointerAttributes", "cudaMemPoolProps", "cudaLaunchConfig_t"}) {
+    EXPECT_FALSE(program.layout(record).empty()) << record;
+  }
+}
+
+TEST_F(Frontend, TheCacheIsNeverStale) {
+  request.cache_dir = "cache";
+  request.flags = {"-Ifirst", "-Isecond"};
+  add("a.c", "#include <n.h>\n#ifndef M\n#define M 0\n#endif\nint n = N + M;");
+  write("second/n.h", "#define N 1");
+  EXPECT_EQ(value_of(build(), "n"), 1);
+  const auto time = fs::last_write_time("second/n.h");
+  write("second/n.h", "#define N 2");
+  fs::last_write_time("second/n.h", time);
+  EXPECT_EQ(value_of(build(), "n"), 2);
+  write("first/other.h", "");
+  EXPECT_EQ(value_of(build(), "n"), 2);
+  write("first/n.h", "#define N 3");
+  EXPECT_EQ(value_of(build(), "n"), 3);
+  request.flags.emplace_back("-DM=10");
+  EXPECT_EQ(value_of(build(), "n"), 13);
+}
+
+TEST_F(Frontend, TheCacheIsUsedAndSurvivesDamage) {
+  request.cache_dir = "cache";
+  add("a.c", "int n = 1;");
+  build();
+  fs::path entry;
+  for (const auto& file : fs::directory_iterator("cache")) {
+    if (file.file_size() > 0) entry = file;
+  }
+  // A rewrite would replace the file, and so break the link.
+  fs::create_hard_link(entry, "link");
+  build();
+  EXPECT_TRUE(fs::equivalent(entry, "link"));
+  fs::resize_file(entry, fs::file_size(entry) - 8);
+  EXPECT_EQ(value_of(build(), "n"), 1);
+  EXPECT_FALSE(fs::equivalent(entry, "link"));
+  request.cache_dir = "a.c/not-a-folder";
+  EXPECT_EQ(value_of(build(), "n"), 1);
+}
+
+TEST(ChildProcesses, AHangOrAHugeRequestCostsOneResult) {
+  ProcessLimits limits;
+  limits.wall_time = std::chrono::seconds(1);
+  const auto hung = run_in_children(1, 1, limits, [](size_t) {
+    pause();
+    return TaskResult{true, ""};
+  });
+  EXPECT_THAT(hung[0].text, HasSubstr("more than 1 s"));
+  const auto results = run_in_children(3, 2, {}, [](size_t index) {
+    return TaskResult{true, std::string(index == 1 ? size_t{1} << 40 : 200'000 + index, 'x')};
+  });
+  EXPECT_EQ(results[0].text.size(), 200'000U);
+  EXPECT_FALSE(results[1].succeeded);
+  EXPECT_THAT(results[1].text, HasSubstr("MiB"));
+  EXPECT_EQ(results[2].text.size(), 200'002U);
+}
+
+}  // namespace
+}  // namespace vramfit

@@ -1,0 +1,70 @@
+# Shared by the scripts beside it. Nothing here writes to standard output.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+build=$root/build
+
+# install_missing PACKAGE...
+install_missing() {
+  # Without dpkg, CMake says what is missing.
+  command -v dpkg-query >/dev/null || return 0
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq || echo "Going on with the package lists that are there"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+} >&2 </dev/null
+
+# Looks where vramfit does.
+has_cuda_headers() {
+  local nvcc folder
+  nvcc=$(readlink -f "$(command -v nvcc)") || true
+  for folder in "${CUDA_PATH-}" "${CUDA_HOME-}" "${CUDA_ROOT-}" "${CUDAToolkit_ROOT-}" \
+    "${nvcc%/bin/nvcc}" "${CONDA_PREFIX-}" /usr/local/cuda /opt/cuda /usr; do
+    [[ -n $folder ]] || continue
+    [[ -f $folder/include/cuda_runtime.h || -f $folder/cuda_runtime.h ||
+      -f $folder/targets/x86_64-linux/include/cuda_runtime.h ]] && return 0
+  done
+  return 1
+}
+
+# Debian's main archive has no CUDA. Where this cannot help, vramfit says how to get the headers.
+provide_cuda_headers() {
+  has_cuda_headers && return 0
+  if [[ ! -d $build/cuda ]]; then
+    command -v micromamba >/dev/null || return 0
+    echo "Installing the CUDA headers from conda-forge into $build/cuda"
+    micromamba create -q -y -p "$build/cuda" --override-channels -c conda-forge cuda-version=13.0 \
+      cuda-cudart-dev cuda-crt-dev_linux-64 cuda-cccl cuda-nvtx-dev
+  fi
+  export CUDA_PATH=$build/cuda
+} >&2 </dev/null
+
+configure() {
+  install_missing cmake ninja-build g++ clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev \
+    libclang-cpp22-dev libomp-22-dev libfmt-dev nlohmann-json3-dev libcli11-dev libgtest-dev \
+    libgmock-dev
+  [[ -f $build/build.ninja ]] && return 0
+  local launcher
+  launcher=$(command -v ccache) || true
+  cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+    -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
+} >&2 </dev/null
+
+# build_targets TARGET... One at a time, since two runs of a script may start together.
+build_targets() {
+  mkdir -p "$build"
+  {
+    flock 9
+    configure
+    if ninja -C "$build" -n "$@" | grep -q '^ninja: no work to do'; then return 0; fi
+    ninja -C "$build" -j "$(nproc)" "$@"
+  } 9>"$build/.lock"
+} >&2 </dev/null

@@ -11,6 +11,9 @@ namespace {
 
 using Kind = Gauge::Kind;
 
+/// Nobody will read a heavier formula, and simplifying one costs more than the rest of the walk.
+constexpr std::uint32_t heaviest_simplified = 80;
+
 /// Moments without a useful upper bound rank above all others, by how much is surely live.
 Integer fullness(Range reading, std::size_t cells) {
   constexpr Integer useless = Integer{1} << 44;
@@ -107,8 +110,9 @@ void Walker::on(const Allocate& event) {
   Cell cell = make_block(event.id, bytes);
   if (cell.gpu == gpus_) {
     notes_.uncertainties.insert({Uncertainty::Kind::AnyGpu, request.site});
-    // Such blocks count as spread evenly, but one request cannot be split.
-    if (request.space == Space::Device) note_reading({Kind::Device, gpus_}, {bytes, 0});
+    // Such blocks count as spread evenly, but one request cannot be split. It gets a gauge of its
+    // own, to which loops add nothing.
+    if (request.space == Space::Device) note_reading({Kind::Device, gpus_ + 1}, {bytes, 0});
   }
   thread_holds_untracked_ = thread_holds_untracked_ || (cell.untracked && cell.from_thread);
   // A thread that was walked earlier may run later, and release this block.
@@ -226,10 +230,13 @@ void Walker::read_gauges() {
 
 void Walker::note_reading(Gauge gauge, const Amount& reading) {
   Peak peak;
-  peak.amount.low = facts_.simplify(reading.low);
-  peak.amount.high =
-      reading.high.is_same_node(reading.low) ? peak.amount.low : facts_.simplify(reading.high);
-  peak.known = {facts_.range(peak.amount.low).low, facts_.range(peak.amount.high).high};
+  peak.amount = reading;
+  if (reading.weight() <= heaviest_simplified) {
+    peak.amount = pairwise(reading, reading,
+                           [this](const Expr& end, const Expr&) { return facts_.simplify(end); });
+  }
+  peak.known = facts_.range(peak.amount.low);
+  if (peak.amount.low != peak.amount.high) peak.known.high = facts_.range(peak.amount.high).high;
   peak.surest = {peak.known.low, ledger_.moment(), {}};
   peak.fullest = {fullness(peak.known, ledger_.size()), ledger_.moment(), {}};
   peaks_[gauge].include(std::move(peak), notes_.uncertainties);

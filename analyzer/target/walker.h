@@ -120,6 +120,7 @@ class Walker {
   void walk_arm(const Events& events);
   Outcome explore(Facts facts, const Action& action);
   void fork(const Expr& condition, const Action& if_true, const Action& if_false);
+  void learn(Facts facts);
   void merge(const Expr& condition, Outcome if_true, Outcome if_false);
   void include(Peaks peaks);
   void include_failing(const Expr& condition, Peaks peaks);
@@ -144,6 +145,7 @@ class Walker {
   unsigned pool_index(unsigned gpu, std::uint32_t id);
   [[nodiscard]] Amount pool_need(unsigned index) const;
   void set_reserved(unsigned index, Amount bytes);
+  [[nodiscard]] bool pools_wait() const;
   void grow_pools();
   void doubt_pools();
   void charge_pools(Peaks& peaks);

@@ -104,7 +104,7 @@ void Walker::fork(const Expr& condition, const Action& if_true, const Action& if
   Outcome first = explore(std::move(holds), if_true);
   if (first.failure) {
     include_failing(condition, std::move(first.peaks));
-    facts_ = std::move(fails);
+    learn(std::move(fails));
     if_false();
     return;
   }
@@ -115,8 +115,15 @@ void Walker::fork(const Expr& condition, const Action& if_true, const Action& if
   }
   include_failing(negate(condition), std::move(second.peaks));
   include(std::move(first.peaks));
-  facts_ = std::move(first.facts);
+  learn(std::move(first.facts));
   for (auto& [key, cell] : first.changes) ledger_.put(key, std::move(cell));
+}
+
+/// Each fact slows every later reading, and a program may check thousands of results. The checks
+/// that bound its sizes tend to come first.
+void Walker::learn(Facts facts) {
+  constexpr std::uint32_t most_facts = 48;
+  if (facts.size() <= most_facts) facts_ = std::move(facts);
 }
 
 void Walker::merge(const Expr& condition, Outcome if_true, Outcome if_false) {
@@ -179,6 +186,9 @@ void Walker::on(const Thread& event) {
   facts_ = facts;
 
   Cell cell = allowance(ledger_.keep(mark), start, peaks);
+  const bool matters = !cell.shares.empty() || std::ranges::any_of(peaks, [](const auto& each) {
+    return each.first.kind != Gauge::Kind::Context;
+  });
   for (auto& [gauge, peak] : peaks) {
     if (trust_ == ThreadTrust::Nothing) peak.drop_low();
     if (trust_ != ThreadTrust::OwnBlocks || !start.contains(gauge)) continue;
@@ -186,7 +196,7 @@ void Walker::on(const Thread& event) {
     peak.known.low = facts_.range(peak.amount.low).low;
   }
   include(std::move(peaks));
-  if (cell.shares.empty()) return;
+  if (!matters) return;
   last_thread_end_ = next_birth_;
   cell.shares.push_back({{Gauge::Kind::Threads}, {0, 1}});
   threads_[event.id].push_back(next_key_);
@@ -197,11 +207,21 @@ void Walker::on(const Thread& event) {
 Cell Walker::allowance(const Changes& before, const std::map<Gauge, Amount>& start,
                        const Peaks& peaks) {
   std::map<Gauge, Expr> not_yet_taken;
+  // Where another thread may release what this one leaves, the allowance must not count on it.
+  std::map<Gauge, Expr> unreliable;
   for (const auto& [key, old] : before) {
     const Cell* now = ledger_.find(key);
+    // Only this thread has waited for one that it joined.
+    if (old && old->kind == Cell::Kind::Thread) {
+      for (const Share& share : old->shares) {
+        not_yet_taken[share.gauge] = not_yet_taken[share.gauge] - share.amount.low;
+      }
+    }
     if (now == nullptr || now->kind != Cell::Kind::Block) continue;
     for (const Share& share : now->shares) {
       not_yet_taken[share.gauge] = not_yet_taken[share.gauge] + share.amount.low;
+      if (trust_ != ThreadTrust::Nothing) continue;
+      unreliable[share.gauge] = unreliable[share.gauge] + share.amount.high;
     }
   }
   Cell cell;
@@ -211,7 +231,7 @@ Cell Walker::allowance(const Changes& before, const std::map<Gauge, Amount>& sta
     if (gauge.kind == Gauge::Kind::Threads) continue;
     Expr top = start.contains(gauge) ? start.at(gauge).high : 0;
     if (peaks.contains(gauge)) top = max(top, peaks.at(gauge).amount.high);
-    const Amount leeway{0 - not_yet_taken[gauge], max(top - end.high, 0)};
+    const Amount leeway{0 - not_yet_taken[gauge], max(top - end.high + unreliable[gauge], 0)};
     if (!leeway.is_zero()) cell.shares.push_back({gauge, leeway});
     if (leeway.high.constant() == 0) continue;
     latent_.insert({Uncertainty::Kind::Threads, last_site_});

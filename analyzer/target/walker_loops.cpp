@@ -1,5 +1,6 @@
 // Loops. The body is walked once for all turns, and once more where the first turn differs.
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "analyzer/target/walker.h"
@@ -16,6 +17,12 @@ struct Overloaded : Cases... {
 };
 
 Range times(Range each, Range count) { return intersect(each * count, {0, endless}); }
+
+Expr unmarked(const Expr& expr) {
+  return rewrite(expr, [](const Expr& part) -> std::optional<Expr> {
+    return part.op() == Op::Within ? std::optional(unmarked(part.operands()[0])) : std::nullopt;
+  });
+}
 
 Amount kept_on(const Changes& kept, Gauge gauge) {
   Amount total;
@@ -72,7 +79,9 @@ void Walker::survey(const Events& events, Survey& found) const {
         survey(each.if_true, found);
         survey(each.if_false, found);
       },
-      [&](const Loop& each) { survey(each.body, found); },
+      [&](const Loop& each) {
+        if (each.trips.range().high > 0) survey(each.body, found);
+      },
       [&](const Thread& each) { survey(each.body, found); },
       [](const UseGpu&) {},
       [](const SetPoolThreshold&) {}};
@@ -167,7 +176,9 @@ Peak Walker::peak_of_turns(const Turns& turns, Peak peak, const Amount& kept, bo
   const auto low_in = [&](const Expr& turn) {
     return turns.envelope(substitute(one.low, turns.turn, turn)).low + turns.sum(kept, turn).low;
   };
-  peak.amount = {max(low_in(0), low_in(last)), turns.envelope(reading.high).high};
+  const std::array ends{low_in(0), low_in(last)};
+  const Expr top = turns.envelope(reading.high).high;
+  peak.amount = {max(ends[0], ends[1]), top};
 
   const Amount earlier = turns.sum(kept, last);
   const Range earlier_range{facts_.range(earlier.low).low, facts_.range(earlier.high).high};
@@ -178,6 +189,10 @@ Peak Walker::peak_of_turns(const Turns& turns, Peak peak, const Amount& kept, bo
     peak.amount.high = min(peak.amount.high, turns.envelope(one.high).high + earlier.high);
     peak.amount.high = min(peak.amount.high, turns.envelope(one.high - kept.high).high + all);
     known_high = peak.known.high + std::max<Integer>(earlier_range.high, 0);
+  }
+  // Where an end reaches the upper bound, one formula is the peak.
+  for (const Expr& end : ends) {
+    if (unmarked(end) == unmarked(top)) peak.amount = Amount::exactly(end);
   }
   peak.known = {std::max(peak.known.low, facts_.range(peak.amount.low).low),
                 std::min(known_high, facts_.range(peak.amount.high).high)};

@@ -37,15 +37,17 @@ void Walker::set_reserved(unsigned index, Amount bytes) {
   cell.gpu = pools_[index].gpu;
   cell.birth = next_birth_++;
   // Another thread may trim it at any time, and a pool on any GPU may be one of the others.
-  if (thread_depth_ > 0 || threads_running() || cell.gpu == gpus_) bytes.low = 0;
+  if (threads_running() || cell.gpu == gpus_) bytes.low = 0;
   cell.shares.push_back({{Kind::PoolReserved, index}, bytes});
   spread(cell, Kind::Held, bytes);
   add(pools_[index].key, std::move(cell));
 }
 
-/// What a pool holds is no sum over turns, so in a summarised loop it waits for `charge_pools`.
+/// What a pool holds is no sum over turns or threads, so it is worked out after them.
+bool Walker::pools_wait() const { return loop_birth_ != 0 || thread_depth_ > 0; }
+
 void Walker::grow_pools() {
-  if (loop_birth_ != 0) return;
+  if (pools_wait()) return;
   for (unsigned index = 0; index < pools_.size(); ++index) {
     set_reserved(index,
                  pairwise(ledger_.live({Kind::PoolReserved, index}), pool_need(index), larger));
@@ -53,7 +55,7 @@ void Walker::grow_pools() {
 }
 
 void Walker::on(const Synchronize& /*event*/) {
-  if (loop_birth_ != 0 || pools_.empty()) return;
+  if (pools_wait() || pools_.empty()) return;
   read_gauges();
   for (unsigned index = 0; index < pools_.size(); ++index) {
     const Amount spare = pairwise(ledger_.live({Kind::PoolReserved, index}),
@@ -81,7 +83,7 @@ void Walker::doubt_pools() {
 
 /// Adds to the peaks of a summarised loop the most by which each pool may grow in it.
 void Walker::charge_pools(Peaks& peaks) {
-  if (loop_birth_ != 0) return;
+  if (pools_wait()) return;
   for (unsigned index = 0; index < pools_.size(); ++index) {
     const auto used = peaks.find({Kind::PoolUsed, index});
     if (used == peaks.end()) continue;

@@ -21,6 +21,7 @@ vramfit_unit_test(repair vramfit_frontend vramfit_llvm)
 vramfit_unit_test(target vramfit_target)
 vramfit_unit_test(estimate vramfit_target)
 vramfit_unit_test(estimate_property vramfit_target)
+vramfit_unit_test(report vramfit_report)
 
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 configure_file(lit/lit.site.cfg.in lit/lit.site.cfg @ONLY)

@@ -5,7 +5,8 @@
 namespace vramfit {
 namespace {
 
-constexpr int most_splits = 128;
+/// Each split of a formula into two cases costs its weight.
+constexpr Integer split_budget = 8000;
 /// Past this many turns the closed form of a sum could overflow.
 constexpr Integer most_summed_turns = Integer{1} << 40;
 
@@ -20,7 +21,7 @@ std::optional<Expr> first_condition(const Expr& expr) {
 }
 
 /// Branch and bound: a case that cannot beat `best` is not split further.
-void search(const Expr& whole, const Facts& facts, Integer& best, int& budget) {
+void search(const Expr& whole, const Facts& facts, Integer& best, Integer& budget) {
   const Expr expr = facts.simplify(whole);
   const Integer high = std::min(facts.range(whole).high, facts.range(expr).high);
   if (high <= best) return;
@@ -29,7 +30,7 @@ void search(const Expr& whole, const Facts& facts, Integer& best, int& budget) {
     best = high;
     return;
   }
-  --budget;
+  budget -= expr.weight();
   Integer inner = best;
   for (const Expr& side : {*condition, negate(*condition)}) {
     Facts narrowed = facts;
@@ -137,7 +138,7 @@ Expr clamped(const Expr& bound, Range range) {
 
 Integer highest(const Expr& expr, const Facts& facts) {
   Integer best = -unbounded;
-  int budget = most_splits;
+  Integer budget = split_budget;
   search(expr, facts, best, budget);
   return best;
 }

@@ -197,6 +197,8 @@ void Walker::on(const Thread& event) {
   }
   include(std::move(peaks));
   if (!matters) return;
+  if (trust_ != ThreadTrust::Whole)
+    notes_.uncertainties.insert({Uncertainty::Kind::Threads, last_site_});
   last_thread_end_ = next_birth_;
   cell.shares.push_back({{Gauge::Kind::Threads}, {0, 1}});
   threads_[event.id].push_back(next_key_);

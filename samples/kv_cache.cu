@@ -9,13 +9,13 @@
 #include <cstdlib>
 #include <vector>
 
-#define CHECK(call)                                                                      \
-  do {                                                                                   \
-    const cudaError_t status = (call);                                                   \
-    if (status != cudaSuccess) {                                                         \
-      std::fprintf(stderr, "line %d: %s\n", __LINE__, cudaGetErrorString(status));       \
-      std::exit(1);                                                                      \
-    }                                                                                    \
+#define CHECK(call)                                                                \
+  do {                                                                             \
+    const cudaError_t status = (call);                                             \
+    if (status != cudaSuccess) {                                                   \
+      std::fprintf(stderr, "line %d: %s\n", __LINE__, cudaGetErrorString(status)); \
+      std::exit(1);                                                                \
+    }                                                                              \
   } while (0)
 
 using Half = std::uint16_t;

@@ -34,7 +34,10 @@ std::string to_string(Bytes bytes) {
   double value = static_cast<double>(bytes.count()) / 1024;
   std::size_t unit = 0;
   // What would round to 1024.0 belongs to the next unit.
-  for (; value >= 1023.95; value /= 1024) ++unit;
+  while (value >= 1023.95) {
+    value /= 1024;
+    ++unit;
+  }
   return fmt::format("{:.1f} {}", value, units.at(unit));
 }
 

@@ -48,6 +48,6 @@ std::vector<DeviceProfile> known_devices();
 /// A built-in name in any letter case, or the path of a profile. Throws `InputError`.
 DeviceProfile load_device(const std::string& name_or_path);
 /// `source` names the text in errors. Throws `InputError`.
-DeviceProfile parse_device(std::string_view json, std::string_view source);
+DeviceProfile parse_device(std::string_view text, std::string_view source);
 
 }  // namespace vramfit

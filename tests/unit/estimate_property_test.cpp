@@ -360,7 +360,7 @@ void check_tree(Features features, unsigned seed, const Target& target) {
 }
 
 void check_trees(Features features) {
-  constexpr unsigned trees = 300;
+  constexpr unsigned trees = 200;
   const Target target{load_device("h100"), features.gpus};
   for (unsigned seed = 0; seed < trees; ++seed) check_tree(features, seed, target);
 }

@@ -33,6 +33,7 @@ extern "C" {
 #endif
 __VRAMFIT_ANYWHERE __attribute__((nothrow)) void __vramfit_dropped(const char *, ...);
 __VRAMFIT_ANYWHERE __attribute__((nothrow, noreturn)) void __vramfit_exit(int) __asm__("exit");
+struct __vramfit_broken {};
 extern char __vramfit_result, __vramfit_globals;
 #ifdef __cplusplus
 }

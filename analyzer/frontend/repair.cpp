@@ -94,12 +94,9 @@ class Repairer {
   }
 
  private:
-  /// One header may be reached by several paths.
   FileEdit& edit_of(clang::FileID file) {
-    llvm::SmallString<128> path;
-    const StringRef name = sources_.getFileEntryRefForID(file)->getName();
-    if (llvm::sys::fs::real_path(name, path)) path = name;
-    const auto [entry, is_new] = edits_.try_emplace(path.str().str());
+    const auto [entry, is_new] =
+        edits_.try_emplace(sources_.getFileEntryRefForID(file)->getName().str());
     if (is_new) entry->second.text = sources_.getBufferData(file);
     return entry->second;
   }
@@ -181,7 +178,9 @@ class Repairer {
     for (const Region& region : candidates) {
       const bool is_whole =
           region.kind == Region::Kind::Statement || region.kind == Region::Kind::Declaration;
-      if (syntax_.has_own_text(region) && (is_whole || !is_own(token))) return region;
+      if (syntax_.has_own_text(region) && !syntax_.may_hold_case_label(region) &&
+          (is_whole || !is_own(token)))
+        return region;
     }
     return std::nullopt;
   }
@@ -244,7 +243,8 @@ class Repairer {
   /// next round drops its uses and none of them binds to an outer namesake.
   std::string redeclare(const clang::NamedDecl& decl, std::set<std::string>& addresses) const {
     if (!decl.getIdentifier() ||
-        !isa<clang::VarDecl, clang::BindingDecl, clang::TypedefNameDecl>(decl)) {
+        !isa<clang::VarDecl, clang::BindingDecl, clang::TypedefNameDecl, clang::FunctionDecl>(
+            decl)) {
       return "";
     }
     const std::string name = decl.getNameAsString();
@@ -260,7 +260,9 @@ class Repairer {
     }
     addresses.erase("__builtin_addressof(" + name + ")");
     return fmt::format(
-        "struct {{}} {} __attribute__((unavailable(\"its declaration was dropped\"))); ", name);
+        "struct __vramfit_broken {} __attribute__((unavailable(\"its declaration was "
+        "dropped\"))); ",
+        name);
   }
 
   /// Keeps the inner call of an undefined `CHECK(call(...))`.

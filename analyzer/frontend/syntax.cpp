@@ -71,6 +71,23 @@ bool Syntax::has_own_text(const Region& region) const {
          !shares_with_previous(region.end);
 }
 
+bool Syntax::may_hold_case_label(const Region& region) const {
+  if (region.kind != Region::Kind::Statement) return false;
+  const auto is_switch_body = [&](size_t brace) {
+    const std::optional<size_t> head = brace > 0 ? parent(brace - 1) : std::nullopt;
+    return head && skip(*head) == brace && is(*head - 1, tok::kw_switch);
+  };
+  if (is_switch_body(region.begin)) return true;
+  for (size_t i = region.begin; i < region.end && !is(i, tok::kw_switch); ++i) {
+    if (is(i, tok::kw_case) || (is(i, tok::kw_default) && is(i + 1, tok::colon))) return true;
+  }
+  // Where only a label could lead to a statement, an undefined macro may stand for one.
+  const std::optional<size_t> brace = parent(region.begin);
+  if (!brace || !is_switch_body(*brace)) return false;
+  return is_any(at(region.begin - 1), {tok::l_brace, tok::r_brace}) ||
+         is(region.begin - 2, tok::kw_break);
+}
+
 /// Each function takes the index where a construct begins and returns the one after its end.
 class Syntax::StatementParser {
  public:

@@ -43,6 +43,9 @@ class Syntax {
   /// Whether the region's text is its own, and shares no use of a macro with a neighbour.
   [[nodiscard]] bool has_own_text(const Region& region) const;
 
+  /// Whether a `switch` outside the region could jump into it, and so past a mark in its place.
+  [[nodiscard]] bool may_hold_case_label(const Region& region) const;
+
   /// The parts of the block that opens at `brace` that hold `target`, innermost first.
   [[nodiscard]] std::vector<Region> statements_around(size_t brace, size_t target) const;
   /// The same for declarations. `type_braces` open classes and enumerations.

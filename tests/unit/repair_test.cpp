@@ -50,6 +50,7 @@ TEST_F(Repair, MarksTheStatementAndNamesTheHeader) {
   ASSERT_TRUE(llvm::getConstantStringInfo(first_drop(program).getArgOperand(0), what));
   EXPECT_THAT(what.str(), testing::AllOf(HasSubstr("configure"), HasSubstr("absent.h")));
   const llvm::DebugLoc kept = calls_to(program, "cudaMalloc").at(0)->getDebugLoc();
+  EXPECT_EQ(kept->getFilename(), "a.cu");
   EXPECT_EQ(std::pair(kept.getLine(), kept.getCol()), std::pair(4U, 21U));
 }
 
@@ -98,6 +99,19 @@ TEST_F(Repair, KeepsTheBodiesUnderBrokenHeads) {
   EXPECT_THAT(omitted(program), IsEmpty());
 }
 
+TEST_F(Repair, ABrokenLabelDropsItsWholeSwitch) {
+  const Program program = build(R"(int main(int n, char**) {
+      switch (n) {
+        case MISSING: n = 2; }
+      switch (n) { case 1: break;
+        ON(2) n = 3; }
+      switch (n) {
+        case 1: missing(); break; }
+    })",
+                                "a.cpp");
+  EXPECT_THAT(dropped(program), ElementsAre(2, 4, 7));
+}
+
 TEST_F(Repair, ADroppedReturnGivesAnUnknownResult) {
   const Program program = build("int f() {\n return MISSING; }\nint main() { return f(); }");
   ASSERT_THAT(dropped(program), ElementsAre(2));
@@ -134,6 +148,17 @@ TEST_F(Repair, WorksInMembersLambdasTemplatesAndHeaders) {
       std::sort(s, s + 2);
     })");
   EXPECT_THAT(dropped(program), ElementsAre(2, 3, 5, 6));
+  EXPECT_THAT(omitted(program), IsEmpty());
+}
+
+TEST_F(Repair, RepairsAHeaderThatIsIncludedTwice) {
+  write("lib/step.h", "missing(NAME);\nother(NAME);\n");
+  const Program program = build(R"(int main() {
+    #include "lib/step.h"
+    #include "lib/../lib/step.h"
+    })",
+                                "a.cpp");
+  EXPECT_THAT(dropped(program), ElementsAre(1, 1, 2, 2));
   EXPECT_THAT(omitted(program), IsEmpty());
 }
 

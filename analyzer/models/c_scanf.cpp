@@ -159,7 +159,8 @@ void scan_unknown(Call& call, const std::vector<Directive>& directives, CauseId 
 }
 
 void store_scanned(Call& call, const Directive& directive, const std::string& scanned) {
-  if (directive.bytes() == 0) return write_text(call, directive.target, scanned.c_str());
+  if (directive.bytes() == 0)
+    return write_text(call, directive.target, scanned.substr(0, scanned.find('\0')));
   if (directive.conversion.letter == 'c') {
     return write_bytes(call, directive.target, scanned.substr(0, directive.bytes()));
   }

@@ -55,7 +55,7 @@ Expr channel_bytes(Call& call, Value descriptor) {
   for (const Integer offset : {0, 4, 8, 12}) bits = bits + load_int(call, descriptor, offset);
   // Kinds past the three plain ones are compressed or planar, and take at most as much.
   const Expr plain = less(load_int(call, descriptor, 16), 3);
-  const Expr bytes = ceil_div(max(bits, 0), 8);
+  Expr bytes = ceil_div(max(bits, 0), 8);
   if (plain == Expr(1)) return bytes;
   return select(plain, bytes, min(bytes, call.unknown(approximation(call), {0, 16})));
 }
@@ -78,7 +78,7 @@ void runtime_array_3d(Call& call) {
 
 /// `format` points to a `CUarray_format` and a count of channels.
 Expr format_bytes(Call& call, Value format) {
-  const Expr channels = load_int(call, format, 4);
+  Expr channels = load_int(call, format, 4);
   switch (load_int(call, format).constant().value_or(0)) {
     case 0x01:
     case 0x08:

@@ -165,10 +165,11 @@ void run_deferred(Call& call) {
     }
   };
   write_all();
-  for (auto piece = nodes.rbegin(); piece != nodes.rend(); ++piece) {
-    const Value function = load_pointer(call, *piece, function_offset);
+  std::ranges::reverse(nodes);
+  for (const Value piece : nodes) {
+    const Value function = load_pointer(call, piece, function_offset);
     if (function.is_null()) continue;
-    const std::array arguments{load_pointer(call, *piece, pointer_offset)};
+    const std::array arguments{load_pointer(call, piece, pointer_offset)};
     when(call, maybe(call, cause), [&] { call.invoke(function, arguments); });
     write_all();
   }

@@ -58,6 +58,7 @@ void invoke(Call& call) {
   const auto count = call.integer(1).constant();
   if (!count) return cannot_follow(call);
   std::vector<Value> arguments;
+  arguments.reserve(*count);
   for (Integer index = 0; index < *count; ++index) {
     arguments.push_back(load_pointer(call, call.arg(2), 8 * index));
   }

@@ -69,7 +69,7 @@ void insert_text(Call& call) {
   Stream stream(call, call.arg(0));
   const Expr width = stream.take_width();
   write(call, stream, [&] {
-    const Text text = read(call);
+    Text text = read(call);
     if (width == Expr(0)) return text;
     return text.complete ? formatted(call, stream, width, text.known) : unknown_text(text.cause);
   });
@@ -94,7 +94,7 @@ Text one_byte(Call& call) {
 
 void insert_buffer(Call& call) {
   Buffer from(call, call.arg(1));
-  const Text text = from.peek(longest_text, [](char) { return false; });
+  Text text = from.peek(longest_text, [](char) { return false; });
   if (text.complete) {
     from.skip(text.known.size());
   } else {

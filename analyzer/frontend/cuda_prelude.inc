@@ -16,6 +16,8 @@
 #include <new>
 #include <utility>
 
+#undef __CUDACC__
+#define __CUDACC__ 1
 #define __NVCC__ 1
 #define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
 #define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)

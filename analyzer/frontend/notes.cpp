@@ -35,7 +35,7 @@ auto fields(std::pair<std::string, T>& v) {
 }
 
 template <typename T>
-llvm::Metadata* encode(llvm::LLVMContext& context, T value) {
+llvm::Metadata* encode(llvm::LLVMContext& context, const T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
     return llvm::MDString::get(context, value);
   } else if constexpr (std::is_scalar_v<T>) {
@@ -46,7 +46,8 @@ llvm::Metadata* encode(llvm::LLVMContext& context, T value) {
     if constexpr (requires { value.size(); }) {
       for (const auto& element : value) add(element);
     } else {
-      std::apply(add, fields(value));
+      T copy = value;
+      std::apply(add, fields(copy));
     }
     return llvm::MDTuple::get(context, parts);
   }

@@ -72,7 +72,8 @@ class Repairer {
       if (error.is_at_include && !blames_headers) continue;
       if (error.place.isInvalid() || remove_directive(error)) continue;
       const std::optional<size_t> token = scopes_.token_at(error.place);
-      if (!token || skip_device_body(*token, skipped_before)) continue;
+      if (!token || skip_device_body(*token, skipped_before) || forget_address(*token, error))
+        continue;
       if (const auto region = region_to_drop(*token)) drops.push_back({*region, &error, *token});
     }
     // The outermost of nested regions wins, and within one region the first error.
@@ -167,6 +168,23 @@ class Repairer {
     const Token& at = syntax_.at(token);
     return sources_.getBufferData(at.file).substr(at.begin).split('\n').first.ends_with(
         own_line_tag);
+  }
+
+  /// A mark may name a variable that a later round drops. Nothing can read that one any more.
+  bool forget_address(size_t token, const CompileError& error) {
+    if (!error.is_unknown_name || !is_own(token) ||
+        syntax_.at(token - 2).name != "__builtin_addressof") {
+      return false;
+    }
+    const Token& comma = syntax_.at(token - 3);
+    edit_of(comma.file).blank(comma.begin, syntax_.at(token + 1).end);
+    return true;
+  }
+
+  /// A variable that was kept may lose its type in a later round, and is then dropped as any other.
+  [[nodiscard]] bool is_refused_mark(const Drop& drop) const {
+    return is_own(drop.token) &&
+           !(drop.error->is_unknown_name && !scopes_.declared_in(drop.region).empty());
   }
 
   [[nodiscard]] std::optional<Region> region_to_drop(size_t token) const {
@@ -285,7 +303,7 @@ class Repairer {
   }
 
   void drop_statement(const Drop& drop) {
-    if (is_own(drop.token) && is_own(drop.region.begin)) return replace(drop.region, {";"});
+    if (is_refused_mark(drop) && is_own(drop.region.begin)) return replace(drop.region, {";"});
     if (salvage(drop)) return;
     std::set<std::string> addresses = scopes_.addresses_in(drop.region);
     std::string declarations;
@@ -309,7 +327,7 @@ class Repairer {
   void apply(const Drop& drop) {
     const auto bodies = scopes_.bodies_around(drop.token);
     // Where a mark itself is refused, all that it stood for is in doubt.
-    if (is_own(drop.token) &&
+    if (is_refused_mark(drop) &&
         llvm::none_of(bodies, [](const auto& body) { return is_device_only(*body.function); })) {
       omit(*drop.error, "code");
     }

@@ -41,7 +41,7 @@ Words cuda_arguments(const Flags& flags) {
               "-Xclang",
               "-fcuda-allow-variadic-functions",
               "-isystem",
-              VRAMFIT_CLANG_HEADERS "/cuda_wrappers"};
+              std::string(VRAMFIT_CLANG_HEADERS) + "/cuda_wrappers"};
   if (flags.relocatable) append(words, {"-fgpu-rdc", "-D__CUDACC_RDC__"});
   if (flags.extended_lambdas) words.emplace_back("-D__CUDACC_EXTENDED_LAMBDA__");
   if (flags.relaxed_constexpr) words.emplace_back("-D__CUDACC_RELAXED_CONSTEXPR__");

@@ -124,7 +124,7 @@ TEST_F(Frontend, LinksCudaCxxAndC) {
 
 TEST_F(Frontend, AcceptsWhatNvccAccepts) {
   expect_whole(build(R"(#include <algorithm>
-    #if !defined(__NVCC__) || __CUDACC_VER_MAJOR__ < 11
+    #if !__NVCC__ || !__CUDACC__ || __CUDACC_VER_MAJOR__ < 11
     #error not nvcc
     #endif
     __global__ void child() {}

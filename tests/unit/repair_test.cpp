@@ -85,6 +85,17 @@ TEST_F(Repair, DropsTheUsesOfADroppedDeclaration) {
   EXPECT_THAT(omitted(program), IsEmpty());
 }
 
+TEST_F(Repair, MarksOutliveTheVariablesThatTheyName) {
+  const Program program = build(R"(int main() {
+      int sizes[] = {MISSING};
+      auto first = sizes[0];
+      missing(first);
+    })",
+                                "a.cpp");
+  EXPECT_THAT(dropped(program), ElementsAre(2, 3, 4));
+  EXPECT_THAT(omitted(program), IsEmpty());
+}
+
 TEST_F(Repair, KeepsTheBodiesUnderBrokenHeads) {
   const Program program = build(R"(int main() { void* p;
       if (ready()) cudaMalloc(&p, 1); else cudaMalloc(&p, 2);

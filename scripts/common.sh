@@ -64,7 +64,7 @@ build_targets() {
   {
     flock 9
     configure
-    if ninja -C "$build" -n "$@" | grep -q '^ninja: no work to do'; then return 0; fi
-    ninja -C "$build" -j "$(nproc)" "$@"
+    # Only real work is shown.
+    (cd "$build" && ninja -j "$(nproc)" "$@") | sed -u '/Re-checking globbed/d; /no work to do/d'
   } 9>"$build/.lock"
 } >&2 </dev/null

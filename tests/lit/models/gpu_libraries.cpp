@@ -1,0 +1,111 @@
+// DEFINE: %{run} = %check %s --format json
+// RUN: %{run} --args=handles | %flat | FileCheck %s --check-prefix=HANDLES
+// RUN: %{run} --args=other_card --device t4 | %flat | FileCheck %s --check-prefix=OTHER-CARD
+// RUN: %{run} --args=results | %flat | FileCheck %s --check-prefix=RESULTS
+// RUN: %{run} --args=workspace | %flat | FileCheck %s --check-prefix=WORKSPACE
+// RUN: %{run} --args=plan | %flat | FileCheck %s --check-prefix=PLAN
+// RUN: %{run} --args=unmeasured | %flat | FileCheck %s --check-prefix=UNMEASURED
+// RUN: %{run} --args=unmodelled | %flat | FileCheck %s --check-prefix=UNMODELLED
+
+// The libraries' headers are not part of every toolkit, so their functions are declared here.
+
+#include "Inputs/claims.h"
+#include "Inputs/scenarios.h"
+
+using Handle = struct Opaque*;
+extern "C" {
+int cublasCreate_v2(Handle*);
+int cublasDestroy_v2(Handle);
+int cublasSaxpy_v2(Handle, int, const float*, const float*, int, float*, int);
+int cublasSdot_v2(Handle, int, const float*, int, const float*, int, float*);
+int cublasIsamax_v2(Handle, int, const float*, int, int*);
+int cublasGetVector(int, int, const void*, int, void*, int);
+int cublasXtCreate(Handle*);
+int cusolverDnCreate(Handle*);
+int cusolverDnSgetrf_bufferSize(Handle, int, int, float*, int, int*);
+int cusparseCreate(Handle*);
+int curandCreateGeneratorHost(Handle*, int);
+int curandGenerateUniform(Handle, float*, size_t);
+int cufftPlan1d(int*, int, int, int);
+int cufftDestroy(int);
+int cudnnCreate(Handle*);
+}
+
+Handle handle;
+
+// Beside the context: 68 + 64 MiB, then 68 + 96 MiB.
+// HANDLES: peak:{device:{min:0,max:0}
+// HANDLES: total:{device:{min:[[#552402944+mul(164,1048576)]],max:[[#552402944+mul(164,1048576)]]}
+void handles() {
+  cublasCreate_v2(&handle);
+  cublasCreate_v2(&handle);
+  cublasDestroy_v2(handle);
+  cusolverDnCreate(&handle);
+  cusparseCreate(&handle);
+}
+
+// OTHER-CARD: `cublasCreate`takesisatmost136MiB
+void other_card() { cublasCreate_v2(&handle); }
+
+// RESULTS: peak:{device:{min:1,max:1},pinned:{min:0,max:5}
+void results() {
+  struct {
+    float alpha = 2, dot = 0;
+    int index = 0;
+    float copied[3] = {}, random[2] = {};
+  } host;
+  float* data;
+  cudaMallocManaged(reinterpret_cast<void**>(&data), 16, cudaMemAttachGlobal);
+  data[0] = 0;
+  cublasCreate_v2(&handle);
+  EXPECT(cublasSaxpy_v2(handle, 4, &host.alpha, data, 1, data, 1) == 0);
+  cublasSdot_v2(handle, 4, data, 1, data, 1, &host.dot);
+  cublasIsamax_v2(handle, 4, data, 1, &host.index);
+  cublasGetVector(2, 4, data, 1, host.copied, 1);
+  curandCreateGeneratorHost(&handle, 100);
+  curandGenerateUniform(handle, host.random, 1);
+  UNKNOWN(data[0] == 0);
+  UNKNOWN(host.dot == 0);
+  UNKNOWN(host.index == 0);
+  UNKNOWN(host.copied[1] == 0);
+  UNKNOWN(host.random[0] == 0);
+  EXPECT(host.alpha == 2 && host.copied[2] == 0 && host.random[1] == 0);
+  finish();
+}
+
+// WORKSPACE: peak:{device:{min:0,max:{{2147483647|null}}}
+// WORKSPACE: theworkspacethat`cusolverDnSgetrf_bufferSize`asksfor
+void workspace() {
+  int bytes = 0;
+  void* block;
+  cusolverDnCreate(&handle);
+  cusolverDnSgetrf_bufferSize(handle, 8, 8, nullptr, 8, &bytes);
+  cudaMalloc(&block, bytes);
+}
+
+// One plan at a time: 8 times 2 transforms of 8 MiB, 8 times one for tables, and 32 MiB.
+// PLAN: total:{device:{min:552402944,max:[[#552402944+mul(128+64+32,1048576)]]}
+void plan() {
+  for (int turn = 0; turn < 3; ++turn) {
+    int plan;
+    cufftPlan1d(&plan, 1 << 20, /*CUFFT_C2C=*/0x29, 2);
+    cufftDestroy(plan);
+  }
+}
+
+// UNMEASURED: verdict:unknown
+// UNMEASURED: total:{device:{min:552402944,max:null}
+void unmeasured() { cudnnCreate(&handle); }
+
+// UNMODELLED: peak:{device:{min:0,max:null}
+void unmodelled() { cublasXtCreate(&handle); }
+
+int main(int, char** argv) {
+  SCENARIO(handles);
+  SCENARIO(other_card);
+  SCENARIO(results);
+  SCENARIO(workspace);
+  SCENARIO(plan);
+  SCENARIO(unmeasured);
+  SCENARIO(unmodelled);
+}

@@ -71,7 +71,7 @@ class Call {
   [[nodiscard]] virtual Value allocate_host(const Expr& bytes) = 0;
   /// The size of the object that `pointer` points into.
   [[nodiscard]] virtual std::optional<Expr> object_bytes(Value pointer) = 0;
-  /// 256 zeroed bytes that last for the run, where a model keeps state that forks and merges.
+  /// Zeroed bytes that last for the run, where a model keeps state that forks and merges.
   [[nodiscard]] virtual Value variable(std::string_view name) = 0;
   /// The same, for each thread.
   [[nodiscard]] virtual Value thread_variable(std::string_view name) = 0;

@@ -67,6 +67,9 @@ enum class RealOp : std::uint8_t {
   Pow,
 };
 
+/// The bits of the finite doubles from zero up.
+inline constexpr Range non_negative_reals{0, 0x7FEF'FFFF'FFFF'FFFF};
+
 /// An immutable formula over mathematical integers. Equal polynomials compare equal. A condition is
 /// an expression whose value is 0 or 1. Copies are cheap.
 class Expr {

@@ -73,6 +73,19 @@ Integer two_to(Integer exponent) {
   return Integer{1} << static_cast<unsigned>(std::clamp<Integer>(exponent, 0, 64));
 }
 
+// Doubles from zero up are ordered as their bits are, so monotone operations keep a range of bits.
+Range real_range(RealOp op, std::span<const Range> operands) {
+  const Range any = Range::of_type(64, op == RealOp::ToInteger);
+  const Range domain = op == RealOp::FromInteger ? Range::of_type(64, false) : non_negative_reals;
+  const Range first = operands.front();
+  const Range last = operands.back();
+  if (op == RealOp::Pow || !domain.contains(hull(first, last))) return any;
+  const bool falls = op == RealOp::Subtract || op == RealOp::Divide;
+  const Range result{real(op, {first.low, falls ? last.high : last.low}).number(),
+                     real(op, {first.high, falls ? last.low : last.high}).number()};
+  return !result.empty() && non_negative_reals.contains(result) ? result : any;
+}
+
 }  // namespace
 
 Range range_from(const Expr& shape, std::span<const Range> operands) {
@@ -115,7 +128,7 @@ Range range_from(const Expr& shape, std::span<const Range> operands) {
       return {std::clamp(operands[0].low, operands[1].low, operands[2].low),
               std::clamp(operands[0].high, operands[1].low, operands[2].low)};
     case Op::Real:
-      return Range::of_type(64, static_cast<RealOp>(shape.number()) == RealOp::ToInteger);
+      return real_range(static_cast<RealOp>(shape.number()), operands);
   }
   return {};
 }

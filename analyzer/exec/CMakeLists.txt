@@ -1,0 +1,31 @@
+add_library(vramfit_exec
+  access.cpp
+  activation.cpp
+  arithmetic.cpp
+  calls.cpp
+  control_flow_lowering.cpp
+  effort.cpp
+  execute.cpp
+  image.cpp
+  instructions.cpp
+  known_bits.cpp
+  ledger.cpp
+  loop_invariant.cpp
+  loop_summary.cpp
+  loops.cpp
+  lowering.cpp
+  machine.cpp
+  memory.cpp
+  model_call.cpp
+  model_call_blocks.cpp
+  model_call_control.cpp
+  object.cpp
+  page.cpp
+  races.cpp
+  real_arithmetic.cpp
+  startup.cpp
+  state.cpp
+  trace.cpp
+  trip_count.cpp
+  values.cpp)
+target_link_libraries(vramfit_exec PUBLIC vramfit_footprint vramfit_frontend PRIVATE vramfit_llvm)

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "analyzer/exec/machine.h"
+
+namespace vramfit {
+
+/// A path that waits at a block. The blocks past the function's last stand for each `End`.
+struct Arrival {
+  BlockIndex block = 0;
+  BlockIndex from = 0;
+  Path path;
+};
+/// The lowest block is last.
+using Arrivals = llvm::SmallVector<Arrival, 2>;
+
+/// One call of a function with a body. The block with the lowest number always runs next, so all
+/// the paths to a block are merged before it runs, and one set of registers serves them all.
+class Activation {
+ public:
+  Activation(Machine& machine, const Code& code)
+      : machine_(machine), code_(code), registers_(code.registers) {}
+
+  Outcome run(const Arguments& arguments, std::unique_ptr<State> state);
+
+  /// Runs one turn of the loop at `header`. Returns the runs that come round again, and adds those
+  /// that leave the loop to `exits`.
+  Path run_turn(BlockIndex header, Path path, Arrivals& exits);
+  void arrive(Arrival arrival);
+  [[nodiscard]] BlockIndex block_of(End end) const {
+    return code_.blocks.size() + static_cast<BlockIndex>(end);
+  }
+  [[nodiscard]] const Block& block(BlockIndex index) const { return code_.blocks[index]; }
+
+ private:
+  using StatePointer = std::unique_ptr<State>;
+
+  [[nodiscard]] Value get(Operand operand) const {
+    return operand >= 0 ? registers_[operand] : code_.constants[~operand];
+  }
+  [[nodiscard]] std::span<const Argument> arguments_of(const Instruction& instruction) const {
+    return std::span(code_.arguments)
+        .subspan(instruction.first_argument, instruction.argument_count);
+  }
+  [[nodiscard]] llvm::SmallVector<Value, 8> values_of(const Instruction& instruction) const;
+
+  // Control flow, in activation.cpp.
+  void run_until(BlockIndex end);
+  Path take(BlockIndex index);
+  void run_block(BlockIndex index, Path path);
+  void finish_block(const Instruction& end, StatePointer state);
+  void follow(const Edge& edge, StatePointer state);
+  void end_with(End end, Path path);
+  void branch(const Instruction& end, StatePointer state);
+  void switch_on(const Instruction& end, StatePointer state);
+  /// Returns the state in which the call returns, if it can.
+  StatePointer call(const Instruction& instruction, StatePointer state);
+
+  // The other instructions, in instructions.cpp.
+  /// Returns false where every run crashes.
+  bool step(const Instruction& instruction, State& state);
+  Value evaluate(const Instruction& instruction, State& state);
+  Value binary(const Instruction& instruction, State& state);
+  Value select_value(const Instruction& instruction, State& state);
+  Value index(const Instruction& instruction, State& state);
+  Value allocate(const Instruction& instruction, State& state);
+  Value opaque(const Instruction& instruction, State& state);
+  Value land(const Instruction& instruction, State& state);
+  Value selector_for(const Instruction& instruction, Value exception);
+  void start_varargs(Value list, State& state);
+  /// Gives an unknown register a symbol, so that what a test shows of it holds for its other uses.
+  Value named(Operand operand, unsigned bits);
+
+  Machine& machine_;
+  const Code& code_;
+  llvm::SmallVector<Value, 24> registers_;
+  Arrivals pending_;
+  BlockIndex current_ = 0;
+  Arguments arguments_;
+};
+
+}  // namespace vramfit

@@ -1,0 +1,142 @@
+#include "analyzer/exec/execute.h"
+
+#include <llvm/Support/thread.h>
+
+#include <set>
+
+#include "analyzer/exec/startup.h"
+#include "analyzer/footprint/input_error.h"
+
+namespace vramfit {
+namespace {
+
+constexpr int max_passes = 8;
+/// Each call that the program nests is a few of the executor's own.
+constexpr unsigned stack_bytes = 512U << 20U;
+
+template <class Visit>
+void for_each_event(const Events& events, const Visit& visit) {
+  for (const Event& event : events) {
+    visit(event);
+    if (const auto* branch = std::get_if<Branch>(&event)) {
+      for_each_event(branch->if_true, visit);
+      for_each_event(branch->if_false, visit);
+    } else if (const auto* loop = std::get_if<Loop>(&event)) {
+      for_each_event(loop->body, visit);
+    } else if (const auto* thread = std::get_if<Thread>(&event)) {
+      for_each_event(thread->body, visit);
+    }
+  }
+}
+
+/// The requests that the events make, and the causes of their gaps.
+std::set<std::pair<bool, std::uint32_t>> takers(const Events& events) {
+  std::set<std::pair<bool, std::uint32_t>> found;
+  for_each_event(events, [&](const Event& event) {
+    if (const auto* allocate = std::get_if<Allocate>(&event)) found.emplace(true, allocate->id);
+    if (const auto* gap = std::get_if<Gap>(&event)) found.emplace(false, gap->cause);
+  });
+  return found;
+}
+
+Events events_of(Machine& machine, Outcome& outcome) {
+  const CauseId overflow =
+      machine.ledger.cause_at(Cause::Kind::Budget, "more events than the analysis can hold");
+  const auto write = [&](const Path& path) {
+    Events events;
+    if (path) TraceWriter(overflow).write({nullptr, path.state->trace}, path.state->facts, events);
+    return events;
+  };
+  const Path& succeeded = outcome[End::Exit];
+  const Path& failed = outcome[End::Fail];
+  if (!succeeded && !failed) return {Fail{}};
+  if (!succeeded || !failed) return write(succeeded ? succeeded : failed);
+  Events if_succeeded = write(succeeded);
+  // The runs that fail matter only where they ask for memory that the others do not.
+  Events if_failed = write(failed);
+  if (std::ranges::includes(takers(if_succeeded), takers(if_failed))) return if_succeeded;
+  const Expr succeeds = separate(succeeded.state->facts, failed.state->facts, machine.ledger);
+  Events both;
+  both.emplace_back(Branch{succeeds, std::move(if_succeeded), std::move(if_failed)});
+  return both;
+}
+
+bool changes_memory(const Events& events) {
+  bool changes = false;
+  for_each_event(events, [&](const Event& event) {
+    changes = changes || std::holds_alternative<Allocate>(event) ||
+              std::holds_alternative<Release>(event) || std::holds_alternative<Gap>(event);
+  });
+  return changes;
+}
+
+/// The causes of all that keeps the footprint from being exact.
+std::set<CauseId> open_causes(const Footprint& footprint) {
+  std::set<CauseId> causes;
+  const auto add = [&](const Expr& expr) {
+    for (const Expr& symbol : symbols_of(expr)) causes.insert(symbol.symbol().cause);
+  };
+  for_each_event(footprint.events, [&](const Event& event) {
+    if (const auto* allocate = std::get_if<Allocate>(&event)) {
+      add(footprint.allocations[allocate->id].bytes);
+    } else if (const auto* branch = std::get_if<Branch>(&event)) {
+      if (changes_memory(branch->if_true) || changes_memory(branch->if_false))
+        add(branch->condition);
+    } else if (const auto* loop = std::get_if<Loop>(&event)) {
+      if (changes_memory(loop->body)) add(loop->trips);
+    } else if (const auto* release = std::get_if<ReleaseUntracked>(&event)) {
+      causes.insert(release->cause);
+    } else if (const auto* gap = std::get_if<Gap>(&event)) {
+      causes.insert(gap->cause);
+    }
+  });
+  return causes;
+}
+
+Footprint run_passes(Image& image, Value main, const ExecutionRequest& request) {
+  Lessons lessons{Effort(request.budgets), {}};
+  std::optional<Footprint> best;
+  std::uint64_t steps = 0;
+  for (int pass = 1;; ++pass) {
+    Machine machine(image, request, lessons);
+    Outcome outcome = run_program(machine, main);
+    Footprint& footprint = machine.ledger.footprint;
+    footprint.events = events_of(machine, outcome);
+    machine.mark_untracked();
+    steps += machine.ledger.steps;
+    const bool may_go_on = pass < max_passes && steps < request.budgets.steps;
+    // A pass that ran short of steps summarised everything after that, and the one before did not.
+    if (best && lessons.effort.is_hurried(machine.ledger.steps)) return *std::move(best);
+    if (machine.races.needs_another_pass()) {
+      best.reset();
+      if (may_go_on) continue;
+      const CauseId cause =
+          machine.ledger.cause_at(Cause::Kind::Thread, "the order in which threads run");
+      footprint.events = {Gap{cause}};
+    }
+    bool learned = false;
+    for (const CauseId cause : open_causes(footprint))
+      learned = lessons.effort.grant_more(cause) || learned;
+    best = std::move(footprint);
+    if (!learned || !may_go_on) return *std::move(best);
+  }
+}
+
+}  // namespace
+
+Footprint execute(const Program& program, const ExecutionRequest& request) {
+  Image image(program, request.find_model);
+  const std::optional<Value> main = image.global("main");
+  const Function* function = main ? image.function(*main) : nullptr;
+  if (function == nullptr || !function->has_body) {
+    throw InputError("the program has no `main`: name the file that defines it too");
+  }
+  Footprint footprint;
+  llvm::thread(std::optional(stack_bytes), [&] {
+    footprint = run_passes(image, *main, request);
+  }).join();
+  footprint.statics.assign(program.statics().begin(), program.statics().end());
+  return footprint;
+}
+
+}  // namespace vramfit

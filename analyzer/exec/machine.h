@@ -1,0 +1,138 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <set>
+
+#include "analyzer/exec/access.h"
+#include "analyzer/exec/arithmetic.h"
+#include "analyzer/exec/effort.h"
+#include "analyzer/exec/image.h"
+#include "analyzer/exec/races.h"
+
+namespace vramfit {
+
+/// The ways in which a call can end. A return brings its result, and an unwinding its exception.
+enum class End : std::uint8_t { Return, Unwind, Exit, Fail };
+inline constexpr std::array all_ends{End::Return, End::Unwind, End::Exit, End::Fail};
+
+/// The runs that end a call in each way.
+struct Outcome : std::array<Path, all_ends.size()> {
+  Path& operator[](End end) { return array::operator[](static_cast<std::size_t>(end)); }
+};
+
+/// The arguments of a call, and what its site says about them.
+struct Arguments {
+  std::span<const Value> values;
+  std::span<const Argument> types;  ///< Empty for a call that a model makes.
+  unsigned result_bytes = 8;
+};
+
+/// What outlasts a pass, because the next one learns from it.
+struct Lessons {
+  Effort effort;
+  RacyReads racy_reads;
+};
+
+/// All that one pass over the program keeps outside the states of its paths.
+class Machine final : public MemoryContext {
+ public:
+  Machine(Image& image, const ExecutionRequest& request, Lessons& lessons);
+
+  Image& image;
+  const ExecutionRequest& request;
+  Effort& effort;
+  Ledger ledger;
+  Values values{ledger};
+  Traces traces;
+  Races races;
+  /// The first stack id that is free.
+  std::uint32_t stack_top = 0;
+  /// How many loop summaries are under way. Code then runs for many turns at once.
+  unsigned summaries = 0;
+  bool out_of_budget = false;
+
+  [[nodiscard]] Access access(State& state) { return {state, values}; }
+  [[nodiscard]] Arithmetic arithmetic(const State& state) { return {values, state.facts}; }
+  void record(State& state, Event event) {
+    state.trace = traces.append(state.trace, std::move(event));
+  }
+
+  /// Calls whatever `callee` may point to. In calls.cpp.
+  Outcome call(Value callee, const Arguments& arguments, std::unique_ptr<State> state);
+  /// Adds the runs of `more` to those of `outcome`.
+  void combine(Outcome& outcome, Outcome more, unsigned result_bytes);
+  Path merge(End end, std::span<Path> paths, unsigned result_bytes);
+  /// Ends a path as a failed run.
+  Path fail(std::unique_ptr<State> state);
+  /// Ends a path that cannot be followed, as a run that may go on to do anything.
+  Path give_up(std::unique_ptr<State> state, CauseId cause);
+  /// The cause to give up with, once a budget is spent.
+  std::optional<CauseId> check_budgets();
+  /// The effect of code that is not known at all.
+  void run_unknown_code(State& state, const Arguments& arguments, CauseId cause);
+
+  ObjectId create_on_stack(State& state, const Expr& bytes);
+  ObjectId create_on_heap(State& state, const Expr& bytes, Value byte = Value::uninitialized(),
+                          bool gpu_writable = false);
+  Value create_text(State& state, std::string_view text);
+  /// Reads as a load does, but gives an unknown value where threads race.
+  Value load_shared(State& state, Value pointer, unsigned bytes, bool may_be_pointer);
+  void copy_shared(State& state, Value to, Value from, const Expr& bytes);
+
+  /// The GPU request that each heap object came from.
+  llvm::DenseMap<ObjectId, AllocationId> allocation_of;
+  /// The host object that each request to pin memory in place lies in.
+  std::vector<std::pair<ObjectId, AllocationId>> registered_in;
+  llvm::DenseMap<ObjectId, Value> exception_types;
+  llvm::DenseSet<ObjectId> argument_texts;
+  const llvm::Instruction* last_return = nullptr;
+  /// Marks the requests whose pointers have escaped so far.
+  void mark_untracked();
+
+  void at_exit(State& state, Value function, Value argument);
+  /// Runs what `at_exit` registered, last first.
+  Outcome run_exit_handlers(std::unique_ptr<State> state);
+  Range gpu_bytes_in_use(const State& state, unsigned gpu);
+  /// The inputs that have been read so far, by what identifies them.
+  std::map<std::uint64_t, std::vector<Expr>> inputs;
+  std::uint32_t last_fresh_id = 0;
+
+  Values& shared_values() override;
+  const Object& initial(ObjectId global) override;
+  void on_write(ObjectId id, Span span) override;
+
+ private:
+  struct Recursion {
+    unsigned depth = 0;
+    unsigned uncertain_depth = 0;
+    std::uint32_t facts = 0;
+    std::uint64_t first_step = 0;
+  };
+
+  Outcome call_function(Function& function, const Arguments& arguments,
+                        std::unique_ptr<State> state);
+  Outcome call_body(Function& function, const Arguments& arguments, std::unique_ptr<State> state);
+  Outcome call_unmodelled(Function& function, const Arguments& arguments,
+                          std::unique_ptr<State> state);
+  Outcome skip_call(Function& function, const Arguments& arguments, std::unique_ptr<State> state,
+                    CauseId cause);
+  void clobber_arguments(State& state, const Arguments& arguments, CauseId cause);
+  /// The effect of code that is not run, through all but its arguments.
+  void apply_reach(State& state, const Reach& reach, CauseId cause);
+  Value exit_handler_flags();
+  friend class ModelCall;
+
+  std::deque<std::optional<Object>> initial_;
+  std::uint32_t heap_top_ = 0;
+  std::size_t escapes_marked_ = 0;
+  std::uint64_t next_budget_check_ = 0;
+  std::optional<CauseId> spent_budget_;
+  llvm::DenseMap<const Function*, Recursion> recursions_;
+  std::vector<std::pair<Value, Value>> exit_handlers_;
+  std::unique_ptr<UsageMeter> meter_;
+  Trace metered_ = nullptr;
+};
+
+}  // namespace vramfit

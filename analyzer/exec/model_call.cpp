@@ -1,0 +1,156 @@
+// What a model can ask about the call, its values and host memory.
+#include "analyzer/exec/model_call.h"
+
+#include <llvm/ADT/Hashing.h>
+
+#include <algorithm>
+
+namespace vramfit {
+namespace {
+
+/// A place that reads more numbers than this reads data, and not settings.
+constexpr std::size_t max_inputs_at_one_place = 4;
+
+bool is_chosen_by_user(const Cause& cause) {
+  return cause.kind == Cause::Kind::Argument || cause.kind == Cause::Kind::File ||
+         (cause.kind == Cause::Kind::Environment && cause.what.starts_with('$'));
+}
+
+}  // namespace
+
+std::string_view ModelCall::symbol() const { return function_.symbol; }
+std::string_view ModelCall::signature() const { return function_.signature; }
+unsigned ModelCall::arity() const { return arguments_.values.size(); }
+unsigned ModelCall::result_bytes() const { return arguments_.result_bytes; }
+const Target& ModelCall::target() const { return machine_.request.target; }
+void ModelCall::give(Value result) { result_ = result; }
+
+Value ModelCall::arg(unsigned index) {
+  return index < arity() ? Values::resolve(arguments_.values[index], state_->facts)
+                         : Value::uninitialized();
+}
+
+unsigned ModelCall::arg_bytes(unsigned index) const {
+  return index < arguments_.types.size() ? arguments_.types[index].bytes : 8;
+}
+
+unsigned ModelCall::arg_real_bytes(unsigned index) const {
+  return index < arguments_.types.size() && arguments_.types[index].is_real && arg_bytes(index) <= 8
+             ? arg_bytes(index)
+             : 0;
+}
+
+std::span<const FieldLayout> ModelCall::layout(std::string_view record) const {
+  return machine_.image.program().layout(record);
+}
+
+Expr ModelCall::to_expr(Value value, unsigned bytes, bool is_signed) {
+  return machine_.values.to_expr(value, bytes * 8, is_signed, state_->facts);
+}
+
+Value ModelCall::to_value(const Expr& expr, unsigned bytes) {
+  return machine_.values.integer(expr, std::clamp(bytes, 1U, 8U) * 8);
+}
+
+Value ModelCall::advance(Value pointer, const Expr& bytes) {
+  return machine_.arithmetic(*state_).advance(pointer, bytes);
+}
+
+Value ModelCall::choose(const Expr& condition, Value if_true, Value if_false) {
+  return machine_.values.choose(state_->facts.simplify(condition), if_true, if_false, 8);
+}
+
+Value ModelCall::compute(RealOp op, std::span<const Value> operands, unsigned bytes) {
+  Arithmetic arithmetic = machine_.arithmetic(*state_);
+  if (op == RealOp::FromInteger) return arithmetic.to_real(64, true, bytes * 8, operands.front());
+  if (op == RealOp::ToInteger) return arithmetic.from_real(bytes * 8, 64, operands.front());
+  if (op == RealOp::ToFloat) return arithmetic.real_resize(64, 32, operands.front());
+  return arithmetic.real_operation(op, bytes * 8, operands.front(), operands.back());
+}
+
+CauseId ModelCall::cause(Cause::Kind kind, std::string_view what) {
+  return machine_.ledger.cause(kind, what);
+}
+CauseId ModelCall::cause_of(Value value) { return machine_.values.cause_of(value); }
+Expr ModelCall::unknown(CauseId cause, Range range) { return machine_.ledger.symbol(cause, range); }
+
+Expr ModelCall::input(CauseId source, Range range, const CallShape& shape) {
+  Ledger& ledger = machine_.ledger;
+  if (!is_chosen_by_user(ledger.footprint.causes[source]) || machine_.summaries > 0)
+    return unknown(source, range);
+  // The same text, parsed again in the same way, is the same number. A stream moves on.
+  const bool is_whole_text = !shape.receiver && arg(0).is(Value::Kind::Pointer) &&
+                             arg(0).offset() == 0 &&
+                             ledger.kind_of(source) == Cause::Kind::Argument &&
+                             machine_.argument_texts.contains(arg(0).object());
+  const std::uint64_t key =
+      is_whole_text ? llvm::hash_combine(arg(0).object(), &function_)
+                    : llvm::hash_combine(ledger.context(), shape.receiver.value_or(~0U));
+  std::vector<Expr>& earlier = machine_.inputs[key];
+  if (is_whole_text && !earlier.empty()) return earlier.front();
+  if (earlier.size() >= max_inputs_at_one_place) return unknown(source, range);
+  const SiteId where = site(shape);
+  const std::string origin = ledger.footprint.causes[source].what;
+  const std::string name = ledger.footprint.sites[where].name;
+  const bool origin_is_name = ledger.kind_of(source) != Cause::Kind::File;
+  return earlier.emplace_back(ledger.input(!name.empty()    ? name
+                                           : origin_is_name ? origin
+                                                            : "value",
+                                           origin, where, source, range));
+}
+
+Value ModelCall::load(Value pointer, unsigned bytes) {
+  ++machine_.ledger.steps;
+  return Values::resolve(access().load(pointer, bytes, bytes >= 8), state_->facts);
+}
+
+void ModelCall::store(Value pointer, Value value, unsigned bytes) {
+  ++machine_.ledger.steps;
+  access().store(pointer, value, bytes);
+}
+
+void ModelCall::copy(Value to, Value from, const Expr& bytes) {
+  machine_.copy_shared(*state_, to, from, bytes);
+}
+void ModelCall::fill(Value to, Value byte, const Expr& bytes) { access().fill(to, byte, bytes); }
+void ModelCall::clobber(Value pointer, CauseId cause) { access().clobber(pointer, cause); }
+
+void ModelCall::clobber_arguments(CauseId cause) {
+  machine_.clobber_arguments(*state_, arguments_, cause);
+  give(Value::unknown(cause));
+}
+
+void ModelCall::clobber_gpu_memory(std::span<const Value> /*roots*/, CauseId cause) {
+  state_->memory.forget_gpu_writable(cause);
+}
+
+Value ModelCall::allocate_host(const Expr& bytes) {
+  return Value::pointer(machine_.create_on_heap(*state_, bytes));
+}
+
+std::optional<Expr> ModelCall::object_bytes(Value pointer) {
+  pointer = Values::resolve(pointer, state_->facts);
+  const Object* object = pointer.has_object() ? state_->memory.find(pointer.object()) : nullptr;
+  return object != nullptr && object->size.constant() != object_limit ? std::optional(object->size)
+                                                                      : std::nullopt;
+}
+
+Value ModelCall::variable(std::string_view name) {
+  return Value::pointer(machine_.image.hidden_variable(name, false));
+}
+Value ModelCall::thread_variable(std::string_view name) {
+  return Value::pointer(machine_.image.hidden_variable(name, true));
+}
+std::optional<Value> ModelCall::global(std::string_view symbol) {
+  return machine_.image.global(symbol);
+}
+SiteId ModelCall::site(const CallShape& shape) { return machine_.ledger.site(shape); }
+std::uint32_t ModelCall::fresh_id() { return ++machine_.last_fresh_id; }
+
+void ModelCall::assume(std::string_view assumption) {
+  std::vector<std::string>& assumptions = machine_.ledger.footprint.assumptions;
+  if (std::ranges::find(assumptions, assumption) == assumptions.end())
+    assumptions.emplace_back(assumption);
+}
+
+}  // namespace vramfit

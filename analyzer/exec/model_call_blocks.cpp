@@ -1,0 +1,115 @@
+// How a model takes and releases blocks of memory.
+#include <fmt/format.h>
+
+#include "analyzer/exec/model_call.h"
+
+namespace vramfit {
+namespace {
+
+bool is_host(Family family) { return family == Family::Malloc || family == Family::New; }
+
+}  // namespace
+
+Value ModelCall::allocate(Allocation request, const CallShape& shape) {
+  request.site = site(shape);
+  request.bytes = state_->facts.bounded(request.bytes);
+  const CauseId contents =
+      machine_.ledger.cause_once(Cause::Kind::Gpu, "the contents of GPU memory");
+  // A handle is opaque, so a model may keep what it knows there, and no kernel writes it.
+  const bool is_data = request.space != Space::Library && request.space != Space::Array;
+  const ObjectId id = machine_.create_on_heap(*state_, is_data ? request.bytes : object_limit,
+                                              Value::unknown(contents), is_data);
+  std::vector<Allocation>& allocations = machine_.ledger.footprint.allocations;
+  const auto allocation = static_cast<AllocationId>(allocations.size());
+  allocations.push_back(std::move(request));
+  machine_.allocation_of[id] = allocation;
+  record(Allocate{allocation});
+  return Value::pointer(id);
+}
+
+// The variable points to a block that stands for the registration, so that paths can differ in it.
+std::optional<Value> ModelCall::registration_of(Value pointer) {
+  if (!pointer.is(Value::Kind::Pointer)) return std::nullopt;
+  return variable(fmt::format("registration {} {}", pointer.object(), pointer.offset()));
+}
+
+void ModelCall::allocate_in_place(Value pointer, Allocation request, const CallShape& shape) {
+  pointer = Values::resolve(pointer, state_->facts);
+  const Value block = allocate(std::move(request), shape);
+  if (pointer.has_object()) state_->memory.make_gpu_writable(pointer.object());
+  if (const auto registration = registration_of(pointer)) {
+    store(*registration, block, 8);
+    // The address alone is enough to undo it.
+    machine_.registered_in.emplace_back(pointer.object(),
+                                        machine_.allocation_of.lookup(block.object()));
+  } else {
+    machine_.values.lose(block);
+  }
+}
+
+void ModelCall::release_registration(Value pointer) {
+  const auto registration = registration_of(pointer);
+  const Value block = registration ? load(*registration, 8) : Value();
+  if (block.is_null()) {
+    if (pointer.has_object()) machine_.values.lose(Value::pointer(pointer.object()));
+    record(ReleaseUntracked{Family::Registered, cause_of(pointer)});
+    return;
+  }
+  store(*registration, Value::known(0), 8);
+  release_block(block, Family::Registered);
+}
+
+void ModelCall::release_block(Value pointer, Family family) {
+  pointer = Values::resolve(pointer, state_->facts);
+  if (pointer.is(Value::Kind::Choice)) {
+    const Choice& choice = pointer.choice();
+    branch(
+        choice.condition, [&] { release_block(choice.if_true, family); },
+        [&] { release_block(choice.if_false, family); });
+    return;
+  }
+  if (pointer.is_null() || pointer.is(Value::Kind::Uninitialized)) return;
+  if (!pointer.has_object()) {
+    if (!is_host(family)) record(ReleaseUntracked{family, cause_of(pointer)});
+    return;
+  }
+  const auto found = machine_.allocation_of.find(pointer.object());
+  if (found == machine_.allocation_of.end()) {
+    if (is_host(family) && region_of(pointer.object()) == Region::Heap)
+      state_->memory.erase(pointer.object());
+    return;
+  }
+  // Only the start of a block releases it.
+  branch(
+      equal(Values::offset_of(pointer), 0),
+      [&] {
+        record(Release{found->second, family, site({})});
+        if (machine_.ledger.footprint.allocations[found->second].family == family)
+          state_->memory.erase(pointer.object());
+      },
+      [] {});
+}
+
+void ModelCall::release(Value pointer, Family family) {
+  pointer = Values::resolve(pointer, state_->facts);
+  if (family == Family::Registered && !pointer.is_null()) {
+    release_registration(pointer);
+  } else {
+    release_block(pointer, family);
+  }
+}
+
+const Allocation* ModelCall::allocation_of(Value pointer) {
+  pointer = Values::resolve(pointer, state_->facts);
+  if (!pointer.has_object()) return nullptr;
+  const auto found = machine_.allocation_of.find(pointer.object());
+  return found != machine_.allocation_of.end()
+             ? &machine_.ledger.footprint.allocations[found->second]
+             : nullptr;
+}
+
+void ModelCall::record(Event event) { machine_.record(*state_, std::move(event)); }
+
+Range ModelCall::gpu_bytes_in_use(unsigned gpu) { return machine_.gpu_bytes_in_use(*state_, gpu); }
+
+}  // namespace vramfit

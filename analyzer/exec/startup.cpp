@@ -1,0 +1,97 @@
+#include "analyzer/exec/startup.h"
+
+#include <fmt/format.h>
+
+namespace vramfit {
+namespace {
+
+/// The arguments past this one are unknown, and are not told apart.
+constexpr std::int64_t named_arguments = 32;
+constexpr Integer most_arguments = 1 << 20;
+constexpr Integer longest_argument = 1 << 17;
+
+Value unknown_text(Machine& machine, State& state, std::string what) {
+  const CauseId cause = machine.ledger.cause_at(Cause::Kind::Argument, std::move(what));
+  const ObjectId text = machine.create_on_heap(state, longest_argument, Value::unknown(cause));
+  machine.argument_texts.insert(text);
+  return Value::pointer(text);
+}
+
+std::array<Value, 3> main_arguments(Machine& machine, State& state) {
+  const ExecutionRequest& request = machine.request;
+  Ledger& ledger = machine.ledger;
+  const CauseId unknown = ledger.cause_at(Cause::Kind::Argument, "the command line");
+  const ObjectId list = machine.create_on_heap(
+      state, object_limit, request.arguments ? Value::known(0) : Value::unknown(unknown));
+  const auto set = [&](std::int64_t index, Value text) {
+    machine.access(state).store(Value::pointer(list, 8 * index), text, 8);
+  };
+  set(0, machine.create_text(state, "./" + request.program_name));
+  Expr count = 1;
+  if (request.arguments) {
+    for (const std::string& argument : *request.arguments) {
+      set(static_cast<std::int64_t>(count.number()), machine.create_text(state, argument));
+      count = count + 1;
+    }
+  } else {
+    count = ledger.input("argc", "the number of arguments", 0, unknown, {1, most_arguments});
+    for (std::int64_t i = 1; i <= named_arguments; ++i) {
+      set(i, machine.values.choose(less(i, count),
+                                   unknown_text(machine, state, fmt::format("argv[{}]", i)),
+                                   Value::known(0), 8));
+    }
+  }
+  const Value environment =
+      Value::unknown(ledger.cause_at(Cause::Kind::Environment, "the environment"));
+  return {machine.values.integer(count, 32), Value::pointer(list), environment};
+}
+
+/// Sorts the runs that return from `main` by their status.
+void exit_with_result(Machine& machine, Outcome& outcome) {
+  Path returned = std::move(outcome[End::Return]);
+  if (!returned) return;
+  const Expr succeeds =
+      equal(machine.values.to_expr(returned.values[0], 8, false, returned.state->facts), 0);
+  returned.values.clear();
+  Outcome sorted;
+  if (Path failed = returned.fork(); failed.state->facts.assume(negate(succeeds))) {
+    sorted[End::Fail] = machine.fail(std::move(failed.state));
+  }
+  if (returned.state->facts.assume(succeeds)) sorted[End::Exit] = std::move(returned);
+  machine.combine(outcome, std::move(sorted), 4);
+}
+
+void terminate_on_exception(Machine& machine, Outcome& outcome) {
+  Path unwound = std::move(outcome[End::Unwind]);
+  if (!unwound) return;
+  Outcome terminated;
+  terminated[End::Fail] = machine.fail(std::move(unwound.state));
+  machine.combine(outcome, std::move(terminated), 4);
+}
+
+}  // namespace
+
+Outcome run_program(Machine& machine, Value main) {
+  auto state = std::make_unique<State>(State{Memory(machine), {}, machine.traces.start()});
+  for (const Omission& omission : machine.image.program().omissions()) {
+    machine.record(
+        *state, Gap{machine.ledger.cause_at(Cause::Kind::Dropped, omission.what, omission.where)});
+  }
+  const std::array arguments = main_arguments(machine, *state);
+  Outcome outcome;
+  for (const Value constructor : machine.image.constructors()) {
+    Outcome constructed = machine.call(constructor, {arguments, {}}, std::move(state));
+    state = std::move(constructed[End::Return].state);
+    machine.combine(outcome, std::move(constructed), 4);
+    if (!state) break;
+  }
+  if (state) machine.combine(outcome, machine.call(main, {arguments, {}, 4}, std::move(state)), 4);
+  machine.ledger.here = machine.last_return;
+  exit_with_result(machine, outcome);
+  if (Path exited = std::move(outcome[End::Exit]))
+    machine.combine(outcome, machine.run_exit_handlers(std::move(exited.state)), 4);
+  terminate_on_exception(machine, outcome);
+  return outcome;
+}
+
+}  // namespace vramfit

@@ -31,24 +31,24 @@ Entry entry_of(Key key, const Cell& cell) {
   return {key, cell.kind, cell.allocation, cell.gpu, cell.birth, cell.count, cell.bytes};
 }
 
-const Cell* Ledger::find(Key key) const {
+const Cell* UsageLedger::find(Key key) const {
   const auto found = cells_.find(key);
   return found == cells_.end() ? nullptr : &found->second;
 }
 
-Amount Ledger::live(Gauge gauge) const {
+Amount UsageLedger::live(Gauge gauge) const {
   const auto found = sums_.find(gauge);
   return found == sums_.end() ? Amount{} : found->second;
 }
 
-std::vector<Key> Ledger::keys() const {
+std::vector<Key> UsageLedger::keys() const {
   const auto view = std::views::keys(cells_);
   std::vector<Key> keys(view.begin(), view.end());
   std::ranges::sort(keys);
   return keys;
 }
 
-void Ledger::lighten(Share& share) {
+void UsageLedger::lighten(Share& share) {
   Amount& amount = share.amount;
   const bool heavy = amount.weight() > heaviest_share;
   share.coarse = !amount.is_numeric() && live(share.gauge).weight() > heaviest_sum;
@@ -59,7 +59,7 @@ void Ledger::lighten(Share& share) {
   if (heavy || amount.is_numeric()) amount = as_numbers(amount);
 }
 
-void Ledger::count(const Cell& cell, Integer sign) {
+void UsageLedger::count(const Cell& cell, Integer sign) {
   for (const Share& share : cell.shares) {
     Amount& sum = sums_[share.gauge];
     sum = pairwise(sum, share.coarse ? as_numbers(share.amount) : share.amount,
@@ -69,7 +69,7 @@ void Ledger::count(const Cell& cell, Integer sign) {
   }
 }
 
-std::optional<Cell> Ledger::remove(Key key) {
+std::optional<Cell> UsageLedger::remove(Key key) {
   auto node = cells_.extract(key);
   if (!node) return std::nullopt;
   count(node.mapped(), -1);
@@ -78,14 +78,14 @@ std::optional<Cell> Ledger::remove(Key key) {
   return std::move(node.mapped());
 }
 
-void Ledger::insert(Key key, Cell cell) {
+void UsageLedger::insert(Key key, Cell cell) {
   count(cell, 1);
   if (cell.untracked && counts_for_low(cell)) trusted_.insert(key);
   journal_.push_back(entry_of(key, cell));
   cells_.emplace(key, std::move(cell));
 }
 
-void Ledger::put(Key key, std::optional<Cell> cell) {
+void UsageLedger::put(Key key, std::optional<Cell> cell) {
   std::optional<Cell> before = remove(key);
   if (open_marks_ > 0) undo_.emplace_back(key, std::move(before));
   if (!cell) return;
@@ -94,12 +94,12 @@ void Ledger::put(Key key, std::optional<Cell> cell) {
   if (!cell->shares.empty()) insert(key, *std::move(cell));
 }
 
-std::size_t Ledger::mark() {
+std::size_t UsageLedger::mark() {
   ++open_marks_;
   return undo_.size();
 }
 
-Changes Ledger::undo(std::size_t mark) {
+Changes UsageLedger::undo(std::size_t mark) {
   Changes changes = keep(mark);
   undo_.resize(std::min(mark, undo_.size()));
   for (auto& [key, cell] : changes) {
@@ -109,7 +109,7 @@ Changes Ledger::undo(std::size_t mark) {
   return changes;
 }
 
-Changes Ledger::keep(std::size_t mark) {
+Changes UsageLedger::keep(std::size_t mark) {
   Changes before;
   for (std::size_t i = mark; i < undo_.size(); ++i) before.insert(undo_[i]);
   std::erase_if(before, [this](const auto& old) { return !old.second && !find(old.first); });
@@ -117,7 +117,7 @@ Changes Ledger::keep(std::size_t mark) {
   return before;
 }
 
-std::vector<Entry> Ledger::entries_at(std::size_t moment) const {
+std::vector<Entry> UsageLedger::entries_at(std::size_t moment) const {
   std::unordered_map<Key, const Entry*> live;
   for (const Entry& entry : std::span(journal_).first(moment)) {
     if (entry.count.high == 0) {

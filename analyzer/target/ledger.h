@@ -59,9 +59,9 @@ using Changes = std::map<Key, std::optional<Cell>>;
 
 /// The live cells and their sums, with the means to undo. No formula in it grows past a bound:
 /// where one would, its range stands in and its symbols are blamed.
-class Ledger {
+class UsageLedger {
  public:
-  explicit Ledger(Uncertainties& blamed) : blamed_(blamed) {}
+  explicit UsageLedger(Uncertainties& blamed) : blamed_(blamed) {}
 
   [[nodiscard]] const Cell* find(Key key) const;
   [[nodiscard]] Amount live(Gauge gauge) const;

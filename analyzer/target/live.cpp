@@ -57,7 +57,7 @@ ByteBounds reported(Range range, bool open_ended) {
   return {Bytes(range.low), bounded ? std::optional(Bytes(range.high)) : std::nullopt};
 }
 
-void list_live(const Footprint& footprint, const Target& target, const Ledger& ledger,
+void list_live(const Footprint& footprint, const Target& target, const UsageLedger& ledger,
                const Witness& witness, Estimate& estimate) {
   std::vector<Entry> entries = ledger.entries_at(witness.moment);
   entries.insert(entries.end(), witness.earlier_turns.begin(), witness.earlier_turns.end());

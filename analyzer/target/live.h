@@ -11,7 +11,7 @@ ByteBounds reported(Range range, bool open_ended);
 
 /// Fills in `estimate.live` with the blocks on its GPU at `witness`, and completes its `overheads`
 /// so that all add up to the total.
-void list_live(const Footprint& footprint, const Target& target, const Ledger& ledger,
+void list_live(const Footprint& footprint, const Target& target, const UsageLedger& ledger,
                const Witness& witness, Estimate& estimate);
 
 }  // namespace vramfit

@@ -51,7 +51,7 @@ class Walker {
   /// Call after the last event, before reading the peaks.
   void finish();
 
-  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] const UsageLedger& ledger() const { return ledger_; }
   [[nodiscard]] const Peaks& peaks() const { return peaks_; }
   [[nodiscard]] const Facts& facts() const { return facts_; }
   [[nodiscard]] const WalkNotes& notes() const { return notes_; }
@@ -154,7 +154,7 @@ class Walker {
   unsigned gpus_;
   ThreadTrust trust_;
   WalkNotes notes_;
-  Ledger ledger_{notes_.uncertainties};
+  UsageLedger ledger_{notes_.uncertainties};
 
   // The stretch of events that is being walked.
   Facts facts_;

@@ -61,6 +61,8 @@ class Call {
   virtual void copy(Value to, Value from, const Expr& bytes) = 0;
   /// `byte` is known, or unknown to say that the call writes something there.
   virtual void fill(Value to, Value byte, const Expr& bytes) = 0;
+  /// Records an `Overrun` where `bytes` from `pointer` pass the end of its buffer.
+  virtual void check_extent(Value pointer, const Expr& bytes) = 0;
   /// Makes unknown all that `pointer` leads to, directly or not.
   virtual void clobber(Value pointer, CauseId cause) = 0;
   /// The safe effect of any function: clobbers its writable arguments and gives an unknown result.

@@ -36,6 +36,7 @@ class ModelCall final : public Call {
   void store(Value pointer, Value value, unsigned bytes) override;
   void copy(Value to, Value from, const Expr& bytes) override;
   void fill(Value to, Value byte, const Expr& bytes) override;
+  void check_extent(Value pointer, const Expr& bytes) override;
   void clobber(Value pointer, CauseId cause) override;
   void clobber_arguments(CauseId cause) override;
   void clobber_gpu_memory(std::span<const Value> roots, CauseId cause) override;

@@ -108,6 +108,19 @@ const Allocation* ModelCall::allocation_of(Value pointer) {
              : nullptr;
 }
 
+void ModelCall::check_extent(Value pointer, const Expr& bytes) {
+  pointer = Values::resolve(pointer, state_->facts);
+  const std::optional<Expr> available = object_bytes(pointer);
+  if (!available || state_->facts.range(bytes).low <= 0) return;
+  const Expr needed = state_->facts.simplify(Values::offset_of(pointer) + bytes);
+  if (state_->facts.range(needed - *available).low <= 0) return;
+  Overrun overrun{{}, site({}), state_->facts.bounded(needed), *available, true};
+  const auto found = machine_.allocation_of.find(pointer.object());
+  if (found != machine_.allocation_of.end()) overrun.allocation = found->second;
+  std::vector<Overrun>& overruns = machine_.ledger.footprint.overruns;
+  if (std::ranges::count(overruns, overrun.site, &Overrun::site) < 2) overruns.push_back(overrun);
+}
+
 void ModelCall::record(Event event) { machine_.record(*state_, std::move(event)); }
 
 Range ModelCall::gpu_bytes_in_use(unsigned gpu) { return machine_.gpu_bytes_in_use(*state_, gpu); }

@@ -28,6 +28,8 @@ class Value {
 
   Value() = default;
   static Value known(std::uint64_t bits) { return {Kind::Known, 0, bits}; }
+  /// `mark` says that the bits come from an overflow. It takes no part in comparisons.
+  static Value marked(std::uint64_t bits, std::uint32_t mark) { return {Kind::Known, mark, bits}; }
   static Value pointer(ObjectId object, std::int64_t offset = 0) {
     return {Kind::Pointer, object, static_cast<std::uint64_t>(offset)};
   }
@@ -44,13 +46,17 @@ class Value {
   [[nodiscard]] ObjectId object() const { return tag_; }
   [[nodiscard]] std::int64_t offset() const { return static_cast<std::int64_t>(bits_); }
   [[nodiscard]] CauseId cause() const { return tag_; }
+  [[nodiscard]] std::uint32_t mark() const { return is_known() ? tag_ : 0; }
   /// Of a `Formula` or a `Real`, or the offset of a `LoosePointer`.
   [[nodiscard]] const Expr& expr() const { return payload<Expr>(); }
   [[nodiscard]] const Choice& choice() const { return payload<Choice>(); }
   [[nodiscard]] const Bundle& bundle() const { return payload<Bundle>(); }
 
   /// Identity. Formulas that were built apart may be equal and still differ here.
-  friend bool operator==(const Value&, const Value&) = default;
+  friend bool operator==(const Value& left, const Value& right) {
+    return left.kind_ == right.kind_ && left.bits_ == right.bits_ &&
+           (left.tag_ == right.tag_ || left.is_known());
+  }
 
  private:
   friend class Values;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analyzer/footprint/expr.h"
+#include "analyzer/footprint/faults.h"
 #include "analyzer/footprint/site.h"
 
 namespace vramfit {
@@ -36,6 +37,7 @@ struct Allocation {
   std::optional<std::uint32_t> pool;  ///< The stream-ordered pool; 0 is the GPU's default one.
   /// The analysis lost sight of a pointer to it, so `ReleaseUntracked` and `Gap` may release it.
   bool untracked = false;
+  Custody custody{};
 };
 
 /// Why a value is not known, or why code was not followed.
@@ -168,6 +170,9 @@ struct Footprint {
   std::vector<Cause> causes{Cause{}};
   std::vector<Input> inputs;
   std::vector<StaticData> statics;
+  std::vector<Overrun> overruns;
+  std::vector<WrappedSize> wrapped_sizes;
+  std::vector<StrayRelease> stray_releases;
   /// What the result takes for granted, beyond what holds for every program.
   std::vector<std::string> assumptions;
 };

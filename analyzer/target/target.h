@@ -41,6 +41,8 @@ struct Target {
   unsigned gpus = 1;
   Os os = Os::Linux;
   std::optional<Bytes> host_memory{};
+  std::optional<Bytes> pinned_limit{};  ///< In place of what is known of the system.
+  std::optional<Bytes> budget{};        ///< The team's own limit on one GPU's total.
 };
 
 /// The profiles that are built in, smallest first.

@@ -15,6 +15,8 @@
 
 namespace vramfit {
 
+class DeviceCode;
+
 /// All that a model sees of the execution: one call, in one state.
 /// Arguments are those of the x86-64 ABI: a large result's address comes first, and a small struct
 /// may take two. A result that the model does not set is unknown.
@@ -93,6 +95,11 @@ class Call {
   [[nodiscard]] virtual SiteId site(const CallShape& shape) = 0;
   /// Bounds what the card must hold at this point of the run.
   [[nodiscard]] virtual Range gpu_bytes_in_use(unsigned gpu) = 0;
+  /// For the tables that events and findings refer to. Its events are not written yet.
+  [[nodiscard]] virtual Footprint& tables() = 0;
+  [[nodiscard]] virtual DeviceCode& device_code() = 0;
+  /// `expr` as it is on this path, marked with its range there.
+  [[nodiscard]] virtual Expr bounded(const Expr& expr) const = 0;
   virtual void assume(std::string_view assumption) = 0;
 
   // Control. Once the run has ended or an exception is in flight, the model should return.

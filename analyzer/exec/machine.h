@@ -47,6 +47,7 @@ class Machine final : public MemoryContext {
   Values values{ledger};
   Traces traces;
   Races races;
+  std::shared_ptr<DeviceCode> device_code;
   /// The first stack id that is free.
   std::uint32_t stack_top = 0;
   /// How many loop summaries are under way. Code then runs for many turns at once.

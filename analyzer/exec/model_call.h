@@ -52,6 +52,11 @@ class ModelCall final : public Call {
   void record(Event event) override;
   [[nodiscard]] SiteId site(const CallShape& shape) override;
   [[nodiscard]] Range gpu_bytes_in_use(unsigned gpu) override;
+  [[nodiscard]] Footprint& tables() override { return machine_.ledger.footprint; }
+  [[nodiscard]] DeviceCode& device_code() override { return *machine_.device_code; }
+  [[nodiscard]] Expr bounded(const Expr& expr) const override {
+    return state_->facts.bounded(expr);
+  }
   void assume(std::string_view assumption) override;
   void branch(const Expr& condition, const std::function<void()>& if_true,
               const std::function<void()>& if_false) override;

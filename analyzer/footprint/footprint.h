@@ -8,6 +8,7 @@
 
 #include "analyzer/footprint/expr.h"
 #include "analyzer/footprint/faults.h"
+#include "analyzer/footprint/limit_check.h"
 #include "analyzer/footprint/site.h"
 
 namespace vramfit {
@@ -148,7 +149,7 @@ struct Join {
 };
 
 struct Event : std::variant<Allocate, Release, ReleaseUntracked, Synchronize, SetPoolThreshold,
-                            UseGpu, Reset, Gap, Fail, Branch, Loop, Thread, Join> {
+                            UseGpu, Reset, Gap, Fail, Branch, Loop, Thread, Join, CheckLimit> {
   using variant::variant;
 };
 
@@ -159,6 +160,8 @@ struct StaticData {
   std::string name;
   Location where;
   std::uint64_t bytes = 0;
+  /// The file whose module holds it. Empty where the files' device code is linked into one.
+  std::string module{};
 };
 
 /// Everything that a program does to GPU memory, in all of its runs.
@@ -170,6 +173,7 @@ struct Footprint {
   std::vector<Cause> causes{Cause{}};
   std::vector<Input> inputs;
   std::vector<StaticData> statics;
+  std::vector<LimitCheck> limit_checks;
   std::vector<Overrun> overruns;
   std::vector<WrappedSize> wrapped_sizes;
   std::vector<StrayRelease> stray_releases;

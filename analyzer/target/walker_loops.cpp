@@ -84,6 +84,7 @@ void Walker::survey(const Events& events, Survey& found) const {
       },
       [&](const Thread& each) { survey(each.body, found); },
       [](const UseGpu&) {},
+      [](const CheckLimit&) {},
       [](const SetPoolThreshold&) {}};
   for (const Event& event : events) std::visit(note, static_cast<const Event::variant&>(event));
 }

@@ -98,7 +98,7 @@ class Walker {
   void on(const Reset& event);
   void on(const Gap& event);
   void on(const Fail& event);
-  static void on(const CheckLimit& /*event*/) {}
+  void on(const CheckLimit& /*event*/) {}
   [[nodiscard]] unsigned slot_of(std::optional<unsigned> gpu) const;
   void spread(Cell& cell, Gauge::Kind kind, const Amount& amount) const;
   Cell make_block(AllocationId id, const Expr& bytes);

@@ -4,6 +4,7 @@ add_library(vramfit_exec
   arithmetic.cpp
   calls.cpp
   control_flow_lowering.cpp
+  custody.cpp
   effort.cpp
   execute.cpp
   image.cpp
@@ -20,6 +21,7 @@ add_library(vramfit_exec
   model_call_blocks.cpp
   model_call_control.cpp
   object.cpp
+  overflows.cpp
   page.cpp
   races.cpp
   real_arithmetic.cpp

@@ -14,8 +14,10 @@ Outcome Activation::run(const Arguments& arguments, StatePointer state) {
       machine_.copy_shared(*state, copy, std::exchange(registers_[i], copy), bytes);
     }
   }
+  machine_.custody.frames.push_back(this);
   run_block(0, {std::move(state), {}});
   run_until(code_.blocks.size());
+  machine_.custody.frames.pop_back();
   Outcome outcome;
   while (!pending_.empty()) {
     const auto end = static_cast<End>(pending_.back().block - code_.blocks.size());
@@ -65,12 +67,23 @@ void Activation::run_until(BlockIndex end) {
 
 Path Activation::run_turn(BlockIndex header, Path path, Arrivals& exits) {
   const BlockIndex back = code_.blocks[header].loop->back;
+  const std::uint64_t earlier_takes = path.state->trace->takes;
+  const std::uint32_t outer_first =
+      std::exchange(machine_.custody.first_of_turn, machine_.heap_top());
   Arrivals outside = std::exchange(pending_, {});
   run_block(header, std::move(path));
   run_until(back);
   Path again = !pending_.empty() && pending_.back().block == back ? take(back) : Path{};
   for (Arrival& exit : pending_) exits.push_back(std::move(exit));
   pending_ = std::move(outside);
+  if (again && again.state->trace->takes != earlier_takes) {
+    current_ = back;
+    calling_ = nullptr;
+    machine_.ledger.here = code_.blocks[header].loop->source;
+    machine_.custody.find_lost(*again.state, again.values);
+    if (machine_.summaries > 0) machine_.custody.assign_keys(*again.state);
+  }
+  machine_.custody.first_of_turn = outer_first;
   return again;
 }
 
@@ -198,6 +211,8 @@ llvm::SmallVector<Value, 8> Activation::values_of(const Instruction& instruction
 
 Activation::StatePointer Activation::call(const Instruction& instruction, StatePointer state) {
   const auto values = values_of(instruction);
+  calling_ = &instruction;
+  if (machine_.summaries > 0) machine_.custody.read_keys(*state, values);
   Outcome outcome =
       machine_.call(get(instruction.a), {values, arguments_of(instruction), instruction.bytes()},
                     std::move(state));
@@ -215,7 +230,8 @@ Activation::StatePointer Activation::call(const Instruction& instruction, StateP
   if (returned) {
     const Value result = returned.values[0];
     registers_[instruction.result] =
-        result.is_known() ? Value::known(low_bits(result.bits(), instruction.bits)) : result;
+        result.is_known() ? Value::marked(low_bits(result.bits(), instruction.bits), result.mark())
+                          : result;
   }
   return std::move(returned.state);
 }

@@ -30,6 +30,9 @@ class Activation {
     return code_.blocks.size() + static_cast<BlockIndex>(end);
   }
   [[nodiscard]] const Block& block(BlockIndex index) const { return code_.blocks[index]; }
+  /// Adds the pointers in registers that may yet be read, during a call or between two turns.
+  /// Returns the work done. In custody.cpp.
+  std::size_t add_live_pointers(std::vector<Value>& out) const;
 
  private:
   using StatePointer = std::unique_ptr<State>;
@@ -75,6 +78,7 @@ class Activation {
   llvm::SmallVector<Value, 24> registers_;
   Arrivals pending_;
   BlockIndex current_ = 0;
+  const Instruction* calling_ = nullptr;  ///< Null between two turns of a loop.
   Arguments arguments_;
 };
 

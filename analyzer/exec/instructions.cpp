@@ -23,7 +23,9 @@ Value Activation::binary(const Instruction& instruction, State& state) {
   Value b = get(instruction.b);
   if (a.is_known() && b.is_known() && instruction.bits <= 64) {
     if (const auto result = compute_known(instruction.opcode, instruction.bits, a.bits(), b.bits()))
-      return Value::known(*result);
+      return instruction.opcode <= Opcode::Xor
+                 ? machine_.overflows.binary(instruction, a, b, *result)
+                 : Value::known(*result);
   }
   if (instruction.opcode >= Opcode::Equal && !holds_pointer(a) && !holds_pointer(b)) {
     a = named(instruction.a, instruction.bits);
@@ -145,7 +147,8 @@ Value Activation::evaluate(const Instruction& instruction, State& state) {
     case Opcode::Truncate:
     case Opcode::ZeroExtend:
     case Opcode::SignExtend:
-      return arithmetic.resize(opcode, from_bits, bits, a());
+      return machine_.overflows.resize(instruction, a(),
+                                       arithmetic.resize(opcode, from_bits, bits, a()));
     case Opcode::RealOperation:
       return arithmetic.real_operation(static_cast<RealOp>(number), bits, a(), b());
     case Opcode::RealCompare:
@@ -212,12 +215,15 @@ bool Activation::step(const Instruction& instruction, State& state) {
     return false;
   if (instruction.opcode == Opcode::Store) {
     access.store(address, get(instruction.b), instruction.bytes());
+    machine_.overflows.store(address, get(instruction.b));
     return true;
   }
   const bool may_be_pointer = instruction.opcode == Opcode::Load && instruction.bits >= 64;
   const Value value = machine_.load_shared(state, address, instruction.bytes(), may_be_pointer);
   registers_[instruction.result] =
-      value.is_known() ? Value::known(low_bits(value.bits(), instruction.bits)) : value;
+      value.is_known()
+          ? machine_.overflows.load(address, Value::known(low_bits(value.bits(), instruction.bits)))
+          : value;
   return true;
 }
 

@@ -117,6 +117,7 @@ Value Machine::load_shared(State& state, Value pointer, unsigned bytes, bool may
 
 void Machine::copy_shared(State& state, Value to, Value from, const Expr& bytes) {
   access(state).copy(to, from, bytes);
+  overflows.copy(to, from, bytes);
   if (!watching || !from.is(Value::Kind::Pointer) || !bytes.constant() ||
       !image.is_shared_by_threads(from.object()))
     return;

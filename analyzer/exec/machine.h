@@ -7,8 +7,10 @@
 
 #include "analyzer/exec/access.h"
 #include "analyzer/exec/arithmetic.h"
+#include "analyzer/exec/custody.h"
 #include "analyzer/exec/effort.h"
 #include "analyzer/exec/image.h"
+#include "analyzer/exec/overflows.h"
 #include "analyzer/exec/races.h"
 
 namespace vramfit {
@@ -47,6 +49,8 @@ class Machine final : public MemoryContext {
   Values values{ledger};
   Traces traces;
   Races races;
+  Overflows overflows{ledger};
+  CustodyWatch custody{*this};
   std::shared_ptr<DeviceCode> device_code;
   /// The first stack id that is free.
   std::uint32_t stack_top = 0;
@@ -77,6 +81,8 @@ class Machine final : public MemoryContext {
   ObjectId create_on_stack(State& state, const Expr& bytes);
   ObjectId create_on_heap(State& state, const Expr& bytes, Value byte = Value::uninitialized(),
                           bool gpu_writable = false);
+  /// The index that the next heap object gets.
+  [[nodiscard]] std::uint32_t heap_top() const { return heap_top_; }
   Value create_text(State& state, std::string_view text);
   /// Reads as a load does, but gives an unknown value where threads race.
   Value load_shared(State& state, Value pointer, unsigned bytes, bool may_be_pointer);

@@ -74,7 +74,14 @@ void ModelCall::release_block(Value pointer, Family family) {
     return;
   }
   const auto found = machine_.allocation_of.find(pointer.object());
+  const auto note_stray = [&](std::optional<AllocationId> inside) {
+    std::vector<StrayRelease>& strays = machine_.ledger.footprint.stray_releases;
+    if (family == Family::Handle || !pointer.is(Value::Kind::Pointer)) return;
+    if (const SiteId where = site({}); std::ranges::count(strays, where, &StrayRelease::site) == 0)
+      strays.push_back({where, inside, pointer.offset()});
+  };
   if (found == machine_.allocation_of.end()) {
+    if (!is_host(family)) note_stray(std::nullopt);
     if (is_host(family) && region_of(pointer.object()) == Region::Heap)
       state_->memory.erase(pointer.object());
     return;
@@ -87,7 +94,7 @@ void ModelCall::release_block(Value pointer, Family family) {
         if (machine_.ledger.footprint.allocations[found->second].family == family)
           state_->memory.erase(pointer.object());
       },
-      [] {});
+      [&] { note_stray(found->second); });
 }
 
 void ModelCall::release(Value pointer, Family family) {
@@ -110,6 +117,7 @@ const Allocation* ModelCall::allocation_of(Value pointer) {
 
 void ModelCall::check_extent(Value pointer, const Expr& bytes) {
   pointer = Values::resolve(pointer, state_->facts);
+  machine_.overflows.note_sizes(arguments_.values, arguments_.types);
   const std::optional<Expr> available = object_bytes(pointer);
   if (!available || state_->facts.range(bytes).low <= 0) return;
   const Expr needed = state_->facts.simplify(Values::offset_of(pointer) + bytes);

@@ -4,7 +4,12 @@
 namespace vramfit {
 
 Outcome ModelCall::run() {
+  const std::uint64_t earlier_takes = state_->trace->takes;
+  if (function_.model->allocates)
+    machine_.overflows.note_sizes(arguments_.values, arguments_.types);
   function_.model->run(*this);
+  if (function_.model->allocates && !has_ended_ && state_->trace->takes != earlier_takes)
+    machine_.custody.find_lost(*state_, std::array{result_.value_or(Value())});
   return_into(ends_);
   return std::move(ends_);
 }

@@ -28,6 +28,8 @@ void write_unknown(Call& call, const Written& written) {
 }
 
 void transfer(Call& call, Value to, Value from, const Expr& bytes) {
+  call.check_extent(to, bytes);
+  call.check_extent(from, bytes);
   if (!is_exact(call)) return write_unknown(call, {to, bytes});
   if (!to.is_null() && !from.is_null()) call.copy(to, from, bytes);
   touch_gpu(call);
@@ -45,6 +47,11 @@ void copy_from_symbol(Call& call) {
   transfer(call, call.arg(0), call.advance(call.arg(1), call.size(3)), call.size(2));
 }
 
+void check_rows(Call& call, Value start, const Expr& pitch, const Expr& width, const Expr& rows) {
+  if (width.range().low > 0 && rows.range().low > 0)
+    call.check_extent(start, written_rows(start, pitch, width, rows).bytes);
+}
+
 void copy_2d(Call& call) {
   const Expr to_pitch = call.size(1);
   const Expr from_pitch = call.size(3);
@@ -52,6 +59,8 @@ void copy_2d(Call& call) {
   if (to_pitch == width && from_pitch == width) {
     return transfer(call, call.arg(0), call.arg(2), width * call.size(5));
   }
+  check_rows(call, call.arg(0), to_pitch, width, call.size(5));
+  check_rows(call, call.arg(2), from_pitch, width, call.size(5));
   const auto rows = call.size(5).constant();
   if (!rows || *rows > most_rows || !is_exact(call)) {
     return write_unknown(call, written_rows(call.arg(0), to_pitch, width, call.size(5)));
@@ -111,6 +120,7 @@ void driver_copy_3d(Call& call) {
 }
 
 void set_bytes(Call& call, Value to, const Expr& byte, const Expr& bytes) {
+  call.check_extent(to, bytes);
   const auto known = byte.constant();
   if (!known || !is_exact(call)) return write_unknown(call, {to, bytes});
   if (!to.is_null()) call.fill(to, Value::known(static_cast<std::uint8_t>(*known)), bytes);
@@ -123,11 +133,13 @@ template <int element_bytes>
 void set_wide(Call& call) {
   const Expr bytes = element_bytes * call.size(2);
   if (call.arg(1).is_null()) return set_bytes(call, call.arg(0), 0, bytes);
+  call.check_extent(call.arg(0), bytes);
   write_unknown(call, {call.arg(0), bytes});
 }
 
 template <int element_bytes>
 void set_2d(Call& call) {
+  check_rows(call, call.arg(0), call.size(1), element_bytes * call.size(3), call.size(4));
   write_unknown(
       call, written_rows(call.arg(0), call.size(1), element_bytes * call.size(3), call.size(4)));
 }

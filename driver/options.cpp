@@ -52,6 +52,15 @@ void add_count(CLI::App& app, const std::string& name, const std::string& help, 
   });
 }
 
+void add_size(CLI::App& app, const std::string& name, const std::string& help,
+              std::optional<Bytes>& target) {
+  add_value(app, name, "SIZE", help, [=, &target](const std::string& size) {
+    target = parse_bytes(size);
+    if (target > Bytes()) return;
+    throw InputError(fmt::format("{} takes a size such as 128GiB, not '{}'", name, size));
+  });
+}
+
 void add_output_options(CLI::App& app, OutputOptions& output) {
   add_choice(app, "--format", "How to write the result (default: text)", output.format,
              {{"text", Format::Text}, {"json", Format::Json}});
@@ -82,13 +91,10 @@ void add_scenario_options(CLI::App& app, Scenario& scenario) {
             most_gpus);
   add_choice(app, "--os", "The machine's system (default: linux)", target.os,
              {{"linux", Os::Linux}, {"windows", Os::Windows}, {"wsl", Os::Wsl}});
-  add_value(
-      app, "--host-memory", "SIZE", "The machine's RAM, such as 128GiB",
-      [&](const std::string& size) {
-        target.host_memory = parse_bytes(size);
-        if (target.host_memory > Bytes()) return;
-        throw InputError(fmt::format("--host-memory takes a size such as 128GiB, not '{}'", size));
-      });
+  add_size(app, "--host-memory", "The machine's RAM, such as 128GiB", target.host_memory);
+  add_size(app, "--pinned-limit", "How much memory the machine can page-lock, where you know",
+           target.pinned_limit);
+  add_size(app, "--budget", "Your own limit on the total of one GPU", target.budget);
 }
 
 struct CheckFlags {

@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "analyzer/target/verdict.h"
 #include "report/labels.h"
 
 namespace vramfit {
@@ -186,10 +187,13 @@ class Writer {
                                  "cannot determine whether it fits {}"};
     const auto verdict = static_cast<unsigned>(result_.estimate.verdict);
     const DeviceProfile& device = result_.target.device;
-    text_ += fmt::format("{}: {}: total {} of {}\n", painted({}, result_.name),
-                         painted(fg(colours.at(verdict)),
-                                 fmt::format(fmt::runtime(phrases.at(verdict)), device.name)),
-                         to_string(result_.estimate.total), to_string(device.memory.bytes));
+    const bool other_limit = result_.estimate.verdict == Verdict::Exceeds &&
+                             fit_of(result_.estimate.total.min, device) != Fit::SurelyNot;
+    const std::string limit = other_limit ? "a limit on " + device.name : device.name;
+    text_ += fmt::format(
+        "{}: {}: total {} of {}\n", painted({}, result_.name),
+        painted(fg(colours.at(verdict)), fmt::format(fmt::runtime(phrases.at(verdict)), limit)),
+        to_string(result_.estimate.total), to_string(device.memory.bytes));
   }
 
   void add_summary() {

@@ -124,16 +124,10 @@ void list_near_limits(const RuleInput& in, Findings& out) {
                    .help = arrays ? "leave more room"
                                   : "give --device a profile with the figures of your own card"});
   }
-  const std::optional<Figure> limit = pinned_limit(in.target);
-  if (limit && estimate.pinned.bytes.max && pinned_may_fail(estimate, in.target)) {
-    out.push_back({.message = fmt::format("pinned memory of {} passes the {} that the host is "
-                                          "taken to allow ({})",
-                                          to_string(estimate.pinned.bytes), to_string(limit->low),
-                                          to_string(limit->origin)),
-                   .help = "pin a small staging buffer, and keep the rest in ordinary memory"});
-  }
   if (estimate.managed.bytes.max && estimate.total.max && fit_of(worst, device) == Fit::Surely &&
-      managed_may_spill(estimate, in.target)) {
+      managed_may_spill(estimate, in.target) &&
+      std::max(estimate.managed.bytes.min, in.lifetimes.device_and_managed) <=
+          managed_room(in.target)) {
     out.push_back({.message = fmt::format("managed memory of {} may not fit {} beside the rest",
                                           to_string(estimate.managed.bytes), device.name),
                    .help = "where the system supports paging it, the program runs, but slowly"});

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+
 #include "analyzer/target/verdict.h"
 
 namespace vramfit {
@@ -24,6 +27,25 @@ std::string memory_note(const DeviceProfile& device) {
 std::string larger_card_advice(const RuleInput& input) {
   const std::vector<DeviceProfile> devices = devices_that_fit(input.estimate, input.target);
   return devices.empty() ? "" : fmt::format(", or use a larger card such as {}", devices[0].name);
+}
+
+std::vector<Buffer> largest_requests(const RuleInput& input, Space space) {
+  std::map<Location, Buffer> by_line;
+  for (const AllocationId id : input.lifetimes.requests) {
+    const Allocation& request = input.footprint.allocations[id];
+    if (request.space != space) continue;
+    const Range range = request.bytes.range();
+    const ByteBounds bytes{Bytes(range.low),
+                           range.single() ? std::optional(Bytes(range.high)) : std::nullopt};
+    Buffer& kept = by_line[input.footprint.sites[request.site].where];
+    if (bytes.min >= kept.bytes.min) kept = {request.site, space, 1, 1, bytes};
+  }
+  std::vector<Buffer> buffers;
+  buffers.reserve(by_line.size());
+  for (const auto& [where, buffer] : by_line) buffers.push_back(buffer);
+  std::ranges::sort(buffers, std::greater(),
+                    [](const Buffer& each) { return std::pair(each.bytes.min, each.site); });
+  return buffers;
 }
 
 void add_path(const Site& site, std::vector<Related>& related) {

@@ -8,6 +8,7 @@
 
 #include "analyzer/footprint/footprint.h"
 #include "analyzer/target/estimate.h"
+#include "rules/lifetimes.h"
 
 namespace vramfit {
 
@@ -41,6 +42,7 @@ struct RuleInput {
   const Footprint& footprint;
   const Estimate& estimate;
   const Target& target;
+  Lifetimes lifetimes = trace_lifetimes(footprint);
 };
 
 struct RuleDoc {

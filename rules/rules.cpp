@@ -9,13 +9,34 @@ namespace vramfit {
 extern const Rule allocation_too_large;
 extern const Rule device_overcommit;
 extern const Rule incomplete_analysis;
+extern const Rule leak;
+extern const Rule managed_oversubscription;
+extern const Rule mismatched_free;
+extern const Rule over_budget;
+extern const Rule pinned_overcommit;
+extern const Rule rounding_waste;
+extern const Rule size_mismatch;
+extern const Rule size_overflow;
+extern const Rule size_uninitialized;
+extern const Rule unbounded_growth;
 
 std::string_view to_string(Severity severity) {
   return std::array{"error", "warning", "note"}.at(static_cast<unsigned>(severity));
 }
 
 std::span<const Rule* const> all_rules() {
-  static constexpr std::array rules{&allocation_too_large, &device_overcommit,
+  static constexpr std::array rules{&size_overflow,
+                                    &size_uninitialized,
+                                    &size_mismatch,
+                                    &mismatched_free,
+                                    &leak,
+                                    &unbounded_growth,
+                                    &allocation_too_large,
+                                    &device_overcommit,
+                                    &over_budget,
+                                    &pinned_overcommit,
+                                    &managed_oversubscription,
+                                    &rounding_waste,
                                     &incomplete_analysis};
   return rules;
 }

@@ -17,6 +17,29 @@ std::optional<Bytes> worst_with_managed(const Estimate& estimate) {
   return total && managed ? std::optional(*total + *managed) : std::nullopt;
 }
 
+bool pinned_block_may_fail(const Estimate& estimate, const Footprint& footprint,
+                           const Target& target) {
+  const std::optional<Figure> limit = pinned_block_limit(target);
+  if (!limit || (estimate.pinned.bytes.max && *estimate.pinned.bytes.max <= limit->low))
+    return false;
+  return std::ranges::any_of(footprint.allocations, [&](const Allocation& request) {
+    return request.space == Space::Pinned && Bytes(request.bytes.range().high) > limit->low;
+  });
+}
+
+/// Whether a limit other than the card's size is passed in every successful run.
+bool passes_host_limit(const Estimate& estimate, const Target& target) {
+  return pinned_surely_fails(estimate, target) ||
+         (target.budget && estimate.total.min > *target.budget);
+}
+
+bool may_pass_host_limit(const Estimate& estimate, const Footprint& footprint,
+                         const Target& target) {
+  const std::optional<Bytes> worst = worst_total(estimate);
+  return pinned_may_fail(estimate, target) || pinned_block_may_fail(estimate, footprint, target) ||
+         (target.budget && (!worst || *worst > *target.budget));
+}
+
 }  // namespace
 
 std::string_view to_string(Verdict verdict) {
@@ -43,6 +66,10 @@ std::optional<Figure> pinned_limit(const Target& target) {
   const auto figure = [](Bytes bytes, Origin origin) {
     return Figure{bytes, bytes, bytes, origin};
   };
+  if (target.pinned_limit) {
+    return figure(std::min(*target.pinned_limit, target.host_memory.value_or(*target.pinned_limit)),
+                  Origin::Configured);
+  }
   if (target.os == Os::Wsl) {
     const Bytes reported(512 * mib);
     return figure(std::min(reported, target.host_memory.value_or(reported)), Origin::Reported);
@@ -50,6 +77,26 @@ std::optional<Figure> pinned_limit(const Target& target) {
   if (!target.host_memory) return std::nullopt;
   if (target.os == Os::Linux) return figure(*target.host_memory, Origin::Configured);
   return figure(Bytes(target.host_memory->count() / 4), Origin::Reported);
+}
+
+std::optional<Figure> pinned_block_limit(const Target& target) {
+  if (target.os != Os::Windows || !target.host_memory || target.pinned_limit) return std::nullopt;
+  // One block stopped at 7.1 of 32 GB, at 11 of 128 GB with four GPUs, and at 6 with eight.
+  const Integer ram = target.host_memory->count();
+  const Bytes bytes(target.gpus >= 8   ? ram * 6 / 128
+                    : target.gpus >= 4 ? ram * 11 / 128
+                                       : ram * 71 / 320);
+  return Figure{bytes, bytes, bytes, Origin::Reported};
+}
+
+bool pinned_surely_fails(const Estimate& estimate, const Target& target) {
+  const Bytes least = estimate.pinned.bytes.min;
+  return least > target.pinned_limit.value_or(least) || least > target.host_memory.value_or(least);
+}
+
+Bytes managed_room(const Target& target) {
+  const Bytes each = capacity(target.device) - target.device.context.bytes;
+  return Bytes(Integer{each.count()} * target.gpus);
 }
 
 bool pinned_may_fail(const Estimate& estimate, const Target& target) {
@@ -72,9 +119,10 @@ bool is_input(const Uncertainty& uncertainty, const Footprint& footprint) {
 
 Verdict decide(const Estimate& estimate, const Footprint& footprint, const Target& target) {
   const Fit at_best = fit_of(estimate.total.min, target.device);
-  if (at_best == Fit::SurelyNot) return Verdict::Exceeds;
+  if (at_best == Fit::SurelyNot || passes_host_limit(estimate, target)) return Verdict::Exceeds;
   const std::optional<Bytes> worst = worst_with_managed(estimate);
-  if (worst && fit_of(*worst, target.device) == Fit::Surely && !pinned_may_fail(estimate, target)) {
+  if (worst && fit_of(*worst, target.device) == Fit::Surely &&
+      !may_pass_host_limit(estimate, footprint, target)) {
     return Verdict::Fits;
   }
   const bool only_inputs = std::ranges::all_of(

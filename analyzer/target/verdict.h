@@ -16,6 +16,12 @@ Fit fit_of(Bytes total, const DeviceProfile& device);
 std::optional<Bytes> worst_total(const Estimate& estimate);
 /// The pinned total up to which the target's host is not known to fail. Empty where none is known.
 std::optional<Figure> pinned_limit(const Target& target);
+/// Likewise, for one block.
+std::optional<Figure> pinned_block_limit(const Target& target);
+/// Whether every successful run passes a limit that is more than a report.
+[[nodiscard]] bool pinned_surely_fails(const Estimate& estimate, const Target& target);
+/// What all the GPUs together hold beside their contexts.
+Bytes managed_room(const Target& target);
 [[nodiscard]] bool pinned_may_fail(const Estimate& estimate, const Target& target);
 [[nodiscard]] bool managed_may_spill(const Estimate& estimate, const Target& target);
 /// Whether the program's user decides it.

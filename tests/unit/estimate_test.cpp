@@ -216,7 +216,7 @@ TEST_F(EstimateTest, OtherLimitsKeepItFromFitting) {
   EXPECT_EQ(verdict({take(100 * gib, Space::Managed)}), Verdict::Unknown);
   target.host_memory = Bytes(128 * gib);
   EXPECT_EQ(verdict({take(50 * gib, Space::Pinned)}), Verdict::Fits);
-  EXPECT_EQ(verdict({take(129 * gib, Space::Pinned)}), Verdict::Unknown);
+  EXPECT_EQ(verdict({take(129 * gib, Space::Pinned)}), Verdict::Exceeds);
   target.os = Os::Windows;
   EXPECT_EQ(verdict({take(50 * gib, Space::Pinned)}), Verdict::Unknown);
 }

@@ -3,10 +3,11 @@
 // RUN: not %check %s --args=-1 | %expect %s --check-prefix NEGATIVE
 // RUN: %check %s --args 160000 -- -DALLOCATE=cudaMallocManaged | %expect %s --check-prefix MANAGED
 // FITS: fits h100
+// NEGATIVE: error: {{.*}} [size-overflow]
 // NEGATIVE: error: `distances` asks for 16.0 EiB
 // NEGATIVE: help: check how the size is computed: as a signed number it is -4
 // NEGATIVE: error: {{.*}} [device-overcommit]
-// MANAGED: note: managed memory of 95.4 GiB may not fit h100
+// MANAGED: warning: managed memory of 95.4 GiB {{.*}} [managed-oversubscription]
 // MANAGED: cannot determine
 #include <cstdlib>
 

@@ -2,7 +2,6 @@
 // RUN: %check %s --args call | %expect %s --check-prefixes CALL,UNKNOWN
 // RUN: %check %s --args= | %expect %s --check-prefixes USAGE,UNKNOWN
 // RUN: %check %s --args near --device t4 | %expect %s --check-prefixes NEAR,UNKNOWN
-// RUN: %check %s --args pin --host-memory 8gib | %expect %s --check-prefixes PIN,UNKNOWN
 
 // An unknown value that changes no size is not worth a note.
 // RUN: %check %s --args quiet | %expect %s --check-prefix QUIET --implicit-check-not note:
@@ -24,8 +23,6 @@ int main(int argc, char** argv) {
   if (argv[1][0] == 'c') defined_elsewhere();
   // NEAR: note: a total of {{.*}} is too near the limit of t4 to be sure
   if (argv[1][0] == 'n') bytes = 14'400UL << 20;
-  // PIN: note: pinned memory of 9.0 GiB passes the 8.0 GiB
-  if (argv[1][0] == 'p') cudaMallocHost(&data, 9UL << 30);
   if (argv[1][0] == 'q' && std::rand() % 2 == 0) std::puts("heads");
   cudaMalloc(&data, bytes);
 }

@@ -1,0 +1,90 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "rules/phrases.h"
+#include "rules/piles.h"
+
+namespace vramfit {
+namespace {
+
+constexpr RuleDoc doc{
+    .what = "A block is released twice, by another family's call, or through the wrong pointer.",
+    .why =
+        "A CUDA call then fails with `cudaErrorInvalidValue` and the block stays, or it releases "
+        "a newer block at the same address. `free` and `delete` corrupt the host's heap.",
+    .example =
+        "cudaMallocHost(&staging, bytes);\n"
+        "cudaFree(staging);  // needs cudaFreeHost\n",
+    .fix =
+        "Pair `cudaMalloc` and `cudaMallocManaged` with `cudaFree`, `cudaMallocHost` and "
+        "`cudaHostAlloc` with `cudaFreeHost`, and `malloc` with `free`. Give each block one "
+        "owner: a class that frees in its destructor must not be copied.",
+    .limits =
+        "A warning means that the block was already released on only some of the paths. Pointers "
+        "that the analysis lost sight of, library handles, and faults that concern only the "
+        "host's own heap are not checked."};
+
+std::string bytes_of(const Allocation& request) {
+  const auto bytes = request.bytes.constant();
+  return bytes ? fmt::format(" ({})", to_string(Bytes(*bytes))) : "";
+}
+
+Finding describe(const RuleInput& in, const FailedRelease& failed) {
+  const Allocation& request = in.footprint.allocations[failed.release.id];
+  const Site& taken = in.footprint.sites[request.site];
+  const Site& site = in.footprint.sites[failed.release.site];
+  const std::string block = subject(taken) + bytes_of(request);
+  Finding finding{.severity = failed.certain ? Severity::Error : Severity::Warning,
+                  .where = site.where};
+  if (failed.earlier) {
+    finding.message = fmt::format("{} {} released twice", block, failed.certain ? "is" : "may be");
+    finding.help = "give the block one owner, or set the pointer to null after the first release";
+    finding.related.push_back({in.footprint.sites[*failed.earlier].where, "first released here"});
+  } else {
+    finding.message = fmt::format("{} comes from `{}` and is released by {}", block, taken.call,
+                                  release_call(failed.release.family));
+    finding.help = fmt::format("release it with {}", release_call(request.family));
+  }
+  finding.related.push_back({taken.where, "allocated here"});
+  add_path(site, finding.related);
+  return finding;
+}
+
+Finding describe(const RuleInput& in, const StrayRelease& stray) {
+  const Site& site = in.footprint.sites[stray.site];
+  Finding finding{.severity = Severity::Error, .where = site.where};
+  if (stray.allocation) {
+    const Allocation& request = in.footprint.allocations[*stray.allocation];
+    const Site& taken = in.footprint.sites[request.site];
+    finding.message = fmt::format("`{}` is given a pointer {} bytes into {}{}", site.call,
+                                  to_string(stray.offset), subject(taken), bytes_of(request));
+    finding.help = "release the block once, through the pointer that its allocation gave";
+    finding.related.push_back({taken.where, "allocated here"});
+  } else {
+    finding.message = fmt::format("`{}` is given memory that CUDA did not allocate", site.call);
+    finding.help = "use `free` after `malloc`, `delete` after `new`, and nothing for a variable";
+  }
+  add_path(site, finding.related);
+  return finding;
+}
+
+void check(const RuleInput& in, Findings& out) {
+  std::set<Location> seen;
+  const auto is_new = [&](SiteId site) {
+    return seen.insert(in.footprint.sites[site].where).second;
+  };
+  for (const FailedRelease& failed : in.lifetimes.failed_releases) {
+    const bool is_handle = in.footprint.allocations[failed.release.id].family == Family::Handle;
+    if (!is_handle && is_new(failed.release.site)) out.push_back(describe(in, failed));
+  }
+  for (const StrayRelease& stray : in.footprint.stray_releases) {
+    if (is_new(stray.site)) out.push_back(describe(in, stray));
+  }
+}
+
+}  // namespace
+
+extern const Rule mismatched_free{.name = "mismatched-free", .doc = doc, .check = check};
+
+}  // namespace vramfit

@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include "analyzer/target/verdict.h"
+#include "rules/phrases.h"
+
+namespace vramfit {
+namespace {
+
+constexpr RuleDoc doc{
+    .what = "Page-locked host memory passes what the host allows, or what is known to have failed.",
+    .why =
+        "`cudaHostAlloc` and `cudaHostRegister` then fail with \"out of memory\", although the "
+        "card "
+        "is empty and RAM may be too. Windows and WSL stop far below the size of RAM.",
+    .example =
+        "cudaHostAlloc(&projections, 17ull << 30, 0);\n"
+        "cudaHostAlloc(&volume, 33ull << 30, 0);  // 50 GiB, on Windows with 128 GiB\n",
+    .fix =
+        "Keep the data in ordinary memory and copy it through a small pinned buffer. Splitting a "
+        "block helps only where the total is within its limit and one block is not.",
+    .limits =
+        "An error means that every successful run pins more than `--host-memory` or "
+        "`--pinned-limit`. The limits for Windows and WSL come from users' reports and give "
+        "warnings. Without either option only WSL has a limit. Other processes are not counted."};
+
+/// Users report that larger blocks take much longer to pin on Windows.
+constexpr Bytes slow_block(9'000'000'000);
+constexpr const char* use_staging =
+    "keep the data in ordinary memory, and copy it through a small pinned buffer";
+
+std::string limit_note(const Target& target, const Figure& limit) {
+  const std::string origin(to_string(limit.origin));
+  if (limit.bytes == target.pinned_limit) return "the limit is --pinned-limit (" + origin + ")";
+  if (limit.bytes == target.host_memory)
+    return "the limit is all of --host-memory (" + origin + ")";
+  return fmt::format("{} ({}); --pinned-limit gives your own figure",
+                     target.os == Os::Wsl
+                         ? "WSL has stopped at 0.5 to 1 GB"
+                         : "Windows has stopped at a quarter of RAM, however it was split",
+                     origin);
+}
+
+Finding located(const RuleInput& in, const std::vector<Buffer>& blocks) {
+  const Site& largest = in.footprint.sites[blocks.front().site];
+  Finding finding{.severity = Severity::Warning, .where = largest.where};
+  for (const Buffer& block : blocks) {
+    const Site& site = in.footprint.sites[block.site];
+    finding.related.push_back(
+        {site.where, fmt::format("{} pins {} at once", subject(site), to_string(block.bytes))});
+  }
+  add_path(largest, finding.related);
+  return finding;
+}
+
+Finding about_total(const RuleInput& in, const std::vector<Buffer>& blocks, Bytes total,
+                    const Figure& limit) {
+  const ByteBounds& pinned = in.estimate.pinned.bytes;
+  const bool proven = pinned_surely_fails(in.estimate, in.target);
+  Finding finding = located(in, blocks);
+  if (proven) finding.severity = Severity::Error;
+  finding.message = fmt::format("pinned memory of {}{} {} the {} that the host allows by {}",
+                                pinned.exact()        ? ""
+                                : total == pinned.min ? "at least "
+                                                      : "up to ",
+                                to_string(total), proven ? "exceeds" : "may exceed",
+                                to_string(limit.bytes), to_string(total - limit.bytes));
+  finding.notes = {limit_note(in.target, limit)};
+  finding.help = fmt::format("{}; smaller blocks would not help", use_staging);
+  return finding;
+}
+
+Finding about_block(const RuleInput& in, const Buffer& block, const std::optional<Figure>& limit) {
+  const Site& site = in.footprint.sites[block.site];
+  const bool may_fail = limit && block.bytes.min > limit->bytes;
+  Finding finding{
+      .severity = may_fail ? Severity::Warning : Severity::Note,
+      .where = site.where,
+      .message =
+          fmt::format("{} pins {} in one block, {}", subject(site), to_string(block.bytes.min),
+                      may_fail ? "and Windows may refuse more than " + to_string(limit->bytes)
+                               : "which is slow on Windows"),
+      .notes = {may_fail ? "one block has stopped at 7.1 of 32 GB, at 11 of 128 GB with four GPUs, "
+                           "and at 6 with eight (reported)"
+                         : "splitting a block of 17 GB nearly halved the time (reported)"},
+      .help = fmt::format("split it into blocks of at most {}",
+                          to_string(may_fail ? std::min(limit->bytes, slow_block) : slow_block))};
+  add_path(site, finding.related);
+  return finding;
+}
+
+void check(const RuleInput& in, Findings& out) {
+  const std::vector<Buffer> blocks = largest_requests(in, Space::Pinned);
+  if (blocks.empty()) return;
+  const ByteBounds& pinned = in.estimate.pinned.bytes;
+  const std::optional<Figure> limit = pinned_limit(in.target);
+  const bool by_least =
+      in.estimate.open_ended || !pinned.max || (limit && pinned.min > limit->bytes);
+  const Bytes total = by_least ? pinned.min : *pinned.max;
+  if (limit && total > limit->bytes) return out.push_back(about_total(in, blocks, total, *limit));
+  if (in.target.os != Os::Windows) return;
+  const std::optional<Figure> block_limit = pinned_block_limit(in.target);
+  for (const Buffer& block : blocks) {
+    if (block.bytes.min > slow_block || (block_limit && block.bytes.min > block_limit->bytes))
+      out.push_back(about_block(in, block, block_limit));
+  }
+}
+
+}  // namespace
+
+extern const Rule pinned_overcommit{.name = "pinned-overcommit", .doc = doc, .check = check};
+
+}  // namespace vramfit

@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "rules/phrases.h"
+
+namespace vramfit {
+namespace {
+
+constexpr RuleDoc doc{
+    .what = "A size wraps, is narrowed or is negative by the time that it reaches a call.",
+    .why =
+        "A negative size becomes a request for nearly 16 EiB, which fails as \"out of memory\" on "
+        "an empty card. One that wraps to a small number succeeds, and kernels then write past "
+        "the end of the buffer.",
+    .example =
+        "int n = 1 << 30;\n"
+        "cudaMalloc(&slab, 3 * n * sizeof(double));  // 3 * n is computed as an int\n",
+    .fix =
+        "Widen the first factor, as in `size_t(3) * n`, and keep byte counts in `size_t` all the "
+        "way. Replace a placeholder such as -1 with the real extent before multiplying.",
+    .limits =
+        "It needs the values, so give `--args`. A signed overflow or a negative size is an error. "
+        "An unsigned wrap or a narrowing to a positive size is a warning, since the language "
+        "allows it. Arithmetic that passes through a mask, a remainder or floating point is "
+        "taken to be meant, and sizes inside a struct such as `cudaExtent` are checked only for "
+        "their sign."};
+
+bool is_negative(Integer size) { return size > INT64_MAX && size <= UINT64_MAX; }
+
+std::string in_words(Integer bytes) {
+  if (bytes < kib || bytes > UINT64_MAX) return to_string(bytes) + " bytes";
+  return fmt::format("{} ({} bytes)", to_string(Bytes(bytes)), to_string(bytes));
+}
+
+/// The site of the request at the same call knows the buffer's name.
+const Site& named_site(const RuleInput& in, SiteId use) {
+  const Site& site = in.footprint.sites[use];
+  for (const Site& other : in.footprint.sites) {
+    const bool same_call =
+        other.call == site.call &&
+        std::ranges::equal(other.path, site.path, {}, &Frame::where, &Frame::where);
+    if (same_call && !other.name.empty()) return other;
+  }
+  return site;
+}
+
+Finding describe(const RuleInput& in, const WrappedSize& size) {
+  const Site& origin = in.footprint.sites[size.origin];
+  const Site& use = named_site(in, size.use);
+  const bool narrows = size.kind == WrappedSize::Kind::Narrowing;
+  const bool is_sure = size.kind == WrappedSize::Kind::SignedOverflow || is_negative(size.actual);
+  Finding finding{
+      .severity = is_sure ? Severity::Error : Severity::Warning,
+      .where = origin.path.empty() ? origin.where : origin.path.front().where,
+      .message = fmt::format("the size for {} {}: it should be {} and is {}", subject(use),
+                             narrows ? "is narrowed" : "overflows", in_words(size.intended),
+                             in_words(static_cast<std::int64_t>(size.actual))),
+      .label = fmt::format("{} does not fit this {}-bit integer", to_string(size.exact), size.bits),
+      .help = narrows ? "keep the value in a `size_t`"
+                      : "compute it in 64 bits: cast the first operand to `size_t`"};
+  if (size.intended < 0 || size.bits == 64) finding.help = "check the operands before using them";
+  if (is_negative(size.actual)) {
+    finding.notes.push_back(
+        fmt::format("`{}` takes that as {}", use.call, to_string(Bytes(size.actual))));
+  }
+  if (use.where != finding.where) finding.related.push_back({use.where, "the size is used here"});
+  add_path(use, finding.related);
+  return finding;
+}
+
+Finding describe_negative(const Site& site, Integer size) {
+  const std::string bytes = in_words(static_cast<std::int64_t>(size));
+  Finding finding{
+      .severity = Severity::Error,
+      .where = site.where,
+      .message = fmt::format("the size for {} is negative: {}", subject(site), bytes),
+      .notes = {fmt::format("`{}` takes that as {}", site.call, to_string(Bytes(size)))},
+      .help = "find the factor or the difference that is below zero, and check it first"};
+  if (!site.size_text.empty()) finding.label = fmt::format("`{}` is {}", site.size_text, bytes);
+  add_path(site, finding.related);
+  return finding;
+}
+
+void check(const RuleInput& in, Findings& out) {
+  std::set<Location> causes;
+  std::set<Location> uses;
+  for (const WrappedSize& size : in.footprint.wrapped_sizes) {
+    Finding finding = describe(in, size);
+    uses.insert(named_site(in, size.use).where);
+    if (causes.insert(finding.where).second) out.push_back(std::move(finding));
+  }
+  for (const AllocationId id : in.lifetimes.requests) {
+    const Allocation& request = in.footprint.allocations[id];
+    const Site& site = in.footprint.sites[request.site];
+    const Integer size = request.bytes.constant().value_or(0);
+    if (is_negative(size) && uses.insert(site.where).second)
+      out.push_back(describe_negative(site, size));
+  }
+}
+
+}  // namespace
+
+extern const Rule size_overflow{.name = "size-overflow", .doc = doc, .check = check};
+
+}  // namespace vramfit

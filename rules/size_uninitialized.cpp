@@ -1,0 +1,63 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "rules/phrases.h"
+
+namespace vramfit {
+namespace {
+
+constexpr RuleDoc doc{
+    .what = "A size is computed from a value that was never set.",
+    .why =
+        "The request is for whatever the stack or the heap happened to hold. It may work for "
+        "years, and fail as \"out of memory\" with another compiler or build type.",
+    .example =
+        "struct Field {\n"
+        "  float* data;\n"
+        "  size_t cells;\n"
+        "  Field(size_t n) : cells(n), data(make(cells)) {}  // `data` is set first\n"
+        "};\n",
+    .fix =
+        "Set the value before the request. Members are initialised in the order of their "
+        "declaration, and after the arguments of a delegated constructor are evaluated.",
+    .limits =
+        "A value that is set on some paths is taken to be set on all, unless the arguments decide "
+        "the path. One that a function without a body could have set is not reported."};
+
+std::optional<CauseId> unset_value_in(const Expr& size, const Footprint& footprint) {
+  for (const Expr& symbol : symbols_of(size)) {
+    const CauseId cause = symbol.symbol().cause;
+    if (footprint.causes[cause].kind == Cause::Kind::Uninitialized) return cause;
+  }
+  return std::nullopt;
+}
+
+void check(const RuleInput& in, Findings& out) {
+  std::set<Location> seen;
+  for (const AllocationId id : in.lifetimes.requests) {
+    const Allocation& request = in.footprint.allocations[id];
+    const std::optional<CauseId> cause = unset_value_in(request.bytes, in.footprint);
+    if (!cause) continue;
+    const Site& site = in.footprint.sites[request.site];
+    const Site& read = in.footprint.sites[in.footprint.causes[*cause].site];
+    if (!seen.insert(read.where).second) continue;
+    Finding finding{
+        .severity = Severity::Error,
+        .where = site.where,
+        .message =
+            fmt::format("the size for {} comes from a value that was never set", subject(site)),
+        .label = site.size_text.empty() ? "" : fmt::format("`{}` can be anything", site.size_text),
+        .help =
+            "set the value before this runs; in a constructor, use the parameter, not the member"};
+    if (read.where != site.where) finding.related.push_back({read.where, "first used here"});
+    add_path(site, finding.related);
+    out.push_back(std::move(finding));
+  }
+}
+
+}  // namespace
+
+extern const Rule size_uninitialized{.name = "size-uninitialized", .doc = doc, .check = check};
+
+}  // namespace vramfit

@@ -1,0 +1,64 @@
+// RUN: %check %s --args history | %expect %s --check-prefix HISTORY
+// RUN: %check %s --args sessions | %expect %s --check-prefix SESSIONS
+// RUN: not %check %s --args counted | %expect %s --check-prefix COUNTED
+
+// A few keys, a few slots, a window that evicts, and a count that fits.
+// RUN: %check %s --args buckets | %expect %s --check-prefix QUIET
+// RUN: %check %s --args lazy | %expect %s --check-prefix QUIET
+// RUN: %check %s --args window | %expect %s --check-prefix QUIET
+// RUN: %check %s --args few | %expect %s --check-prefix QUIET
+// QUIET: h100
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <vector>
+
+constexpr size_t mib = 1 << 20;
+
+static void* take(size_t bytes) {
+  void* block;
+  cudaMalloc(&block, bytes);
+  return block;
+}
+
+static void history() {
+  std::vector<void*> frames;
+  // HISTORY: :[[@LINE+2]]:{{[0-9]+}}: warning: {{.*}} grows by 16.0 MiB a turn, without limit [unbounded-growth]
+  // HISTORY: note: the card is full after 5034 such blocks
+  while (std::getchar() != EOF) frames.push_back(take(16 * mib));
+  for (void* frame : frames) cudaFree(frame);
+}
+
+static void cache(int keys) {
+  std::map<int, void*> blocks;
+  while (std::getchar() != EOF) {
+    const int key = std::rand() % keys;
+    // SESSIONS: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} grows by 4.0 MiB for each new key, without limit
+    if (blocks.count(key) == 0) blocks[key] = take(4 * mib);
+  }
+}
+
+static void snapshots(int steps) {
+  std::vector<void*> kept;
+  // COUNTED: error: {{.*}} [device-overcommit]
+  // COUNTED: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} grows by 256.0 MiB a turn, to 100.0 GiB [unbounded-growth]
+  for (int step = 0; step < steps; ++step) kept.push_back(take(256 * mib));
+  for (void* each : kept) cudaFree(each);
+}
+
+static void slots(bool evicts) {
+  void* ring[4] = {};
+  while (std::getchar() != EOF) {
+    void*& slot = ring[std::rand() % 4];
+    if (evicts) cudaFree(slot);
+    if (evicts || slot == nullptr) slot = take(mib);
+  }
+}
+
+int main(int, char** argv) {
+  const char mode = argv[1][0];
+  if (mode == 'h') history();
+  if (mode == 's' || mode == 'b') cache(mode == 's' ? 1'000'000 : 16);
+  if (mode == 'c' || mode == 'f') snapshots(mode == 'c' ? 400 : 200);
+  if (mode == 'l' || mode == 'w') slots(mode == 'w');
+}

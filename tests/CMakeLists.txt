@@ -22,6 +22,8 @@ vramfit_unit_test(target vramfit_target)
 vramfit_unit_test(estimate vramfit_target)
 vramfit_unit_test(estimate_property vramfit_target)
 vramfit_unit_test(report vramfit_report)
+vramfit_unit_test(cases vramfit_analysis nlohmann_json::nlohmann_json)
+target_compile_definitions(cases_test PRIVATE VRAMFIT_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
 
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 configure_file(lit/lit.site.cfg.in lit/lit.site.cfg @ONLY)

@@ -6,12 +6,15 @@ add_library(vramfit_exec
   control_flow_lowering.cpp
   custody.cpp
   effort.cpp
+  entry.cpp
   execute.cpp
   image.cpp
+  inputs.cpp
   instructions.cpp
   known_bits.cpp
   ledger.cpp
   loop_invariant.cpp
+  loop_options.cpp
   loop_summary.cpp
   loops.cpp
   lowering.cpp

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analyzer/exec/entry.h"
 #include "analyzer/exec/startup.h"
 #include "analyzer/footprint/input_error.h"
 
@@ -93,18 +94,33 @@ std::set<CauseId> open_causes(const Footprint& footprint) {
   return causes;
 }
 
-Footprint run_passes(Image& image, Value main, const ExecutionRequest& request) {
+std::optional<Value> find_main(Image& image) {
+  const std::optional<Value> main = image.global("main");
+  const Function* function = main ? image.function(*main) : nullptr;
+  return function != nullptr && function->has_body ? main : std::nullopt;
+}
+
+Execution run_passes(Image& image, Value main, const ExecutionRequest& request) {
   Lessons lessons{Effort(request.budgets), {}};
-  std::optional<Footprint> best;
+  std::optional<Execution> best;
+  InputBook& book = *request.book;
   std::uint64_t steps = 0;
   for (int pass = 1;; ++pass) {
     Machine machine(image, request, lessons);
+    const std::size_t known_inputs = book.inputs.size();
+    const std::size_t known_loops = book.option_loops.size();
     Outcome outcome = run_program(machine, main);
     Footprint& footprint = machine.ledger.footprint;
     footprint.events = events_of(machine, outcome);
     machine.mark_untracked();
     steps += machine.ledger.steps;
     const bool may_go_on = pass < max_passes && steps < request.budgets.steps;
+    if (best) best->steps = steps;
+    // The first turn of a loop over the options has named inputs that its summary names better.
+    if (book.option_loops.size() > known_loops && may_go_on && !best) {
+      book.inputs.resize(known_inputs);
+      continue;
+    }
     // A pass that ran short of steps summarised everything after that, and the one before did not.
     if (best && lessons.effort.is_hurried(machine.ledger.steps)) return *std::move(best);
     if (machine.races.needs_another_pass()) {
@@ -117,26 +133,42 @@ Footprint run_passes(Image& image, Value main, const ExecutionRequest& request) 
     bool learned = false;
     for (const CauseId cause : open_causes(footprint))
       learned = lessons.effort.grant_more(cause) || learned;
-    best = std::move(footprint);
+    best = {std::move(footprint), {}, steps};
+    if (const Path& succeeded = outcome[End::Exit])
+      best->conditions = succeeded.state->facts.since({});
     if (!learned || !may_go_on) return *std::move(best);
   }
 }
 
 }  // namespace
 
-Footprint execute(const Program& program, const ExecutionRequest& request) {
-  Image image(program, request.find_model);
-  const std::optional<Value> main = image.global("main");
-  const Function* function = main ? image.function(*main) : nullptr;
-  if (function == nullptr || !function->has_body) {
-    throw InputError("the program has no `main`: name the file that defines it too");
-  }
-  Footprint footprint;
+Executor::Executor(const Program& program, ModelLookup find_model)
+    : image_(std::make_unique<Image>(program, find_model)) {}
+
+Executor::~Executor() = default;
+
+std::vector<std::string> Executor::library_entries() {
+  return find_main(*image_) ? std::vector<std::string>() : allocating_functions(*image_);
+}
+
+Execution Executor::run(ExecutionRequest request) {
+  if (request.entry == "main") request.entry.clear();
+  request.book = &book_;
+  const std::optional<Value> main =
+      request.entry.empty() ? find_main(*image_) : find_entry(*image_, request.entry);
+  if (!main) throw InputError("the program has no `main`: name the file that defines it too");
+  Execution execution;
   llvm::thread(std::optional(stack_bytes), [&] {
-    footprint = run_passes(image, *main, request);
+    execution = run_passes(*image_, *main, request);
   }).join();
+  Footprint& footprint = execution.footprint;
+  const Program& program = image_->program();
   footprint.statics.assign(program.statics().begin(), program.statics().end());
-  return footprint;
+  return execution;
+}
+
+Footprint execute(const Program& program, const ExecutionRequest& request) {
+  return Executor(program, request.find_model).run(request).footprint;
 }
 
 }  // namespace vramfit

@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "analyzer/exec/call.h"
+#include "analyzer/exec/input_book.h"
 
 namespace vramfit {
 
@@ -38,9 +40,40 @@ struct ExecutionRequest {
   /// Without the program's name. Empty where they are unknown.
   std::optional<std::vector<std::string>> arguments;
   Budgets budgets;
+  /// The function to start from, with its parameters as inputs. Empty for `main`.
+  std::string entry;
+  InputChoices choices;
+  InputBook* book = nullptr;  ///< Set by the `Executor`.
 };
 
-/// Follows `program` from `main`. Throws `InputError` where it has none.
+struct Execution {
+  Footprint footprint;
+  /// They hold in every run that ends with status 0.
+  std::vector<Expr> conditions;
+  std::uint64_t steps = 0;
+};
+
+/// Follows one program from one entry, as often as is asked.
+class Executor {
+ public:
+  Executor(const Program& program, ModelLookup find_model);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor();
+
+  /// Throws `InputError` where the program does not have the entry.
+  Execution run(ExecutionRequest request);
+  /// The inputs that the runs so far have read.
+  [[nodiscard]] const InputBook& book() const { return book_; }
+  /// Empty for a program with a `main`; else its externally visible functions that allocate.
+  [[nodiscard]] std::vector<std::string> library_entries();
+
+ private:
+  std::unique_ptr<class Image> image_;
+  InputBook book_;
+};
+
+/// One run of an `Executor`.
 Footprint execute(const Program& program, const ExecutionRequest& request);
 
 }  // namespace vramfit

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/exec/inputs.h"
 #include "analyzer/exec/trip_count.h"
 
 namespace vramfit {
@@ -37,13 +38,7 @@ Path LoopInvariant::at(const Expr& turn, Integer last_turn) const {
                   : values.integer(values.low_bits_of(variable.first, place.bytes * 8) + distance,
                                    place.bytes * 8);
     }
-    if (place.object) {
-      machine_.access(*path.state)
-          .store(Value::pointer(*place.object, static_cast<std::int64_t>(place.offset)), value,
-                 place.bytes);
-    } else {
-      path.values[place.offset] = value;
-    }
+    write(path, place, value);
   }
   return path;
 }
@@ -120,6 +115,8 @@ bool LoopInvariant::weaken(Variable& variable, const Turn& turn) const {
 void LoopInvariant::forget(const Place& place, std::uint64_t bytes, Value after) {
   const CauseId cause =
       after.is(Kind::Uninitialized) ? cause_ : machine_.values.blur({after}, cause_).cause();
+  if (bytes <= Page::word && place.bytes <= Page::word && is_option_loop(machine_, header_))
+    forgotten_.emplace_back(place, read(base_, place));
   if (place.object) {
     base().memory.forget(*place.object, {place.offset, place.offset + bytes}, cause);
   } else {

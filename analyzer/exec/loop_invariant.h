@@ -21,6 +21,13 @@ class LoopInvariant {
   /// The last turn before the longest-lived 32-bit counter overflows, if there is one.
   [[nodiscard]] std::optional<Integer> last_turn_of_counters() const;
 
+  // For a loop over the command line, in loop_options.cpp.
+  /// The start of the first turn, with nothing forgotten.
+  [[nodiscard]] Path before_options() const;
+  /// Becomes the start of the last turn, with inputs in the variables that options set. `end` is
+  /// the end of a turn from `before_options`.
+  void name_options(const Path& end);
+
  private:
   /// A phi of the header if there is no object.
   struct Place {
@@ -60,12 +67,18 @@ class LoopInvariant {
   bool track(const Place& place, Value before, Value after, const Turn& turn);
   void forget(const Place& place, std::uint64_t bytes, Value after);
   [[nodiscard]] bool is_tracked(std::optional<ObjectId> object, std::uint64_t offset) const;
+  void write(Path& path, const Place& place, Value value) const;
+  Expr read_option(const Expr& number, const Place& place, Value first);
+  /// Sets what else a turn sets where it parses `number`, such as a flag that says so.
+  void follow_option(const Path& end, const Facts& taken, const Expr& number, const Expr& input);
 
   Machine& machine_;
   const Block& header_;
   Path base_;
   CauseId cause_;
   std::vector<Variable> variables_;
+  /// The single values that were given up, as they were before the loop.
+  std::vector<std::pair<Place, Value>> forgotten_;
 };
 
 }  // namespace vramfit

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analyzer/exec/inputs.h"
 #include "analyzer/exec/loop_invariant.h"
 #include "analyzer/exec/loops.h"
 #include "analyzer/exec/trip_count.h"
@@ -34,6 +35,7 @@ class Summary {
       const Verdict verdict = count_trips(trial);
       if (verdict == Verdict::Discard || (trial.end && revise(trial)) || verdict == Verdict::Repeat)
         continue;
+      name_options(trial);
       leave(trial, exits);
       return count_ ? std::optional(count_->trips) : std::nullopt;
     }
@@ -123,6 +125,20 @@ class Summary {
     const bool covered = most <= last_turn_ || !found->trips.constant();
     last_turn_ = covered ? std::min(most, last_turn_) : most;
     return covered ? Verdict::Keep : Verdict::Repeat;
+  }
+
+  /// An input has one value in a run, so it can stand for a variable only after the last turn.
+  void name_options(Trial& trial) {
+    if (machine_.summaries > 0 || !is_option_loop(machine_, activation_.block(header_)) ||
+        !trial.end || trial.end.state->trace != invariant_.base().trace)
+      return;
+    Arrivals ignored;
+    ++machine_.summaries;
+    const Path end = activation_.run_turn(header_, invariant_.before_options(), ignored);
+    --machine_.summaries;
+    if (!end) return;
+    invariant_.name_options(end);
+    trial.exits = try_turn(trial.turn).exits;
   }
 
   /// What follows the events before the loop, after `trips` whole turns.

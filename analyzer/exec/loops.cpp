@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analyzer/exec/inputs.h"
+
 namespace vramfit {
 namespace {
 
@@ -24,6 +26,10 @@ class Unrolling {
 
   /// Returns the path that is left to summarise, if any.
   Path run(Path path, Arrivals& exits) {
+    if (is_option_loop(machine_, activation_.block(header_))) {
+      doubt_ = machine_.ledger.cause_of(*machine_.argument_count);
+      return path;
+    }
     Effort::Allowance allowance = machine_.effort.for_loop(&info_, false, first_step_);
     bool takes_memory = false;
     while (path && !doubt_ && may_go_on(allowance)) {
@@ -39,6 +45,9 @@ class Unrolling {
         allowance = machine_.effort.for_loop(&info_, true, first_step_);
       }
     }
+    if (doubt_ && !takes_memory && machine_.summaries == 0 &&
+        is_command_line(machine_.ledger.footprint.causes[*doubt_]))
+      machine_.request.book->option_loops.insert(&activation_.block(header_));
     // Most runs are short, and say nothing that later ones could use.
     if (path || spent() > 1000) machine_.effort.note_run(&info_, spent(), turns_);
     return path;

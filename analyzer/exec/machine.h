@@ -104,6 +104,10 @@ class Machine final : public MemoryContext {
   Range gpu_bytes_in_use(const State& state, unsigned gpu);
   /// The inputs that have been read so far, by what identifies them.
   std::map<std::uint64_t, std::vector<Expr>> inputs;
+  /// What identifies the numbers that summarised turns parsed from the command line, by symbol.
+  std::map<std::uint32_t, std::pair<std::uint64_t, SiteId>> parsed_numbers;
+  /// Empty where the arguments are known.
+  std::optional<Expr> argument_count;
   std::uint32_t last_fresh_id = 0;
 
   Values& shared_values() override;

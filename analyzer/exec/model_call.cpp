@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "analyzer/exec/inputs.h"
+
 namespace vramfit {
 namespace {
 
@@ -14,6 +16,15 @@ constexpr std::size_t max_inputs_at_one_place = 4;
 bool is_chosen_by_user(const Cause& cause) {
   return cause.kind == Cause::Kind::Argument || cause.kind == Cause::Kind::File ||
          (cause.kind == Cause::Kind::Environment && cause.what.starts_with('$'));
+}
+
+bool is_name(std::string_view origin) { return origin.find(' ') == std::string_view::npos; }
+
+/// A run that parses a null pointer crashes.
+Value unless_null(Value pointer) {
+  return pointer.is(Value::Kind::Choice) && pointer.choice().if_false.is_null()
+             ? pointer.choice().if_true
+             : pointer;
 }
 
 }  // namespace
@@ -72,31 +83,46 @@ CauseId ModelCall::cause(Cause::Kind kind, std::string_view what) {
   return machine_.ledger.cause(kind, what);
 }
 CauseId ModelCall::cause_of(Value value) { return machine_.values.cause_of(value); }
-Expr ModelCall::unknown(CauseId cause, Range range) { return machine_.ledger.symbol(cause, range); }
+
+Expr ModelCall::unknown(CauseId cause, Range range) {
+  const Cause& source = machine_.ledger.footprint.causes[cause];
+  // This is how `getenv` asks whether the variable is set.
+  if (range == Range{0, 1} && source.what.starts_with('$') && function_.returns_pointer) {
+    if (const auto is_set = is_variable_set(machine_, source.what)) return *is_set ? 1 : 0;
+  }
+  return machine_.ledger.symbol(cause, range);
+}
 
 Expr ModelCall::input(CauseId source, Range range, const CallShape& shape) {
   Ledger& ledger = machine_.ledger;
-  if (!is_chosen_by_user(ledger.footprint.causes[source]) || machine_.summaries > 0)
-    return unknown(source, range);
+  const Cause from = ledger.footprint.causes[source];
+  if (!is_chosen_by_user(from)) return unknown(source, range);
+  const std::uint64_t place = llvm::hash_combine(ledger.context(), shape.receiver.value_or(~0U));
+  if (machine_.summaries > 0) {
+    Expr number = unknown(source, range);
+    if (from.kind == Cause::Kind::Argument && !number.constant())
+      machine_.parsed_numbers[number.symbol().id] = {place, site(shape)};
+    return number;
+  }
   // The same text, parsed again in the same way, is the same number. A stream moves on.
-  const bool is_whole_text = !shape.receiver && arg(0).is(Value::Kind::Pointer) &&
-                             arg(0).offset() == 0 &&
-                             ledger.kind_of(source) == Cause::Kind::Argument &&
-                             machine_.argument_texts.contains(arg(0).object());
-  const std::uint64_t key =
-      is_whole_text ? llvm::hash_combine(arg(0).object(), &function_)
-                    : llvm::hash_combine(ledger.context(), shape.receiver.value_or(~0U));
+  const Value text = unless_null(arg(0));
+  const bool is_whole_text =
+      !shape.receiver && text.is(Value::Kind::Pointer) && text.offset() == 0 &&
+      (from.what.starts_with('$') || machine_.argument_texts.contains(text.object()));
+  const std::uint64_t key = is_whole_text ? llvm::hash_combine(from.what, &function_)
+                                          : llvm::hash_combine(from.what, place);
   std::vector<Expr>& earlier = machine_.inputs[key];
   if (is_whole_text && !earlier.empty()) return earlier.front();
   if (earlier.size() >= max_inputs_at_one_place) return unknown(source, range);
   const SiteId where = site(shape);
-  const std::string origin = ledger.footprint.causes[source].what;
-  const std::string name = ledger.footprint.sites[where].name;
-  const bool origin_is_name = ledger.kind_of(source) != Cause::Kind::File;
-  return earlier.emplace_back(ledger.input(!name.empty()    ? name
-                                           : origin_is_name ? origin
-                                                            : "value",
-                                           origin, where, source, range));
+  KnownInput input{.key = llvm::hash_combine(key, earlier.size()),
+                   .name = ledger.footprint.sites[where].name,
+                   .origin = is_command_line(from) ? "an argument" : from.what,
+                   .range = range};
+  if (input.name.empty()) input.name = is_name(input.origin) ? input.origin : "value";
+  if (is_command_line(from)) source = cause(Cause::Kind::Argument, input.origin);
+  return earlier.emplace_back(
+      read_input(machine_, state_->facts, std::move(input), where, source, range));
 }
 
 Value ModelCall::load(Value pointer, unsigned bytes) {

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/exec/entry.h"
+#include "analyzer/exec/inputs.h"
+
 namespace vramfit {
 namespace {
 
@@ -10,11 +13,29 @@ constexpr std::int64_t named_arguments = 32;
 constexpr Integer most_arguments = 1 << 20;
 constexpr Integer longest_argument = 1 << 17;
 
-Value unknown_text(Machine& machine, State& state, std::string what) {
-  const CauseId cause = machine.ledger.cause_at(Cause::Kind::Argument, std::move(what));
+Value unknown_text(Machine& machine, State& state, std::int64_t index,
+                   std::string_view start = "") {
+  const CauseId cause =
+      machine.ledger.cause_at(Cause::Kind::Argument, fmt::format("argv[{}]", index));
   const ObjectId text = machine.create_on_heap(state, longest_argument, Value::unknown(cause));
   machine.argument_texts.insert(text);
+  machine.access(state).copy(Value::pointer(text), machine.create_text(state, start), start.size());
   return Value::pointer(text);
+}
+
+Value given_text(Machine& machine, State& state, std::int64_t index, std::string_view word) {
+  const std::optional<std::size_t> number = number_in_argument(word);
+  if (!number || !machine.request.choices.freed_arguments.contains(index))
+    return machine.create_text(state, word);
+  // One known digit decides every comparison with the name of an option.
+  return unknown_text(machine, state, index, word.substr(0, *number + 1));
+}
+
+/// It stays a symbol where it has one value, since `getopt` reads the words if it knows the count.
+Expr unknown_count(Machine& machine, CauseId cause) {
+  const Range range = intersect({1, most_arguments}, machine.request.choices.argument_count);
+  return machine.argument_count.emplace(machine.ledger.input(
+      std::string(argument_count_name), "the number of arguments", 0, cause, range));
 }
 
 std::array<Value, 3> main_arguments(Machine& machine, State& state) {
@@ -30,14 +51,15 @@ std::array<Value, 3> main_arguments(Machine& machine, State& state) {
   Expr count = 1;
   if (request.arguments) {
     for (const std::string& argument : *request.arguments) {
-      set(static_cast<std::int64_t>(count.number()), machine.create_text(state, argument));
+      const auto index = static_cast<std::int64_t>(count.number());
+      set(index, given_text(machine, state, index, argument));
       count = count + 1;
     }
   } else {
-    count = ledger.input("argc", "the number of arguments", 0, unknown, {1, most_arguments});
+    count = unknown_count(machine, unknown);
     for (std::int64_t i = 1; i <= named_arguments; ++i) {
       set(i, machine.values.choose(less(i, count),
-                                   unknown_text(machine, state, fmt::format("argv[{}]", i)),
+                                   unknown_text(machine, state, i),
                                    Value::known(0), 8));
     }
   }
@@ -59,6 +81,17 @@ void exit_with_result(Machine& machine, Outcome& outcome) {
   }
   if (returned.state->facts.assume(succeeds)) sorted[End::Exit] = std::move(returned);
   machine.combine(outcome, std::move(sorted), 4);
+}
+
+/// What a library's function returns says nothing of success, and goes to a caller that is not seen.
+Outcome call_entry(Machine& machine, Value entry, std::unique_ptr<State> state) {
+  Function& function = *machine.image.function(entry);
+  forget_library_state(machine, *state);
+  const std::vector<Value> arguments = entry_arguments(machine, *state, function);
+  const unsigned result_bytes = machine.image.code(function).result_bytes;
+  Outcome outcome = machine.call(entry, {arguments, {}, result_bytes}, std::move(state));
+  if (Path& returned = outcome[End::Return]) returned.values = {Value::known(0)};
+  return outcome;
 }
 
 void terminate_on_exception(Machine& machine, Outcome& outcome) {
@@ -85,6 +118,8 @@ Outcome run_program(Machine& machine, Value main) {
     machine.combine(outcome, std::move(constructed), 4);
     if (!state) break;
   }
+  if (state && !machine.request.entry.empty())
+    machine.combine(outcome, call_entry(machine, main, std::exchange(state, nullptr)), 4);
   if (state) machine.combine(outcome, machine.call(main, {arguments, {}, 4}, std::move(state)), 4);
   machine.ledger.here = machine.last_return;
   exit_with_result(machine, outcome);

@@ -4,7 +4,7 @@
 
 namespace vramfit {
 
-/// Runs the global constructors, `main` and the exit handlers. Only `End::Exit`, for status 0, and
+/// Runs the global constructors, `main` or the entry, and the exit handlers. Only `End::Exit`, for status 0, and
 /// `End::Fail` are left in the outcome.
 Outcome run_program(Machine& machine, Value main);
 

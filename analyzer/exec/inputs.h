@@ -1,0 +1,18 @@
+#pragma once
+
+#include "analyzer/exec/machine.h"
+
+namespace vramfit {
+
+/// The value of `input` in this execution: the number it was fixed at, or its symbol. `open` is the
+/// symbol's range where the input need not be given.
+Expr read_input(Machine& machine, const Facts& facts, KnownInput input, SiteId site, CauseId cause,
+                Range open);
+/// Whether the environment variable that `origin` names is set, where the choices decide it.
+std::optional<bool> is_variable_set(const Machine& machine, std::string_view origin);
+/// Whether `cause` is the command line as a whole, and not one number on it.
+bool is_command_line(const Cause& cause);
+/// Whether the loop at `header` is known to go through a command line that is not given.
+bool is_option_loop(const Machine& machine, const Block& header);
+
+}  // namespace vramfit

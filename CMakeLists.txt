@@ -21,6 +21,7 @@ include(cmake/embed.cmake)
 
 add_subdirectory(analyzer/footprint)
 add_subdirectory(analyzer/target)
+add_subdirectory(analyzer/formulas)
 add_subdirectory(analyzer/frontend)
 add_subdirectory(analyzer/exec)
 add_subdirectory(analyzer/models)

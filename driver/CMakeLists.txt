@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-add_library(vramfit_analysis analysis.cpp)
+add_library(vramfit_analysis analysis.cpp input_study.cpp)
 target_link_libraries(vramfit_analysis PUBLIC
   vramfit_report vramfit_frontend vramfit_exec vramfit_models)
 

@@ -1,9 +1,14 @@
 #include "driver/analysis.h"
 
+#include <fmt/format.h>
+
+#include <list>
 #include <memory>
 
+#include "analyzer/footprint/input_error.h"
 #include "analyzer/models/models.h"
 #include "analyzer/target/verdict.h"
+#include "driver/input_study.h"
 
 namespace vramfit {
 namespace {
@@ -18,6 +23,49 @@ class TargetMeter final : public UsageMeter {
   Meter meter_;
 };
 
+ExecutionRequest request_for(const Scenario& scenario, const std::string& entry) {
+  const Target& target = scenario.target;
+  ExecutionRequest request;
+  request.target = target;
+  request.find_model = find_model;
+  request.make_meter = [&target](const Footprint& footprint) {
+    return std::make_unique<TargetMeter>(footprint, target);
+  };
+  request.program_name = scenario.name;
+  request.arguments = scenario.arguments;
+  request.budgets = scenario.budgets;
+  if (entry != "main") request.entry = entry;
+  if (!request.entry.empty()) request.arguments.emplace();
+  return request;
+}
+
+void check_settings(std::list<InputStudy>& studies, const InputValues& settings) {
+  if (settings.empty()) return;
+  std::set<std::string> known;
+  for (InputStudy& study : studies) known.merge(study.input_names());
+  for (const auto& [name, value] : settings) {
+    if (known.contains(name)) continue;
+    throw InputError(fmt::format(
+        "--set: no input is named '{}'; {}", name,
+        known.empty() ? "this run reads none" : fmt::format("known: {}", fmt::join(known, ", "))));
+  }
+}
+
+Result result_of(InputStudy& study, const Scenario& scenario) {
+  const Target& target = scenario.target;
+  Result result;
+  result.target = target;
+  result.footprint = study.execute(scenario.settings);
+  if (target.os == Os::Windows) {
+    result.footprint.assumptions.emplace_back("`long` has 64 bits, as on Linux");
+  }
+  result.estimate = estimate(result.footprint, target);
+  result.findings = check_rules({result.footprint, result.estimate, target});
+  result.devices_that_fit = devices_that_fit(result.estimate, target);
+  result.formulas = study.formulas(result.footprint, result.estimate);
+  return result;
+}
+
 }  // namespace
 
 Program load_program(CompileRequest request) {
@@ -25,29 +73,20 @@ Program load_program(CompileRequest request) {
   return compile(request);
 }
 
-Result analyse(const Program& program, const Scenario& scenario) {
-  const Target& target = scenario.target;
-  ExecutionRequest request;
-  request.target = target;
-  request.find_model = find_model;
-  request.make_meter = [&](const Footprint& footprint) {
-    return std::make_unique<TargetMeter>(footprint, target);
-  };
-  request.program_name = scenario.name;
-  request.arguments = scenario.arguments;
-  request.budgets = scenario.budgets;
-
-  Result result;
-  result.name = scenario.name;
-  result.target = target;
-  result.footprint = execute(program, request);
-  if (target.os == Os::Windows) {
-    result.footprint.assumptions.emplace_back("`long` has 64 bits, as on Linux");
+std::vector<Result> analyse(const Program& program, const Scenario& scenario) {
+  std::vector<std::string> entries;
+  if (scenario.entry.empty()) entries = Executor(program, find_model).library_entries();
+  if (entries.empty()) entries.push_back(scenario.entry);
+  std::list<InputStudy> studies;
+  for (const std::string& entry : entries) studies.emplace_back(program, request_for(scenario, entry));
+  check_settings(studies, scenario.settings);
+  std::vector<Result> results;
+  for (const std::string& entry : entries) {
+    results.push_back(result_of(studies.front(), scenario));
+    results.back().name = entry.empty() || entry == "main" ? scenario.name : entry;
+    studies.pop_front();
   }
-  result.estimate = estimate(result.footprint, target);
-  result.findings = check_rules({result.footprint, result.estimate, target});
-  result.devices_that_fit = devices_that_fit(result.estimate, target);
-  return result;
+  return results;
 }
 
 }  // namespace vramfit

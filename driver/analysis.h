@@ -17,11 +17,14 @@ struct Scenario {
   /// Without the program's name. Empty where they are unknown.
   std::optional<std::vector<std::string>> arguments;
   Budgets budgets;
+  std::string entry{};  ///< Empty for `main`, or without one for every function that allocates.
+  InputValues settings{};
 };
 
 /// Compiles the files, and links in the bodies that the models rely on. Throws `InputError`.
 Program load_program(CompileRequest request);
-/// Executes the program, sizes what it does on the target, and runs the rules. Throws `InputError`.
-Result analyse(const Program& program, const Scenario& scenario);
+/// Executes the program, sizes what it does on the target, and runs the rules, for each entry.
+/// Throws `InputError`.
+std::vector<Result> analyse(const Program& program, const Scenario& scenario);
 
 }  // namespace vramfit

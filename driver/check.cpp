@@ -47,14 +47,14 @@ bool passes(const Result& result, const CheckCommand& command) {
 bool run_check(const CheckCommand& command) {
   protect_sources(command);
   const Program program = load_program(command.sources);
-  const Result result = analyse(program, command.scenario);
+  const std::vector<Result> results = analyse(program, command.scenario);
   const OutputOptions& output = command.output;
   write_output(
       output.format == Format::Json
-          ? to_json({&result, 1})
-          : to_text({&result, 1}, {.colour = wants_colour(output), .source_line = read_line}),
+          ? to_json(results)
+          : to_text(results, {.colour = wants_colour(output), .source_line = read_line}),
       output);
-  return passes(result, command);
+  return std::ranges::all_of(results, [&](const Result& each) { return passes(each, command); });
 }
 
 }  // namespace vramfit

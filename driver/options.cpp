@@ -71,6 +71,34 @@ void add_output_options(CLI::App& app, OutputOptions& output) {
             });
 }
 
+void add_setting(const std::string& setting, InputValues& settings) {
+  const std::size_t sign = setting.rfind('=');
+  if (sign == std::string::npos || sign == 0)
+    throw InputError(fmt::format("--set takes NAME=VALUE, not '{}'", setting));
+  Integer value = 0;
+  const char* end = setting.data() + setting.size();
+  const auto [stop, error] = std::from_chars(setting.data() + sign + 1, end, value);
+  if (error != std::errc() || stop != end)
+    throw InputError(fmt::format("--set takes a whole number after the `=`, not '{}'", setting));
+  settings[setting.substr(0, sign)] = value;
+}
+
+void add_input_options(CLI::App& app, Scenario& scenario) {
+  app.add_option_function<std::vector<std::string>>(
+         "--set",
+         [&](const std::vector<std::string>& settings) {
+           for (const std::string& setting : settings) add_setting(setting, scenario.settings);
+         },
+         "Fixes an input by the name that the report gives it. May be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  add_value(app, "--entry", "FUNCTION", "Start here and not at main, with the parameters as inputs",
+            [&](const std::string& name) {
+              if (name.empty()) throw InputError("--entry takes the name of a function");
+              scenario.entry = name;
+            });
+}
+
 void add_scenario_options(CLI::App& app, Scenario& scenario) {
   Target& target = scenario.target;
   add_value(app, "--args", "STRING",
@@ -106,6 +134,7 @@ void add_check_options(CLI::App& app, CheckCommand& check, CheckFlags& flags) {
   CompileRequest& sources = check.sources;
   app.add_option("FILE", flags.files, "The source files of one program")->type_name("");
   add_scenario_options(app, check.scenario);
+  add_input_options(app, check.scenario);
   add_output_options(app, check.output);
   add_choice(app, "--fail-on", "The least finding that exits with 1 (default: error)",
              check.fail_on,
@@ -141,6 +170,16 @@ void complete(CheckCommand& check, const CheckFlags& flags) {
   if (check.scenario.target.os != Os::Linux) device.properties["concurrentManagedAccess"] = 0;
 }
 
+std::string explanation(const std::string& name) {
+  if (name.empty()) return rules_to_markdown(all_rules());
+  std::vector<std::string_view> names;
+  for (const Rule* rule : all_rules()) {
+    if (rule->name == lower_case(name)) return rule_to_markdown(*rule);
+    names.push_back(rule->name);
+  }
+  throw InputError(fmt::format("unknown rule '{}'; known: {}", name, fmt::join(names, ", ")));
+}
+
 /// In the form that CLI11 takes: last first, and an empty value as a word of its own, since it
 /// would fill `--args=` from the next word.
 std::vector<std::string> for_parser(std::span<const std::string> words) {
@@ -171,6 +210,9 @@ Command parse_command(const std::vector<std::string>& words) {
   DevicesCommand devices;
   CLI::App& devices_app = *app.add_subcommand("devices", "List the built-in devices");
   add_output_options(devices_app, devices.output);
+  std::string rule;
+  CLI::App& explain_app = *app.add_subcommand("explain", "Say what a rule finds, and how to fix it");
+  explain_app.add_option("RULE", rule, "As a finding names it (default: every rule)")->type_name("");
 
   const auto dashes = std::ranges::find(words, "--");
   if (dashes != words.end()) check.sources.flags.assign(dashes + 1, words.end());
@@ -188,6 +230,7 @@ Command parse_command(const std::vector<std::string>& words) {
     throw InputError(error.what());
   }
   if (devices_app) return devices;
+  if (explain_app) return PrintCommand{explanation(rule)};
   if (!check_app) throw InputError("no command: try `vramfit check FILE...` or `vramfit --help`");
   complete(check, flags);
   return check;

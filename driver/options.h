@@ -31,7 +31,7 @@ struct DevicesCommand {
   OutputOptions output;
 };
 
-/// `--help` or `--version`.
+/// `explain`, `--help` or `--version`.
 struct PrintCommand {
   std::string text;
 };

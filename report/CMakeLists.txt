@@ -1,2 +1,2 @@
-add_library(vramfit_report json.cpp labels.cpp text.cpp)
-target_link_libraries(vramfit_report PUBLIC vramfit_rules PRIVATE nlohmann_json::nlohmann_json)
+add_library(vramfit_report formula_text.cpp json.cpp labels.cpp rule_text.cpp text.cpp)
+target_link_libraries(vramfit_report PUBLIC vramfit_formulas vramfit_rules PRIVATE nlohmann_json::nlohmann_json)

@@ -67,20 +67,63 @@ Json target_json(const Target& target) {
           {"context", figure(target.device.context)}};
 }
 
+/// Every input has a type of 64 bits at most.
+Json number(std::optional<Integer> value) {
+  if (!value) return {};
+  return *value < 0 ? Json(static_cast<std::int64_t>(*value))
+                    : Json(static_cast<std::uint64_t>(*value));
+}
+
+Json input_json(const InputSummary& input) {
+  constexpr std::array limits{"memory", "overflow", "program", "type"};
+  const auto& fit = input.largest_fit;
+  const auto& overflow = input.first_overflow;
+  return located(
+      {{"name", input.name},
+       {"origin", input.origin},
+       {"value", number(input.value)},
+       {"default", number(input.initial)},
+       {"held", number(input.held)},
+       {"largest_fit", fit ? number(fit->value) : Json()},
+       {"limited_by", fit ? Json(limits.at(static_cast<unsigned>(fit->limit))) : Json()},
+       {"first_overflow", overflow ? number(overflow->value) : Json()}},
+      input.where);
+}
+
+Json size_json(const SizeFormula& size) {
+  return located({{"name", size.site.name},
+                  {"call", size.site.call},
+                  {"space", to_string(size.space)},
+                  {"formula", size.bytes},
+                  {"requests", size.requests.empty() ? "1" : size.requests}},
+                 size.site.where);
+}
+
+Json peaks_json(const Result& result) {
+  Json peaks;
+  for (std::size_t i = 0; i < peak_kinds.size(); ++i) {
+    const auto& [name, usage] = peak_kinds[i];
+    peaks[name] = bounds((result.estimate.*usage).bytes);
+    if (!result.formulas.peaks[i].empty()) peaks[name]["formula"] = result.formulas.peaks[i];
+  }
+  return peaks;
+}
+
+Json defaults_json(const std::optional<DefaultRun>& run) {
+  if (!run) return {};
+  Json defaults{{"verdict", to_string(run->verdict)}};
+  for (std::size_t i = 0; i < peak_kinds.size(); ++i)
+    defaults["peak"][peak_kinds[i].first] = bounds(run->peaks[i]);
+  defaults["total"]["device"] = bounds(run->total);
+  return defaults;
+}
+
 Json program_json(const Result& result) {
   const Estimate& estimate = result.estimate;
   Json program{{"name", result.name}, {"verdict", to_string(estimate.verdict)}};
   program["target"] = target_json(result.target);
-  program["inputs"] = Json::array();
-  for (const Uncertainty& uncertainty : estimate.uncertainties) {
-    if (uncertainty.kind != Uncertainty::Kind::Input) continue;
-    const Input& input = result.footprint.inputs.at(uncertainty.id);
-    program["inputs"].push_back({{"name", input.name}, {"origin", input.origin}});
-  }
-  program["peak"] = {{"device", bounds(estimate.device.bytes)},
-                     {"pinned", bounds(estimate.pinned.bytes)},
-                     {"managed", bounds(estimate.managed.bytes)},
-                     {"arrays", bounds(estimate.arrays.bytes)}};
+  program["inputs"] = list(result.formulas.inputs, input_json);
+  program["peak"] = peaks_json(result);
   program["total"] = {{"device", bounds(estimate.total)}};
   program["at_peak"] = {
       {"gpu", estimate.gpu},
@@ -89,6 +132,9 @@ Json program_json(const Result& result) {
       {"overheads", list(estimate.overheads, [](const Overhead& each) {
          return Json{{"kind", to_string(each.kind)}, {"bytes", bounds(each.bytes)}};
        })}};
+  program["sizes"] = list(result.formulas.sizes, size_json);
+  program["formulas_hold"] = result.formulas.conditions;
+  program["defaults"] = defaults_json(result.formulas.defaults);
   program["fits_on"] =
       list(result.devices_that_fit, [](const DeviceProfile& device) { return device.name; });
   program["assumptions"] = result.footprint.assumptions;

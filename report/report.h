@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/formulas/formulas.h"
 #include "rules/rule.h"
 
 namespace vramfit {
@@ -18,6 +19,7 @@ struct Result {
   Estimate estimate;
   Findings findings;
   std::vector<DeviceProfile> devices_that_fit;  ///< Smallest first.
+  Formulas formulas{};
 };
 
 struct TextStyle {
@@ -28,6 +30,9 @@ struct TextStyle {
 
 std::string to_text(std::span<const Result> results, const TextStyle& style);
 std::string to_json(std::span<const Result> results);
+
+std::string rule_to_markdown(const Rule& rule);
+std::string rules_to_markdown(std::span<const Rule* const> rules);
 
 std::string devices_to_text(std::span<const DeviceProfile> devices);
 /// Each element of `devices` in the output is a profile that `--device` reads.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analyzer/target/verdict.h"
+#include "report/formula_text.h"
 #include "report/labels.h"
 
 namespace vramfit {
@@ -180,6 +181,19 @@ class Writer {
     text_ += table(rows, "    ", 0);
   }
 
+  void add_sizes() {
+    const std::vector<SizeFormula>& sizes = result_.formulas.sizes;
+    std::vector<Row> rows;
+    for (const SizeFormula& size : std::span(sizes).first(std::min(sizes.size(), most_rows))) {
+      const Site& site = size.site;
+      rows.push_back({site.name.empty() ? "[" + site.call + "]" : "`" + site.name + "`",
+                      place(site.where),
+                      size.bytes + (size.requests.empty() ? "" : ", " + size.requests + " times")});
+    }
+    if (sizes.size() > most_rows) rows.push_back({fmt::format("[{} more]", sizes.size() - most_rows)});
+    if (!rows.empty()) text_ += "  bytes of each request:\n" + table(rows, "    ", SIZE_MAX);
+  }
+
   void add_verdict() {
     constexpr std::array colours{fmt::terminal_color::green, fmt::terminal_color::red,
                                  fmt::terminal_color::yellow, fmt::terminal_color::yellow};
@@ -211,6 +225,8 @@ class Writer {
     }
     add_line("peak", peaks);
     add_live();
+    add_sizes();
+    for (const auto& [label, line] : formula_lines(result_.formulas)) add_line(label, line);
     for (const std::string& assumption : result_.footprint.assumptions) {
       add_line("assumes", assumption);
     }

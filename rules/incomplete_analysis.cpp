@@ -61,7 +61,8 @@ Finding about_input(const RuleInput& in, const Input& input) {
   const std::string origin = input.origin == input.name ? "" : ", from " + input.origin;
   return {.where = in.footprint.sites.at(input.site).where,
           .message = fmt::format("the result depends on the input `{}`{}", input.name, origin),
-          .help = input.origin.starts_with("arg") ? give_arguments : remedy(Cause::Kind::None)};
+          .help = input.name == "argc" ? give_arguments
+                                       : fmt::format("fix it with --set {}=VALUE", input.name)};
 }
 
 Finding describe(const RuleInput& in, const Uncertainty& uncertainty) {

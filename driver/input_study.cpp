@@ -129,6 +129,8 @@ InputSummary InputStudy::summary_of(const KnownInput& input) const {
       .name = input.name, .origin = input.origin, .where = input.where, .initial = input.initial};
   if (const auto found = initial_values_.find(input.name); found != initial_values_.end())
     summary.initial = summary.initial.value_or(found->second);
+  // Zero or less marks a number as missing, and the program then stops or picks another.
+  if (summary.initial < 1) summary.initial.reset();
   const std::size_t place = input.position().value_or(0);
   if (const auto found = settings_.find(input.name); found != settings_.end()) {
     summary.value = found->second;

@@ -94,8 +94,7 @@ Json size_json(const SizeFormula& size) {
   return located({{"name", size.site.name},
                   {"call", size.site.call},
                   {"space", to_string(size.space)},
-                  {"formula", size.bytes},
-                  {"requests", size.requests.empty() ? "1" : size.requests}},
+                  {"formula", size.bytes}},
                  size.site.where);
 }
 

@@ -188,7 +188,7 @@ class Writer {
       const Site& site = size.site;
       rows.push_back({site.name.empty() ? "[" + site.call + "]" : "`" + site.name + "`",
                       place(site.where),
-                      size.bytes + (size.requests.empty() ? "" : ", " + size.requests + " times")});
+                      size.bytes});
     }
     if (sizes.size() > most_rows) rows.push_back({fmt::format("[{} more]", sizes.size() - most_rows)});
     if (!rows.empty()) text_ += "  bytes of each request:\n" + table(rows, "    ", SIZE_MAX);

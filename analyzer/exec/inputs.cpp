@@ -11,6 +11,9 @@ constexpr std::size_t most_digits = 18;
 const KnownInput& enter(InputBook& book, KnownInput input) {
   const auto found = std::ranges::find(book.inputs, input.key, &KnownInput::key);
   if (found != book.inputs.end()) return *found;
+  // In a formula, an arrow would read as a subtraction and a comparison.
+  for (std::size_t at = 0; (at = input.name.find("->")) != std::string::npos;)
+    input.name.replace(at, 2, ".");
   const std::string stem = input.name;
   for (int copy = 2; book.find(input.name) != nullptr; ++copy) {
     input.name = stem + "_" + std::to_string(copy);

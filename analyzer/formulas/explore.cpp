@@ -251,10 +251,10 @@ class Explorer {
   }
 
   void add_sizes(Formulas& formulas) const {
+    std::set<std::tuple<Location, std::string, std::string>> seen_before;
     for (const SizeTerm& size : survey_.sizes()) {
       const Site& site = survey_.footprint().sites[size.site];
-      if (!(size.bytes * size.requests).mentions(Symbol::Kind::Input) ||
-          !is_printable(size.bytes, true) || !is_printable(size.requests, true) ||
+      if (size.bytes.constant() || !is_printable(size.bytes, true) ||
           formulas.sizes.size() == most_sizes)
         continue;
       const auto check = [&](const InputPoint& point, const Observation& seen) {
@@ -264,10 +264,9 @@ class Explorer {
             first, last, [&](const auto& each) { return !intersect(each.second, value).empty(); });
         return first == last ? std::nullopt : std::optional(is_seen);
       };
-      if (!is_confirmed(check)) continue;
-      formulas.sizes.push_back({site, size.space, to_string(size.bytes, names()),
-                                size.requests.constant() == 1 ? ""
-                                                              : to_string(size.requests, names())});
+      const std::string text = to_string(size.bytes, names());
+      if (seen_before.emplace(site.where, site.name, text).second && is_confirmed(check))
+        formulas.sizes.push_back({site, size.space, text});
     }
   }
 

@@ -46,7 +46,6 @@ struct SizeFormula {
   Site site;
   Space space = Space::Device;
   std::string bytes;
-  std::string requests;  ///< How often a loop makes the request. Empty outside loops.
 };
 
 /// The run without arguments and environment variables.

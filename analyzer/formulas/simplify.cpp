@@ -58,15 +58,48 @@ Expr pruned(const Expr& expr) {
   });
 }
 
+/// The first turns of a loop are followed one by one, and leave a case each. The formula for many
+/// turns replaces them where it gives the same for those few.
+Expr without_first_cases(const Expr& expr, const Expr& symbol) {
+  const Range range = symbol.range();
+  Expr best = expr;
+  for (const Integer cases : {1, 2, 3, 4, 8}) {
+    if (range.low + cases >= range.high || expr.weight() > heaviest_comparison) break;
+    const Expr later(symbol.symbol(), {range.low + cases, range.high});
+    const Expr general = substitute(pruned(substitute(expr, symbol, later)), later, symbol);
+    bool is_same = general.weight() < best.weight();
+    for (Integer value = range.low; is_same && value < range.low + cases; ++value)
+      is_same = pruned(substitute(general, symbol, value)) == pruned(substitute(expr, symbol, value));
+    if (is_same) best = general;
+  }
+  return best;
+}
+
+/// Lightest first, each in the light of those before it.
+std::vector<Expr> conjuncts(std::vector<Expr> conditions) {
+  std::ranges::sort(conditions, {},
+                    [](const Expr& each) { return std::pair(each.weight(), each.hash()); });
+  std::vector<Expr> parts;
+  Facts facts;
+  for (const Expr& condition : conditions) {
+    flatten(pruned(facts.simplify(pruned(condition))), Op::Min, parts);
+    if (Facts more = facts; more.assume(condition)) facts = more;
+  }
+  return parts;
+}
+
 }  // namespace
 
 Expr simplified(const Expr& expr, const Facts& facts) {
-  return pruned(facts.simplify(pruned(expr)));
+  Expr result = pruned(facts.simplify(pruned(expr)));
+  for (const Expr& symbol : symbols_of(result)) {
+    if (symbol.symbol().kind == Symbol::Kind::Input) result = without_first_cases(result, symbol);
+  }
+  return result;
 }
 
 std::vector<Expr> essential(const std::vector<Expr>& conditions) {
-  std::vector<Expr> parts;
-  for (const Expr& condition : conditions) flatten(pruned(condition), Op::Min, parts);
+  std::vector<Expr> parts = conjuncts(conditions);
   std::erase_if(parts, [](const Expr& part) {
     if (part.op() != Op::Negative) return part.constant() == 1;
     const Expr& difference = part.operands()[0];

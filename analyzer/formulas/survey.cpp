@@ -68,8 +68,8 @@ void Survey::collect(const Events& events, const Scope& scope) {
   for (const Event& event : events) {
     if (const auto* allocate = std::get_if<Allocate>(&event)) {
       const Allocation& request = footprint_.allocations[allocate->id];
-      if (seen_sizes_.insert({request.site, request.bytes.hash(), scope.requests.hash()}).second)
-        sizes_.push_back({request.site, request.space, request.bytes, scope.requests});
+      if (seen_sizes_.insert({request.site, request.bytes.hash()}).second)
+        sizes_.push_back({request.site, request.space, request.bytes});
       collect_wraps(request.bytes, scope, request.site);
     } else if (const auto* branch = std::get_if<Branch>(&event)) {
       for (const bool holds : {true, false}) {
@@ -79,8 +79,7 @@ void Survey::collect(const Events& events, const Scope& scope) {
       }
     } else if (const auto* loop = std::get_if<Loop>(&event)) {
       collect_wraps(loop->trips, scope, loop->site);
-      Scope body{both(scope.reached, less(0, loop->trips)), scope.requests * loop->trips,
-                 scope.loops};
+      Scope body{both(scope.reached, less(0, loop->trips)), scope.loops};
       body.loops.push_back(loop);
       collect(loop->body, body);
     } else if (const auto* thread = std::get_if<Thread>(&event)) {
@@ -183,12 +182,13 @@ Facts Survey::facts() const {
 
 ByPeak<std::optional<Expr>> Survey::peaks() {
   const Facts known = facts();
-  const auto simple = [&](const Expr& expr) { return simplified(unwrapped(expr), known); };
-  const Estimate ideal = estimate_with(simple);
+  const Estimate ideal = estimate_with([&](const Expr& expr) {
+    return known.simplify(unwrapped(expr));
+  });
   ByPeak<std::optional<Expr>> peaks;
   for (std::size_t i = 0; i < peaks.size(); ++i) {
     if (const std::optional<Expr>& formula = (ideal.*peak_kinds[i].second).formula)
-      peaks[i] = simple(*formula);
+      peaks[i] = simplified(unwrapped(*formula), known);
   }
   return peaks;
 }
@@ -196,10 +196,7 @@ ByPeak<std::optional<Expr>> Survey::peaks() {
 std::vector<SizeTerm> Survey::sizes() const {
   const Facts known = facts();
   std::vector<SizeTerm> sizes = sizes_;
-  for (SizeTerm& size : sizes) {
-    size.bytes = simplified(unwrapped(size.bytes), known);
-    size.requests = simplified(unwrapped(size.requests), known);
-  }
+  for (SizeTerm& size : sizes) size.bytes = simplified(unwrapped(size.bytes), known);
   return sizes;
 }
 

@@ -25,7 +25,6 @@ struct SizeTerm {
   SiteId site = 0;
   Space space = Space::Device;
   Expr bytes;
-  Expr requests;
 };
 
 /// What a footprint whose inputs are all given and positive says about each choice of them.
@@ -53,7 +52,6 @@ class Survey {
  private:
   struct Scope {
     Expr reached = 1;
-    Expr requests = 1;
     std::vector<const Loop*> loops;
   };
 
@@ -72,7 +70,7 @@ class Survey {
   /// Each with the hash of the wrap that it is an instance of.
   std::vector<std::pair<SizeWrap, std::uint64_t>> wraps_;
   std::set<std::uint64_t> removable_;
-  std::set<std::array<std::uint64_t, 3>> seen_sizes_;
+  std::set<std::array<std::uint64_t, 2>> seen_sizes_;
   std::set<std::array<std::uint64_t, 2>> seen_wraps_;
   std::set<std::uint32_t> relevant_;
 };

@@ -112,9 +112,11 @@ bool managed_may_spill(const Estimate& estimate, const Target& target) {
 }
 
 bool is_input(const Uncertainty& uncertainty, const Footprint& footprint) {
-  return uncertainty.kind == Uncertainty::Kind::Input ||
-         (uncertainty.kind == Uncertainty::Kind::Value &&
-          footprint.causes.at(uncertainty.id).kind == Cause::Kind::Argument);
+  if (uncertainty.kind != Uncertainty::Kind::Value)
+    return uncertainty.kind == Uncertainty::Kind::Input;
+  const Cause& cause = footprint.causes.at(uncertainty.id);
+  return cause.kind == Cause::Kind::Argument ||
+         (cause.kind == Cause::Kind::Environment && cause.what.starts_with('$'));
 }
 
 Verdict decide(const Estimate& estimate, const Footprint& footprint, const Target& target) {

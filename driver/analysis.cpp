@@ -78,7 +78,8 @@ std::vector<Result> analyse(const Program& program, const Scenario& scenario) {
   if (scenario.entry.empty()) entries = Executor(program, find_model).library_entries();
   if (entries.empty()) entries.push_back(scenario.entry);
   std::list<InputStudy> studies;
-  for (const std::string& entry : entries) studies.emplace_back(program, request_for(scenario, entry));
+  for (const std::string& entry : entries)
+    studies.emplace_back(program, request_for(scenario, entry));
   check_settings(studies, scenario.settings);
   std::vector<Result> results;
   for (const std::string& entry : entries) {

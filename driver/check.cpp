@@ -49,11 +49,10 @@ bool run_check(const CheckCommand& command) {
   const Program program = load_program(command.sources);
   const std::vector<Result> results = analyse(program, command.scenario);
   const OutputOptions& output = command.output;
-  write_output(
-      output.format == Format::Json
-          ? to_json(results)
-          : to_text(results, {.colour = wants_colour(output), .source_line = read_line}),
-      output);
+  write_output(output.format == Format::Json
+                   ? to_json(results)
+                   : to_text(results, {.colour = wants_colour(output), .source_line = read_line}),
+               output);
   return std::ranges::all_of(results, [&](const Result& each) { return passes(each, command); });
 }
 

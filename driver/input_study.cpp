@@ -155,9 +155,8 @@ Formulas InputStudy::explore_main_range(const Footprint& footprint, const Estima
     variations.push_back({id, intersect(known->range, {1, unbounded}), summary_of(*known)});
     if (const auto value = variations.back().summary.value) given[id] = *value;
   }
-  if (std::ranges::none_of(variations, [&](const Variation& each) {
-        return survey.relevant().contains(each.id);
-      }))
+  if (std::ranges::none_of(
+          variations, [&](const Variation& each) { return survey.relevant().contains(each.id); }))
     return {};
   const auto run = [&](const InputPoint& point) -> std::optional<Observation> {
     if (point == given && request.arguments) return observe(footprint, estimate);
@@ -212,7 +211,8 @@ Formulas InputStudy::formulas(const Footprint& footprint, const Estimate& estima
   for (const auto& [name, value] : settings_) add(name);
   if (formulas.inputs.empty() && !request_.arguments &&
       std::ranges::count(estimate.uncertainties, Uncertainty{Uncertainty::Kind::Input, 0}) != 0)
-    formulas.inputs.push_back({.name = footprint.inputs[0].name, .origin = footprint.inputs[0].origin});
+    formulas.inputs.push_back(
+        {.name = footprint.inputs[0].name, .origin = footprint.inputs[0].origin});
   return formulas;
 }
 

@@ -211,8 +211,10 @@ Command parse_command(const std::vector<std::string>& words) {
   CLI::App& devices_app = *app.add_subcommand("devices", "List the built-in devices");
   add_output_options(devices_app, devices.output);
   std::string rule;
-  CLI::App& explain_app = *app.add_subcommand("explain", "Say what a rule finds, and how to fix it");
-  explain_app.add_option("RULE", rule, "As a finding names it (default: every rule)")->type_name("");
+  CLI::App& explain_app =
+      *app.add_subcommand("explain", "Say what a rule finds, and how to fix it");
+  explain_app.add_option("RULE", rule, "As a finding names it (default: every rule)")
+      ->type_name("");
 
   const auto dashes = std::ranges::find(words, "--");
   if (dashes != words.end()) check.sources.flags.assign(dashes + 1, words.end());

@@ -78,16 +78,15 @@ Json input_json(const InputSummary& input) {
   constexpr std::array limits{"memory", "overflow", "program", "type"};
   const auto& fit = input.largest_fit;
   const auto& overflow = input.first_overflow;
-  return located(
-      {{"name", input.name},
-       {"origin", input.origin},
-       {"value", number(input.value)},
-       {"default", number(input.initial)},
-       {"held", number(input.held)},
-       {"largest_fit", fit ? number(fit->value) : Json()},
-       {"limited_by", fit ? Json(limits.at(static_cast<unsigned>(fit->limit))) : Json()},
-       {"first_overflow", overflow ? number(overflow->value) : Json()}},
-      input.where);
+  return located({{"name", input.name},
+                  {"origin", input.origin},
+                  {"value", number(input.value)},
+                  {"default", number(input.initial)},
+                  {"held", number(input.held)},
+                  {"largest_fit", fit ? number(fit->value) : Json()},
+                  {"limited_by", fit ? Json(limits.at(static_cast<unsigned>(fit->limit))) : Json()},
+                  {"first_overflow", overflow ? number(overflow->value) : Json()}},
+                 input.where);
 }
 
 Json size_json(const SizeFormula& size) {

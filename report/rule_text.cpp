@@ -36,7 +36,8 @@ std::string rules_to_markdown(std::span<const Rule* const> rules) {
       "An `error` is shown to fail on the target. A `warning` is likely to fail, or wastes much.\n"
       "A `note` is advice.\n\n"
       "| Rule | Fires when |\n|---|---|\n";
-  for (const Rule* rule : rules) text += fmt::format("| [{0}](#{0}) | {1} |\n", rule->name, rule->doc.what);
+  for (const Rule* rule : rules)
+    text += fmt::format("| [{0}](#{0}) | {1} |\n", rule->name, rule->doc.what);
   for (const Rule* rule : rules) text += '\n' + rule_to_markdown(*rule);
   return text;
 }

@@ -187,10 +187,10 @@ class Writer {
     for (const SizeFormula& size : std::span(sizes).first(std::min(sizes.size(), most_rows))) {
       const Site& site = size.site;
       rows.push_back({site.name.empty() ? "[" + site.call + "]" : "`" + site.name + "`",
-                      place(site.where),
-                      size.bytes});
+                      place(site.where), size.bytes});
     }
-    if (sizes.size() > most_rows) rows.push_back({fmt::format("[{} more]", sizes.size() - most_rows)});
+    if (sizes.size() > most_rows)
+      rows.push_back({fmt::format("[{} more]", sizes.size() - most_rows)});
     if (!rows.empty()) text_ += "  bytes of each request:\n" + table(rows, "    ", SIZE_MAX);
   }
 

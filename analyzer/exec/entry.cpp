@@ -86,9 +86,8 @@ class Caller {
     }
     for (const auto& [offset, member] : members) {
       const unsigned bits = member->getResultElementType()->getIntegerBitWidth();
-      const Value value =
-          number((name == "this" ? "" : name + ".") + member_name(*member),
-                 fmt::format("the member at byte {} of {}", offset, origin), bits);
+      const Value value = number((name == "this" ? "" : name + ".") + member_name(*member),
+                                 fmt::format("the member at byte {} of {}", offset, origin), bits);
       machine_.access(state_).store(Value::pointer(id, offset), value, bits / 8);
     }
     return Value::pointer(id);

@@ -31,6 +31,18 @@ std::optional<ParsedOption> find_parsed(const Expr& expr, const Facts& facts,
   return is_parsed ? std::optional(ParsedOption{symbols[0], facts, expr}) : std::nullopt;
 }
 
+bool is_given_every_number(const Machine& machine) {
+  return machine.request.choices.rest == InputChoices::Rest::Given;
+}
+
+/// Whether `expr` is `one` or `other` in every turn.
+bool is_either(const Expr& expr, const Expr& one, const Expr& other) {
+  if (expr.op() == Op::Select)
+    return is_either(expr.operands()[1], one, other) && is_either(expr.operands()[2], one, other);
+  const Range both = hull(one.range(), other.range());
+  return expr == one || expr == other || (both.high - both.low == 1 && both == expr.range());
+}
+
 }  // namespace
 
 void LoopInvariant::write(Path& path, const Place& place, Value value) const {
@@ -51,7 +63,7 @@ Path LoopInvariant::before_options() const {
 
 void LoopInvariant::name_options(const Path& end) {
   Values& values = machine_.values;
-  const bool all_given = machine_.request.choices.rest == InputChoices::Rest::Given;
+  const bool all_given = is_given_every_number(machine_);
   const auto after = [&](const Place& place) {
     return values.low_bits_of(read(end, place), place.bytes * 8);
   };
@@ -67,9 +79,9 @@ void LoopInvariant::name_options(const Path& end) {
     if (!holds_number && !all_given) continue;
     named.push_back(option->number);
     const Expr input = read_option(option->number, place, holds_number ? first : Value::unknown(0));
-    write(base_, place, values.integer(substitute(option->stored, option->number, input),
-                                       place.bytes * 8));
-    if (all_given) follow_option(end, option->facts, option->number, input);
+    write(base_, place,
+          values.integer(substitute(option->stored, option->number, input), place.bytes * 8));
+    if (all_given || input.constant()) follow_option(end, option->facts, option->number, input);
   }
 }
 
@@ -95,6 +107,10 @@ void LoopInvariant::follow_option(const Path& end, const Facts& taken, const Exp
     if (!value.is(Value::Kind::Formula) && !value.is_known()) continue;
     const unsigned bits = place.bytes * 8;
     const Expr stored = taken.simplify(values.low_bits_of(value, bits));
+    // Where other options may be given too, they must not store anything else there.
+    if (!is_given_every_number(machine_) && !is_either(values.low_bits_of(read(end, place), bits),
+                                                       values.low_bits_of(first, bits), stored))
+      continue;
     const Expr given = substitute(stored, number, input);
     if (!given.mentions(Symbol::Kind::Unknown) && !same(values.integer(stored, bits), first))
       write(base_, place, values.integer(given, bits));

@@ -58,9 +58,8 @@ std::array<Value, 3> main_arguments(Machine& machine, State& state) {
   } else {
     count = unknown_count(machine, unknown);
     for (std::int64_t i = 1; i <= named_arguments; ++i) {
-      set(i, machine.values.choose(less(i, count),
-                                   unknown_text(machine, state, i),
-                                   Value::known(0), 8));
+      set(i, machine.values.choose(less(i, count), unknown_text(machine, state, i), Value::known(0),
+                                   8));
     }
   }
   const Value environment =
@@ -83,7 +82,8 @@ void exit_with_result(Machine& machine, Outcome& outcome) {
   machine.combine(outcome, std::move(sorted), 4);
 }
 
-/// What a library's function returns says nothing of success, and goes to a caller that is not seen.
+/// What a library's function returns says nothing of success, and goes to a caller that is not
+/// seen.
 Outcome call_entry(Machine& machine, Value entry, std::unique_ptr<State> state) {
   Function& function = *machine.image.function(entry);
   forget_library_state(machine, *state);

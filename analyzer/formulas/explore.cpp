@@ -109,10 +109,13 @@ class Explorer {
         // Uneven numbers test more, and programs that refuse them mostly take powers of two.
         const Integer scale = Integer{1} << (random_() % 13);
         const bool is_round = attempt >= sample_attempts / 3 && random_() % 4 != 0;
-        const Integer own = std::min(is_round ? scale : scale + random_() % scale, input.range.high);
+        const Integer own =
+            std::min(is_round ? scale : scale + random_() % scale, input.range.high);
         const bool keeps = keeps_preferred || !survey_.relevant().contains(input.id);
         const bool is_held = keeps && held_.contains(input.id) && attempt % 2 == 0;
-        point[input.id] = is_held ? held_.at(input.id) : keeps ? preferred(input).value_or(own) : own;
+        point[input.id] = is_held ? held_.at(input.id)
+                          : keeps ? preferred(input).value_or(own)
+                                  : own;
       }
       if (is_valid(point) && !observations_.contains(point)) return point;
     }
@@ -218,7 +221,8 @@ class Explorer {
 
   [[nodiscard]] std::function<std::string(const Symbol&)> names() const {
     return [this](const Symbol& symbol) {
-      return symbol.kind == Symbol::Kind::Turn ? "turn" : survey_.footprint().inputs[symbol.id].name;
+      return symbol.kind == Symbol::Kind::Turn ? "turn"
+                                               : survey_.footprint().inputs[symbol.id].name;
     };
   }
 
@@ -288,7 +292,8 @@ class Explorer {
   const ConcreteRun& run_;
   InputPoint held_;
   std::map<InputPoint, std::optional<Observation>> observations_;
-  // The same program gets the same report. NOLINTNEXTLINE(*-msc32-c,*-msc51-cpp,*-random-generator-seed)
+  // The same program gets the same report.
+  // NOLINTNEXTLINE(*-msc32-c,*-msc51-cpp,*-random-generator-seed)
   std::mt19937_64 random_{1};
 };
 

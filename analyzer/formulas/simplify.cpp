@@ -69,7 +69,8 @@ Expr without_first_cases(const Expr& expr, const Expr& symbol) {
     const Expr general = substitute(pruned(substitute(expr, symbol, later)), later, symbol);
     bool is_same = general.weight() < best.weight();
     for (Integer value = range.low; is_same && value < range.low + cases; ++value)
-      is_same = pruned(substitute(general, symbol, value)) == pruned(substitute(expr, symbol, value));
+      is_same =
+          pruned(substitute(general, symbol, value)) == pruned(substitute(expr, symbol, value));
     if (is_same) best = general;
   }
   return best;
@@ -99,7 +100,8 @@ Expr simplified(const Expr& expr, const Facts& facts) {
 }
 
 std::vector<Expr> essential(const std::vector<Expr>& conditions) {
-  std::vector<Expr> parts = conjuncts(conditions);
+  // The first round splits off the parts that the second can use.
+  std::vector<Expr> parts = conjuncts(conjuncts(conditions));
   std::erase_if(parts, [](const Expr& part) {
     if (part.op() != Op::Negative) return part.constant() == 1;
     const Expr& difference = part.operands()[0];

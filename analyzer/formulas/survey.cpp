@@ -167,7 +167,8 @@ bool Survey::fits(const InputPoint& point) {
 
 Expr Survey::unwrapped(const Expr& expr) const {
   return rewrite(expr, [this](const Expr& part) -> std::optional<Expr> {
-    const bool goes = part.op() == Op::Within || (is_wrap(part) && removable_.contains(part.hash()));
+    const bool goes =
+        part.op() == Op::Within || (is_wrap(part) && removable_.contains(part.hash()));
     return goes ? std::optional(unwrapped(part.operands()[0])) : std::nullopt;
   });
 }
@@ -182,9 +183,8 @@ Facts Survey::facts() const {
 
 ByPeak<std::optional<Expr>> Survey::peaks() {
   const Facts known = facts();
-  const Estimate ideal = estimate_with([&](const Expr& expr) {
-    return known.simplify(unwrapped(expr));
-  });
+  const Estimate ideal =
+      estimate_with([&](const Expr& expr) { return known.simplify(unwrapped(expr)); });
   ByPeak<std::optional<Expr>> peaks;
   for (std::size_t i = 0; i < peaks.size(); ++i) {
     if (const std::optional<Expr>& formula = (ideal.*peak_kinds[i].second).formula)

@@ -175,6 +175,8 @@ void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& 
     if (frames[i].depth == frames[i - 1].depth + 1) {
       // Without a size, only a helper that returns or stores a number it read is looked through.
       if (!has_size && view.receiver.exit == Receiver::Exit::This) return;
+      // `options.rows` says more than the caller's name for `options`.
+      if (!has_size && site.name.find_first_of(".>") != std::string::npos) return;
       view = view_from_caller(view, *call);
     } else {
       // A library called the wrapper, as `std::make_unique` calls a constructor.

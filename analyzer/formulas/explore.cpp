@@ -178,8 +178,12 @@ class Explorer {
     if (found->limit == Limit::Type || found->limit == Limit::Overflow) return found;
     const Integer next = accepted_near(input, found->value + 1, 1).value_or(found->value + 1);
     const std::optional<Observation>& past = observed(with(held_, input.id, next));
-    if (!past || past->fits) return std::nullopt;
-    if (!past->succeeds) found->limit = Limit::Program;
+    if (!past) return std::nullopt;
+    if (!past->succeeds || past->peaks == ByPeak<ByteBounds>()) {
+      found->limit = Limit::Program;
+    } else if (past->fits) {
+      return std::nullopt;
+    }
     return found;
   }
 
@@ -248,7 +252,9 @@ class Explorer {
         // Past the bytes that a report can count, a run says nothing.
         if (seen.peaks[i].min == Bytes(unbounded)) return std::optional<bool>();
         if (!agrees(*peak, point, seen.peaks[i])) return std::optional(false);
-        return seen.peaks[i].exact() ? std::optional(true) : std::nullopt;
+        const bool is_whole = survey_.may_stay_idle() && seen.peaks[i].max &&
+                              evaluated(*peak, point).constant() == seen.peaks[i].max->count();
+        return seen.peaks[i].exact() || is_whole ? std::optional(true) : std::nullopt;
       };
       if (is_confirmed(check)) formulas.peaks[i] = to_string(*peak, names());
     }
@@ -285,6 +291,7 @@ class Explorer {
       if (is_relevant && is_printable(condition))
         formulas.conditions.push_back(condition_text(condition, names()));
     }
+    if (survey_.may_stay_idle()) formulas.conditions.emplace_back("the run takes any memory");
   }
 
   Survey& survey_;

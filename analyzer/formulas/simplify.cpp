@@ -13,6 +13,10 @@ constexpr std::uint32_t heaviest_comparison = 200;
 bool at_least(const Expr& left, const Expr& right) {
   const Expr difference = left - right;
   if (difference.range().low >= 0) return true;
+  if (right.op() == Op::Select || right.op() == Op::Max) {
+    return std::ranges::all_of(right.operands().last(2),
+                               [&](const Expr& arm) { return at_least(left, arm); });
+  }
   if (difference.weight() > heaviest_comparison) return false;
   const Expr shifted = rewrite(difference, [](const Expr& part) -> std::optional<Expr> {
     const Range range = part.range();

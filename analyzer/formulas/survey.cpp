@@ -40,6 +40,36 @@ void change_events(Events& events, const Change& change) {
   }
 }
 
+bool takes_memory(const Event& event) {
+  const auto any = [](const Events& events) { return std::ranges::any_of(events, takes_memory); };
+  if (const auto* branch = std::get_if<Branch>(&event))
+    return any(branch->if_true) || any(branch->if_false);
+  if (const auto* loop = std::get_if<Loop>(&event)) return any(loop->body);
+  if (const auto* thread = std::get_if<Thread>(&event)) return any(thread->body);
+  return std::holds_alternative<Allocate>(event) || std::holds_alternative<Gap>(event);
+}
+
+/// Many programs refuse bad arguments with status 0. Keeps the runs that go on to take memory, and
+/// returns what sets them apart.
+std::vector<Expr> drop_idle_runs(Events& events) {
+  std::vector<Expr> conditions;
+  while (std::ranges::count_if(events, takes_memory) == 1) {
+    const auto place = std::ranges::find_if(events, takes_memory);
+    auto* branch = std::get_if<Branch>(&*place);
+    if (branch == nullptr) break;
+    const bool holds = std::ranges::any_of(branch->if_true, takes_memory);
+    if (holds && std::ranges::any_of(branch->if_false, takes_memory)) break;
+    conditions.push_back(holds ? branch->condition : negate(branch->condition));
+    const Events busy = std::move(holds ? branch->if_true : branch->if_false);
+    events.insert(events.erase(place), busy.begin(), busy.end());
+  }
+  return conditions;
+}
+
+bool has_wrap(const Expr& expr) {
+  return is_wrap(expr) || std::ranges::any_of(expr.operands(), has_wrap);
+}
+
 }  // namespace
 
 Expr evaluated(const Expr& expr, const InputPoint& point) {
@@ -57,9 +87,15 @@ Survey::Survey(Footprint footprint, std::vector<Expr> conditions, const Target& 
       scratch_(footprint_),
       conditions_(std::move(conditions)),
       target_(target) {
-  std::erase_if(conditions_, [](const Expr& condition) {
+  const auto is_hidden = [](const Expr& condition) {
     return condition.mentions(Symbol::Kind::Unknown) || condition.mentions(Symbol::Kind::Turn);
-  });
+  };
+  std::erase_if(conditions_, is_hidden);
+  checks_ = conditions_.size();
+  for (const Expr& condition : drop_idle_runs(footprint_.events)) {
+    may_stay_idle_ = may_stay_idle_ || is_hidden(condition);
+    conditions_.push_back(condition);
+  }
   collect(footprint_.events, {});
   find_relevant();
 }
@@ -203,7 +239,11 @@ std::vector<SizeTerm> Survey::sizes() const {
 std::vector<Expr> Survey::range_of_formulas() const {
   std::vector<Expr> conditions;
   conditions.reserve(conditions_.size() + 2 * wraps_.size());
-  for (const Expr& condition : conditions_) conditions.push_back(unwrapped(condition));
+  for (std::size_t i = 0; i < conditions_.size(); ++i) {
+    const Expr condition = unwrapped(conditions_[i]);
+    // These mostly say that some loop ends. Runs that break them fail, and have no peak to state.
+    if (i >= checks_ || !has_wrap(condition)) conditions.push_back(condition);
+  }
   for (const auto& [size, hash] : wraps_) {
     const Expr value = unwrapped(size.wrap.operands()[0]);
     conditions.push_back(less(type_of(size.wrap).low - 1, value));

@@ -42,6 +42,8 @@ class Survey {
   /// Takes the arithmetic that wraps at all of `points` to be meant that way.
   void allow_constant_wraps(const std::vector<InputPoint>& points);
 
+  /// Whether something other than the inputs' values may end a run before its first request.
+  [[nodiscard]] bool may_stay_idle() const { return may_stay_idle_; }
   /// The inputs that the memory depends on.
   [[nodiscard]] const std::set<std::uint32_t>& relevant() const { return relevant_; }
   /// These three are for the points that are accepted and do not overflow.
@@ -64,7 +66,10 @@ class Survey {
 
   Footprint footprint_;
   Footprint scratch_;
+  /// The first `checks_` hold in every successful run, and the rest in those that take memory.
   std::vector<Expr> conditions_;
+  std::size_t checks_ = 0;
+  bool may_stay_idle_ = false;
   const Target& target_;
   std::vector<SizeTerm> sizes_;
   /// Each with the hash of the wrap that it is an instance of.

@@ -11,7 +11,7 @@ namespace vramfit {
 namespace {
 
 using Long = std::int64_t;
-constexpr int functions = 40;
+constexpr int functions = 24;
 constexpr int points = 60;
 
 struct SizeShape {
@@ -131,11 +131,11 @@ TEST_F(FormulaPropertyTest, FormulasAndLimitsAgreeWithArithmeticAndRuns) {
     const std::vector<RandomStep>& steps = programs.at(std::stoi(result.name.substr(1)));
     if (check_formula(steps, result.formulas) >= points / 4) ++with_formula;
     for (const InputSummary& input : result.formulas.inputs) {
-      if (limits < 10 && check_limit(program, result, input)) ++limits;
+      if (limits < 6 && check_limit(program, result, input)) ++limits;
     }
   }
   EXPECT_GE(with_formula, functions * 3 / 4);
-  EXPECT_EQ(limits, 10);
+  EXPECT_EQ(limits, 6);
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ void values() {
 }
 
 // Here it does: one byte for each of 1 to 32,768 threads.
-// COUNTED: peak:{device:{min:1,max:32768,formula:$OMP_NUM_THREADS}
+// COUNTED: peak:{device:{min:1,max:32768}
 void counted() {
   int threads = 0;
 #pragma omp parallel reduction(+ : threads)

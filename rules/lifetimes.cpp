@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "analyzer/footprint/witness.h"
 #include "analyzer/target/bounds.h"
 
 namespace vramfit {
@@ -55,20 +56,17 @@ class LifetimeTracer {
   }
 
   [[nodiscard]] bool can_hold(const Expr& condition) const {
-    if (condition.constant()) return condition.number() != 0;
     const auto is_free = [&](const Expr& each) {
       return each.symbol().kind != Symbol::Kind::Unknown || is_external(each.symbol().cause);
     };
     return condition.weight() <= max_weight &&
-           std::ranges::all_of(symbols_of(condition), is_free) && Facts().assume(condition) &&
-           highest(condition, {}) > 0;
+           std::ranges::all_of(symbols_of(condition), is_free) && has_witness(condition);
   }
 
   [[nodiscard]] bool is_exposed(AllocationId id, std::uint64_t since) const {
     const Allocation& request = footprint_.allocations[id];
-    return last_reset_ > since ||
-           (request.untracked &&
-            std::max(last_gap_, last_untracked_.at(static_cast<unsigned>(request.family))) > since);
+    return std::max(last_reset_, last_gap_) > since ||
+           (request.untracked && last_untracked_.at(static_cast<unsigned>(request.family)) > since);
   }
 
   void walk(const Events& events, const Expr& when) {

@@ -23,7 +23,7 @@ constexpr RuleDoc doc{
     .limits =
         "It needs the values, so give `--args`. A signed overflow or a negative size is an error. "
         "An unsigned wrap or a narrowing to a positive size is a warning, since the language "
-        "allows it. Arithmetic that passes through a mask, a remainder or floating point is "
+        "allows it. Arithmetic that passes through a mask or a remainder is "
         "taken to be meant, and sizes inside a struct such as `cudaExtent` are checked only for "
         "their sign."};
 

@@ -26,17 +26,19 @@ constexpr RuleDoc doc{
         "It fires for a loop that the clock, a stream, the GPU or nothing ends, and for a counted "
         "one that keeps a hundred blocks or more and overfills the card. A count that is an input "
         "gives the verdict `depends` instead. Where a turn may keep nothing, the block must go "
-        "into a new node with a numeric key that has enough values to fill the card. A loop that "
+        "into a new node with a key that has enough values to fill the card. A loop that "
         "releases through a pointer that is not known is taken to evict."};
 
 constexpr Integer many_blocks = 100;
 
 void report(const RuleInput& in, const Pile& pile, Findings& out) {
   const Site& site = in.footprint.sites[pile.site];
-  const std::string extent = pile.open_end
-                                 ? "without limit"
-                                 : fmt::format("to {}{}", pile.bytes.single() ? "" : "as much as ",
-                                               to_string(Bytes(pile.bytes.high)));
+  const std::string extent = pile.open_end ? "without limit"
+                                           : fmt::format("to {}{}",
+                                                         !pile.bytes.single() ? "as much as "
+                                                         : pile.loop          ? "at least "
+                                                                              : "",
+                                                         to_string(Bytes(pile.bytes.high)));
   Finding finding{.severity = Severity::Warning,
                   .where = site.where,
                   .message = fmt::format("{} grows by {} {}, {}", subject(site), size_of_each(pile),
@@ -59,22 +61,24 @@ void check(const RuleInput& in, Findings& out) {
   const Integer room = Integer{capacity(in.target.device).count()} * in.target.gpus;
   std::set<Location> seen;
   for (const Pile& pile : lost_piles(in)) seen.insert(in.footprint.sites[pile.site].where);
-  for (const Pile& pile : kept_piles(in)) {
+  std::vector<Pile> piles = kept_piles(in);
+  std::erase_if(piles, [&](const Pile& pile) {
     // Without an open end, a size that only an input makes large is no growth.
     const Integer most = pile.open_end ? pile.bytes.high : pile.count.high * pile.each.low;
-    if (most <= room || pile.count.high < many_blocks) continue;
-    if (!pile.open_end && (pile.space == Space::Pinned || pile.space == Space::Managed)) continue;
-    if (seen.insert(in.footprint.sites[pile.site].where).second) report(in, pile, out);
-  }
-  // The turns that were followed one by one leave no loop, but their blocks show at the peak.
+    const bool on_card = pile.space != Space::Pinned && pile.space != Space::Managed;
+    return most <= room || pile.count.high < many_blocks || !(pile.open_end || on_card);
+  });
+  // The turns that were followed one by one are in no loop, but their blocks show at the peak.
+  std::vector<Pile> at_peak;
   for (const Buffer& buffer : in.estimate.live) {
     const Integer bytes = buffer.bytes.min.count();
-    if (buffer.least_count < many_blocks || bytes <= room || !buffer.bytes.exact() ||
-        !seen.insert(in.footprint.sites[buffer.site].where).second)
-      continue;
-    const Range each{bytes / buffer.least_count, bytes / buffer.least_count};
-    report(in, {buffer.site, buffer.space, Range::of(buffer.least_count), each, Range::of(bytes)},
-           out);
+    if (buffer.least_count < many_blocks || bytes <= room || !buffer.bytes.exact()) continue;
+    at_peak.push_back({buffer.site, buffer.space, Range::of(buffer.least_count),
+                       Range::of(bytes / buffer.least_count), Range::of(bytes)});
+  }
+  piles.insert(piles.begin(), at_peak.begin(), at_peak.end());
+  for (const Pile& pile : piles) {
+    if (seen.insert(in.footprint.sites[pile.site].where).second) report(in, pile, out);
   }
 }
 

@@ -5,11 +5,13 @@
 
 #include "analyzer/exec/activation.h"
 #include "analyzer/footprint/polynomial.h"
+#include "analyzer/footprint/witness.h"
 
 namespace vramfit {
 namespace {
 
 constexpr std::uint64_t free_work = 2'000'000;
+constexpr std::uint64_t witness_work = 100;
 constexpr std::uint32_t eager_visits = 4;
 /// A larger object is an array, and not a node with a key.
 constexpr Integer max_node_bytes = 256;
@@ -32,11 +34,16 @@ Integer variety_of(const Expr& expr) {
 Integer variety_of(const Object& node, Values& values) {
   std::map<std::uint64_t, Integer> by_source;
   const auto add = [&](Value value) {
+    // Text or a number that was read, and never tested, can be anything.
+    if (value.is(Value::Kind::Unknown) &&
+        values.ledger().kind_of(value.cause()) == Cause::Kind::File)
+      by_source[0] = unbounded;
     if (!value.is(Value::Kind::Formula)) return;
     Integer& most = by_source[value.expr().symbol_bits()];
     most = std::max(most, variety_of(value.expr()));
   };
-  for (std::uint64_t at = 0; at < node.size.number(); at += Page::word) {
+  // A node starts with a link, which a summary may have made unknown.
+  for (std::uint64_t at = Page::word; at < node.size.number(); at += Page::word) {
     const Value word = node.read(at, Page::word, values);
     add(word);
     if (!word.is(Value::Kind::Bundle)) continue;
@@ -115,8 +122,11 @@ void CustodyWatch::find_lost(const State& state, std::span<const Value> in_fligh
   state.memory.for_each_reachable(std::move(roots), [&](ObjectId id) { reached.insert(id); });
   for (const auto& [object, id] : machine_.allocation_of) {
     Custody& custody = ledger.footprint.allocations[id].custody;
-    if (!custody.lost_at && !reached.contains(object) && state.memory.find(object) != nullptr)
-      custody.lost_at = ledger.site();
+    const Object* block =
+        custody.lost_at || reached.contains(object) ? nullptr : state.memory.find(object);
+    if (block == nullptr || block->present == Expr(0)) continue;
+    work_ += block->present.constant() ? 0 : witness_work * block->present.weight();
+    if (has_witness(state.facts.simplify(block->present))) custody.lost_at = ledger.site();
   }
   work_ += 4 * machine_.allocation_of.size() + ledger.steps - steps;
   ledger.steps = steps;
@@ -125,7 +135,8 @@ void CustodyWatch::find_lost(const State& state, std::span<const Value> in_fligh
 void CustodyWatch::read_keys(const State& state, std::span<const Value> arguments) {
   for (const Value argument : arguments) {
     if (!argument.is(Value::Kind::Pointer) || region_of(argument.object()) != Region::Heap ||
-        index_of(argument.object()) < first_of_turn)
+        index_of(argument.object()) < first_of_turn ||
+        machine_.values.has_escaped(argument.object()))
       continue;
     const Object* node = state.memory.find(argument.object());
     if (node == nullptr || node->size.constant().value_or(unbounded) > max_node_bytes) continue;

@@ -159,7 +159,8 @@ Value Activation::evaluate(const Instruction& instruction, State& state) {
     case Opcode::SToReal:
       return arithmetic.to_real(from_bits, opcode == Opcode::SToReal, bits, a());
     case Opcode::FromReal:
-      return arithmetic.from_real(from_bits, bits, a());
+      return machine_.overflows.from_real(instruction, a(),
+                                          arithmetic.from_real(from_bits, bits, a()));
     case Opcode::Move:
       return a();
     case Opcode::Select:

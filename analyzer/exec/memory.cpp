@@ -16,6 +16,16 @@ void unite(Shared<std::vector<ObjectId>>& mine, const Shared<std::vector<ObjectI
   ids.erase(std::ranges::unique(ids).begin(), ids.end());
 }
 
+/// A condition that grows heavy is dropped, and the block is then never said to be lost.
+Expr presence(const Expr& condition, const Object* mine, const Object* theirs) {
+  constexpr std::uint32_t max_weight = 100;
+  const Expr if_true = mine != nullptr ? mine->present : 0;
+  const Expr if_false = theirs != nullptr ? theirs->present : 0;
+  if (if_true == if_false) return if_true;
+  if (condition.weight() + if_true.weight() + if_false.weight() > max_weight) return 0;
+  return either(both(condition, if_true), both(negate(condition), if_false));
+}
+
 }  // namespace
 
 const Object* Memory::find(ObjectId id) const {
@@ -162,9 +172,10 @@ void Memory::merge(const Expr& condition, const Memory& other) {
           const Object* theirs = other.find(id);
           values_->ledger().steps += 4;
           // A path on which the object is gone does not read it.
-          if (theirs == nullptr) return;
+          if (theirs == nullptr && (mine == nullptr || mine->present == Expr(0))) return;
           Object merged = mine != nullptr ? *mine : *theirs;
-          if (mine != nullptr) merged.merge(condition, *theirs, *values_);
+          if (mine != nullptr && theirs != nullptr) merged.merge(condition, *theirs, *values_);
+          merged.present = presence(condition, mine, theirs);
           objects_[region].slot(index) = Shared(std::move(merged));
         });
   }

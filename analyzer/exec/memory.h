@@ -39,6 +39,8 @@ class Memory {
   Object* edit(ObjectId id, Span span);
   void create(ObjectId id, Object object);
   void erase(ObjectId id) { objects_.of(id).slot(index_of(id)) = {}; }
+  /// Starts to follow `Object::present` for an object that was just created.
+  void set_present(ObjectId id) { objects_.of(id).slot(index_of(id)).edit().present = 1; }
   /// Gives a global the contents that it has in `other`.
   void reset(ObjectId id, const Memory& other);
 

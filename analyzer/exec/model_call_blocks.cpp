@@ -19,6 +19,7 @@ Value ModelCall::allocate(Allocation request, const CallShape& shape) {
   const bool is_data = request.space != Space::Library && request.space != Space::Array;
   const ObjectId id = machine_.create_on_heap(*state_, is_data ? request.bytes : object_limit,
                                               Value::unknown(contents), is_data);
+  state_->memory.set_present(id);
   std::vector<Allocation>& allocations = machine_.ledger.footprint.allocations;
   const auto allocation = static_cast<AllocationId>(allocations.size());
   allocations.push_back(std::move(request));

@@ -39,6 +39,8 @@ class Object {
   Object(Expr size, Value byte) : size(std::move(size)), fills_{{0, byte}} {}
 
   Expr size;
+  /// Of a GPU block: the condition under which it has been taken and not released.
+  Expr present = 0;
   bool read_only = false;
   bool gpu_writable = false;
   /// All unknown, and not written since.

@@ -3,6 +3,7 @@
 #include <llvm/IR/Operator.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "analyzer/exec/values.h"
 
@@ -123,6 +124,18 @@ Value Overflows::resize(const Instruction& instruction, Value source, Value resu
       exact == sign_extend(result.bits(), instruction.bits))
     return result;
   return start(instruction, Kind::Narrowing, exact, result.bits());
+}
+
+Value Overflows::from_real(const Instruction& instruction, Value source, Value result) {
+  if (!source.is_known() || !result.is_known() || instruction.bits != 32) return result;
+  const double number = instruction.from_bits == 32
+                            ? std::bit_cast<float>(static_cast<std::uint32_t>(source.bits()))
+                            : std::bit_cast<double>(source.bits());
+  if (instruction.from_bits > 64 || !(number >= 0x1p31 && number < 0x1p63)) return result;
+  // x86-64 converts to `int` directly, which gives its least value, and to `unsigned` via 64 bits.
+  const bool is_signed = instruction.source->getOpcode() == llvm::Instruction::FPToSI;
+  return start(instruction, Kind::Narrowing, static_cast<Integer>(number),
+               is_signed ? 0x8000'0000 : result.bits());
 }
 
 void Overflows::remember(Value address, Value value) {

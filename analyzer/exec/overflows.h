@@ -21,6 +21,8 @@ class Overflows {
   Value binary(const Instruction& instruction, Value a, Value b, std::uint64_t result);
   /// Likewise, of a truncation or an extension.
   Value resize(const Instruction& instruction, Value source, Value result);
+  /// Likewise, of a conversion from floating point.
+  Value from_real(const Instruction& instruction, Value source, Value result);
 
   // Memory holds bare bits, so the marks of what is stored are kept beside it.
   void store(Value address, Value value) {

@@ -7,5 +7,6 @@ add_library(vramfit_footprint
   expr_text.cpp
   facts.cpp
   polynomial.cpp
-  range.cpp)
+  range.cpp
+  witness.cpp)
 target_link_libraries(vramfit_footprint PUBLIC fmt::fmt)

@@ -9,6 +9,8 @@
 // RUN: %check %s --args "paired 5000" | %expect %s --implicit-check-not [leak] --check-prefix QUIET
 // RUN: %check %s --args "next 50000" | %expect %s --implicit-check-not [leak] --check-prefix QUIET
 // RUN: %check %s --args "reset 20" | %expect %s --implicit-check-not [leak] --check-prefix QUIET
+// A buffer that is replaced only when it is too small.
+// RUN: %check %s --args "grow 5" | %expect %s --implicit-check-not [leak] --check-prefix QUIET
 // QUIET: h100
 #include <cstdio>
 #include <cstdlib>
@@ -58,6 +60,17 @@ static void paired() {
   cudaFree(always);
 }
 
+static void grow(int turns) {
+  float* scratch = nullptr;
+  size_t capacity = 0;
+  for (int i = 0; i < turns || std::getchar() != EOF; ++i) {
+    const size_t needed = std::rand() % (64 * mib);
+    if (needed <= capacity) continue;
+    cudaFree(scratch);
+    scratch = take(capacity = needed);
+  }
+}
+
 // LONE: :[[@LINE+1]]:{{[0-9]+}}: note: {{.*}} leaks 64.0 MiB once [leak]
 static void warm_up() { cudaMemset(take(64 * mib), 0, mib); }
 
@@ -66,6 +79,7 @@ int main(int, char** argv) {
   const int turns = std::atoi(argv[2]);
   if (mode == 'o') overwrite(turns);
   if (mode == 's') stream();
+  if (mode == 'g') grow(turns);
   if (mode == 'l') warm_up();
   std::vector<float*> held;
   float* current = take(mib);

@@ -8,6 +8,8 @@
 // Two releases that no run makes both of, and a pointer that is cleared in between.
 // RUN: %check %s --args either | %expect %s --check-prefix FITS
 // RUN: %check %s --args null | %expect %s --check-prefix FITS
+// Each turn releases its own block, however the loop is left.
+// RUN: %check %s --args turns | %expect %s --check-prefix FITS
 // FITS: fits h100
 #include <cstdlib>
 
@@ -36,6 +38,12 @@ int main(int, char** argv) {
   if (mode == 'h') cudaFreeHost(std::malloc(64));
   // INSIDE: :[[@LINE+1]]:{{[0-9]+}}: error: `cudaFree` is given a pointer 512 bytes into `device`
   if (mode == 'i') cudaFree(device + 512);
+  for (int turn = 0; mode == 't' && turn < 100; ++turn) {
+    Owner result;
+    int status;
+    cudaMemcpy(&status, result.data, sizeof status, cudaMemcpyDeviceToHost);
+    if (status != 7) break;
+  }
   const bool early = std::rand() % 2 == 0;
   if (early && (mode == 's' || mode == 'e' || mode == 'n')) {
     cudaFree(device);

@@ -4,6 +4,7 @@
 // RUN: %check %s --args "member 1100" | %expect %s --check-prefix MEMBER
 // RUN: %check %s --args "shift 5000" | %expect %s --check-prefix SHIFT
 // RUN: not %check %s --args "halo 3" | %expect %s --check-prefix HALO
+// RUN: not %check %s --args "float 40000" | %expect %s --check-prefix FLOAT
 
 // 3000 MiB is past `int` and within `unsigned`.
 // RUN: %check %s --args "shift 3000" | %expect %s --check-prefix FITS
@@ -54,6 +55,12 @@ int main(int, char** argv) {
       // HALO: error: {{.*}} [allocation-too-large]
       // HALO: error: {{.*}} [device-overcommit]
       cudaMalloc(&grid, (size_t(n) - 8) * sizeof(float));
+      break;
+    case 'f':
+      // FLOAT: :[[@LINE+3]]:{{[0-9]+}}: error: {{.*}} should be 2.2 GiB (2400000000 bytes) and is -2147483648 bytes
+      // FLOAT: error: {{.*}} [allocation-too-large]
+      // FLOAT: error: {{.*}} [device-overcommit]
+      cudaMalloc(&grid, static_cast<int>(1.5 * n * n));
       break;
     default: {
       unsigned state = n;

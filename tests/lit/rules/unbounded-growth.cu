@@ -1,5 +1,6 @@
 // RUN: %check %s --args history | %expect %s --check-prefix HISTORY
 // RUN: %check %s --args sessions | %expect %s --check-prefix SESSIONS
+// RUN: %check %s --args names | %expect %s --check-prefix NAMES
 // RUN: not %check %s --args counted | %expect %s --check-prefix COUNTED
 
 // A few keys, a few slots, a window that evicts, and a count that fits.
@@ -7,10 +8,14 @@
 // RUN: %check %s --args lazy | %expect %s --check-prefix QUIET
 // RUN: %check %s --args window | %expect %s --check-prefix QUIET
 // RUN: %check %s --args few | %expect %s --check-prefix QUIET
+// An owner that releases through a call that the analysis cannot follow.
+// RUN: %check %s --args owner | %expect %s --check-prefix QUIET
 // QUIET: h100
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <memory>
+#include <string>
 #include <vector>
 
 constexpr size_t mib = 1 << 20;
@@ -55,8 +60,24 @@ static void slots(bool evicts) {
   }
 }
 
+static void names() {
+  std::map<std::string, void*> models;
+  for (char name[64]; std::scanf("%63s", name) == 1;) {
+    void*& weights = models[name];
+    // NAMES: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} grows by 64.0 MiB for each new key
+    if (weights == nullptr) weights = take(64 * mib);
+  }
+}
+
+static void owner() {
+  std::shared_ptr<void> latest;
+  while (std::getchar() != EOF) latest.reset(take(mib), cudaFree);
+}
+
 int main(int, char** argv) {
   const char mode = argv[1][0];
+  if (mode == 'n') names();
+  if (mode == 'o') owner();
   if (mode == 'h') history();
   if (mode == 's' || mode == 'b') cache(mode == 's' ? 1'000'000 : 16);
   if (mode == 'c' || mode == 'f') snapshots(mode == 'c' ? 400 : 200);

@@ -27,6 +27,7 @@ add_subdirectory(analyzer/models)
 add_subdirectory(rules)
 add_subdirectory(report)
 add_subdirectory(driver)
+add_subdirectory(bench)
 
 enable_testing()
 add_subdirectory(tests)

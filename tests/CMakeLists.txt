@@ -22,6 +22,10 @@ vramfit_unit_test(target vramfit_target)
 vramfit_unit_test(estimate vramfit_target)
 vramfit_unit_test(estimate_property vramfit_target)
 vramfit_unit_test(report vramfit_report)
+vramfit_unit_test(random_programs vramfit_analysis vramfit_llvm)
+target_compile_definitions(random_programs_test PRIVATE
+  VRAMFIT_NATIVE_COMPILER="${CMAKE_CXX_COMPILER}"
+  VRAMFIT_RANDOM_PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/unit/random_programs")
 
 find_program(LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 configure_file(lit/lit.site.cfg.in lit/lit.site.cfg @ONLY)

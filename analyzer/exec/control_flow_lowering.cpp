@@ -8,7 +8,9 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PassInstrumentation.h>
+#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/FixIrreducible.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -55,6 +57,19 @@ void promote_scalars(llvm::Function& function, llvm::DominatorTree& dominators) 
     if (variable != nullptr && llvm::isAllocaPromotable(variable)) scalars.push_back(variable);
   }
   if (!scalars.empty()) llvm::PromoteMemToReg(scalars, dominators);
+}
+
+/// A constant struct, such as a pointer to a member function, is built from its scalars.
+void expand_constant_structs(llvm::Function& function) {
+  llvm::SmallVector<llvm::Constant*> structs;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    for (llvm::Value* operand : instruction.operands()) {
+      if (auto* constant = llvm::dyn_cast<llvm::ConstantStruct>(operand))
+        structs.push_back(constant);
+    }
+  }
+  llvm::convertUsersOfConstantsToInstructions(structs, &function, /*RemoveDeadConstants=*/false,
+                                              /*IncludeSelf=*/true);
 }
 
 class ControlFlowLowering {
@@ -217,6 +232,7 @@ Code lower(llvm::Function& function, Image& image) {
     dominators.recalculate(function);
     loops = llvm::LoopInfo(dominators);
   }
+  expand_constant_structs(function);
   promote_scalars(function, dominators);
   // Each turn overwrites a loop's registers, so what leaves the loop must do so through a phi.
   for (llvm::Loop* loop : loops) llvm::formLCSSARecursively(*loop, dominators, &loops, nullptr);

@@ -224,7 +224,11 @@ Object Image::initial_contents(ObjectId global, Values& values) {
                   on_gpu ? Cause::Kind::Gpu : Cause::Kind::Unmodelled,
                   "`" + name +
                       (on_gpu ? "`, which lives on the GPU" : "`, which has no definition"));
-    Object object(object_limit, Value::unknown(cause));
+    const std::uint64_t bytes =
+        on_gpu && variable->hasInitializer()
+            ? variable->getDataLayout().getTypeAllocSize(variable->getValueType()).getFixedValue()
+            : object_limit;
+    Object object(bytes, Value::unknown(cause));
     object.read_only = variable == nullptr || (variable->isConstant() && !on_gpu);
     object.gpu_writable = on_gpu;
     object.blank = true;

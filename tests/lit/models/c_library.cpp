@@ -124,7 +124,7 @@ void mathematics() {
   int exponent;
   double whole, sine, cosine;
   EXPECT(frexp(id(8.0), &exponent) == 0.5 && exponent == 4);
-  EXPECT(modf(id(2.5), &whole) == 0.5 && whole == 2);
+  EXPECT(id<double (*)(double, double*)>(modf)(2.5, &whole) == 0.5 && whole == 2);
   sincos(0, &sine, &cosine);
   EXPECT(sine == 0 && cosine == 1);
   EXPECT(labs(id(-5l)) == 5 && div(17, 5).rem == 2 && ldiv(17, 5).quot == 3);

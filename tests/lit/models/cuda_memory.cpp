@@ -163,9 +163,9 @@ void stack_limit() {
   if (cudaDeviceSetLimit(cudaLimitStackSize, 512 << 10) == cudaSuccess) cudaMalloc(&block, 1);
 }
 
-// The driver clamps the heap, and takes it only if a kernel uses it.
+// The driver clamps the heap, and takes it only if a kernel uses it: 8,432 blocks of 2 MiB.
 // HEAP-LIMIT: managed:{min:[[#8388608+17681179]],max:[[#8388608+17681179]]}
-// HEAP-LIMIT: total:{device:{min:552402944,max:{{18[0-9]{9}}}}
+// HEAP-LIMIT: total:{device:{min:552402944,max:[[#552402944+mul(8432,2097152)]]}
 void heap_limit() {
   size_t before, after;
   cudaDeviceGetLimit(&before, cudaLimitMallocHeapSize);

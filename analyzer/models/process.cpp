@@ -133,7 +133,7 @@ constexpr Row rows[] = {
     {"abort|__assert_fail|__assert|__assert_perror_fail|__stack_chk_fail|__cxa_pure_virtual|"
      "__cxa_deleted_virtual|__cxa_call_unexpected|std::terminate()|std::__glibcxx_assert_fail(*",
      0, abort_run},
-    {"atexit|__cxa_atexit|__cxa_thread_atexit", 1, register_exit},
+    {"atexit|__cxa_atexit", 1, register_exit},
     {"getenv|secure_getenv", 1, get_environment},
     {"setenv", 3, set_environment},
     {"unsetenv", 1, unset_environment},

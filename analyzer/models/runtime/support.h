@@ -48,6 +48,7 @@ char* strchr(const char* text, int byte);
 size_t strspn(const char* text, const char* set);
 size_t strcspn(const char* text, const char* set);
 int strncmp(const char* left, const char* right, size_t count);
+int __cxa_atexit(void (*function)(void*), void* argument, void* library);
 [[noreturn]] void abort();
 [[noreturn]] void exit(int status);
 }

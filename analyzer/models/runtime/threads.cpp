@@ -17,15 +17,30 @@ struct ThreadExit {
   void* result;
 };
 
-bool& was_started() { return *static_cast<bool*>(__vramfit_thread_start()); }
+/// The destructor of a `thread_local` variable.
+struct Cleanup {
+  Cleanup* earlier;
+  void (*function)(void*);
+  void* argument;
+};
+
+struct ThreadState {
+  bool was_started;  ///< False in the main thread.
+  Cleanup* latest;
+};
+
+ThreadState& state() { return *static_cast<ThreadState*>(__vramfit_thread_start()); }
 
 long run(void* data, long /*number*/) {
   auto* thread = static_cast<Thread*>(data);
-  was_started() = true;
+  state().was_started = true;
   try {
     thread->result = thread->function(thread->argument);
   } catch (const ThreadExit& end) {
     thread->result = end.result;
+  }
+  for (const Cleanup* cleanup = state().latest; cleanup != nullptr; cleanup = cleanup->earlier) {
+    cleanup->function(cleanup->argument);
   }
   return 0;
 }
@@ -54,8 +69,16 @@ int pthread_join(size_t handle, void** result) {
 }
 
 [[noreturn]] void pthread_exit(void* result) {
-  if (!was_started()) exit(0);
+  if (!state().was_started) exit(0);
   throw ThreadExit{result};
+}
+
+int __cxa_thread_atexit(void (*function)(void*), void* argument, void* library) {
+  if (!state().was_started) return __cxa_atexit(function, argument, library);
+  auto* cleanup = static_cast<Cleanup*>(malloc(sizeof(Cleanup)));
+  *cleanup = {state().latest, function, argument};
+  state().latest = cleanup;
+  return 0;
 }
 
 int pthread_once(int* done, void (*function)()) {

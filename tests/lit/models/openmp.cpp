@@ -73,7 +73,8 @@ void any_team() {
   borrow(100);
 }
 
-// DYNAMIC: peak:{device:{min:{{0|100}},max:200}
+// Runs peak at 100 or 200. The bounds must hold both, and not count all six turns at once.
+// DYNAMIC: peak:{device:{min:{{0|100}},max:{{200|300}}}
 void dynamic() {
 #pragma omp parallel for schedule(dynamic) num_threads(2)
   for (int turn = 0; turn < 6; ++turn) borrow(100);

@@ -1,6 +1,7 @@
 // DEFINE: %{run} = %check %s --format json
 // RUN: %{run} --args=overlapping | %flat | FileCheck %s --check-prefix=OVERLAPPING
 // RUN: %{run} --args=one_by_one | %flat | FileCheck %s --check-prefix=ONE-BY-ONE
+// RUN: %{run} --args=thread_locals | %flat | FileCheck %s --check-prefix=THREAD-LOCALS
 // RUN: %{run} --args=results | %flat | FileCheck %s --check-prefix=RESULTS
 // RUN: %{run} --args=own_gpus --gpus 2 | %flat | FileCheck %s --check-prefix=OWN-GPUS
 // RUN: %{run} --args=waiting | %flat | FileCheck %s --check-prefix=UNBOUNDED
@@ -36,6 +37,17 @@ void overlapping() {
   std::thread first(borrow, 100), second(borrow, 200);
   first.join();
   second.join();
+}
+
+struct Scratch {
+  Scratch() { cudaMalloc(&block, 100); }
+  ~Scratch() { cudaFree(block); }
+  void* block;
+};
+
+// THREAD-LOCALS: peak:{device:{min:100,max:100}
+void thread_locals() {
+  for (int turn = 0; turn < 3; ++turn) std::thread([] { thread_local Scratch scratch; }).join();
 }
 
 // ONE-BY-ONE: peak:{device:{min:200,max:200}
@@ -94,6 +106,7 @@ void exiting() {
 int main(int, char** argv) {
   SCENARIO(overlapping);
   SCENARIO(one_by_one);
+  SCENARIO(thread_locals);
   SCENARIO(results);
   SCENARIO(own_gpus);
   SCENARIO(waiting);

@@ -57,7 +57,7 @@ bool advance(const Request& request) {
   while (request.order == 0 && optind < request.count && is_operand(request.words[optind])) {
     operands_end = ++optind;
   }
-  if (optind < request.count && strncmp(request.words[optind], "--", 3) == 0) {
+  if (optind < request.count && strcmp(request.words[optind], "--") == 0) {
     ++optind;
     gather_operands(request.words);
   } else if (optind < request.count) {
@@ -112,7 +112,7 @@ int read_long(const Request& request, char* name, bool may_be_short) {
 }
 
 int read_short(const Request& request) {
-  const char letter = *rest_of_group++;
+  const int letter = static_cast<unsigned char>(*rest_of_group++);
   const char* entry = letter == ':' ? nullptr : strchr(request.letters, letter);
   const bool takes_argument = entry != nullptr && entry[1] == ':';
   if (takes_argument && *rest_of_group != '\0') optarg = rest_of_group;

@@ -63,7 +63,8 @@ void run_body(const Team& team, int number) {
       static_cast<void**>(__builtin_alloca(sizeof(void*) * (team.argument_count + 2)));
   arguments[0] = &global_number;
   arguments[1] = &number;
-  __builtin_memcpy(arguments + 2, team.arguments, sizeof(void*) * team.argument_count);
+  for (int index = 0; index < team.argument_count; ++index)
+    arguments[index + 2] = team.arguments[index];
   __vramfit_invoke(team.body, team.argument_count + 2, arguments);
 }
 

@@ -11,7 +11,7 @@ using vramfit::models::IosFields;
 
 namespace std {
 
-enum _Ios_Openmode : int { Append = 1, AtEnd = 2 };
+enum _Ios_Openmode : int { Plain = 0, Append = 1, AtEnd = 2 };
 enum _Ios_Iostate : int { Good = 0, Bad = 1, End = 2, Failed = 4 };
 
 class locale {
@@ -240,7 +240,7 @@ inline namespace __cxx11 {
 template <class Char, class Traits, class Allocator>
 class basic_stringbuf : public basic_streambuf<Char, Traits> {
  public:
-  basic_stringbuf() : basic_stringbuf(_Ios_Openmode{}) {}
+  basic_stringbuf() : basic_stringbuf(Plain) {}
   explicit basic_stringbuf(_Ios_Openmode mode) : mode_(mode) {
     // Memory that is never written costs the analysis nothing.
     this->fields.text = static_cast<char*>(malloc(size_t{1} << 31));

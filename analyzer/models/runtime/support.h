@@ -47,6 +47,7 @@ char* strdup(const char* text);
 char* strchr(const char* text, int byte);
 size_t strspn(const char* text, const char* set);
 size_t strcspn(const char* text, const char* set);
+int strcmp(const char* left, const char* right);
 int strncmp(const char* left, const char* right, size_t count);
 int __cxa_atexit(void (*function)(void*), void* argument, void* library);
 [[noreturn]] void abort();

@@ -22,6 +22,7 @@ vramfit_unit_test(target vramfit_target)
 vramfit_unit_test(estimate vramfit_target)
 vramfit_unit_test(estimate_property vramfit_target)
 vramfit_unit_test(report vramfit_report)
+vramfit_unit_test(executor vramfit_analysis vramfit_llvm)
 vramfit_unit_test(random_programs vramfit_analysis vramfit_llvm)
 target_compile_definitions(random_programs_test PRIVATE
   VRAMFIT_NATIVE_COMPILER="${CMAKE_CXX_COMPILER}"

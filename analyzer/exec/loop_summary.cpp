@@ -29,8 +29,9 @@ class Summary {
     }
     revise(trial);
     last_turn_ = invariant_.last_turn_of_counters().value_or(endless);
-    for (int round = 0; round < max_rounds && !machine_.out_of_budget; ++round) {
+    for (int round = 0; round < max_rounds; ++round) {
       trial = try_turn(machine_.ledger.symbol(cause_, {0, last_turn_}));
+      if (machine_.out_of_budget) break;
       const Verdict verdict = count_trips(trial);
       if (verdict == Verdict::Discard || (trial.end && revise(trial)) || verdict == Verdict::Repeat)
         continue;
@@ -138,6 +139,8 @@ class Summary {
     if (trial.end && trial.end.state->trace != before) {
       body_turn_ = machine_.ledger.symbol(cause_, {0, last_turn_ - 1}, Symbol::Kind::Turn);
       const Trial whole = try_turn(body_turn_);
+      // The blocks of this trial are the ones that the events name, so they too must escape.
+      if (whole.end) revise(whole);
       // It can end nowhere only when the budget does.
       body_ = {before, whole.end ? whole.end.state->trace
                                  : machine_.traces.append(

@@ -36,8 +36,10 @@ class Batch {
     source.close();
     const std::string file = folder_ / "batch.cpp";
     const std::string binary = folder_ / "batch";
-    EXPECT_EQ(0, llvm::sys::ExecuteAndWait(VRAMFIT_NATIVE_COMPILER,
-                     {VRAMFIT_NATIVE_COMPILER, "-w", "-o", binary, "-xc++", file, VRAMFIT_RANDOM_PROGRAMS "/counting_runtime.inc"}));
+    EXPECT_EQ(0,
+              llvm::sys::ExecuteAndWait(VRAMFIT_NATIVE_COMPILER,
+                                        {VRAMFIT_NATIVE_COMPILER, "-w", "-o", binary, "-xc++", file,
+                                         VRAMFIT_RANDOM_PROGRAMS "/counting_runtime.inc"}));
     CompileRequest request;
     request.files = {file};
     program_ = load_program(request);
@@ -52,8 +54,9 @@ class Batch {
     const std::string output = folder_ / "peak";
     const std::string variable = fmt::format("SETTING={}", setting);
     std::filesystem::remove(output);
-    const int status = llvm::sys::ExecuteAndWait(binary, {binary, std::to_string(index)}, llvm::ArrayRef<llvm::StringRef>{variable},
-                                                 {std::nullopt, llvm::StringRef(output), std::nullopt});
+    const int status = llvm::sys::ExecuteAndWait(
+        binary, {binary, std::to_string(index)}, llvm::ArrayRef<llvm::StringRef>{variable},
+        {std::nullopt, llvm::StringRef(output), std::nullopt});
     EXPECT_GE(status, 0) << sources_[index];
     std::uint64_t peak = 0;
     std::ifstream(output) >> peak;
@@ -70,11 +73,13 @@ class Batch {
 
   [[nodiscard]] std::string describe(unsigned index, const ByteBounds& predicted) const {
     return fmt::format("program {}, predicted {} to {}:\n{}", index, predicted.min.count(),
-                       predicted.max ? std::to_string(predicted.max->count()) : "any", sources_[index]);
+                       predicted.max ? std::to_string(predicted.max->count()) : "any",
+                       sources_[index]);
   }
 
   /// Returns how many programs got a finite upper bound.
-  [[nodiscard]] unsigned expect_bounds_hold(const Budgets& budgets, std::span<const int> runs) const {
+  [[nodiscard]] unsigned expect_bounds_hold(const Budgets& budgets,
+                                            std::span<const int> runs) const {
     unsigned bounded = 0;
     for (unsigned i = 0; i < programs; ++i) {
       const ByteBounds bounds = predicted_peak(i, budgets);
@@ -103,7 +108,8 @@ TEST(RandomPrograms, ConcreteOnesAreExactAndStayBoundedWhenStepsRunShort) {
     if (!peak) continue;
     ++succeeded;
     const ByteBounds bounds = batch.predicted_peak(i, {});
-    EXPECT_TRUE(bounds == ByteBounds::exactly(*peak)) << peak->count() << ", " << batch.describe(i, bounds);
+    EXPECT_TRUE(bounds == ByteBounds::exactly(*peak))
+        << peak->count() << ", " << batch.describe(i, bounds);
   }
   EXPECT_GT(succeeded, programs / 2);
   for (const std::uint64_t steps : {3'000, 100'000}) {

@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
 #ifdef SOMETIMES
   if (std::rand() % 2 == 0) return 0;
 #endif
-  // CHECK: :[[@LINE+8]]:3: error: total of 79.2 GiB exceeds the 79.2 GiB of h100 by {{.*}} KiB [device-overcommit]
+  // CHECK: :[[@LINE+8]]:3: error: total of 79.2 GiB exceeds the 79.2 GiB of h100 by 1.8 MiB [device-overcommit]
   // CHECK-NEXT: | cudaMalloc(&second,
   // CHECK-NEXT: | ^ adds 39.6 GiB to 39.6 GiB in use
   // CHECK-NEXT: live at peak:

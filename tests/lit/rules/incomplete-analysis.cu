@@ -1,4 +1,4 @@
-// RUN: %check %s --args file | %expect %s --check-prefixes FILE,UNKNOWN
+// RUN: %check %s --args file | %expect %s --check-prefixes FILE,DEPENDS
 // RUN: %check %s --args call | %expect %s --check-prefixes CALL,UNKNOWN
 // RUN: %check %s --args= | %expect %s --check-prefixes USAGE,UNKNOWN
 // RUN: %check %s --args near --device t4 | %expect %s --check-prefixes NEAR,UNKNOWN
@@ -30,3 +30,4 @@ int main(int argc, char** argv) {
   cudaMalloc(&data, bytes);
 }
 // UNKNOWN: cannot determine whether it fits
+// DEPENDS: whether it fits h100 depends on its input

@@ -36,10 +36,10 @@ class Batch {
     source.close();
     const std::string file = folder_ / "batch.cpp";
     const std::string binary = folder_ / "batch";
-    EXPECT_EQ(0,
-              llvm::sys::ExecuteAndWait(VRAMFIT_NATIVE_COMPILER,
-                                        {VRAMFIT_NATIVE_COMPILER, "-w", "-o", binary, "-xc++", file,
-                                         VRAMFIT_RANDOM_PROGRAMS "/counting_runtime.inc"}));
+    const std::string runtime = VRAMFIT_RANDOM_PROGRAMS "/counting_runtime.inc";
+    EXPECT_EQ(
+        0, llvm::sys::ExecuteAndWait(VRAMFIT_NATIVE_COMPILER, {VRAMFIT_NATIVE_COMPILER, "-w", "-o",
+                                                               binary, "-xc++", file, runtime}));
     CompileRequest request;
     request.files = {file};
     program_ = load_program(request);

@@ -31,7 +31,8 @@ class Unrolling {
       path = activation_.run_turn(header_, std::move(path), exits);
       ++turns_;
       if (!path) break;
-      note_exits(std::span(exits).subspan(earlier_exits), path.state->facts);
+      note_exits(std::span(exits).subspan(earlier_exits), path.state->facts,
+                 allowance.uncertain_turns);
       if (path.state->facts.size() > entry_facts_.size() + max_facts_from_turns)
         path.state->facts = entry_facts_;
       if (!takes_memory && memory_events(*path.state) != entry_events_) {
@@ -58,15 +59,25 @@ class Unrolling {
     return turns_ < allowance.turns || spent() < allowance.steps;
   }
 
-  void note_exits(std::span<const Arrival> exits, const Facts& staying) {
+  /// Whether the block ends in the loop's own test, and not in a `break` or a `return` inside it.
+  [[nodiscard]] bool is_own_test(BlockIndex index) const {
+    const Block& block = activation_.block(index);
+    const auto leaves = [&](const Edge& edge) { return edge.target > info_.back; };
+    return std::ranges::count(info_.tests, index) != 0 &&
+           block.instructions.back().opcode == Opcode::Branch &&
+           std::ranges::any_of(block.edges, leaves);
+  }
+
+  void note_exits(std::span<const Arrival> exits, const Facts& staying, unsigned allowed) {
     if (exits.empty()) return;
     ++uncertain_turns_;
+    // With no test of its own that could end it, more turns would only ask the same question again.
+    const bool is_open_ended =
+        uncertain_turns_ > allowed &&
+        std::ranges::none_of(info_.tests, [this](BlockIndex test) { return is_own_test(test); });
     for (const Arrival& exit : exits) {
-      const auto leads_there = [&](const Edge& edge) { return edge.target == exit.block; };
-      const Block& from = activation_.block(exit.from);
-      const bool is_own_test = std::ranges::count(info_.tests, exit.from) != 0 &&
-                               from.instructions.back().opcode == Opcode::Branch;
-      if (!is_own_test || std::ranges::none_of(from.edges, leads_there)) continue;
+      const bool by_test = is_own_test(exit.from) && exit.block < activation_.block_of(End::Return);
+      if (!by_test && !is_open_ended) continue;
       const std::vector<Expr> conditions = exit.path.state->facts.since(staying);
       doubt_ = conditions.empty() ? 0 : machine_.ledger.cause_of(conditions.front());
     }

@@ -46,6 +46,22 @@ std::array<Value, 3> main_arguments(Machine& machine, State& state) {
   return {machine.values.integer(count, 32), Value::pointer(list), environment};
 }
 
+/// Returns the runs of a build that chose other code, of which nothing is known.
+Outcome mark_omissions(Machine& machine, State& state) {
+  Outcome other_builds;
+  for (const Omission& omission : machine.image.program().omissions()) {
+    const CauseId cause =
+        machine.ledger.cause_at(Cause::Kind::Dropped, omission.what, omission.where);
+    machine.record(state, Gap{cause});
+    if (!omission.chooses_code || other_builds[End::Exit]) continue;
+    const Expr is_this_build = machine.ledger.symbol(cause, {0, 1});
+    other_builds[End::Exit].state = std::make_unique<State>(state);
+    std::ignore = other_builds[End::Exit].state->facts.assume(negate(is_this_build));
+    std::ignore = state.facts.assume(is_this_build);
+  }
+  return other_builds;
+}
+
 /// Sorts the runs that return from `main` by their status.
 void exit_with_result(Machine& machine, Outcome& outcome) {
   Path returned = std::move(outcome[End::Return]);
@@ -73,12 +89,8 @@ void terminate_on_exception(Machine& machine, Outcome& outcome) {
 
 Outcome run_program(Machine& machine, Value main) {
   auto state = std::make_unique<State>(State{Memory(machine), {}, machine.traces.start()});
-  for (const Omission& omission : machine.image.program().omissions()) {
-    machine.record(
-        *state, Gap{machine.ledger.cause_at(Cause::Kind::Dropped, omission.what, omission.where)});
-  }
+  Outcome outcome = mark_omissions(machine, *state);
   const std::array arguments = main_arguments(machine, *state);
-  Outcome outcome;
   for (const Value constructor : machine.image.constructors()) {
     Outcome constructed = machine.call(constructor, {arguments, {}}, std::move(state));
     state = std::move(constructed[End::Return].state);

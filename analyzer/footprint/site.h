@@ -25,7 +25,7 @@ struct Site {
   Location where;
   std::string name;       ///< The buffer or variable that receives the result; may be empty.
   std::string size_text;  ///< The size as the source spells it; may be empty.
-  std::string call;       ///< The function that was reached in the end, such as `cudaMalloc`.
+  std::string call;       ///< Such as `cudaMalloc`, or the library call that needs a temporary.
   /// Every call in user code on the way, innermost first, wrappers and `where` included.
   std::vector<Frame> path;
 };

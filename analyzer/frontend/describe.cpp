@@ -52,6 +52,21 @@ std::string callee_of(const llvm::Instruction& instruction) {
   return callee ? name_of(*callee) : "";
 }
 
+/// `thrust::sort`, without its inner namespaces and template arguments.
+std::optional<std::string> library_callee_of(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  const llvm::Function* callee = call ? call->getCalledFunction() : nullptr;
+  const std::string symbol = callee ? callee->getName().str() : "";
+  llvm::ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(symbol.c_str()) || !demangler.isFunction()) return std::nullopt;
+  using Text = std::unique_ptr<char, decltype(&std::free)>;
+  const Text scope(demangler.getFunctionDeclContextName(nullptr, nullptr), std::free);
+  const Text name(demangler.getFunctionBaseName(nullptr, nullptr), std::free);
+  if (!scope || !name) return std::nullopt;
+  const llvm::StringRef library = llvm::StringRef(scope.get()).split("::").first;
+  return library.empty() ? name.get() : library.str() + "::" + name.get();
+}
+
 /// `text`, made safe to stand beside an operator that binds tighter than those in `weaker`.
 std::string as_operand(const std::string& text, llvm::StringRef weaker) {
   int depth = 0;
@@ -168,6 +183,10 @@ void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& 
   site.name = view.receiver.name;
   site.size_text = view.size_text;
   const bool has_size = !shape.sizes.empty();
+  // A library's temporary has no name of its own, so it goes by the call that needs it.
+  if (has_size && !keeps_shape && site.name.empty()) {
+    site.call = library_callee_of(*frames[0].instruction).value_or(site.call);
+  }
   for (size_t i = 1; i < frames.size() && hands_out(view); ++i) {
     if (has_size && !notes::has_placeholder(view.size_pattern)) return;
     const std::optional<notes::Call> call = notes::call_at(*frames[i].instruction);

@@ -18,7 +18,7 @@ constexpr llvm::StringLiteral user_file_table = "vramfit.user_files";
 
 // Each record lists its fields once, for both directions.
 auto fields(Location& v) { return std::tie(v.file, v.line, v.column); }
-auto fields(Omission& v) { return std::tie(v.where, v.what); }
+auto fields(Omission& v) { return std::tie(v.where, v.what, v.chooses_code); }
 auto fields(StaticData& v) { return std::tie(v.kind, v.name, v.where, v.bytes); }
 auto fields(FieldLayout& v) { return std::tie(v.name, v.offset, v.bytes); }
 auto fields(Receiver& v) { return std::tie(v.name, v.exit, v.parameter); }

@@ -40,6 +40,8 @@ struct FieldLayout {
 struct Omission {
   Location where;
   std::string what;  ///< Completes "depends on ...".
+  /// A build may choose other code than was analysed, so not even a lower bound is sure.
+  bool chooses_code = false;
 };
 
 /// The host code of one program, linked, and what the source says about it.

@@ -46,7 +46,7 @@ bool can_skip_body(const clang::FunctionDecl& function) {
 }
 
 struct Drop {
-  Region region;
+  SourceRegion region;
   const CompileError* error = nullptr;
   size_t token = 0;
 };
@@ -119,8 +119,9 @@ class Repairer {
     return text + ")";
   }
 
-  void omit(const CompileError& error, std::string_view subject) {
-    repairs_.omissions.push_back({location_of(error.place, sources_), cause(error, subject)});
+  void omit(const CompileError& error, std::string_view subject, bool chooses_code = false) {
+    repairs_.omissions.push_back(
+        {location_of(error.place, sources_), cause(error, subject), chooses_code});
   }
 
   /// For `#error`, a condition that cannot be evaluated, and a library header that is broken.
@@ -147,7 +148,9 @@ class Repairer {
     edit.blank(hash, end);
     if (directive.starts_with("if")) edit.insertions[hash] = "#if 0";
     if (directive.starts_with("elif")) edit.insertions[hash] = "#elif 0";
-    if (directive != "pragma") omit(error, fmt::format("an `#{}` line", directive.str()));
+    if (directive != "pragma") {
+      omit(error, fmt::format("an `#{}` line", directive.str()), directive.contains("if"));
+    }
     return true;
   }
 
@@ -187,15 +190,15 @@ class Repairer {
            !(drop.error->is_unknown_name && !scopes_.declared_in(drop.region).empty());
   }
 
-  [[nodiscard]] std::optional<Region> region_to_drop(size_t token) const {
-    std::vector<Region> candidates;
+  [[nodiscard]] std::optional<SourceRegion> region_to_drop(size_t token) const {
+    std::vector<SourceRegion> candidates;
     for (const FunctionBody& body : scopes_.bodies_around(token)) {
       llvm::append_range(candidates, syntax_.statements_around(body.brace, token));
     }
     llvm::append_range(candidates, syntax_.declarations_around(token, scopes_.type_braces()));
-    for (const Region& region : candidates) {
-      const bool is_whole =
-          region.kind == Region::Kind::Statement || region.kind == Region::Kind::Declaration;
+    for (const SourceRegion& region : candidates) {
+      const bool is_whole = region.kind == SourceRegion::Kind::Statement ||
+                            region.kind == SourceRegion::Kind::Declaration;
       if (syntax_.has_own_text(region) && !syntax_.may_hold_case_label(region) &&
           (is_whole || !is_own(token)))
         return region;
@@ -204,7 +207,7 @@ class Repairer {
   }
 
   /// Each new line takes the number and the column of the region's first token.
-  void replace(const Region& region, const Lines& lines) {
+  void replace(const SourceRegion& region, const Lines& lines) {
     for (size_t i = region.begin; i < region.end; ++i) {
       const Token& token = syntax_.at(i);
       const bool is_directive = token.kind == tok::annot_pragma_openmp;
@@ -220,7 +223,7 @@ class Repairer {
   }
 
   /// A jump is not followed, so the run may as well end there: that keeps the lower bound true.
-  [[nodiscard]] bool may_jump(const Region& region) const {
+  [[nodiscard]] bool may_jump(const SourceRegion& region) const {
     for (size_t i = region.begin; i < region.end; ++i) {
       const StringRef name = syntax_.at(i).name;
       if (llvm::is_contained({"break", "continue", "goto", "throw", "longjmp", "__vramfit_exit"},
@@ -251,7 +254,7 @@ class Repairer {
     return lines;
   }
 
-  void enclose(const Region& region, std::string before, Lines lines, std::string after) {
+  void enclose(const SourceRegion& region, std::string before, Lines lines, std::string after) {
     lines.insert(lines.begin(), std::move(before));
     lines.push_back(std::move(after));
     replace(region, lines);
@@ -286,7 +289,7 @@ class Repairer {
   /// Keeps the inner call of an undefined `CHECK(call(...))`.
   bool salvage(const Drop& drop) {
     const size_t begin = drop.region.begin;
-    const Region call{begin + 2, syntax_.skip(begin + 3)};
+    const SourceRegion call{begin + 2, syntax_.skip(begin + 3)};
     const size_t close = syntax_.skip(begin + 1);
     if (drop.token != begin || !drop.error->is_unknown_name ||
         !syntax_.is(begin + 1, tok::l_paren) || !syntax_.is(call.begin, tok::identifier) ||
@@ -333,15 +336,15 @@ class Repairer {
     }
     const auto marked = [&] { return mark(drop, scopes_.addresses_in(drop.region)); };
     switch (drop.region.kind) {
-      case Region::Kind::Statement:
+      case SourceRegion::Kind::Statement:
         return drop_statement(drop);
-      case Region::Kind::Condition:
+      case SourceRegion::Kind::Condition:
         return enclose(drop.region, "({", marked(), "__vramfit_choice; })");
-      case Region::Kind::LoopHead:
+      case SourceRegion::Kind::LoopHead:
         return enclose(drop.region, "; ({", marked(), "__vramfit_choice; });");
-      case Region::Kind::Handler:
+      case SourceRegion::Kind::Handler:
         return enclose(drop.region, "(...) { {", marked(), "}");
-      case Region::Kind::Declaration:
+      case SourceRegion::Kind::Declaration:
         return drop_declaration(drop);
     }
   }

@@ -89,7 +89,7 @@ std::vector<FunctionBody> Scopes::bodies_around(size_t token) const {
   return result;
 }
 
-std::vector<const clang::NamedDecl*> Scopes::declared_in(const Region& region) const {
+std::vector<const clang::NamedDecl*> Scopes::declared_in(const SourceRegion& region) const {
   std::vector<const clang::NamedDecl*> result;
   for (auto entry = declarations_.lower_bound(region.begin);
        entry != declarations_.end() && entry->first < region.end; ++entry) {
@@ -101,7 +101,7 @@ std::vector<const clang::NamedDecl*> Scopes::declared_in(const Region& region) c
   return result;
 }
 
-bool Scopes::is_visible(size_t declared_at, const Region& region) const {
+bool Scopes::is_visible(size_t declared_at, const SourceRegion& region) const {
   const clang::NamedDecl* decl = declarations_.at(declared_at);
   const std::vector<FunctionBody> bodies = bodies_around(region.begin);
   const bool is_local = llvm::any_of(
@@ -110,8 +110,8 @@ bool Scopes::is_visible(size_t declared_at, const Region& region) const {
   if (isa<clang::ParmVarDecl>(decl)) return true;
   // The innermost block or control statement around the declaration is its scope.
   for (const FunctionBody& body : bodies) {
-    for (const Region& scope : syntax_.statements_around(body.brace, declared_at)) {
-      if (scope.kind == Region::Kind::Statement &&
+    for (const SourceRegion& scope : syntax_.statements_around(body.brace, declared_at)) {
+      if (scope.kind == SourceRegion::Kind::Statement &&
           llvm::is_contained(
               {tok::l_brace, tok::kw_for, tok::kw_if, tok::kw_while, tok::kw_switch, tok::kw_try},
               syntax_.at(scope.begin).kind)) {
@@ -122,7 +122,8 @@ bool Scopes::is_visible(size_t declared_at, const Region& region) const {
   return true;
 }
 
-const clang::NamedDecl* Scopes::local_named(llvm::StringRef name, const Region& region) const {
+const clang::NamedDecl* Scopes::local_named(llvm::StringRef name,
+                                            const SourceRegion& region) const {
   std::optional<size_t> nearest;
   for (const size_t at : declarations_by_name_.lookup(name)) {
     if (at > nearest && is_visible(at, region)) nearest = at;
@@ -130,7 +131,7 @@ const clang::NamedDecl* Scopes::local_named(llvm::StringRef name, const Region& 
   return nearest ? declarations_.at(*nearest) : nullptr;
 }
 
-void Scopes::add_addresses(size_t token, const Region& region,
+void Scopes::add_addresses(size_t token, const SourceRegion& region,
                            std::set<std::string>& addresses) const {
   const llvm::StringRef name = tokens_[token].name;
   const std::string all_globals = address_of(notes::globals_placeholder);
@@ -161,7 +162,7 @@ void Scopes::add_addresses(size_t token, const Region& region,
   }
 }
 
-std::set<std::string> Scopes::addresses_in(const Region& region) const {
+std::set<std::string> Scopes::addresses_in(const SourceRegion& region) const {
   std::set<std::string> addresses;
   const bool has_this = method_among(bodies_around(region.begin)) != nullptr;
   for (size_t i = region.begin; i < region.end; ++i) {

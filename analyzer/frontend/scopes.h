@@ -32,18 +32,19 @@ class Scopes {
   [[nodiscard]] std::vector<FunctionBody> bodies_around(size_t token) const;
   [[nodiscard]] const std::set<size_t>& type_braces() const { return type_braces_; }
   /// What the region itself declares, for the code after it.
-  [[nodiscard]] std::vector<const clang::NamedDecl*> declared_in(const Region& region) const;
+  [[nodiscard]] std::vector<const clang::NamedDecl*> declared_in(const SourceRegion& region) const;
   /// Expressions for the address of all that the region could change.
-  [[nodiscard]] std::set<std::string> addresses_in(const Region& region) const;
+  [[nodiscard]] std::set<std::string> addresses_in(const SourceRegion& region) const;
   /// Whether `name` is a global function that returns a status or nothing.
   [[nodiscard]] bool returns_status(llvm::StringRef name) const;
 
  private:
   void add(const clang::Decl& decl);
-  [[nodiscard]] bool is_visible(size_t declared_at, const Region& region) const;
+  [[nodiscard]] bool is_visible(size_t declared_at, const SourceRegion& region) const;
   [[nodiscard]] const clang::NamedDecl* local_named(llvm::StringRef name,
-                                                    const Region& region) const;
-  void add_addresses(size_t token, const Region& region, std::set<std::string>& addresses) const;
+                                                    const SourceRegion& region) const;
+  void add_addresses(size_t token, const SourceRegion& region,
+                     std::set<std::string>& addresses) const;
 
   clang::ASTContext& context_;
   std::span<const Token> tokens_;

@@ -63,7 +63,7 @@ size_t Syntax::skip(size_t index) const {
   return (index < closers_.size() ? closers_[index] : index) + 1;
 }
 
-bool Syntax::has_own_text(const Region& region) const {
+bool Syntax::has_own_text(const SourceRegion& region) const {
   const auto shares_with_previous = [&](size_t i) {
     return i > 0 && at(i).file == at(i - 1).file && at(i).begin < at(i - 1).end;
   };
@@ -71,8 +71,8 @@ bool Syntax::has_own_text(const Region& region) const {
          !shares_with_previous(region.end);
 }
 
-bool Syntax::may_hold_case_label(const Region& region) const {
-  if (region.kind != Region::Kind::Statement) return false;
+bool Syntax::may_hold_case_label(const SourceRegion& region) const {
+  if (region.kind != SourceRegion::Kind::Statement) return false;
   const auto is_switch_body = [&](size_t brace) {
     const std::optional<size_t> head = brace > 0 ? parent(brace - 1) : std::nullopt;
     return head && skip(*head) == brace && is(*head - 1, tok::kw_switch);
@@ -93,7 +93,7 @@ class Syntax::StatementParser {
  public:
   StatementParser(const Syntax& syntax, size_t target) : syntax_(syntax), target_(target) {}
 
-  std::vector<Region> found;
+  std::vector<SourceRegion> found;
 
   size_t block(size_t brace) {
     const size_t end = syntax_.skip(brace);
@@ -103,8 +103,8 @@ class Syntax::StatementParser {
   }
 
  private:
-  size_t note(size_t begin, size_t end, Region::Kind kind = Region::Kind::Statement) {
-    const Region region{begin, end, kind};
+  size_t note(size_t begin, size_t end, SourceRegion::Kind kind = SourceRegion::Kind::Statement) {
+    const SourceRegion region{begin, end, kind};
     if (region.contains(target_)) found.push_back(region);
     return end;
   }
@@ -153,7 +153,7 @@ class Syntax::StatementParser {
     if (!is(keyword + 1, tok::l_paren)) return keyword + 1;
     const size_t end = syntax_.skip(keyword + 1);
     if (!is(keyword, tok::kw_for)) {
-      note(keyword + 2, end - 1, Region::Kind::Condition);
+      note(keyword + 2, end - 1, SourceRegion::Kind::Condition);
       return end;
     }
     std::vector<size_t> semicolons;
@@ -161,10 +161,10 @@ class Syntax::StatementParser {
       if (is(i, tok::semi)) semicolons.push_back(i);
     }
     if (semicolons.size() == 2) {
-      note(semicolons[0] + 1, semicolons[1], Region::Kind::Condition);
-      note(semicolons[1] + 1, end - 1, Region::Kind::Condition);
+      note(semicolons[0] + 1, semicolons[1], SourceRegion::Kind::Condition);
+      note(semicolons[1] + 1, end - 1, SourceRegion::Kind::Condition);
     }
-    note(keyword + 2, end - 1, Region::Kind::LoopHead);
+    note(keyword + 2, end - 1, SourceRegion::Kind::LoopHead);
     return end;
   }
 
@@ -172,7 +172,7 @@ class Syntax::StatementParser {
     while (is(i, tok::kw_catch)) {
       const size_t brace = syntax_.skip(i + 1);
       if (is(brace, tok::l_brace) && !is(syntax_.skip(brace), tok::kw_catch)) {
-        note(i + 1, brace + 1, Region::Kind::Handler);
+        note(i + 1, brace + 1, SourceRegion::Kind::Handler);
       }
       i = statement(brace);
     }
@@ -200,7 +200,7 @@ class Syntax::StatementParser {
   size_t target_;
 };
 
-std::vector<Region> Syntax::statements_around(size_t brace, size_t target) const {
+std::vector<SourceRegion> Syntax::statements_around(size_t brace, size_t target) const {
   StatementParser parser(*this, target);
   parser.block(brace);
   return std::move(parser.found);
@@ -219,11 +219,12 @@ size_t Syntax::end_of_declaration(size_t begin, const std::set<size_t>& type_bra
   }
 }
 
-std::vector<Region> Syntax::declarations_around(size_t target,
-                                                const std::set<size_t>& type_braces) const {
-  std::vector<Region> found;
+std::vector<SourceRegion> Syntax::declarations_around(size_t target,
+                                                      const std::set<size_t>& type_braces) const {
+  std::vector<SourceRegion> found;
   for (size_t begin = 0; begin <= target;) {
-    const Region region{begin, end_of_declaration(begin, type_braces), Region::Kind::Declaration};
+    const SourceRegion region{begin, end_of_declaration(begin, type_braces),
+                              SourceRegion::Kind::Declaration};
     if (!region.contains(target)) {
       begin = region.end;
       continue;

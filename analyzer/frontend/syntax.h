@@ -9,7 +9,7 @@
 namespace vramfit {
 
 /// The tokens from `begin` up to, but without, `end`.
-struct Region {
+struct SourceRegion {
   enum class Kind {
     Statement,
     Condition,   ///< An expression in the head of an `if`, a `switch` or a loop.
@@ -41,16 +41,16 @@ class Syntax {
   /// The innermost opening bracket around the token.
   [[nodiscard]] std::optional<size_t> parent(size_t index) const { return parents_[index]; }
   /// Whether the region's text is its own, and shares no use of a macro with a neighbour.
-  [[nodiscard]] bool has_own_text(const Region& region) const;
+  [[nodiscard]] bool has_own_text(const SourceRegion& region) const;
 
   /// Whether a `switch` outside the region could jump into it, and so past a mark in its place.
-  [[nodiscard]] bool may_hold_case_label(const Region& region) const;
+  [[nodiscard]] bool may_hold_case_label(const SourceRegion& region) const;
 
   /// The parts of the block that opens at `brace` that hold `target`, innermost first.
-  [[nodiscard]] std::vector<Region> statements_around(size_t brace, size_t target) const;
+  [[nodiscard]] std::vector<SourceRegion> statements_around(size_t brace, size_t target) const;
   /// The same for declarations. `type_braces` open classes and enumerations.
-  [[nodiscard]] std::vector<Region> declarations_around(size_t target,
-                                                        const std::set<size_t>& type_braces) const;
+  [[nodiscard]] std::vector<SourceRegion> declarations_around(
+      size_t target, const std::set<size_t>& type_braces) const;
 
  private:
   class StatementParser;

@@ -153,7 +153,8 @@ class HeaderWatcher : public clang::PPCallbacks {
     transcript_.doubtful_conditions.push_back(
         {location_of(place, sources_),
          fmt::format("whether the missing header `{}` defines `{}`",
-                     transcript_.missing_headers.back().name, macro.str())});
+                     transcript_.missing_headers.back().name, macro.str()),
+         true});
   }
 
   clang::Preprocessor& preprocessor_;

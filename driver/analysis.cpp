@@ -51,9 +51,10 @@ void check_settings(std::list<InputStudy>& studies, const InputValues& settings)
   }
 }
 
-Result result_of(InputStudy& study, const Scenario& scenario) {
+Result result_of(InputStudy& study, const Scenario& scenario, const std::string& entry) {
   const Target& target = scenario.target;
   Result result;
+  result.name = entry.empty() || entry == "main" ? scenario.name : entry;
   result.target = target;
   result.footprint = study.execute(scenario.settings);
   if (target.os == Os::Windows) {
@@ -62,7 +63,6 @@ Result result_of(InputStudy& study, const Scenario& scenario) {
   result.estimate = estimate(result.footprint, target);
   result.findings = check_rules({result.footprint, result.estimate, target});
   result.devices_that_fit = devices_that_fit(result.estimate, target);
-  result.formulas = study.formulas(result.footprint, result.estimate);
   return result;
 }
 
@@ -73,7 +73,14 @@ Program load_program(CompileRequest request) {
   return compile(request);
 }
 
-std::vector<Result> analyse(const Program& program, const Scenario& scenario) {
+Result analyse(const Program& program, const Scenario& scenario) {
+  std::list<InputStudy> studies;
+  studies.emplace_back(program, request_for(scenario, scenario.entry));
+  check_settings(studies, scenario.settings);
+  return result_of(studies.front(), scenario, scenario.entry);
+}
+
+std::vector<Result> analyse_fully(const Program& program, const Scenario& scenario) {
   std::vector<std::string> entries;
   if (scenario.entry.empty()) entries = Executor(program, find_model).library_entries();
   if (entries.empty()) entries.push_back(scenario.entry);
@@ -83,8 +90,8 @@ std::vector<Result> analyse(const Program& program, const Scenario& scenario) {
   check_settings(studies, scenario.settings);
   std::vector<Result> results;
   for (const std::string& entry : entries) {
-    results.push_back(result_of(studies.front(), scenario));
-    results.back().name = entry.empty() || entry == "main" ? scenario.name : entry;
+    Result& result = results.emplace_back(result_of(studies.front(), scenario, entry));
+    result.formulas = studies.front().formulas(result.footprint, result.estimate);
     studies.pop_front();
   }
   return results;

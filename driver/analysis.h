@@ -23,8 +23,10 @@ struct Scenario {
 
 /// Compiles the files, and links in the bodies that the models rely on. Throws `InputError`.
 Program load_program(CompileRequest request);
-/// Executes the program, sizes what it does on the target, and runs the rules, for each entry.
-/// Throws `InputError`.
-std::vector<Result> analyse(const Program& program, const Scenario& scenario);
+/// Executes the program once, sizes what it does on the target, and runs the rules. Throws
+/// `InputError`.
+Result analyse(const Program& program, const Scenario& scenario);
+/// The same with formulas, and for a library once for each entry. Throws `InputError`.
+std::vector<Result> analyse_fully(const Program& program, const Scenario& scenario);
 
 }  // namespace vramfit

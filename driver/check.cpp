@@ -47,7 +47,7 @@ bool passes(const Result& result, const CheckCommand& command) {
 bool run_check(const CheckCommand& command) {
   protect_sources(command);
   const Program program = load_program(command.sources);
-  const std::vector<Result> results = analyse(program, command.scenario);
+  const std::vector<Result> results = analyse_fully(program, command.scenario);
   const OutputOptions& output = command.output;
   write_output(output.format == Format::Json
                    ? to_json(results)

@@ -7,6 +7,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
 
 #include <algorithm>
 
@@ -43,6 +44,22 @@ Location location_of(const llvm::Function& function) {
 
 bool is_count(const llvm::Type& type) { return type.isIntegerTy(32) || type.isIntegerTy(64); }
 
+/// LLVM's integers have no sign, but Clang widens only an unsigned one with zeros. Either answer
+/// covers every value of the bits, and so decides only how far an input is said to go.
+bool is_used_as_unsigned(const llvm::Value& value) {
+  bool is_unsigned = false;
+  for (const llvm::User* user : value.users()) {
+    const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(user);
+    const auto* operation = llvm::dyn_cast<llvm::OverflowingBinaryOperator>(user);
+    if (llvm::isa<llvm::SExtInst>(user) || (comparison != nullptr && comparison->isSigned()) ||
+        (operation != nullptr && operation->hasNoSignedWrap()))
+      return false;
+    is_unsigned = is_unsigned || llvm::isa<llvm::ZExtInst>(user) ||
+                  (operation != nullptr && operation->getOpcode() == llvm::Instruction::Mul);
+  }
+  return is_unsigned && value.getType()->isIntegerTy(32);
+}
+
 /// Clang ends a name in digits to make it unique, which cannot be told from the author's digits.
 std::string member_name(const llvm::GetElementPtrInst& member) {
   return member.getName().rtrim("0123456789").str();
@@ -57,9 +74,9 @@ class Caller {
   Value unknown(const std::string& origin) { return Value::unknown(cause(origin)); }
 
   Value number(const std::string& name, const std::string& origin, unsigned bits,
-               std::optional<Integer> initial = std::nullopt) {
+               bool is_signed = true, std::optional<Integer> initial = std::nullopt) {
     const CauseId source = cause(origin);
-    const Range type = Range::of_type(bits, true);
+    const Range type = Range::of_type(bits, is_signed);
     const KnownInput input{.key = llvm::hash_value(origin),
                            .name = name,
                            .origin = origin,
@@ -166,7 +183,8 @@ std::vector<Value> entry_arguments(Machine& machine, State& state, Function& ent
     const llvm::Type& type = *parameter.getType();
     // The ABI packs a small struct into integers, whose bits are no count.
     if (is_count(type) && name.find(".coerce") == std::string::npos) {
-      arguments.push_back(caller.number(name, origin, type.getIntegerBitWidth()));
+      arguments.push_back(
+          caller.number(name, origin, type.getIntegerBitWidth(), !is_used_as_unsigned(parameter)));
     } else {
       arguments.push_back(type.isPointerTy() ? caller.object(parameter, origin)
                                              : caller.unknown(origin));
@@ -197,7 +215,8 @@ void forget_library_state(Machine& machine, State& state) {
     const Value first = machine.access(state).load(address, bits / 8);
     std::optional<Integer> initial;
     if (first.is_known()) initial = sign_extend(first.bits(), bits);
-    machine.access(state).store(address, caller.number(name, origin, bits, initial), bits / 8);
+    machine.access(state).store(address, caller.number(name, origin, bits, true, initial),
+                                bits / 8);
   }
 }
 

@@ -68,7 +68,8 @@ class LoopInvariant {
   void forget(const Place& place, std::uint64_t bytes, Value after);
   [[nodiscard]] bool is_tracked(std::optional<ObjectId> object, std::uint64_t offset) const;
   void write(Path& path, const Place& place, Value value) const;
-  Expr read_option(const Expr& number, const Place& place, Value first);
+  Expr read_option(const Expr& number, std::ptrdiff_t earlier_uses, const Place& place,
+                   Value first);
   /// Sets what else a turn sets where it parses `number`, such as a flag that says so.
   void follow_option(const Path& end, const Facts& taken, const Expr& number, const Expr& input);
 

@@ -1,5 +1,9 @@
 // Turns the variables that a loop over the command line sets into named inputs.
+#include <llvm/ADT/Hashing.h>
+#include <llvm/IR/Instructions.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/exec/inputs.h"
 #include "analyzer/exec/loop_invariant.h"
@@ -29,6 +33,16 @@ std::optional<ParsedOption> find_parsed(const Expr& expr, const Facts& facts,
   const bool is_parsed = symbols.size() == 1 && symbols[0].symbol().kind == Symbol::Kind::Unknown &&
                          machine.parsed_numbers.contains(symbols[0].symbol().id);
   return is_parsed ? std::optional(ParsedOption{symbols[0], facts, expr}) : std::nullopt;
+}
+
+/// The variable that a phi of `header` stands for. Empty where that is not known.
+std::string name_of_phi(const Block& header, std::uint64_t index) {
+  const auto phis = header.instructions.back().source->getParent()->phis();
+  if (std::cmp_greater_equal(index, std::distance(phis.begin(), phis.end()))) return "";
+  return std::next(phis.begin(), static_cast<std::ptrdiff_t>(index))
+      ->getName()
+      .split('.')
+      .first.str();
 }
 
 bool is_given_every_number(const Machine& machine) {
@@ -70,26 +84,34 @@ void LoopInvariant::name_options(const Path& end) {
   if (all_given) {
     for (const auto& [place, first] : forgotten_) write(base_, place, first);
   }
-  std::vector<Expr> named;
+  std::vector<ParsedOption> named;
   for (const auto& [place, first] : forgotten_) {
     const auto option = find_parsed(after(place), end.state->facts, machine_);
-    if (!option || std::ranges::count(named, option->number) != 0) continue;
+    const auto sets_it_too = [&](const ParsedOption& earlier) {
+      return earlier.facts.simplify(after(place)) == option->stored;
+    };
+    if (!option || std::ranges::any_of(named, sets_it_too)) continue;
     // A variable that holds something computed from the number is not that number.
     const bool holds_number = without_wraps(option->stored) == option->number;
     if (!holds_number && !all_given) continue;
-    named.push_back(option->number);
-    const Expr input = read_option(option->number, place, holds_number ? first : Value::unknown(0));
+    const auto earlier_uses = std::ranges::count(named, option->number, &ParsedOption::number);
+    named.push_back(*option);
+    const Expr input =
+        read_option(option->number, earlier_uses, place, holds_number ? first : Value::unknown(0));
     write(base_, place,
           values.integer(substitute(option->stored, option->number, input), place.bytes * 8));
     if (all_given || input.constant()) follow_option(end, option->facts, option->number, input);
   }
 }
 
-Expr LoopInvariant::read_option(const Expr& number, const Place& place, Value first) {
+Expr LoopInvariant::read_option(const Expr& number, std::ptrdiff_t earlier_uses, const Place& place,
+                                Value first) {
   const auto& [key, site] = machine_.parsed_numbers.at(number.symbol().id);
-  const std::string name = machine_.ledger.footprint.sites[site].name;
+  std::string name = machine_.ledger.footprint.sites[site].name;
+  if (name.empty() && !place.object && !first.is(Value::Kind::Unknown))
+    name = name_of_phi(header_, place.offset);
   const Range type = Range::of_type(place.bytes * 8, true);
-  KnownInput input{.key = key,
+  KnownInput input{.key = llvm::hash_combine(key, earlier_uses),
                    .name = name.empty() ? "option" : name,
                    .origin = std::string(option_origin),
                    .range = intersect(number.range(), type)};

@@ -109,7 +109,7 @@ class FormulaPropertyTest : public FrontendTest {
       fixed.settings[other.name] = other.held.value_or(1);
     for (const int beyond : {0, 1}) {
       fixed.settings[input.name] = input.largest_fit->value + beyond;
-      EXPECT_EQ(analyse(program, fixed).at(0).estimate.verdict == Verdict::Fits, beyond == 0);
+      EXPECT_EQ(analyse(program, fixed).estimate.verdict == Verdict::Fits, beyond == 0);
     }
     return true;
   }
@@ -122,7 +122,7 @@ class FormulaPropertyTest : public FrontendTest {
 TEST_F(FormulaPropertyTest, FormulasAndLimitsAgreeWithArithmeticAndRuns) {
   add("random.cpp", generate());
   const Program program = load_program(request);
-  const std::vector<Result> results = analyse(program, scenario);
+  const std::vector<Result> results = analyse_fully(program, scenario);
   ASSERT_EQ(results.size(), functions);
   int with_formula = 0;
   int limits = 0;

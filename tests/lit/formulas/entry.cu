@@ -33,6 +33,9 @@ void* reserve(long bytes) { return helper(bytes); }
 // CHECK: reserve(int, int): whether
 void* reserve(int count, int width) { return helper(size_t(count) * width); }
 
+// CHECK: largest fit: `cells` = 4294967295 (all that its type holds)
+void* wide(unsigned cells) { return helper(cells * sizeof(float)); }
+
 struct Plan {
   float scale;
   int batch;

@@ -247,7 +247,8 @@ std::vector<Expr> Survey::range_of_formulas() const {
   for (const auto& [size, hash] : wraps_) {
     const Expr value = unwrapped(size.wrap.operands()[0]);
     conditions.push_back(less(type_of(size.wrap).low - 1, value));
-    conditions.push_back(less(value, type_of(size.wrap).high + 1));
+    // No card comes near the end of a 64-bit size.
+    if (size.wrap.number() < 64) conditions.push_back(less(value, type_of(size.wrap).high + 1));
   }
   return essential(conditions);
 }

@@ -152,7 +152,7 @@ bool reflects_type_width(const Expr& expr) {
     const Range range = part.range();
     if (part.op() == Op::Within && range.high < part.operands()[0].range().high / 2) return part;
     const bool may_wrap = part.op() == Op::WrapSigned || part.op() == Op::WrapUnsigned;
-    if (may_wrap && range.high - range.low >= wide) return narrow;
+    if (may_wrap && range.high - range.low >= wide) return Integer{narrow};
     if (part.op() != Op::Symbol || range.high - range.low < wide) return std::nullopt;
     const Integer start = std::clamp<Integer>(0, range.low, range.high);
     return Expr(part.symbol(), {start, start + narrow});

@@ -35,9 +35,9 @@ int main(int argc, char** argv) {
   std::size_t tokens = 4096;
   for (int option; (option = getopt(argc, argv, "b:t:")) != -1;) {
     if (option == '?') return 2;
-    (option == 'b' ? batch : tokens) = std::strtoul(optarg, nullptr, 10);
+    if (option == 'b') batch = std::strtoul(optarg, nullptr, 10);
+    if (option == 't') tokens = std::strtoul(optarg, nullptr, 10);
   }
-
   Half* embeddings;
   CHECK(cudaMalloc(&embeddings, vocabulary * width * sizeof(Half)));
   std::vector<Layer> layers(layer_count);

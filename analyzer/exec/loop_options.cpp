@@ -1,9 +1,7 @@
 // Turns the variables that a loop over the command line sets into named inputs.
 #include <llvm/ADT/Hashing.h>
-#include <llvm/IR/Instructions.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "analyzer/exec/inputs.h"
 #include "analyzer/exec/loop_invariant.h"
@@ -33,16 +31,6 @@ std::optional<ParsedOption> find_parsed(const Expr& expr, const Facts& facts,
   const bool is_parsed = symbols.size() == 1 && symbols[0].symbol().kind == Symbol::Kind::Unknown &&
                          machine.parsed_numbers.contains(symbols[0].symbol().id);
   return is_parsed ? std::optional(ParsedOption{symbols[0], facts, expr}) : std::nullopt;
-}
-
-/// The variable that a phi of `header` stands for. Empty where that is not known.
-std::string name_of_phi(const Block& header, std::uint64_t index) {
-  const auto phis = header.instructions.back().source->getParent()->phis();
-  if (std::cmp_greater_equal(index, std::distance(phis.begin(), phis.end()))) return "";
-  return std::next(phis.begin(), static_cast<std::ptrdiff_t>(index))
-      ->getName()
-      .split('.')
-      .first.str();
 }
 
 bool is_given_every_number(const Machine& machine) {
@@ -107,9 +95,7 @@ void LoopInvariant::name_options(const Path& end) {
 Expr LoopInvariant::read_option(const Expr& number, std::ptrdiff_t earlier_uses, const Place& place,
                                 Value first) {
   const auto& [key, site] = machine_.parsed_numbers.at(number.symbol().id);
-  std::string name = machine_.ledger.footprint.sites[site].name;
-  if (name.empty() && !place.object && !first.is(Value::Kind::Unknown))
-    name = name_of_phi(header_, place.offset);
+  const std::string name = machine_.ledger.footprint.sites[site].name;
   const Range type = Range::of_type(place.bytes * 8, true);
   KnownInput input{.key = llvm::hash_combine(key, earlier_uses),
                    .name = name.empty() ? "option" : name,

@@ -122,9 +122,10 @@ void define_globals_placeholder(llvm::Module& module) {
 Program link(std::span<const CompiledFile> files, std::span<const std::string_view> libraries,
              std::span<const Omission> lost_files) {
   auto parts = std::make_unique<Program::Parts>();
-  // Values keep their names, since inputs are named after parameters, members and variables.
   ProgramLinker linker(parts->context);
   parts->host = linker.link_files(files);
+  // The names of parameters and members in the user's files name the inputs of an entry.
+  parts->context.setDiscardValueNames(true);
   linker.link_libraries(parts->host, libraries);
   resolve_aliases(*parts->host);
   define_globals_placeholder(*parts->host);

@@ -21,6 +21,12 @@ const KnownInput& enter(InputBook& book, KnownInput input) {
   return book.inputs.emplace_back(std::move(input));
 }
 
+Range counts_at(const Machine& machine, const Facts& facts, const KnownInput& input) {
+  if (!machine.argument_count) return {};
+  return intersect(facts.range(*machine.argument_count),
+                   {input.position().value_or(0) + 1, unbounded});
+}
+
 }  // namespace
 
 std::optional<std::size_t> KnownInput::position() const {
@@ -43,13 +49,19 @@ std::optional<std::size_t> number_in_argument(std::string_view word) {
   return word.size() - start <= most_digits ? std::optional(start) : std::nullopt;
 }
 
+void note_reading(Machine& machine, const Facts& facts, std::uint64_t key) {
+  std::vector<KnownInput>& inputs = machine.request.book->inputs;
+  const auto found = std::ranges::find(inputs, key, &KnownInput::key);
+  if (found == inputs.end() || !machine.argument_count) return;
+  const Range counts = counts_at(machine, facts, *found);
+  if (!counts.empty()) found->argument_count = hull(found->argument_count, counts);
+}
+
 Expr read_input(Machine& machine, const Facts& facts, KnownInput input, SiteId site, CauseId cause,
                 Range open) {
   input.where = machine.ledger.footprint.sites[site].where;
-  if (machine.argument_count) input.argument_count = facts.range(*machine.argument_count);
-  if (const auto position = input.position()) {
-    input.argument_count.low = std::max<Integer>(input.argument_count.low, *position + 1);
-  }
+  input.argument_count = counts_at(machine, facts, input);
+  note_reading(machine, facts, input.key);
   const KnownInput& known = enter(*machine.request.book, std::move(input));
   const InputChoices& choices = machine.request.choices;
   const auto fixed = choices.fixed.find(known.name);

@@ -8,6 +8,8 @@ namespace vramfit {
 /// symbol's range where the input need not be given.
 Expr read_input(Machine& machine, const Facts& facts, KnownInput input, SiteId site, CauseId cause,
                 Range open);
+/// Records that a run with these facts reads the input with this key too.
+void note_reading(Machine& machine, const Facts& facts, std::uint64_t key);
 /// Whether the environment variable that `origin` names is set, where the choices decide it.
 std::optional<bool> is_variable_set(const Machine& machine, std::string_view origin);
 /// Whether `cause` is the command line as a whole, and not one number on it.

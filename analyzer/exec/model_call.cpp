@@ -12,6 +12,7 @@ namespace {
 
 /// A place that reads more numbers than this reads data, and not settings.
 constexpr std::size_t max_inputs_at_one_place = 4;
+constexpr Integer largest_own_buffer = 1 << 16;
 
 bool is_chosen_by_user(const Cause& cause) {
   return cause.kind == Cause::Kind::Argument || cause.kind == Cause::Kind::File ||
@@ -106,13 +107,21 @@ Expr ModelCall::input(CauseId source, Range range, const CallShape& shape) {
   }
   // The same text, parsed again in the same way, is the same number. A stream moves on.
   const Value text = unless_null(arg(0));
+  const bool is_start = !shape.receiver && text.is(Value::Kind::Pointer) && text.offset() == 0;
+  const bool is_argument = is_start && machine_.argument_texts.contains(text.object());
+  // A copy in one of the program's own buffers may be any part of a variable.
   const bool is_whole_text =
-      !shape.receiver && text.is(Value::Kind::Pointer) && text.offset() == 0 &&
-      (from.what.starts_with('$') || machine_.argument_texts.contains(text.object()));
-  const std::uint64_t key = is_whole_text ? llvm::hash_combine(from.what, &function_)
-                                          : llvm::hash_combine(from.what, place);
-  std::vector<Expr>& earlier = machine_.inputs[key];
-  if (is_whole_text && !earlier.empty()) return earlier.front();
+      is_argument || (is_start && from.what.starts_with('$') &&
+                      object_bytes(text).value_or(0).range().low > largest_own_buffer);
+  const std::uint64_t key = is_argument ? llvm::hash_combine(from.what, &function_)
+                                        : llvm::hash_combine(from.what, place);
+  std::vector<Expr>& earlier =
+      machine_.inputs[is_whole_text ? std::uint64_t{llvm::hash_combine(text.object(), &function_)}
+                                    : key];
+  if (is_whole_text && !earlier.empty()) {
+    note_reading(machine_, state_->facts, llvm::hash_combine(key, std::size_t{0}));
+    return earlier.front();
+  }
   if (earlier.size() >= max_inputs_at_one_place) return unknown(source, range);
   const SiteId where = site(shape);
   KnownInput input{.key = llvm::hash_combine(key, earlier.size()),

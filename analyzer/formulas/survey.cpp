@@ -1,6 +1,7 @@
 #include "analyzer/formulas/survey.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analyzer/formulas/simplify.h"
 
@@ -138,8 +139,8 @@ void Survey::collect_wraps(const Expr& expr, const Scope& scope, SiteId site) {
   // A size that follows the turns of loops is taken to be extreme in their first or last.
   for (const bool last : {false, true}) {
     Expr value = parts[0];
-    for (auto loop = scope.loops.rbegin(); loop != scope.loops.rend(); ++loop)
-      value = substitute(value, (*loop)->turn, last ? (*loop)->trips - 1 : 0);
+    for (const Loop* loop : std::views::reverse(scope.loops))
+      value = substitute(value, loop->turn, last ? loop->trips - 1 : 0);
     if (last && value == parts[0]) break;
     wraps_.emplace_back(
         SizeWrap{scope.reached, Expr::node(expr.op(), {value}, expr.number()), site}, expr.hash());

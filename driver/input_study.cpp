@@ -7,6 +7,7 @@
 #include "analyzer/footprint/input_error.h"
 #include "analyzer/formulas/explore.h"
 #include "analyzer/formulas/initial_values.h"
+#include "analyzer/target/verdict.h"
 
 namespace vramfit {
 namespace {
@@ -194,6 +195,10 @@ std::optional<DefaultRun> InputStudy::run_defaults() {
 
 Formulas InputStudy::formulas(const Footprint& footprint, const Estimate& estimate) {
   const bool is_open = !estimate.uncertainties.empty();
+  const auto is_chosen = [&](const Uncertainty& each) { return is_input(each, footprint); };
+  // With its arguments given and still not exact, a program will have formulas for some sizes only.
+  if (request_.arguments && !std::ranges::all_of(estimate.uncertainties, is_chosen))
+    steps_left_ /= 8;
   std::optional<DefaultRun> defaults;
   if (is_open && !request_.arguments && request_.entry.empty()) defaults = run_defaults();
   const bool has_inputs = (is_open && !executor_.book().inputs.empty()) || !settings_.empty() ||

@@ -1,4 +1,6 @@
 // Turns the variables that a loop over the command line sets into named inputs.
+#include <llvm/ADT/Hashing.h>
+
 #include <algorithm>
 
 #include "analyzer/exec/inputs.h"
@@ -70,26 +72,32 @@ void LoopInvariant::name_options(const Path& end) {
   if (all_given) {
     for (const auto& [place, first] : forgotten_) write(base_, place, first);
   }
-  std::vector<Expr> named;
+  std::vector<ParsedOption> named;
   for (const auto& [place, first] : forgotten_) {
     const auto option = find_parsed(after(place), end.state->facts, machine_);
-    if (!option || std::ranges::count(named, option->number) != 0) continue;
+    const auto sets_it_too = [&](const ParsedOption& earlier) {
+      return earlier.facts.simplify(after(place)) == option->stored;
+    };
+    if (!option || std::ranges::any_of(named, sets_it_too)) continue;
     // A variable that holds something computed from the number is not that number.
     const bool holds_number = without_wraps(option->stored) == option->number;
     if (!holds_number && !all_given) continue;
-    named.push_back(option->number);
-    const Expr input = read_option(option->number, place, holds_number ? first : Value::unknown(0));
+    const auto earlier_uses = std::ranges::count(named, option->number, &ParsedOption::number);
+    named.push_back(*option);
+    const Expr input =
+        read_option(option->number, earlier_uses, place, holds_number ? first : Value::unknown(0));
     write(base_, place,
           values.integer(substitute(option->stored, option->number, input), place.bytes * 8));
     if (all_given || input.constant()) follow_option(end, option->facts, option->number, input);
   }
 }
 
-Expr LoopInvariant::read_option(const Expr& number, const Place& place, Value first) {
+Expr LoopInvariant::read_option(const Expr& number, std::ptrdiff_t earlier_uses, const Place& place,
+                                Value first) {
   const auto& [key, site] = machine_.parsed_numbers.at(number.symbol().id);
   const std::string name = machine_.ledger.footprint.sites[site].name;
   const Range type = Range::of_type(place.bytes * 8, true);
-  KnownInput input{.key = key,
+  KnownInput input{.key = llvm::hash_combine(key, earlier_uses),
                    .name = name.empty() ? "option" : name,
                    .origin = std::string(option_origin),
                    .range = intersect(number.range(), type)};

@@ -1,6 +1,7 @@
 #include "analyzer/formulas/survey.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analyzer/formulas/simplify.h"
 
@@ -138,8 +139,8 @@ void Survey::collect_wraps(const Expr& expr, const Scope& scope, SiteId site) {
   // A size that follows the turns of loops is taken to be extreme in their first or last.
   for (const bool last : {false, true}) {
     Expr value = parts[0];
-    for (auto loop = scope.loops.rbegin(); loop != scope.loops.rend(); ++loop)
-      value = substitute(value, (*loop)->turn, last ? (*loop)->trips - 1 : 0);
+    for (const Loop* loop : std::views::reverse(scope.loops))
+      value = substitute(value, loop->turn, last ? loop->trips - 1 : 0);
     if (last && value == parts[0]) break;
     wraps_.emplace_back(
         SizeWrap{scope.reached, Expr::node(expr.op(), {value}, expr.number()), site}, expr.hash());
@@ -247,7 +248,8 @@ std::vector<Expr> Survey::range_of_formulas() const {
   for (const auto& [size, hash] : wraps_) {
     const Expr value = unwrapped(size.wrap.operands()[0]);
     conditions.push_back(less(type_of(size.wrap).low - 1, value));
-    conditions.push_back(less(value, type_of(size.wrap).high + 1));
+    // No card comes near the end of a 64-bit size.
+    if (size.wrap.number() < 64) conditions.push_back(less(value, type_of(size.wrap).high + 1));
   }
   return essential(conditions);
 }

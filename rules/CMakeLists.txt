@@ -1,4 +1,7 @@
 add_library(vramfit_rules
+  breaches.cpp constant_memory_limit.cpp heap_exhaustion.cpp heap_limit_clamped.cpp
+  heap_limit_too_late.cpp heap_pointer_on_host.cpp local_memory_reservation.cpp
+  shared_memory_limit.cpp
   allocation_too_large.cpp device_overcommit.cpp incomplete_analysis.cpp phrases.cpp rules.cpp)
 target_sources(vramfit_rules PRIVATE
   leak.cpp

@@ -7,14 +7,21 @@
 namespace vramfit {
 
 extern const Rule allocation_too_large;
+extern const Rule constant_memory_limit;
 extern const Rule device_overcommit;
+extern const Rule heap_exhaustion;
+extern const Rule heap_limit_clamped;
+extern const Rule heap_limit_too_late;
+extern const Rule heap_pointer_on_host;
 extern const Rule incomplete_analysis;
 extern const Rule leak;
+extern const Rule local_memory_reservation;
 extern const Rule managed_oversubscription;
 extern const Rule mismatched_free;
 extern const Rule over_budget;
 extern const Rule pinned_overcommit;
 extern const Rule rounding_waste;
+extern const Rule shared_memory_limit;
 extern const Rule size_mismatch;
 extern const Rule size_overflow;
 extern const Rule size_uninitialized;
@@ -31,6 +38,13 @@ std::span<const Rule* const> all_rules() {
                                     &mismatched_free,
                                     &leak,
                                     &unbounded_growth,
+                                    &local_memory_reservation,
+                                    &heap_limit_too_late,
+                                    &heap_limit_clamped,
+                                    &heap_exhaustion,
+                                    &heap_pointer_on_host,
+                                    &shared_memory_limit,
+                                    &constant_memory_limit,
                                     &allocation_too_large,
                                     &device_overcommit,
                                     &over_budget,

@@ -5,12 +5,15 @@ add_library(vramfit_exec
   calls.cpp
   control_flow_lowering.cpp
   custody.cpp
+  device_code.cpp
   effort.cpp
   entry.cpp
   execute.cpp
   image.cpp
   inputs.cpp
   instructions.cpp
+  kernel_inputs.cpp
+  kernel_thread.cpp
   known_bits.cpp
   ledger.cpp
   loop_invariant.cpp
@@ -30,7 +33,8 @@ add_library(vramfit_exec
   real_arithmetic.cpp
   startup.cpp
   state.cpp
+  thread_watch.cpp
   trace.cpp
   trip_count.cpp
   values.cpp)
-target_link_libraries(vramfit_exec PUBLIC vramfit_footprint vramfit_frontend PRIVATE vramfit_llvm)
+target_link_libraries(vramfit_exec PUBLIC vramfit_footprint vramfit_frontend vramfit_target PRIVATE vramfit_llvm)

@@ -9,6 +9,8 @@
 
 #include <algorithm>
 
+#include "analyzer/frontend/kernel.h"
+
 namespace vramfit {
 namespace {
 
@@ -61,6 +63,8 @@ class ReachWalk {
   void visit(const llvm::Function& source) {
     if (source.isIntrinsic()) return;
     const Function& function = *image_.function(image_.constant(source));
+    if (const Kernel* kernel = image_.program().kernel(source))
+      reach_.allocates |= kernel->takes_memory();
     if (function.model || !function.has_body) {
       reach_.allocates |= function.model ? function.model->allocates : !function.is_standard;
       reach_.throws |= source.doesNotReturn() && !source.doesNotThrow();

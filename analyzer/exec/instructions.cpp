@@ -1,5 +1,6 @@
 // The instructions that neither branch nor call.
 #include "analyzer/exec/activation.h"
+#include "analyzer/exec/thread_watch.h"
 
 namespace vramfit {
 namespace {
@@ -199,6 +200,13 @@ bool Activation::step(const Instruction& instruction, State& state) {
   const auto length = [&] {
     return machine_.values.to_expr(get(instruction.c), instruction.bits, false, state.facts);
   };
+  if (ThreadWatch* watch = machine_.thread_watch;
+      watch != nullptr &&
+      watch->intercept(instruction.opcode, state, address,
+                       instruction.b != no_operand ? get(instruction.b) : Value(),
+                       instruction.c != no_operand ? length() : Expr(instruction.bytes()))) {
+    return true;
+  }
   switch (instruction.opcode) {
     case Opcode::Copy:
       machine_.copy_shared(state, address, get(instruction.b), length());

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "analyzer/exec/device_code.h"
+
 namespace vramfit {
 namespace {
 
@@ -18,6 +20,7 @@ Machine::Machine(Image& image, const ExecutionRequest& request, Lessons& lessons
       effort(lessons.effort),
       ledger(image.program()),
       races(lessons.racy_reads) {
+  device_code = std::make_shared<DeviceCode>(image);
   effort.start_pass();
 }
 

@@ -52,6 +52,8 @@ class Machine final : public MemoryContext {
   Overflows overflows{ledger};
   CustodyWatch custody{*this};
   std::shared_ptr<DeviceCode> device_code;
+  /// Set where the machine runs a GPU thread in place of the host.
+  class ThreadWatch* thread_watch = nullptr;
   /// The first stack id that is free.
   std::uint32_t stack_top = 0;
   /// How many loop summaries are under way. Code then runs for many turns at once.

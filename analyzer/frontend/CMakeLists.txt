@@ -1,12 +1,13 @@
 find_library(CLANG_CPP clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
 # What decides the bitcode of a file. A change to any of it makes the cache start afresh.
-set(lowering annotate.cpp cache.cpp call_notes.cpp notes.cpp parse.cpp repair.cpp scopes.cpp
-             source_queries.cpp spelling.cpp syntax.cpp transcript.cpp translate.cpp)
+set(lowering annotate.cpp cache.cpp call_notes.cpp device_pass.cpp notes.cpp parse.cpp repair.cpp
+             scopes.cpp source_queries.cpp spelling.cpp syntax.cpp transcript.cpp translate.cpp)
 set(preludes prelude.inc cuda_prelude.inc)
 
 add_library(vramfit_frontend ${lowering} child_processes.cpp compile.cpp cuda_headers.cpp
-                             describe.cpp flags.cpp link.cpp program.cpp)
+                             describe.cpp device_link.cpp flags.cpp kernel_survey.cpp link.cpp
+                             program.cpp)
 vramfit_embed(vramfit_frontend preludes ${preludes})
 target_link_libraries(vramfit_frontend PUBLIC vramfit_footprint PRIVATE vramfit_llvm ${CLANG_CPP})
 target_compile_definitions(
@@ -17,7 +18,7 @@ target_compile_definitions(
 target_compile_options(vramfit_frontend PRIVATE -O1)
 
 file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.h)
-list(REMOVE_ITEM headers compile.h program.h)
+list(REMOVE_ITEM headers compile.h device_link.h kernel.h kernel_survey.h link.h program.h)
 set(version)
 foreach(file IN LISTS lowering preludes headers)
   file(SHA256 ${CMAKE_CURRENT_SOURCE_DIR}/${file} digest)

@@ -133,6 +133,7 @@ class Annotator {
     });
     for (const std::string& path : user_files_) notes::add_user_file(module_, path);
     note_layouts();
+    notes::add_device_pass(module_, choose_device_pass(context_));
     pass_results_to_dropped_code(module_);
   }
 
@@ -193,7 +194,11 @@ class Annotator {
     std::string identity = generator_.GetMangledName(&variable).str();
     if (!variable.isExternallyVisible()) identity += " in " + module_.getSourceFileName();
     const auto bytes = static_cast<std::uint64_t>(context_.getTypeSizeInChars(type).getQuantity());
-    notes::add_static(module_, {*kind, name, location_of(variable.getLocation(), sources_), bytes},
+    const std::string owner = context_.getLangOpts().GPURelocatableDeviceCode
+                                  ? ""
+                                  : notes::tidy_path(module_.getSourceFileName());
+    notes::add_static(module_,
+                      {*kind, name, location_of(variable.getLocation(), sources_), bytes, owner},
                       identity);
   }
 

@@ -73,6 +73,21 @@ std::vector<Source> sources_of(const CompileRequest& request, const Flags& flags
   return sources;
 }
 
+/// One result for each source. It is empty where no device pass is called for.
+std::vector<TaskResult> translate_device_code(const std::vector<Source>& sources,
+                                              const Toolchain& toolchain, unsigned jobs) {
+  std::vector<size_t> wanted;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (sources[i].device_pass != DevicePass::None) wanted.push_back(i);
+  }
+  std::vector<TaskResult> done = run_in_children(wanted.size(), jobs, {}, [&](size_t index) {
+    return translate(sources[wanted[index]], toolchain);
+  });
+  std::vector<TaskResult> results(sources.size());
+  for (size_t i = 0; i < wanted.size(); ++i) results[wanted[i]] = std::move(done[i]);
+  return results;
+}
+
 }  // namespace
 
 std::optional<fs::path> default_cache_dir() {
@@ -89,9 +104,15 @@ Program compile(const CompileRequest& request) {
       find_cuda_headers(request.cuda_path ? request.cuda_path : toolchain.flags.cuda_path);
   if (request.cache_dir && !request.cache_dir->empty()) toolchain.cache_dir = request.cache_dir;
 
+  const unsigned jobs = llvm::hardware_concurrency(request.jobs).compute_thread_count();
   std::vector<TaskResult> results = run_in_children(
-      sources.size(), llvm::hardware_concurrency(request.jobs).compute_thread_count(), {},
-      [&](size_t index) { return translate(sources[index], toolchain); });
+      sources.size(), jobs, {}, [&](size_t index) { return translate(sources[index], toolchain); });
+  std::vector<Source> device_sources = sources;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (results[i].succeeded)
+      device_sources[i].device_pass = notes::device_pass_of(results[i].text);
+  }
+  std::vector<TaskResult> device_results = translate_device_code(device_sources, toolchain, jobs);
   if (toolchain.cache_dir) Cache(*toolchain.cache_dir).prune();
 
   std::vector<CompiledFile> compiled;
@@ -99,14 +120,15 @@ Program compile(const CompileRequest& request) {
   for (size_t i = 0; i < sources.size(); ++i) {
     const std::string path = notes::tidy_path(sources[i].path);
     if (results[i].succeeded) {
-      compiled.push_back({path, std::move(results[i].text)});
+      compiled.push_back({path, std::move(results[i].text), device_sources[i].device_pass,
+                          std::move(device_results[i])});
     } else {
       lost.push_back(
           {{path, 1, 1}, fmt::format("`{}`, which did not compile ({})", path, results[i].text)});
     }
   }
   if (compiled.empty()) refuse(sources[0].path, results[0].text);
-  return link(compiled, request.libraries, lost);
+  return link(compiled, request.libraries, lost, toolchain.flags.relocatable);
 }
 
 }  // namespace vramfit

@@ -201,7 +201,8 @@ Site Program::describe(std::span<const llvm::Instruction* const> stack,
   for (size_t depth = 0; depth < stack.size(); ++depth) {
     const llvm::Instruction* instruction = stack[stack.size() - 1 - depth];
     const llvm::Function& function = *instruction->getFunction();
-    if (function.hasFnAttribute(notes::library_attribute)) continue;
+    // A launch is where `<<<...>>>` is, and not in the stub that Clang makes for it.
+    if (function.hasFnAttribute(notes::library_attribute) || kernel(function)) continue;
     Location where = location_of(*instruction);
     if (!parts_->user_files.contains(where.file)) continue;
     site.path.push_back({std::move(where), name_of(function)});

@@ -9,6 +9,7 @@
 #include <llvm/Linker/Linker.h>
 
 #include "analyzer/footprint/input_error.h"
+#include "analyzer/frontend/device_link.h"
 #include "analyzer/frontend/notes.h"
 #include "analyzer/frontend/program_parts.h"
 
@@ -37,11 +38,13 @@ class ProgramLinker {
     context.setDiagnosticHandler(std::move(keeper));
   }
 
-  std::unique_ptr<llvm::Module> link_files(std::span<const CompiledFile> files) {
+  std::unique_ptr<llvm::Module> link_files(std::span<const CompiledFile> files,
+                                           DeviceLinker& device) {
     std::unique_ptr<llvm::Module> host;
     for (const CompiledFile& file : files) {
       auto module = read(file.bitcode, file.path);
       claim_definitions(*module, file.path);
+      device.add(file, *module);
       add(host, std::move(module));
     }
     return host;
@@ -120,10 +123,12 @@ void define_globals_placeholder(llvm::Module& module) {
 }  // namespace
 
 Program link(std::span<const CompiledFile> files, std::span<const std::string_view> libraries,
-             std::span<const Omission> lost_files) {
+             std::span<const Omission> lost_files, bool relocatable) {
   auto parts = std::make_unique<Program::Parts>();
   ProgramLinker linker(parts->context);
-  parts->host = linker.link_files(files);
+  DeviceLinker device(*parts, relocatable);
+  parts->host = linker.link_files(files, device);
+  device.finish();
   // The names of parameters and members in the user's files name the inputs of an entry.
   parts->context.setDiscardValueNames(true);
   linker.link_libraries(parts->host, libraries);

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "analyzer/frontend/child_processes.h"
+#include "analyzer/frontend/device_pass.h"
 #include "analyzer/frontend/program.h"
 
 namespace vramfit {
@@ -11,10 +13,12 @@ namespace vramfit {
 struct CompiledFile {
   std::string path;
   std::string bitcode;
+  DevicePass device_pass = DevicePass::None;
+  TaskResult device{};  ///< The bitcode of its device code, or why there is none.
 };
 
 /// Throws `InputError` where two files define one name.
 Program link(std::span<const CompiledFile> files, std::span<const std::string_view> libraries,
-             std::span<const Omission> lost_files);
+             std::span<const Omission> lost_files, bool relocatable);
 
 }  // namespace vramfit

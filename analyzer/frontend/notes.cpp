@@ -1,5 +1,6 @@
 #include "analyzer/frontend/notes.h"
 
+#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Instruction.h>
 #include <llvm/IR/Metadata.h>
 
@@ -14,12 +15,13 @@ constexpr llvm::StringLiteral call_kind = "vramfit.call";
 constexpr llvm::StringLiteral omission_table = "vramfit.omissions";
 constexpr llvm::StringLiteral static_table = "vramfit.statics";
 constexpr llvm::StringLiteral field_table = "vramfit.fields";
+constexpr llvm::StringLiteral device_pass_table = "vramfit.device_pass";
 constexpr llvm::StringLiteral user_file_table = "vramfit.user_files";
 
 // Each record lists its fields once, for both directions.
 auto fields(Location& v) { return std::tie(v.file, v.line, v.column); }
 auto fields(Omission& v) { return std::tie(v.where, v.what); }
-auto fields(StaticData& v) { return std::tie(v.kind, v.name, v.where, v.bytes); }
+auto fields(StaticData& v) { return std::tie(v.kind, v.name, v.where, v.bytes, v.module); }
 auto fields(FieldLayout& v) { return std::tie(v.name, v.offset, v.bytes); }
 auto fields(Receiver& v) { return std::tie(v.name, v.exit, v.parameter); }
 auto fields(Argument& v) {
@@ -125,6 +127,19 @@ void add_field(llvm::Module& module, const std::string& record, const FieldLayou
 
 void add_user_file(llvm::Module& module, const std::string& path) {
   add_row(module, user_file_table, path);
+}
+
+void add_device_pass(llvm::Module& module, DevicePass pass) {
+  add_row(module, device_pass_table, pass);
+}
+
+DevicePass device_pass_of(llvm::StringRef bitcode) {
+  llvm::LLVMContext context;
+  const auto module = llvm::expectedToOptional(
+      llvm::getLazyBitcodeModule(llvm::MemoryBufferRef(bitcode, ""), context));
+  const auto passes =
+      module ? rows<DevicePass>(**module, device_pass_table) : std::vector<DevicePass>();
+  return passes.empty() ? DevicePass::None : passes.front();
 }
 
 void read_tables(Program::Parts& parts) {

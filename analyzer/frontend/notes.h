@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/frontend/device_pass.h"
 #include "analyzer/frontend/program.h"
 
 namespace vramfit::notes {
@@ -17,6 +18,8 @@ inline constexpr llvm::StringLiteral library_attribute = "vramfit-library";
 inline constexpr llvm::StringLiteral name_attribute = "vramfit-name";
 inline constexpr llvm::StringLiteral gpu_attribute = "vramfit-gpu";
 inline constexpr llvm::StringLiteral user_attribute = "vramfit-user";
+/// Has one value on a kernel and on its launch stub.
+inline constexpr llvm::StringLiteral kernel_attribute = "vramfit-kernel";
 
 /// Dropped code passes their addresses for the enclosing function's result and for every variable
 /// of the user's with static storage. The prelude declares them.
@@ -65,6 +68,9 @@ void add_omission(llvm::Module& module, const Omission& omission);
 void add_static(llvm::Module& module, const StaticData& data, const std::string& identity);
 void add_field(llvm::Module& module, const std::string& record, const FieldLayout& field);
 void add_user_file(llvm::Module& module, const std::string& path);
+void add_device_pass(llvm::Module& module, DevicePass pass);
+/// Reads no more of a file's bitcode than it must.
+DevicePass device_pass_of(llvm::StringRef bitcode);
 
 /// Fills in the tables of `parts` from its module, without repeats.
 void read_tables(Program::Parts& parts);

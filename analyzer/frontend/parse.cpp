@@ -87,10 +87,41 @@ class HostView : public clang::MultiplexConsumer {
   std::vector<clang::VarDecl*> managed_;
 };
 
+/// Shows its consumer what the GPU needs of a CUDA file.
+class DeviceView : public clang::MultiplexConsumer {
+ public:
+  DeviceView(std::unique_ptr<clang::ASTConsumer> consumer, DevicePass pass, const Repairs& repairs)
+      : MultiplexConsumer(only(std::move(consumer))), pass_(pass), repairs_(repairs) {}
+
+  /// Host code matters for the kernels that it instantiates.
+  bool shouldSkipFunctionBody(clang::Decl* decl) override {
+    const clang::FunctionDecl* function = decl->getAsFunction();
+    if (!function) return false;
+    const clang::SourceManager& sources = decl->getASTContext().getSourceManager();
+    if (function->hasAttr<clang::CUDADeviceAttr>() || function->hasAttr<clang::CUDAGlobalAttr>()) {
+      return !repairs_.skipped_bodies.empty() &&
+             repairs_.skipped_bodies.contains(
+                 {location_of(function->getLocation(), sources), function->getNameAsString()});
+    }
+    return pass_ != DevicePass::Whole && !is_user_code(function->getLocation(), sources);
+  }
+
+ private:
+  DevicePass pass_;
+  const Repairs& repairs_;
+};
+
+std::unique_ptr<clang::ASTConsumer> view_for(DevicePass pass,
+                                             std::unique_ptr<clang::ASTConsumer> consumer,
+                                             const Repairs& repairs) {
+  if (pass == DevicePass::None) return std::make_unique<HostView>(std::move(consumer), repairs);
+  return std::make_unique<DeviceView>(std::move(consumer), pass, repairs);
+}
+
 class LowerAction : public clang::ASTFrontendAction {
  public:
-  LowerAction(Transcript& transcript, Repairs& repairs, Attempt& attempt)
-      : transcript_(transcript), repairs_(repairs), attempt_(attempt) {}
+  LowerAction(DevicePass pass, Transcript& transcript, Repairs& repairs, Attempt& attempt)
+      : pass_(pass), transcript_(transcript), repairs_(repairs), attempt_(attempt) {}
 
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
@@ -98,7 +129,7 @@ class LowerAction : public clang::ASTFrontendAction {
     record_preprocessing(compiler.getPreprocessor(), transcript_);
     auto generator = clang::CreateLLVMCodeGen(compiler, file, llvm_context_);
     generator_ = generator.get();
-    return std::make_unique<HostView>(std::move(generator), repairs_);
+    return view_for(pass_, std::move(generator), repairs_);
   }
 
   void ExecuteAction() override {
@@ -116,8 +147,10 @@ class LowerAction : public clang::ASTFrontendAction {
  private:
   void write_bitcode(clang::ASTContext& context) {
     llvm::Module& module = *generator_->GetModule();
-    annotate(context, *generator_);
-    attach_call_notes(context, *generator_);
+    if (pass_ == DevicePass::None) {
+      annotate(context, *generator_);
+      attach_call_notes(context, *generator_);
+    }
     for (const Omission& omission : repairs_.omissions) notes::add_omission(module, omission);
     for (const Omission& doubt : transcript_.doubtful_conditions)
       notes::add_omission(module, doubt);
@@ -126,6 +159,7 @@ class LowerAction : public clang::ASTFrontendAction {
     llvm::WriteBitcodeToFile(module, stream);
   }
 
+  DevicePass pass_;
   Transcript& transcript_;
   Repairs& repairs_;
   Attempt& attempt_;
@@ -148,7 +182,9 @@ class PrecompileAction : public clang::ASTFrontendAction {
     auto writer = std::make_unique<clang::PCHGenerator>(
         compiler.getPreprocessor(), compiler.getModuleCache(), "", "", output,
         compiler.getCodeGenOpts(), compiler.getFrontendOpts().ModuleFileExtensions);
-    return std::make_unique<HostView>(std::move(writer), no_repairs_);
+    const bool for_device = compiler.getLangOpts().CUDAIsDevice;
+    return view_for(for_device ? DevicePass::OwnKernels : DevicePass::None, std::move(writer),
+                    no_repairs_);
   }
 
  private:
@@ -175,10 +211,11 @@ void run(clang::FrontendAction& action, const clang::CompilerInvocation& invocat
 }  // namespace
 
 Attempt parse(const clang::CompilerInvocation& invocation,
-              llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, Repairs& repairs) {
+              llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, DevicePass pass,
+              Repairs& repairs) {
   Transcript transcript;
   Attempt attempt;
-  LowerAction action(transcript, repairs, attempt);
+  LowerAction action(pass, transcript, repairs, attempt);
   run(action, invocation, std::move(files), repairs, transcript);
   if (attempt.first_error.empty() && !transcript.errors.empty()) {
     attempt.first_error = transcript.errors.front().message;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "analyzer/frontend/device_pass.h"
 #include "analyzer/frontend/repair.h"
 
 namespace clang {
@@ -23,7 +24,8 @@ struct Attempt {
 
 /// Runs Clang once, with `repairs` applied, and adds to them what its errors call for.
 Attempt parse(const clang::CompilerInvocation& invocation,
-              llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, Repairs& repairs);
+              llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, DevicePass pass,
+              Repairs& repairs);
 
 /// The invocation's file as a precompiled header. Empty on any error.
 std::optional<std::string> precompile(const clang::CompilerInvocation& invocation,

@@ -16,6 +16,19 @@ std::span<const Omission> Program::omissions() const { return parts_->omissions;
 
 std::span<const StaticData> Program::statics() const { return parts_->statics; }
 
+const Kernel* Program::kernel(const llvm::Function& stub) const {
+  if (stub.getParent() != parts_->host.get()) return nullptr;
+  const auto found = parts_->kernels.find(
+      std::string_view(stub.getFnAttribute(notes::kernel_attribute).getValueAsString()));
+  return found != parts_->kernels.end() ? &found->second : nullptr;
+}
+
+std::vector<const Kernel*> Program::kernels() const {
+  std::vector<const Kernel*> all;
+  for (const auto& [key, kernel] : parts_->kernels) all.push_back(&kernel);
+  return all;
+}
+
 bool Program::lives_on_gpu(const llvm::GlobalVariable& variable) {
   return variable.hasAttribute(notes::gpu_attribute);
 }

@@ -30,6 +30,8 @@ struct CallShape {
   std::vector<unsigned> sizes;       ///< Their product is the size.
 };
 
+struct Kernel;
+
 struct FieldLayout {
   std::string name;  ///< An element of an array is a field of its own: `maxGridSize[0]`.
   std::uint64_t offset = 0;
@@ -55,6 +57,9 @@ class Program {
   [[nodiscard]] llvm::Module& host() const;
   [[nodiscard]] std::span<const Omission> omissions() const;
   [[nodiscard]] std::span<const StaticData> statics() const;
+  /// Null unless `stub` launches a kernel that the program defines.
+  [[nodiscard]] const Kernel* kernel(const llvm::Function& stub) const;
+  [[nodiscard]] std::vector<const Kernel*> kernels() const;
   /// Whether `variable` is the host's name for one of `statics()`.
   [[nodiscard]] static bool lives_on_gpu(const llvm::GlobalVariable& variable);
   /// Whether the C, C++ or POSIX library declares `function`, which then takes no GPU memory.

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/frontend/kernel.h"
 #include "analyzer/frontend/program.h"
 
 namespace vramfit {
@@ -13,6 +14,8 @@ namespace vramfit {
 struct Program::Parts {
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> host;
+  std::unique_ptr<llvm::Module> device;                ///< Null where no file has device code.
+  std::map<std::string, Kernel, std::less<>> kernels;  ///< By `notes::kernel_attribute`.
   std::vector<Omission> omissions;
   std::vector<StaticData> statics;
   std::map<std::string, std::vector<FieldLayout>, std::less<>> layouts;

@@ -26,10 +26,10 @@ void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
-Words cuda_arguments(const Flags& flags) {
+Words cuda_arguments(const Flags& flags, DevicePass pass) {
   // The prelude takes the place of Clang's own search for a toolkit, which needs more than headers.
   Words words{"-xcuda",
-              "--cuda-host-only",
+              pass == DevicePass::None ? "--cuda-host-only" : "--cuda-device-only",
               "--offload-arch=sm_90",
               "--no-offload-new-driver",
               "-nocudainc",
@@ -42,6 +42,7 @@ Words cuda_arguments(const Flags& flags) {
               "-fcuda-allow-variadic-functions",
               "-isystem",
               std::string(VRAMFIT_CLANG_HEADERS) + "/cuda_wrappers"};
+  if (pass != DevicePass::None) words.emplace_back("--cuda-feature=+ptx88");
   if (flags.relocatable) append(words, {"-fgpu-rdc", "-D__CUDACC_RDC__"});
   if (flags.extended_lambdas) words.emplace_back("-D__CUDACC_EXTENDED_LAMBDA__");
   if (flags.relaxed_constexpr) words.emplace_back("-D__CUDACC_RELAXED_CONSTEXPR__");
@@ -61,7 +62,8 @@ Words clang_arguments(const Source& source, const Toolchain& toolchain) {
   if (source.language == Language::C) {
     append(words, {"-xc", "-std=" + flags.c_standard});
   } else {
-    append(words, source.language == Language::Cuda ? cuda_arguments(flags) : Words{"-xc++"});
+    append(words, source.language == Language::Cuda ? cuda_arguments(flags, source.device_pass)
+                                                    : Words{"-xc++"});
     append(words, {"--driver-mode=g++", "-std=" + flags.cxx_standard});
   }
   append(words, {"-include", built_in("prelude.inc")});
@@ -120,10 +122,10 @@ struct Files {
 
 /// Parsing the CUDA prelude is half the work for a small file.
 void use_precompiled_prelude(clang::CompilerInvocation& invocation, const Toolchain& toolchain,
-                             const Cache& cache, const Files& files) {
+                             DevicePass pass, const Cache& cache, const Files& files) {
   const Files own_files;
   const Command command =
-      make_command({built_in("empty.cu"), Language::Cuda}, toolchain, Files().all);
+      make_command({built_in("empty.cu"), Language::Cuda, pass}, toolchain, Files().all);
   std::optional<CacheEntry> entry = cache.find(command.words);
   if (!entry) {
     std::optional<std::string> header = precompile(*command.invocation, own_files.all);
@@ -140,11 +142,12 @@ void use_precompiled_prelude(clang::CompilerInvocation& invocation, const Toolch
   options.DisablePCHOrModuleValidation = clang::DisableValidationForModuleKind::PCH;
 }
 
-TaskResult compile_with_repairs(const clang::CompilerInvocation& invocation, const Files& files) {
+TaskResult compile_with_repairs(const clang::CompilerInvocation& invocation, DevicePass pass,
+                                const Files& files) {
   Repairs repairs;
   std::string error;
   for (unsigned round = 0; round < round_limit; ++round) {
-    Attempt attempt = parse(invocation, files.all, repairs);
+    Attempt attempt = parse(invocation, files.all, pass, repairs);
     if (attempt.bitcode && attempt.is_empty && !repairs.omissions.empty()) break;
     if (attempt.bitcode) return {true, std::move(*attempt.bitcode)};
     if (round == 0 || !attempt.repaired) error = attempt.first_error;
@@ -159,19 +162,21 @@ TaskResult translate(const Source& source, const Toolchain& toolchain) {
   Command command = make_command(source, toolchain, Files().all);
   if (!command.invocation) return {false, command.error};
   const Files files;
-  if (!toolchain.cache_dir) return compile_with_repairs(*command.invocation, files);
+  if (!toolchain.cache_dir)
+    return compile_with_repairs(*command.invocation, source.device_pass, files);
 
   const Cache cache(*toolchain.cache_dir);
   std::error_code ignored;
   command.words.push_back(std::filesystem::current_path(ignored));
+  if (source.device_pass == DevicePass::Whole) command.words.emplace_back("whole");
   if (std::optional<CacheEntry> entry = cache.find(command.words)) {
     return {true, std::move(entry->content)};
   }
   // Paths and macros change the prelude, and one that no other program shares does not pay.
   if (source.language == Language::Cuda && toolchain.flags.preprocessor.empty()) {
-    use_precompiled_prelude(*command.invocation, toolchain, cache, files);
+    use_precompiled_prelude(*command.invocation, toolchain, source.device_pass, cache, files);
   }
-  TaskResult result = compile_with_repairs(*command.invocation, files);
+  TaskResult result = compile_with_repairs(*command.invocation, source.device_pass, files);
   if (result.succeeded) cache.store(command.words, {result.text, files.real->dependencies()});
   return result;
 }

@@ -2,9 +2,10 @@ add_library(vramfit_models
   c_files.cpp c_math.cpp c_printf.cpp c_scanf.cpp c_strings.cpp cuda_arrays.cpp cuda_context.cpp
   cuda_copies.cpp cuda_device.cpp cuda_graphs.cpp cuda_kernels.cpp cuda_memory.cpp cuda_pools.cpp
   cuda_streams.cpp cufft.cpp cxx_library.cpp format.cpp gpu_libraries.cpp gpu_state.cpp
+  cuda_launch.cpp cuda_limits.cpp device_functions.cpp
   host_memory.cpp models.cpp names.cpp process.cpp runtime_support.cpp stream.cpp stream_input.cpp
   stream_output.cpp support.cpp text.cpp threads.cpp)
-target_link_libraries(vramfit_models PUBLIC vramfit_footprint)
+target_link_libraries(vramfit_models PUBLIC vramfit_footprint PRIVATE vramfit_exec)
 
 # The runtime is compiled as analysed programs are, whichever compiler builds the analyzer.
 set(runtime_parts)

@@ -1,5 +1,6 @@
-// Contexts, and the limits for which they set memory aside.
+// Contexts.
 
+#include "analyzer/models/cuda_limits.h"
 #include "analyzer/models/gpu_state.h"
 #include "analyzer/models/tables.h"
 
@@ -141,81 +142,6 @@ void set_context(Call& call) {
 void get_context(Call& call) {
   store_current(call, call.arg(0));
   succeed(call);
-}
-
-enum class Limit : std::uint8_t { Stack, PrintfBuffer, Heap, SyncDepth, PendingLaunches };
-constexpr Integer limit_count = 7;
-constexpr Integer default_stack = 1024;
-constexpr Integer refused_stack = 512 * kib;
-constexpr Integer default_heap = 8 * mib;
-constexpr Integer least_heap = 4 * mib;
-constexpr Integer largest_heap = 17'681'179'680;
-
-Expr granted(Limit limit, const Expr& asked) {
-  if (limit != Limit::Heap) return asked;
-  return min(round_up(max(asked, least_heap), 64 * kib), largest_heap);
-}
-
-Expr reservation(Call& call, Limit limit, const Expr& value) {
-  switch (limit) {
-    case Limit::Stack:
-      return max(value - default_stack, 0) * property(call, "multiProcessorCount") *
-             property(call, "maxThreadsPerMultiProcessor");
-    case Limit::PrintfBuffer:
-      return value * maybe(call, call.cause(Cause::Kind::Gpu, "whether a kernel calls `printf`"));
-    case Limit::Heap:
-      return value * maybe(call, call.cause(Cause::Kind::Gpu, "whether a kernel uses the heap"));
-    case Limit::SyncDepth:
-    case Limit::PendingLaunches:
-      return call.unknown(
-          call.cause(Cause::Kind::Library, "what the driver reserves for launches from kernels"),
-          {0, unbounded});
-  }
-  return 0;
-}
-
-void apply_limit(Call& call, unsigned gpu, Integer code) {
-  const auto limit = static_cast<Limit>(code);
-  const Expr value = granted(limit, call.size(1));
-  call.store_integer(at(call, gpu_variable(call, GpuState::Limits, gpu), 8 * code), value, 8);
-  const Value slot = at(call, gpu_variable(call, GpuState::Reservations, gpu), 8 * code);
-  call.release(call.load(slot, 8), Family::Handle);
-  const Expr bytes = reservation(call, limit, value);
-  call.store(slot,
-             bytes == Expr(0) ? Value::known(0) : allocate_for_library(call, bytes, {{}, {1}}), 8);
-}
-
-void set_limit(Call& call) {
-  const Expr code = call.integer(0);
-  const auto apply = [&](unsigned gpu) {
-    for (Integer each = 0; each < limit_count; ++each) {
-      when(call, equal(code, each), [&] { apply_limit(call, gpu, each); });
-    }
-  };
-  when(
-      call, both(equal(code, 0), less(refused_stack - 1, call.size(1))),
-      [&] { fail(call, Status::InvalidValue); },
-      [&] {
-        on_gpu(call, current_gpu(call), apply);
-        touch_gpu(call);
-      });
-}
-
-void get_limit(Call& call) {
-  const Expr code = call.integer(1);
-  const auto any = [&](Integer least) {
-    return call.unknown(result_cause(call, Cause::Kind::Environment), {least, int_max});
-  };
-  on_gpu(call, current_gpu(call), [&](unsigned gpu) {
-    const Value limits = gpu_variable(call, GpuState::Limits, gpu);
-    const Expr set = load_size(call, call.advance(limits, 8 * max(0, min(code, limit_count - 1))));
-    const Expr is_heap = equal(code, static_cast<Integer>(Limit::Heap));
-    // A launch raises the stack limit to its kernel's frame, and the driver rounds the others.
-    const Expr other = max(set, any(0));
-    call.store_integer(call.arg(0),
-                       select(is_heap, select(equal(set, 0), default_heap, set), other), 8);
-  });
-  touch_gpu(call);
 }
 
 constexpr Row rows[] = {

@@ -1,6 +1,7 @@
 // Graphs. Nodes that allocate or free, or that hold other graphs, have no model.
 
 #include "analyzer/models/cuda_copies.h"
+#include "analyzer/models/cuda_launch.h"
 #include "analyzer/models/gpu_state.h"
 #include "analyzer/models/tables.h"
 
@@ -84,7 +85,13 @@ void list_nodes(Call& call) {
 // An update is refused where the graph's shape has changed.
 void update(Call& call) { call.clobber_arguments(result_cause(call, Cause::Kind::Library)); }
 
+void add_kernel_node(Call& call) {
+  reserve_for_any_kernel(call);
+  create_handle(call);
+}
+
 constexpr Row rows[] = {
+    {"cudaGraphAddKernelNode|cuGraphAddKernelNode", 1, add_kernel_node},
     {"cudaStreamBeginCapture|cuStreamBeginCapture|cudaStreamBeginCaptureToGraph|"
      "cuStreamBeginCaptureToGraph",
      0, count_captures<1>},
@@ -92,7 +99,7 @@ constexpr Row rows[] = {
     {"cudaStreamIsCapturing|cuStreamIsCapturing", 2, is_capturing},
     {"cudaGraphCreate|cuGraphCreate|cudaGraphClone|cuGraphClone|cudaGraphInstantiate|"
      "cudaGraphInstantiateWithFlags|cuGraphInstantiate|cuGraphInstantiateWithFlags|"
-     "cudaGraphAddKernelNode|cuGraphAddKernelNode|cudaGraphAddEmptyNode|cuGraphAddEmptyNode|"
+     "cudaGraphAddEmptyNode|cuGraphAddEmptyNode|"
      "cudaGraphAddEventRecordNode|cudaGraphAddEventWaitNode|cuGraphAddEventRecordNode|"
      "cuGraphAddEventWaitNode|cudaGraphNodeFindInClone|cuGraphNodeFindInClone",
      1, create_handle},

@@ -1,29 +1,16 @@
-// Launches, and questions about kernels. Device code is not followed.
+// The calls that lead to a launch, and questions about kernels.
 
 #include <array>
 #include <string>
 
+#include "analyzer/models/cuda_launch.h"
 #include "analyzer/models/gpu_state.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
 namespace {
 
-constexpr Integer warp = 32;
 constexpr Integer most_registers_a_thread = 255;
-
-template <unsigned arguments_index>
-void launch(Call& call) {
-  call.clobber_gpu_memory(std::array{call.arg(arguments_index)}, gpu_result(call));
-  touch_gpu(call);
-}
-
-/// The driver API takes the arguments in either of its last two parameters.
-void driver_launch(Call& call) {
-  call.clobber_gpu_memory(std::array{call.arg(call.arity() - 2), call.arg(call.arity() - 1)},
-                          gpu_result(call));
-  touch_gpu(call);
-}
 
 // `<<<...>>>` pushes two `dim3`, of two registers each, a size and a stream; the stub pops them.
 constexpr std::array<unsigned, 6> configuration_bytes{8, 4, 8, 4, 8, 8};
@@ -93,16 +80,6 @@ void get_attribute(Call& call) {
   touch_gpu(call);
 }
 
-/// What a multiprocessor holds of a kernel that needs no registers and no static shared memory.
-Expr most_resident_blocks(Call& call, const Expr& threads, const Expr& shared_bytes) {
-  const Expr by_threads =
-      floor_div(property(call, "maxThreadsPerMultiProcessor"), round_up(max(threads, 1), warp));
-  const Expr by_memory =
-      floor_div(property(call, "sharedMemPerMultiprocessor"), max(shared_bytes, 1));
-  const Expr blocks = min(by_threads, property(call, "maxBlocksPerMultiProcessor"));
-  return select(equal(shared_bytes, 0), blocks, min(blocks, by_memory));
-}
-
 void get_occupancy(Call& call) {
   const Value kernel = call.arg(1);
   const Expr threads = call.integer(2);
@@ -161,12 +138,12 @@ void get_module_variable(Call& call) {
 constexpr Row rows[] = {
     {"__cudaPushCallConfiguration", 6, push_configuration},
     {"__cudaPopCallConfiguration", 4, pop_configuration},
-    {"cudaLaunchKernel|cudaLaunchCooperativeKernel|__cudaLaunchKernel", 6, launch<5>},
-    {"cudaLaunchKernelExC", 3, launch<2>},
-    {"cuLaunchKernel|cuLaunchKernelEx", 4, driver_launch},
-    {"cuLaunchCooperativeKernel", 10, launch<9>},
+    {"cudaLaunchKernel|cudaLaunchCooperativeKernel|__cudaLaunchKernel", 7, launch_kernel},
+    {"cudaLaunchKernelExC", 3, launch_configured_kernel},
+    {"cuLaunchKernel|cuLaunchKernelEx", 4, launch_any_kernel},
+    {"cuLaunchCooperativeKernel", 10, launch_any_kernel},
     // Clang launches in this way where it cannot tell the version of CUDA.
-    {"cudaSetupArgument|cudaLaunch", 1, launch<0>},
+    {"cudaSetupArgument|cudaLaunch", 1, launch_any_kernel},
     {"cudaFuncGetAttributes", 2, get_attributes},
     {"cuFuncGetAttribute|cuKernelGetAttribute", 3, get_attribute},
     {"cudaOccupancyMaxActiveBlocksPerMultiprocessor|cuOccupancyMaxActiveBlocksPerMultiprocessor|"
@@ -188,7 +165,8 @@ constexpr Row rows[] = {
     {"cuModuleGetFunction|cuLibraryGetKernel|cudaLibraryGetKernel|cuKernelGetFunction|"
      "cudaGetFuncBySymbol|cudaGetKernel|__cudaGetKernel|cuModuleGetTexRef|cuModuleGetSurfRef",
      1, create_handle},
-    {"cudaConfigureCall|cudaFuncSetAttribute|cuFuncSetAttribute|cuKernelSetAttribute|"
+    {"cudaFuncSetAttribute|cuFuncSetAttribute|cuKernelSetAttribute", 3, set_kernel_attribute},
+    {"cudaConfigureCall|"
      "cudaFuncSetCacheConfig|cuFuncSetCacheConfig|cudaFuncSetSharedMemConfig|"
      "cuFuncSetSharedMemConfig|__cudaRegister*|__cudaUnregisterFatBinary",
      0, succeed},

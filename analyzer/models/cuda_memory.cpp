@@ -1,5 +1,6 @@
 // Linear memory: device, managed and page-locked.
 
+#include "analyzer/models/cuda_limits.h"
 #include "analyzer/models/gpu_state.h"
 #include "analyzer/models/tables.h"
 
@@ -63,6 +64,7 @@ void register_host(Call& call) {
 
 template <Family family>
 void release(Call& call) {
+  check_heap_pointers(call);
   call.release(call.arg(0), family);
   // Freeing null is the usual way to create a context.
   if (call.arg(0).is_null()) use_gpu(call, current_gpu(call));

@@ -4,6 +4,8 @@
 #include <array>
 #include <string>
 
+#include "analyzer/models/cuda_limits.h"
+
 namespace vramfit::models {
 namespace {
 
@@ -86,8 +88,9 @@ void use_gpu(Call& call, const Expr& gpu) {
 void reset_gpu(Call& call, const Expr& gpu) {
   on_gpu(call, gpu, [&](unsigned known) {
     call.record(Reset{known});
-    for (const GpuState state : {GpuState::InUse, GpuState::Contexts, GpuState::CurrentPool,
-                                 GpuState::Limits, GpuState::Reservations, GpuState::Blas}) {
+    for (const GpuState state :
+         {GpuState::InUse, GpuState::Contexts, GpuState::CurrentPool, GpuState::Limits,
+          GpuState::Reservations, GpuState::Launches, GpuState::Blas}) {
       call.fill(gpu_variable(call, state, known), Value::known(0), 256);
     }
   });
@@ -176,6 +179,7 @@ void run_deferred(Call& call) {
 }
 
 void touch_gpu(Call& call) {
+  check_heap_pointers(call);
   use_gpu(call, current_gpu(call));
   succeed(call);
 }

@@ -27,7 +27,15 @@ void on_gpu(Call& call, const Expr& gpu, const std::function<void(unsigned)>& ac
 void if_gpu_exists(Call& call, const Expr& gpu, const std::function<void()>& action);
 
 /// What a GPU keeps until it is reset.
-enum class GpuState : std::uint8_t { InUse, Contexts, CurrentPool, Limits, Reservations, Blas };
+enum class GpuState : std::uint8_t {
+  InUse,
+  Contexts,
+  CurrentPool,
+  Limits,
+  Reservations,
+  Launches,
+  Blas
+};
 Value gpu_variable(Call& call, GpuState state, unsigned gpu);
 /// Records that the GPU has a context.
 void use_gpu(Call& call, const Expr& gpu);

@@ -69,6 +69,7 @@ class Estimator {
     add_total(held);
     add_requests();
     add_uncertainties();
+    add_breaches();
     estimate_.verdict = decide(estimate_, footprint_, target_);
     add_live(held);
     return std::move(estimate_);
@@ -136,6 +137,14 @@ class Estimator {
     if (!std::ranges::all_of(blamed_, is_loop)) std::erase_if(blamed_, is_loop);
     if (blamed_.empty()) blamed_.insert({Uncertainty::Kind::Value, 0});
     estimate_.uncertainties.assign(blamed_.begin(), blamed_.end());
+  }
+
+  void add_breaches() {
+    estimate_.breaches = find_breaches(footprint_);
+    estimate_.overfull_banks = overfull_constant_banks(footprint_, target_);
+    Uncertainties all(estimate_.uncertainties.begin(), estimate_.uncertainties.end());
+    for (const Breach& breach : estimate_.breaches) blame(breach, all);
+    estimate_.uncertainties.assign(all.begin(), all.end());
   }
 
   void add_live(const Reading& held) {

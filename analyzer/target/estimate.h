@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analyzer/footprint/footprint.h"
+#include "analyzer/target/device_limits.h"
 #include "analyzer/target/target.h"
 #include "analyzer/target/uncertainty.h"
 
@@ -64,6 +65,8 @@ struct Estimate {
   std::vector<Buffer> live;
   std::vector<Overhead> overheads;
   std::vector<Request> requests;
+  std::vector<Breach> breaches;
+  std::vector<ConstantBank> overfull_banks;
   Bytes largest_request;                   ///< Every successful run makes one that is no smaller.
   std::vector<Uncertainty> uncertainties;  ///< Empty where all is exact.
 };

@@ -40,6 +40,24 @@ bool may_pass_host_limit(const Estimate& estimate, const Footprint& footprint,
          (target.budget && (!worst || *worst > *target.budget));
 }
 
+/// Empty where device code stays within all of its own limits.
+std::optional<Verdict> verdict_of_device_code(const Estimate& estimate, const Footprint& footprint,
+                                              const Target& target) {
+  if (std::ranges::any_of(estimate.breaches, shows_excess) || !estimate.overfull_banks.empty()) {
+    return Verdict::Exceeds;
+  }
+  if (std::ranges::none_of(estimate.breaches, blocks_fit)) return std::nullopt;
+  const auto is_likely = [](const Breach& breach) {
+    return blocks_fit(breach) && breach.degree != Breach::Degree::Possible;
+  };
+  const bool inputs_decide =
+      !estimate.uncertainties.empty() && std::ranges::none_of(estimate.breaches, is_likely) &&
+      fit_of(estimate.total.min, target.device) == Fit::Surely &&
+      std::ranges::all_of(estimate.uncertainties,
+                          [&](const Uncertainty& each) { return is_input(each, footprint); });
+  return inputs_decide ? Verdict::Depends : Verdict::Unknown;
+}
+
 }  // namespace
 
 std::string_view to_string(Verdict verdict) {
@@ -122,6 +140,7 @@ bool is_input(const Uncertainty& uncertainty, const Footprint& footprint) {
 Verdict decide(const Estimate& estimate, const Footprint& footprint, const Target& target) {
   const Fit at_best = fit_of(estimate.total.min, target.device);
   if (at_best == Fit::SurelyNot || passes_host_limit(estimate, target)) return Verdict::Exceeds;
+  if (const auto verdict = verdict_of_device_code(estimate, footprint, target)) return *verdict;
   const std::optional<Bytes> worst = worst_with_managed(estimate);
   if (worst && fit_of(*worst, target.device) == Fit::Surely &&
       !may_pass_host_limit(estimate, footprint, target)) {
@@ -135,7 +154,9 @@ Verdict decide(const Estimate& estimate, const Footprint& footprint, const Targe
 
 std::vector<DeviceProfile> devices_that_fit(const Estimate& estimate, const Target& target) {
   const std::optional<Bytes> worst = worst_with_managed(estimate);
-  if (!worst) return {};
+  if (!worst || !estimate.overfull_banks.empty() ||
+      std::ranges::any_of(estimate.breaches, blocks_fit))
+    return {};
   std::vector<DeviceProfile> devices = known_devices();
   std::erase_if(devices, [&](const DeviceProfile& device) {
     return fit_of(*worst - target.device.context.bytes + device.context.bytes, device) !=

@@ -165,7 +165,7 @@ void stack_limit() {
 
 // The driver clamps the heap, and takes it only if a kernel uses it.
 // HEAP-LIMIT: managed:{min:[[#8388608+17681179]],max:[[#8388608+17681179]]}
-// HEAP-LIMIT: total:{device:{min:552402944,max:{{18[0-9]{9}}}}
+// HEAP-LIMIT: total:{device:{min:552402944,max:552402944}
 void heap_limit() {
   size_t before, after;
   cudaDeviceGetLimit(&before, cudaLimitMallocHeapSize);

@@ -1,0 +1,123 @@
+#include "analyzer/frontend/device_link.h"
+
+#include <fmt/core.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+#include "analyzer/frontend/kernel_survey.h"
+#include "analyzer/frontend/notes.h"
+#include "analyzer/frontend/program_parts.h"
+
+namespace vramfit {
+namespace {
+
+constexpr llvm::StringLiteral stub_prefix = "__device_stub__";
+constexpr llvm::StringLiteral decimal_digits = "0123456789";
+
+/// A stub's symbol is its kernel's with a prefix on the name, whose length is mangled before it.
+std::optional<std::string> kernel_symbol(llvm::StringRef stub) {
+  if (stub.consume_front(stub_prefix)) return stub.str();
+  const auto [before, after] = stub.split(stub_prefix);
+  if (after.empty()) return std::nullopt;
+  // The name of a namespace may end in digits too, so the shortest length that can be one is taken.
+  const size_t digits = before.size() - before.rtrim(decimal_digits).size();
+  for (size_t count = 2; count <= digits; ++count) {
+    size_t length = 0;
+    if (before.take_back(count).getAsInteger(10, length) || length <= stub_prefix.size()) continue;
+    return before.drop_back(count).str() + std::to_string(length - stub_prefix.size()) +
+           after.str();
+  }
+  return std::nullopt;
+}
+
+/// The linker renames what is private to a file, so that is known by its file too.
+std::string key_of(const std::string& symbol, const llvm::Function& stub, const std::string& path) {
+  return stub.hasLocalLinkage() ? symbol + " in " + path : symbol;
+}
+
+/// Turns what the executor would take as constant or as its own into what a model can answer.
+void expose_launch_state(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.getName().starts_with("llvm.nvvm.read.ptx.sreg."))
+      function.setName(function.getName().split('.').second.str());
+  }
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    if (!variable.isConstant() || variable.isExternallyInitialized())
+      variable.addAttribute(notes::gpu_attribute);
+  }
+}
+
+}  // namespace
+
+void DeviceLinker::add(const CompiledFile& file, llvm::Module& host) {
+  std::map<std::string, std::string> keys;
+  for (llvm::Function& stub : host) {
+    const std::optional<std::string> symbol = kernel_symbol(stub.getName());
+    if (!symbol || stub.isDeclaration()) continue;
+    const std::string key = key_of(*symbol, stub, file.path);
+    stub.addFnAttr(notes::kernel_attribute, key);
+    keys[*symbol] = key;
+    modules_[relocatable_ ? "" : file.path].insert(key);
+    const bool is_own = stub.hasFnAttribute(notes::name_attribute) &&
+                        !stub.hasFnAttribute(notes::library_attribute);
+    Kernel& kernel = parts_.kernels[key];
+    kernel.name = stub.getFnAttribute(notes::name_attribute).getValueAsString();
+    if (!is_own && (file.device_pass != DevicePass::Whole || file.device.succeeded)) continue;
+    kernel.missing_code = fmt::format(
+        "the device code of {}, which did not compile{}",
+        is_own ? "`" + kernel.name + "`" : "a library's kernel",
+        file.device.succeeded || file.device.text.empty() ? "" : " (" + file.device.text + ")");
+  }
+  if (file.device.succeeded) add_device_code(file, keys);
+}
+
+// Where this fails, the kernels stay marked as missing.
+void DeviceLinker::add_device_code(const CompiledFile& file,
+                                   const std::map<std::string, std::string>& keys) {
+  auto read =
+      llvm::parseBitcodeFile(llvm::MemoryBufferRef(file.device.text, file.path), parts_.context);
+  if (!read) return llvm::consumeError(read.takeError());
+  std::unique_ptr<llvm::Module> module = std::move(*read);
+  for (llvm::Function& function : *module) {
+    const auto key = keys.find(function.getName().str());
+    if (key == keys.end() || function.isDeclaration()) continue;
+    function.addFnAttr(notes::kernel_attribute, key->second);
+    // The linker would leave out one that is private and that no device code names.
+    llvm::appendToCompilerUsed(*module, {&function});
+  }
+  if (!parts_.device) {
+    parts_.device = std::move(module);
+    return;
+  }
+  // Files that are not linked on the device may each define one name.
+  for (llvm::GlobalValue& value : module->global_values()) {
+    const llvm::GlobalValue* other = parts_.device->getNamedValue(value.getName());
+    if (value.hasExternalLinkage() && !value.isDeclaration() && other && !other->isDeclaration())
+      value.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+  std::ignore = llvm::Linker::linkModules(*parts_.device, std::move(module));
+}
+
+void DeviceLinker::share_module_costs() {
+  for (const auto& [path, keys] : modules_) {
+    ModuleFeatures features;
+    for (const std::string& key : keys) features.include(parts_.kernels[key].module);
+    for (const std::string& key : keys) parts_.kernels[key].module = features;
+  }
+}
+
+void DeviceLinker::finish() {
+  if (!parts_.device) return;
+  for (llvm::GlobalAlias& alias : parts_.device->aliases())
+    alias.replaceAllUsesWith(alias.getAliasee());
+  expose_launch_state(*parts_.device);
+  KernelSurvey survey;
+  for (llvm::Function& function : *parts_.device) {
+    const llvm::Attribute key = function.getFnAttribute(notes::kernel_attribute);
+    if (key.isValid()) parts_.kernels[key.getValueAsString().str()] = survey.describe(function);
+  }
+  share_module_costs();
+}
+
+}  // namespace vramfit

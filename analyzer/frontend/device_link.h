@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "analyzer/frontend/link.h"
+
+namespace vramfit {
+
+/// Joins the files' device code, and pairs each launch stub of the host with its kernel.
+class DeviceLinker {
+ public:
+  /// `relocatable` says that the files' kernels are loaded as one module.
+  DeviceLinker(Program::Parts& parts, bool relocatable)
+      : parts_(parts), relocatable_(relocatable) {}
+
+  /// Call before `host`, the file's own host code, is linked.
+  void add(const CompiledFile& file, llvm::Module& host);
+  /// Call after the last file.
+  void finish();
+
+ private:
+  void add_device_code(const CompiledFile& file, const std::map<std::string, std::string>& keys);
+  void share_module_costs();
+
+  Program::Parts& parts_;
+  bool relocatable_;
+  /// The keys of each module's kernels.
+  std::map<std::string, std::set<std::string>> modules_;
+};
+
+}  // namespace vramfit

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+namespace clang {
+class ASTContext;
+}
+
+namespace vramfit {
+
+/// How much of a file's device code is worth the time to compile.
+enum class DevicePass : std::uint8_t {
+  None,
+  OwnKernels,  ///< The kernels that the user's code names.
+  Whole,       ///< Those of libraries too: they may call user code that takes memory.
+};
+
+/// From the syntax tree of the host pass.
+DevicePass choose_device_pass(clang::ASTContext& context);
+
+}  // namespace vramfit

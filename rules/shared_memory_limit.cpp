@@ -1,0 +1,66 @@
+#include <fmt/format.h>
+
+#include "rules/breaches.h"
+
+namespace vramfit {
+namespace {
+
+constexpr RuleDoc doc{
+    .what = "A block needs more shared memory than its kernel may have.",
+    .why =
+        "Static and dynamic shared memory together may take 48 KiB. A kernel can opt in to more "
+        "dynamic memory, up to a limit of the card. Past either limit the launch fails with "
+        "`cudaErrorInvalidValue`, and the kernel never runs.",
+    .example = "reduce<<<blocks, 256, 64 * 1024>>>(data);\n",
+    .fix =
+        "Call `cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)` "
+        "before the launch, for each instance of a template; or use smaller tiles.",
+    .limits =
+        "Static shared memory is counted without padding, as compiled for compute capability "
+        "9.0. Launches through the driver API and graph nodes are not checked."};
+
+std::string advice(const RuleInput& in, const LimitCheck& check) {
+  const auto& properties = in.target.device.properties;
+  const auto most = properties.find("sharedMemPerBlockOptin");
+  const Bytes needed = lowest_bytes(check.least);
+  if (most != properties.end() && needed > Bytes(most->second)) {
+    return fmt::format("use smaller tiles: a block on {} can have at most {}",
+                       in.target.device.name, in_exact_bytes(Bytes(most->second)));
+  }
+  if (lowest_bytes(check.each) > Bytes(check.limit.range().high))
+    return "make the arrays `extern __shared__`, and opt in to their size with "
+           "`cudaFuncSetAttribute`";
+  return fmt::format(
+      "before the launch, call `cudaFuncSetAttribute` on `{}` with "
+      "`cudaFuncAttributeMaxDynamicSharedMemorySize` and {}",
+      check.kernel, (needed - lowest_bytes(check.each)).count());
+}
+
+void check(const RuleInput& in, Findings& out) {
+  for (const Breach& breach :
+       likely_breaches(in, {LimitCheck::Kind::Shared, LimitCheck::Kind::SharedOptIn})) {
+    const LimitCheck& check = breach.check;
+    const Bytes needed = lowest_bytes(check.least);
+    const Bytes fixed = lowest_bytes(check.each);
+    Finding finding = finding_for(in, breach, "the kernel", "it opts in to its limit here");
+    finding.message =
+        fmt::format("{} {} {} of shared memory a block, and may have {}",
+                    check.kernel.empty() ? "a kernel" : "`" + check.kernel + "`",
+                    check.kind == LimitCheck::Kind::Shared ? "needs" : "opts in to",
+                    in_exact_bytes(needed), in_exact_bytes(Bytes(check.limit.range().high)));
+    finding.label =
+        fmt::format("{} static and {} dynamic", to_string(fixed), to_string(needed - fixed));
+    finding.notes = {
+        check.earlier != 0
+            ? "the limit is the kernel's static memory and what it opted in to"
+            : fmt::format("the limit is that of {} (documented)", in.target.device.name)};
+    finding.help = advice(in, check);
+    out.push_back(std::move(finding));
+  }
+}
+
+}  // namespace
+
+extern const Rule shared_memory_limit{.name = "shared-memory-limit", .doc = doc, .check = check};
+
+}  // namespace vramfit

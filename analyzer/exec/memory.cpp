@@ -19,7 +19,7 @@ void unite(Shared<std::vector<ObjectId>>& mine, const Shared<std::vector<ObjectI
 /// A condition that grows heavy is dropped, and the block is then never said to be lost.
 Expr presence(const Expr& condition, const Object* mine, const Object* theirs) {
   constexpr std::uint32_t max_weight = 100;
-  const Expr if_true = mine != nullptr ? mine->present : 0;
+  Expr if_true = mine != nullptr ? mine->present : 0;
   const Expr if_false = theirs != nullptr ? theirs->present : 0;
   if (if_true == if_false) return if_true;
   if (condition.weight() + if_true.weight() + if_false.weight() > max_weight) return 0;

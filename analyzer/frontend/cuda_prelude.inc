@@ -4,7 +4,14 @@
 // Without the list, CUB picks its policy at run time, so one compilation serves every GPU.
 #undef __CUDA_ARCH_LIST__
 
+// With this macro, cuda_runtime.h would define the device's `new` before the device has a `malloc`.
+#pragma push_macro("__CUDACC_EXTENDED_LAMBDA__")
+#undef __CUDACC_EXTENDED_LAMBDA__
 #include <__clang_cuda_runtime_wrapper.h>
+#pragma pop_macro("__CUDACC_EXTENDED_LAMBDA__")
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+#include <functional>
+#endif
 
 // nvcc's cuda_runtime.h brings these in.
 #include <assert.h>

@@ -36,6 +36,7 @@ struct Kernel {
   std::string missing_code;
   Location where;
   bool uses_heap = false;
+  bool takes_blocks = false;  ///< It may do more with the heap than free.
   Location heap_call;
   ModuleFeatures module;  ///< Of all the kernels that are loaded with it.
   std::uint64_t shared_bytes = 0;

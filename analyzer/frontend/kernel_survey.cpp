@@ -27,7 +27,7 @@ Location location_of(const llvm::Instruction& instruction) {
 
 std::string plain_name(const llvm::Function& function) {
   llvm::ItaniumPartialDemangler demangler;
-  const std::string symbol = function.getName().split('.').first.str();
+  std::string symbol = function.getName().split('.').first.str();
   if (demangler.partialDemangle(symbol.c_str())) return symbol;
   const std::unique_ptr<char, decltype(&std::free)> name(
       demangler.getFunctionBaseName(nullptr, nullptr), &std::free);
@@ -68,7 +68,8 @@ Location heap_call_in(const llvm::Function& function) {
   for (const llvm::Instruction& instruction : llvm::instructions(function)) {
     const auto* call = dyn_cast<llvm::CallBase>(&instruction);
     const llvm::Function* callee = call ? call->getCalledFunction() : nullptr;
-    if (!callee) continue;
+    // Placement `new` takes a pointer as well, and no memory.
+    if (!callee || callee->getName().ends_with("mPv")) continue;
     const llvm::StringRef symbol = callee->getName();
     if (symbol.ends_with("malloc") || symbol.starts_with("_Znw") || symbol.starts_with("_Zna"))
       return location_of(instruction);
@@ -159,6 +160,7 @@ Kernel KernelSurvey::describe(llvm::Function& body) {
     kernel.module.asserts |= symbol == "__assertfail";
     if (is_heap_function(symbol)) {
       kernel.module.uses_heap = kernel.uses_heap = true;
+      kernel.takes_blocks |= symbol != "free";
     } else if (symbol == llvm::StringRef(dropped_code_function)) {
       kernel.missing_code = fmt::format("code under `{}` that did not compile", kernel.name);
     } else if (!is_built_in(symbol)) {

@@ -72,7 +72,7 @@ Value reserve(Call& call, const Expr& bytes, std::string_view name) {
   const Value block = allocate_for_library(call, bytes);
   Footprint& tables = call.tables();
   Site named = tables.sites[tables.allocations.back().site];
-  named.call = name;
+  named.name = named.call = name;
   tables.allocations.back().site = tables.sites.size();
   tables.sites.push_back(std::move(named));
   // The driver holds on to it, so it is not lost.
@@ -225,6 +225,7 @@ void use_heap(Call& call, unsigned gpu, const Kernel& kernel, const device_heap:
   // More than any heap holds, and little enough for a sum of them to be stored.
   constexpr Integer beyond_any_heap = Integer{1} << 36;
   const Expr least_held = demand.frees_older_blocks ? 0 : read(call, gpu, Fact::LeastHeld);
+  if (!kernel.takes_blocks) return write(call, gpu, Fact::LeastHeld, least_held);
   const Expr most_held = read(call, gpu, Fact::MostHeld);
   LimitCheck check{.kind = LimitCheck::Kind::Heap,
                    .kernel = kernel.name,

@@ -9,7 +9,7 @@
 // RUN: %{run} --args=reset | %flat | FileCheck %s --check-prefix=RESET
 // RUN: %{run} --args=contexts | %flat | FileCheck %s --check-prefix=CONTEXTS
 // RUN: %{run} --args=free_memory | %flat | FileCheck %s --check-prefix=FREE-MEMORY
-// RUN: %{run} --args=stack_limit | %flat | FileCheck %s --check-prefix=STACK-LIMIT
+// RUN: not %{run} --args=stack_limit | %flat | FileCheck %s --check-prefix=STACK-LIMIT
 // RUN: %{run} --args=heap_limit | %flat | FileCheck %s --check-prefix=HEAP-LIMIT
 // RUN: %{run} --args=graph_node | %flat | FileCheck %s --check-prefix=GRAPH-NODE
 // RUN: %{run} --args=captured | %flat | FileCheck %s --check-prefix=CAPTURED

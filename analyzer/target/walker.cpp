@@ -28,6 +28,10 @@ Walker::Walker(const Footprint& footprint, unsigned gpus, ThreadTrust trust)
 void Walker::walk(std::span<const Event> events) {
   for (const Event& event : events) {
     if (failure_) return;
+    if (is_exhausted()) {
+      on(Gap{});
+      return;
+    }
     std::visit([this](const auto& each) { on(each); }, static_cast<const Event::variant&>(event));
   }
 }

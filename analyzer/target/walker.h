@@ -58,6 +58,11 @@ class Walker {
 
  private:
   using Action = std::function<void()>;
+
+  /// Past this much work on branches, the events that are left count as a `Gap`.
+  static constexpr std::uint64_t most_work = 20'000'000;
+  [[nodiscard]] bool is_exhausted() const { return work_ > most_work; }
+  std::uint64_t work_ = 0;
   /// What a stretch of events would do.
   struct Outcome {
     Changes changes;

@@ -7,6 +7,10 @@
 namespace vramfit {
 namespace {
 
+/// Nested branches add to a block's formula each, and a heavy one slows every later merge.
+constexpr std::uint32_t heaviest_share = 240;
+constexpr std::uint64_t fork_work = 100;
+
 bool ends_in_failure(const Events& events) {
   return !events.empty() && std::holds_alternative<Fail>(events.back());
 }
@@ -45,6 +49,8 @@ Cell either_cell(const Expr& condition, const Arm& if_true, const Arm& if_false)
     share.amount =
         pairwise(if_true.on(share.gauge), if_false.on(share.gauge),
                  [&](const Expr& one, const Expr& other) { return select(condition, one, other); });
+    if (share.amount.weight() > heaviest_share)
+      share.amount = Amount::between(share.amount.range());
   }
   return merged;
 }
@@ -93,6 +99,7 @@ Walker::Outcome Walker::explore(Facts facts, const Action& action) {
 }
 
 void Walker::fork(const Expr& condition, const Action& if_true, const Action& if_false) {
+  work_ += fork_work + condition.weight() * facts_.size();
   Facts holds = facts_;
   Facts fails = facts_;
   const bool may_hold = holds.assume(condition);
@@ -133,7 +140,9 @@ void Walker::merge(const Expr& condition, Outcome if_true, Outcome if_false) {
     return Arm{changed->second ? &*changed->second : nullptr, arm.facts};
   };
   const auto merge_cell = [&](Key key) {
-    ledger_.put(key, either_cell(condition, view(if_true, key), view(if_false, key)));
+    Cell merged = either_cell(condition, view(if_true, key), view(if_false, key));
+    for (const Share& share : merged.shares) work_ += share.amount.weight();
+    ledger_.put(key, std::move(merged));
   };
   for (const auto& [key, cell] : if_true.changes) merge_cell(key);
   for (const auto& [key, cell] : if_false.changes) {

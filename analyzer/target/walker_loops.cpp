@@ -147,7 +147,8 @@ void Walker::summarise(const Loop& loop, const Survey& body, const Expr& trips, 
   });
   loop_birth_ = outer_birth;
   std::erase_if(turn.changes, [&](const auto& change) {
-    return turn.failure || !change.second || change.second->birth < born;
+    // A turn that was cut short may yet release what it holds.
+    return turn.failure || is_exhausted() || !change.second || change.second->birth < born;
   });
 
   for (auto& [gauge, peak] : turn.peaks) {

@@ -82,7 +82,7 @@ Amount cost_of(const Expr& bytes) {
   Expr high = ceil_div(4 * bytes, 3);
   for (std::size_t rest = size_classes.size(); rest > 0; --rest) {
     const SizeClass& size = size_classes.at(rest - 1);
-    high = select(less(size.most, bytes), high, default_bytes / size.blocks);
+    high = select(less(size.most, bytes), high, ceil_div(default_bytes, size.blocks));
   }
   // A heap of 8 MiB gave one block of 7 MiB, and none of 8 MiB.
   return {max(low, floor_div(17 * bytes, 16)), high};

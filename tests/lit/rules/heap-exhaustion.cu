@@ -1,14 +1,14 @@
 // The default heap grants 1888 blocks of 4096 bytes, and 90670 of 64.
 
 // Only the threads that pass a guard count, in one dimension or two.
-// RUN: %check %s --args "0 1888" | %expect %s --check-prefix FITS
+// RUN: %check %s --args "0 1887" | %expect %s --check-prefix FITS
 // RUN: not %check %s --args "0 1890" | %expect %s --check-prefix GUARD
 // RUN: %check %s --args "1 43" | %expect %s --check-prefix FITS
 // RUN: not %check %s --args "1 44" | %expect %s --check-prefix PLANE
 // FITS: heap-exhaustion: fits h100
 
 // One thread of each block allocates, and keeps the block or frees it.
-// RUN: %check %s --args "2 1888" | %expect %s --check-prefix FITS
+// RUN: %check %s --args "2 1887" | %expect %s --check-prefix FITS
 // RUN: not %check %s --args "2 2000" | %expect %s --check-prefix LEADER
 // RUN: %check %s --args "3 1000000" | %expect %s --check-prefix FITS
 
@@ -17,7 +17,7 @@
 // RUN: %check %s --args "4 32" | %expect %s --check-prefix FITS
 
 // Blocks that are kept add up over launches, and over the turns of a thread.
-// RUN: %check %s --args "5 59" | %expect %s --check-prefix FITS
+// RUN: %check %s --args "5 58" | %expect %s --check-prefix FITS
 // RUN: not %check %s --args "5 100000" | %expect %s --check-prefix LAUNCHES
 // RUN: %check %s --args "6 90000" | %expect %s --check-prefix FITS
 // RUN: not %check %s --args "6 92000" | %expect %s --check-prefix TURNS

@@ -18,6 +18,23 @@ constexpr int most_further_arguments = 4;
 constexpr std::uint64_t steps_to_start = 20'000;
 /// Each value that is tried sizes the whole footprint again.
 constexpr std::size_t most_surveyed_requests = 5'000;
+constexpr std::size_t most_surveyed_forks = 100;
+
+/// Counts the branches that no value of the inputs decides.
+std::size_t open_forks(const Events& events) {
+  std::size_t count = 0;
+  for (const Event& event : events) {
+    if (const auto* branch = std::get_if<Branch>(&event)) {
+      count += branch->condition.mentions(Symbol::Kind::Unknown) ? 1 : 0;
+      count += open_forks(branch->if_true) + open_forks(branch->if_false);
+    } else if (const auto* loop = std::get_if<Loop>(&event)) {
+      count += open_forks(loop->body);
+    } else if (const auto* thread = std::get_if<Thread>(&event)) {
+      count += open_forks(thread->body);
+    }
+  }
+  return count;
+}
 
 bool is_option(const KnownInput& input) { return input.origin == option_origin; }
 
@@ -146,6 +163,7 @@ Formulas InputStudy::explore_main_range(const Footprint& footprint, const Estima
   ExecutionRequest request = request_;
   std::optional<Execution> execution = run_main_range(request);
   if (!execution || execution->footprint.allocations.size() > most_surveyed_requests) return {};
+  if (open_forks(execution->footprint.events) > most_surveyed_forks) return {};
   Survey survey(std::move(execution->footprint), execution->conditions, request.target);
   const std::vector<Input>& inputs = survey.footprint().inputs;
   std::vector<Variation> variations;

@@ -9,6 +9,8 @@ namespace {
 
 /// Nested branches add to a block's formula each, and a heavy one slows every later merge.
 constexpr std::uint32_t heaviest_share = 240;
+/// Narrowing a formula looks each of its nodes up among all the facts.
+constexpr std::uint32_t most_lookups = 2'000;
 constexpr std::uint64_t fork_work = 100;
 
 bool ends_in_failure(const Events& events) {
@@ -28,6 +30,7 @@ struct Arm {
   [[nodiscard]] Amount on(Gauge gauge) const {
     if (cell == nullptr) return {};
     const Amount amount = cell->on(gauge);
+    if (amount.weight() * facts.size() > most_lookups) return amount;
     const Expr low = facts.bounded(amount.low);
     return {low, amount.high.is_same_node(amount.low) ? low : facts.bounded(amount.high)};
   }
@@ -141,7 +144,7 @@ void Walker::merge(const Expr& condition, Outcome if_true, Outcome if_false) {
   };
   const auto merge_cell = [&](Key key) {
     Cell merged = either_cell(condition, view(if_true, key), view(if_false, key));
-    for (const Share& share : merged.shares) work_ += share.amount.weight();
+    for (const Share& share : merged.shares) work_ += 4 * share.amount.weight();
     ledger_.put(key, std::move(merged));
   };
   for (const auto& [key, cell] : if_true.changes) merge_cell(key);

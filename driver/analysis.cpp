@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <list>
 #include <memory>
 
@@ -62,6 +63,11 @@ Result result_of(InputStudy& study, const Scenario& scenario, const std::string&
   }
   result.estimate = estimate(result.footprint, target);
   result.findings = check_rules({result.footprint, result.estimate, target});
+  // A size that wrapped may well fit, but the one that the program meant was never compared.
+  if (std::ranges::count(result.findings, "size-overflow", &Finding::rule) != 0) {
+    if (result.estimate.verdict == Verdict::Fits) result.estimate.verdict = Verdict::Unknown;
+    return result;
+  }
   result.devices_that_fit = devices_that_fit(result.estimate, target);
   return result;
 }

@@ -288,8 +288,13 @@ class Explorer {
       const bool is_relevant = std::ranges::any_of(symbols_of(condition), [&](const Expr& each) {
         return survey_.relevant().contains(each.symbol().id);
       });
-      if (is_relevant && is_printable(condition))
-        formulas.conditions.push_back(condition_text(condition, names()));
+      if (!is_relevant || !is_printable(condition)) continue;
+      formulas.conditions.push_back(condition_text(condition, names()));
+      // A higher floor makes `n >= 1` needless.
+      const std::vector<Expr> symbols = symbols_of(condition);
+      const bool is_floor = condition.op() == Op::Negative && symbols.size() == 1 &&
+                            (condition.operands()[0] + symbols[0]).constant() > 0;
+      if (is_floor) std::erase(formulas.conditions, to_string(symbols[0], names()) + " >= 1");
     }
     if (survey_.may_stay_idle()) formulas.conditions.emplace_back("the run takes any memory");
   }

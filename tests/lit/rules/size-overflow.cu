@@ -2,7 +2,7 @@
 // RUN: %check %s --args "cube 1200" | %expect %s --check-prefix FITS
 // RUN: %check %s --args "zero 65536" | %expect %s --check-prefix ZERO
 // RUN: %check %s --args "member 1100" | %expect %s --check-prefix MEMBER
-// RUN: %check %s --args "shift 5000" | %expect %s --check-prefix SHIFT
+// RUN: %check %s --args "shift 5000" | %expect %s --check-prefixes SHIFT,WRAPPED
 // RUN: not %check %s --args "halo 3" | %expect %s --check-prefix HALO
 // RUN: not %check %s --args "float 40000" | %expect %s --check-prefix FLOAT
 
@@ -72,3 +72,4 @@ int main(int, char** argv) {
     }
   }
 }
+// WRAPPED: cannot determine whether it fits

@@ -33,10 +33,10 @@ double time_program(const nlohmann::json& entry, const std::filesystem::path& ro
   const auto start = Clock::now();
   const Program program = load_program(request);
   const double front_end = seconds_since(start);
-  const Result result = analyse(program, scenario);
+  const std::vector<Result> results = analyse_fully(program, scenario);
   const double analysis = seconds_since(start) - front_end;
-  fmt::print("{:8.3f} {:8.3f}  {:8} {}\n", front_end, analysis, to_string(result.estimate.verdict),
-             entry.at("dir").get<std::string>());
+  fmt::print("{:8.3f} {:8.3f}  {:8} {}\n", front_end, analysis,
+             to_string(results.front().estimate.verdict), entry.at("dir").get<std::string>());
   return analysis;
 }
 

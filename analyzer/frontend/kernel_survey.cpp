@@ -52,6 +52,32 @@ const llvm::Instruction* first_indexed_use(const llvm::Value& address) {
   return first;
 }
 
+/// The variable that `index` is read from, if it is set once and then stepped, as by one loop.
+const llvm::Value* counter_of(const llvm::Value* index) {
+  while (const auto* widened = dyn_cast<llvm::CastInst>(index)) index = widened->getOperand(0);
+  const auto* load = dyn_cast<llvm::LoadInst>(index);
+  if (!load) return nullptr;
+  const llvm::Value* variable = load->getPointerOperand();
+  const auto is_store = [](const llvm::User* user) { return isa<llvm::StoreInst>(user); };
+  return llvm::count_if(variable->users(), is_store) == 2 ? variable : nullptr;
+}
+
+/// Whether one loop's counter picks every element that is not fixed. Each is then used only in the
+/// turn that sets it, and nvcc can do without the array.
+bool is_used_turn_by_turn(const llvm::Value& array, const llvm::Value*& counter) {
+  return llvm::all_of(array.users(), [&](const llvm::User* user) {
+    if (isa<llvm::CastInst>(user)) return is_used_turn_by_turn(*user, counter);
+    const auto* element = dyn_cast<llvm::GetElementPtrInst>(user);
+    if (!element || element->getNumIndices() != 2) return false;
+    // A pointer to the first number is how a whole array is passed on.
+    if (element->hasAllConstantIndices())
+      return element->getResultElementType()->isStructTy() || !first_indexed_use(*element);
+    const llvm::Value* own = counter_of(element->getOperand(2));
+    const llvm::Value* earlier = std::exchange(counter, own);
+    return own && (!earlier || earlier == own);
+  });
+}
+
 bool is_heap_function(llvm::StringRef symbol) {
   return symbol == "malloc" || symbol == "free" || symbol == "__nv_aligned_device_malloc";
 }
@@ -118,7 +144,9 @@ const KernelSurvey::Summary& KernelSurvey::summary(const llvm::Function& functio
         bytes >= least_counted_local ? first_indexed_use(instruction) : nullptr;
     if (!use) continue;
     Frame& frame = found.frame;
-    frame.bytes = frame.bytes + Range{bytes >= surely_in_memory ? bytes : 0, bytes};
+    const llvm::Value* counter = nullptr;
+    const bool may_vanish = is_used_turn_by_turn(instruction, counter) && counter;
+    frame.bytes = frame.bytes + Range{bytes >= surely_in_memory && !may_vanish ? bytes : 0, bytes};
     if (bytes > frame.largest) frame = {frame.bytes, bytes, location_of(*use)};
   }
   return found;

@@ -29,7 +29,7 @@ struct Arm {
 
   [[nodiscard]] Amount on(Gauge gauge) const {
     if (cell == nullptr) return {};
-    const Amount amount = cell->on(gauge);
+    Amount amount = cell->on(gauge);
     if (amount.weight() * facts.size() > most_lookups) return amount;
     const Expr low = facts.bounded(amount.low);
     return {low, amount.high.is_same_node(amount.low) ? low : facts.bounded(amount.high)};

@@ -83,10 +83,19 @@ void qsort(void* items, size_t count, size_t size, Compare compare) {
   if (__vramfit_is_known(static_cast<long>(count)) && count <= most_followed) {
     merge_sort(static_cast<char*>(items), count, size, compare, spare);
   } else {
+    const auto any_item = [&] {
+      return static_cast<char*>(items) + __vramfit_any_outcome("the order that `qsort` finds", 0,
+                                                               static_cast<long>(count) - 1) *
+                                             size;
+    };
+    // The order is not followed, but what the comparisons do besides must still count.
+    for (long left =
+             count > 1 ? __vramfit_any_outcome("the order that `qsort` finds", 0, __LONG_MAX__) : 0;
+         left > 0; --left) {
+      compare(any_item(), any_item());
+    }
     for (size_t index = 0; index < count; ++index) {
-      const long from =
-          __vramfit_any_outcome("the order that `qsort` finds", 0, static_cast<long>(count) - 1);
-      __builtin_memcpy(spare + index * size, static_cast<char*>(items) + from * size, size);
+      __builtin_memcpy(spare + index * size, any_item(), size);
     }
     __builtin_memcpy(items, spare, count * size);
   }

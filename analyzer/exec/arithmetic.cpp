@@ -28,11 +28,6 @@ Value address_of(Value pointer) {
   return Value::known((rank << address_shift) + pointer.offset());
 }
 
-Value arm_of(Value value, const Expr& condition, bool holds) {
-  if (!value.is(Kind::Choice) || !(value.choice().condition == condition)) return value;
-  return holds ? value.choice().if_true : value.choice().if_false;
-}
-
 }  // namespace
 
 Value Arithmetic::advance(Value pointer, const Expr& bytes) {
@@ -176,7 +171,7 @@ Value Arithmetic::binary(Opcode opcode, unsigned bits, Value a, Value b) {
   if (a.is(Kind::Choice) || b.is(Kind::Choice)) {
     const Expr& condition = (a.is(Kind::Choice) ? a : b).choice().condition;
     const auto on_arm = [&](bool holds) {
-      return binary(opcode, bits, arm_of(a, condition, holds), arm_of(b, condition, holds));
+      return binary(opcode, bits, arm_under(a, condition, holds), arm_under(b, condition, holds));
     };
     return values_.choose(condition, on_arm(true), on_arm(false), (result_bits + 7) / 8);
   }

@@ -16,8 +16,6 @@ constexpr std::size_t max_variables = 48;
 constexpr Range useful_steps{-(1 << 24), 1 << 24};
 constexpr Range any_distance{-Integer{object_limit}, object_limit};
 
-bool is_integer(Value value) { return value.is_known() || value.is(Kind::Formula); }
-
 }  // namespace
 
 Path LoopInvariant::at(const Expr& turn, Integer last_turn) const {

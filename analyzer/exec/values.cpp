@@ -14,12 +14,6 @@ constexpr unsigned max_leaves = 12;
 constexpr std::uint64_t formula_cost = 16;
 
 unsigned leaves_of(Value value) { return value.is(Kind::Choice) ? value.choice().leaves : 1; }
-bool is_integer(Value value) { return value.is_known() || value.is(Kind::Formula); }
-
-Value arm_under(Value value, const Expr& condition, bool holds) {
-  if (!value.is(Kind::Choice) || !(value.choice().condition == condition)) return value;
-  return holds ? value.choice().if_true : value.choice().if_false;
-}
 
 /// The object and the offsets that `value` may point to, if that is one object.
 std::optional<std::pair<ObjectId, Range>> sole_object(Value value) {
@@ -32,6 +26,11 @@ std::optional<std::pair<ObjectId, Range>> sole_object(Value value) {
 }
 
 }  // namespace
+
+Value arm_under(Value value, const Expr& condition, bool holds) {
+  if (!value.is(Kind::Choice) || !(value.choice().condition == condition)) return value;
+  return holds ? value.choice().if_true : value.choice().if_false;
+}
 
 bool holds_pointer(Value value) {
   if (value.is(Kind::Bundle)) {

@@ -40,6 +40,9 @@ inline std::int64_t sign_extend(std::uint64_t value, unsigned bits) {
                     : static_cast<std::int64_t>(value << (64 - bits)) >> (64 - bits);
 }
 
+inline bool is_integer(Value value) { return value.is_known() || value.is(Value::Kind::Formula); }
+/// The arm of a choice on `condition`; any other value as it is.
+Value arm_under(Value value, const Expr& condition, bool holds);
 /// Whether `value` may hold the address of an object.
 bool holds_pointer(Value value);
 /// Whether both are certain to be the same value.

@@ -1,15 +1,23 @@
-#include "driver/check.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>
+#include <memory>
 
 #include "analyzer/footprint/input_error.h"
+#include "driver/commands.h"
 #include "driver/output.h"
+#include "driver/selection.h"
 
 namespace vramfit {
 namespace {
+
+struct CheckCommand {
+  AnalysisOptions analysis;
+  OutputOptions output;
+  std::optional<Severity> fail_on = Severity::Error;  ///< Empty is never.
+  bool strict = false;
+};
 
 std::optional<std::string> read_line(const Location& where) {
   // `#line` can name anything.
@@ -27,7 +35,7 @@ std::optional<std::string> read_line(const Location& where) {
 
 void protect_sources(const CheckCommand& command) {
   if (!command.output.file) return;
-  for (const std::filesystem::path& source : command.sources.files) {
+  for (const std::filesystem::path& source : command.analysis.sources.files) {
     std::error_code ignored;
     if (std::filesystem::equivalent(source, *command.output.file, ignored)) {
       throw InputError(fmt::format("-o would overwrite the source file '{}'", source.string()));
@@ -42,18 +50,29 @@ bool passes(const Result& result, const CheckCommand& command) {
   });
 }
 
-}  // namespace
-
-bool run_check(const CheckCommand& command) {
+bool run_check(CheckCommand& command) {
+  complete(command.analysis);
   protect_sources(command);
-  const Program program = load_program(command.sources);
-  const std::vector<Result> results = analyse_fully(program, command.scenario);
+  const std::vector<Result> results = analyse_selection(command.analysis);
   const OutputOptions& output = command.output;
   write_output(output.format == Format::Json
                    ? to_json(results)
                    : to_text(results, {.colour = wants_colour(output), .source_line = read_line}),
                output);
   return std::ranges::all_of(results, [&](const Result& each) { return passes(each, command); });
+}
+
+}  // namespace
+
+Action declare_check(OptionSet& options) {
+  const auto check = std::make_shared<CheckCommand>();
+  declare_analysis(options, check->analysis);
+  declare_output(options, check->output, {Format::Text, Format::Json});
+  options.choice(
+      "--fail-on", "The least finding that exits with 1 (default: error)", check->fail_on,
+      {{"error", Severity::Error}, {"warning", Severity::Warning}, {"never", std::nullopt}});
+  options.flag("--strict", "Also exit with 1 where the verdict is unknown", check->strict);
+  return [check] { return run_check(*check); };
 }
 
 }  // namespace vramfit

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
@@ -39,6 +40,20 @@ std::error_code replace_file(const fs::path& path, std::string_view text) {
 }
 
 }  // namespace
+
+void declare_output(OptionSet& options, OutputOptions& output,
+                    std::initializer_list<Format> formats) {
+  constexpr std::array names{"text", "json", "sarif", "github", "gitlab", "markdown", "html"};
+  std::vector<std::pair<std::string, Format>> choices;
+  for (const Format format : formats)
+    choices.emplace_back(names.at(static_cast<unsigned>(format)), format);
+  options.choice("--format", "How to write the result (default: text)", output.format, choices);
+  options.value("-o,--output", "FILE", "Write here and not to standard output",
+                [&](const std::string& path) {
+                  if (path.empty()) throw InputError("-o takes the name of a file");
+                  if (path != "-") output.file = path;
+                });
+}
 
 void write_output(std::string_view text, const OutputOptions& output) {
   const std::error_code error = output.file ? replace_file(*output.file, text)

@@ -1,10 +1,25 @@
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
 #include <string_view>
 
-#include "driver/options.h"
+#include "driver/option_set.h"
 
 namespace vramfit {
+
+enum class Format : std::uint8_t { Text, Json, Sarif, Github, Gitlab, Markdown, Html };
+
+struct OutputOptions {
+  Format format = Format::Text;
+  std::optional<std::filesystem::path> file;  ///< Empty is standard output.
+};
+
+/// `--format`, with these choices, and `-o`.
+void declare_output(OptionSet& options, OutputOptions& output,
+                    std::initializer_list<Format> formats);
 
 /// A file is replaced whole or not at all. Throws `InputError`.
 void write_output(std::string_view text, const OutputOptions& output);

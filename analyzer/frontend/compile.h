@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,8 @@ struct CompileRequest {
   unsigned jobs = 0;                               ///< Zero is one for each core.
   /// Bitcode whose definitions are linked in where the program needs them and has none.
   std::vector<std::string_view> libraries;
+  /// Contents that stand in for the disk's, by absolute path. An empty entry hides the file.
+  std::map<std::filesystem::path, std::optional<std::string>> overlay;
 };
 
 /// vramfit's folder in the user's cache. Empty where the user has none.

@@ -1,0 +1,13 @@
+#include "driver/commands.h"
+
+namespace vramfit {
+
+std::vector<Command> all_commands() {
+  return {
+      {"check", "Size a program, and say whether it fits", declare_check},
+      {"devices", "List the built-in devices", declare_devices},
+      {"explain", "Say what a rule finds, and how to fix it", declare_explain},
+  };
+}
+
+}  // namespace vramfit

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "driver/option_set.h"
+
+namespace vramfit {
+
+Action declare_check(OptionSet& options);
+Action declare_devices(OptionSet& options);
+Action declare_explain(OptionSet& options);
+
+std::vector<Command> all_commands();
+
+}  // namespace vramfit

@@ -24,6 +24,9 @@ enum class Space : std::uint8_t {
 /// The calls that may release a block.
 enum class Family : std::uint8_t { Device, Array, PinnedHost, Registered, Handle, Malloc, New };
 
+/// Whose limits a request meets, and whose words a finding uses.
+enum class Api : std::uint8_t { Cuda, OpenCl, Fortran };
+
 /// Indexes `Footprint::allocations`.
 using AllocationId = std::uint32_t;
 
@@ -39,6 +42,7 @@ struct Allocation {
   /// The analysis lost sight of a pointer to it, so `ReleaseUntracked` and `Gap` may release it.
   bool untracked = false;
   Custody custody{};
+  Api api = Api::Cuda;
 };
 
 /// Why a value is not known, or why code was not followed.

@@ -18,6 +18,7 @@ struct LimitCheck {
     Stack,          ///< What the driver sets aside for the stacks of all resident threads.
     Shared,         ///< The static and dynamic shared memory of a block.
     SharedOptIn,    ///< The same, as a call asks for it ahead of the launch.
+    OpenClBuffer,   ///< One memory object, against `CL_DEVICE_MAX_MEM_ALLOC_SIZE`.
   };
   Kind kind = Kind::Heap;
   SiteId site = 0;     ///< The launch or the call.

@@ -101,6 +101,29 @@ Figure estimated_context(const DeviceProfile& device) {
   return {Bytes(typical), Bytes(typical / 4), Bytes(typical * 2), Origin::Estimated};
 }
 
+/// NVIDIA allows one buffer a quarter of the card. Its drivers for Fermi and Kepler have 32 address
+/// bits, of which a process was reported to get 3 to 4 GiB.
+OpenClLimits opencl_limits(const json& profile, const DeviceProfile& device) {
+  const auto quarter = [](Bytes bytes) { return Bytes(bytes.count() / 4); };
+  const Figure& memory = device.memory;
+  OpenClLimits limits{
+      {quarter(memory.bytes), quarter(memory.low), quarter(memory.high), Origin::Reported}};
+  if (const auto major = device.properties.find("major");
+      major != device.properties.end() && major->second <= 3) {
+    limits.address_space = {Bytes(4 * gib), Bytes(3 * gib), Bytes(4 * gib), Origin::Reported};
+  }
+  const json given = profile.value("opencl", json::object());
+  if (!given.is_object()) throw InputError("`opencl` must be an object");
+  if (given.contains("largest_buffer"))
+    limits.largest_buffer = read_figure(given, "largest_buffer");
+  if (given.contains("address_space")) {
+    limits.address_space = given["address_space"].is_null()
+                               ? std::nullopt
+                               : std::optional(read_figure(given, "address_space"));
+  }
+  return limits;
+}
+
 DeviceProfile read_profile(const json& profile, const json& capabilities) {
   if (field(profile, "schema") != profile_schema) {
     throw InputError(fmt::format("this version reads `schema` {} only", profile_schema));
@@ -115,6 +138,7 @@ DeviceProfile read_profile(const json& profile, const json& capabilities) {
   add_capability(capabilities, device);
   device.context =
       profile.contains("context") ? read_figure(profile, "context") : estimated_context(device);
+  device.opencl = opencl_limits(profile, device);
   return device;
 }
 

@@ -22,6 +22,12 @@ struct Figure {
   Origin origin = Origin::Configured;
 };
 
+/// What the card's OpenCL driver allows, where CUDA would give all of its memory.
+struct OpenClLimits {
+  Figure largest_buffer{};
+  std::optional<Figure> address_space{};  ///< Empty where addresses have 64 bits.
+};
+
 struct DeviceProfile {
   std::string name;     ///< As `--device` takes it.
   std::string product;  ///< As the driver reports it.
@@ -30,6 +36,7 @@ struct DeviceProfile {
   std::map<std::string, std::int64_t, std::less<>> properties;
   Figure memory{};   ///< Visible to CUDA.
   Figure context{};  ///< Taken by a process before its first allocation.
+  OpenClLimits opencl{};
 };
 
 enum class Os : std::uint8_t { Linux, Windows, Wsl };

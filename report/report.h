@@ -20,6 +20,7 @@ struct Result {
   Findings findings;
   std::vector<DeviceProfile> devices_that_fit;  ///< Smallest first.
   Formulas formulas{};
+  std::vector<SuppressedFinding> suppressed{};
 };
 
 struct TextStyle {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,7 +26,7 @@ struct Related {
 };
 
 struct Finding {
-  std::string_view rule{};  ///< Filled in by `check_rules`.
+  std::string rule{};  ///< Filled in by `check_rules`.
   Severity severity = Severity::Note;
   Location where{};
   std::string message{};             ///< Lower case, no full stop, useful alone.
@@ -34,9 +35,19 @@ struct Finding {
   std::vector<std::string> notes{};  ///< Evidence.
   std::string help{};                ///< What to change.
   bool about_peak = false;           ///< The buffers that are live at the peak belong with it.
+  /// Tells it from the others in its file, without a line or a size. Filled in by `check_rules`.
+  std::string fingerprint{};
+  std::optional<bool> is_new{};  ///< Against a base revision, where there is one.
 };
 
 using Findings = std::vector<Finding>;
+
+/// A finding that the user has accepted. It fails nothing, and the verdict stands.
+struct SuppressedFinding {
+  enum class By : std::uint8_t { Comment, Baseline };
+  Finding finding;
+  By by = By::Comment;
+};
 
 struct RuleInput {
   const Footprint& footprint;

@@ -19,6 +19,7 @@ struct LimitCheck {
     Shared,         ///< The static and dynamic shared memory of a block.
     SharedOptIn,    ///< The same, as a call asks for it ahead of the launch.
     OpenClBuffer,   ///< One memory object, against `CL_DEVICE_MAX_MEM_ALLOC_SIZE`.
+    OpenClLocal,    ///< The `__local` arguments of a launch, against `CL_DEVICE_LOCAL_MEM_SIZE`.
   };
   Kind kind = Kind::Heap;
   SiteId site = 0;     ///< The launch or the call.

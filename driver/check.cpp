@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 #include <memory>
 
 #include "analyzer/footprint/input_error.h"
@@ -18,20 +17,6 @@ struct CheckCommand {
   std::optional<Severity> fail_on = Severity::Error;  ///< Empty is never.
   bool strict = false;
 };
-
-std::optional<std::string> read_line(const Location& where) {
-  // `#line` can name anything.
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(where.file, ignored)) return std::nullopt;
-  std::ifstream file(where.file);
-  std::string line;
-  for (unsigned number = 0; number < where.line; ++number) {
-    if (!std::getline(file, line)) return std::nullopt;
-  }
-  if (line.ends_with('\r')) line.pop_back();
-  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-  return line;
-}
 
 void protect_sources(const CheckCommand& command) {
   if (!command.output.file) return;
@@ -55,9 +40,9 @@ bool run_check(CheckCommand& command) {
   protect_sources(command);
   const std::vector<Result> results = analyse_selection(command.analysis);
   const OutputOptions& output = command.output;
-  write_output(output.format == Format::Json
-                   ? to_json(results)
-                   : to_text(results, {.colour = wants_colour(output), .source_line = read_line}),
+  write_output(output.format == Format::Json ? to_json(results)
+                                             : to_text(results, {.colour = wants_colour(output),
+                                                                 .source_line = read_source_line}),
                output);
   return std::ranges::all_of(results, [&](const Result& each) { return passes(each, command); });
 }

@@ -63,6 +63,20 @@ void write_output(std::string_view text, const OutputOptions& output) {
   throw InputError(fmt::format("cannot write {}: {}", name, error.message()));
 }
 
+std::optional<std::string> read_source_line(const Location& where) {
+  // `#line` can name anything.
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(where.file, ignored)) return std::nullopt;
+  std::ifstream file(where.file);
+  std::string line;
+  for (unsigned number = 0; number < where.line; ++number) {
+    if (!std::getline(file, line)) return std::nullopt;
+  }
+  if (line.ends_with('\r')) line.pop_back();
+  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+  return line;
+}
+
 bool wants_colour(const OutputOptions& output) {
   const char* no_colour = std::getenv("NO_COLOR");
   return !output.file && isatty(STDOUT_FILENO) == 1 && (no_colour == nullptr || *no_colour == '\0');

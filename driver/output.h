@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "analyzer/footprint/site.h"
 #include "driver/option_set.h"
 
 namespace vramfit {
@@ -24,5 +25,7 @@ void declare_output(OptionSet& options, OutputOptions& output,
 /// A file is replaced whole or not at all. Throws `InputError`.
 void write_output(std::string_view text, const OutputOptions& output);
 bool wants_colour(const OutputOptions& output);
+/// For `TextStyle::source_line`.
+std::optional<std::string> read_source_line(const Location& where);
 
 }  // namespace vramfit

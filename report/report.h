@@ -30,6 +30,8 @@ struct TextStyle {
 };
 
 std::string to_text(std::span<const Result> results, const TextStyle& style);
+std::string findings_to_text(const std::string& program, const Findings& findings,
+                             const TextStyle& style);
 std::string to_json(std::span<const Result> results);
 
 std::string rule_to_markdown(const Rule& rule);

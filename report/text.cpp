@@ -8,6 +8,7 @@
 #include "analyzer/target/verdict.h"
 #include "report/formula_text.h"
 #include "report/labels.h"
+#include "report/text_layout.h"
 
 namespace vramfit {
 namespace {
@@ -17,52 +18,6 @@ constexpr std::size_t most_cards = 3;
 constexpr std::size_t most_related = 8;
 constexpr std::size_t widest_cell = 48;
 constexpr std::size_t widest_source = 240;
-
-using Row = std::vector<std::string>;
-
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
-
-std::size_t width(std::string_view text) {
-  return text.size() - std::ranges::count_if(text, continues_character);
-}
-
-/// The user's text must not steer the terminal.
-std::string printable(std::string text) {
-  const auto steers = [](unsigned char byte) {
-    return (byte < ' ' && byte != '\t') || byte == 0x7F;
-  };
-  std::ranges::replace_if(text, steers, ' ');
-  return text;
-}
-
-std::string shortened(std::string text, std::size_t most) {
-  if (text.size() <= most) return text;
-  std::size_t end = most - 3;
-  while (end > 0 && continues_character(text[end])) --end;
-  return text.substr(0, end) + "...";
-}
-
-/// The column `right` is aligned to the right. A row's last cell may run past its column.
-std::string table(const std::vector<Row>& rows, std::string_view indent, std::size_t right) {
-  std::vector<std::size_t> widths;
-  for (const Row& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], width(row[i]));
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    text += indent;
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
-      if (widths[i] == 0) continue;
-      const std::string padding(widths[i] - width(row[i]), ' ');
-      text += printable(i == right ? padding + row[i] : row[i] + padding) + "  ";
-    }
-    text += printable(row.back()) + '\n';
-  }
-  return text;
-}
-
-std::string place(const Location& where) { return fmt::format("{}:{}", where.file, where.line); }
 
 std::string count_text(const Buffer& buffer) {
   if (!buffer.most_count) return fmt::format(" ({} or more blocks)", buffer.least_count);
@@ -90,9 +45,9 @@ class Writer {
  public:
   Writer(const Result& result, const TextStyle& style) : result_(result), style_(style) {}
 
-  std::string write() && {
+  std::string write(bool with_summary) && {
     for (const Finding& finding : result_.findings) add_finding(finding);
-    add_summary();
+    if (with_summary) add_summary();
     return std::move(text_);
   }
 
@@ -251,9 +206,17 @@ class Writer {
 std::string to_text(std::span<const Result> results, const TextStyle& style) {
   std::string text;
   for (const Result& result : results) {
-    text += (text.empty() ? "" : "\n") + Writer(result, style).write();
+    text += (text.empty() ? "" : "\n") + Writer(result, style).write(true);
   }
   return text;
+}
+
+std::string findings_to_text(const std::string& program, const Findings& findings,
+                             const TextStyle& style) {
+  Result result;
+  result.name = program;
+  result.findings = findings;
+  return Writer(result, style).write(false);
 }
 
 std::string devices_to_text(std::span<const DeviceProfile> devices) {

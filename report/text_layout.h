@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/footprint/site.h"
+
+namespace vramfit {
+
+using Row = std::vector<std::string>;
+
+/// Whether this is a later byte of a character in UTF-8.
+bool continues_character(char byte);
+/// In characters.
+std::size_t width(std::string_view text);
+/// The user's text must not steer the terminal.
+std::string printable(std::string text);
+/// At most `most` bytes, with dots in place of the rest.
+std::string shortened(std::string text, std::size_t most);
+/// The column `right` is aligned to the right. A row's last cell may run past its column.
+std::string table(const std::vector<Row>& rows, std::string_view indent, std::size_t right);
+/// "solver.cu:41".
+std::string place(const Location& where);
+
+}  // namespace vramfit

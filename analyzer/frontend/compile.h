@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -11,9 +12,20 @@
 
 namespace vramfit {
 
+/// A file with flags of its own, as a compile database gives it.
+struct SourceCommand {
+  std::filesystem::path file;
+  std::vector<std::string> flags{};  ///< nvcc's or Clang's, without the compiler's name.
+  /// Where relative paths in `file` and `flags` start. Results name them `directory/path`.
+  std::filesystem::path directory{};
+};
+
 struct CompileRequest {
   std::vector<std::filesystem::path> files;
-  std::vector<std::string> flags;  ///< nvcc's or Clang's.
+  std::vector<SourceCommand> commands;  ///< More files, after `files`.
+  /// nvcc's or Clang's, for every file. They follow a command's own, and start at the working
+  /// directory.
+  std::vector<std::string> flags;
   std::optional<std::filesystem::path> cuda_path;
   std::optional<std::filesystem::path> cache_dir;  ///< Empty turns the cache off.
   unsigned jobs = 0;                               ///< Zero is one for each core.
@@ -21,6 +33,28 @@ struct CompileRequest {
   std::vector<std::string_view> libraries;
   /// Contents that stand in for the disk's, by absolute path. An empty entry hides the file.
   std::map<std::filesystem::path, std::optional<std::string>> overlay;
+  /// Called as each run of Clang ends, with the file's name. What is cached needs no run.
+  std::function<void(size_t done, size_t total, const std::string& file)> progress;
+};
+
+/// What a linker and a build tool would know of one file's host code. Symbols are mangled.
+struct FileSummary {
+  std::optional<std::string> failure;  ///< Why the file did not compile. The rest is then empty.
+  std::vector<std::string> strong;     ///< Defined here, and an error to define elsewhere.
+  std::vector<std::string> weak;       ///< Defined here, and perhaps elsewhere: inline, templates.
+  std::vector<std::string> needed;     ///< Used and not defined here.
+  /// The headers that were read, but for the compiler's and CUDA's. Absolute and normal.
+  std::vector<std::filesystem::path> includes;
+};
+
+/// The headers that a file may include, but for the compiler's and CUDA's.
+struct IncludeScan {
+  std::vector<std::filesystem::path> includes;  ///< Absolute and normal.
+  /// The names, as written, that no folder of the file's own flags holds: the system's headers,
+  /// and those that were deleted or are not yet generated.
+  std::vector<std::string> not_found;
+  /// False where a macro names a header, or the file or its flags cannot be read.
+  bool is_complete = true;
 };
 
 /// vramfit's folder in the user's cache. Empty where the user has none.
@@ -28,5 +62,13 @@ std::optional<std::filesystem::path> default_cache_dir();
 
 /// Throws `InputError` where there is nothing to analyse.
 Program compile(const CompileRequest& request);
+
+/// One for each of `files`, then `commands`, which need not be one program. It compiles their host
+/// code and leaves it in the cache for `compile`. Throws `InputError` only without CUDA's headers.
+std::vector<FileSummary> summarise(const CompileRequest& request);
+
+/// One for each of `files`, then `commands`, in well under a millisecond each. It reads
+/// `#include` lines alone and follows every branch of an `#if`, so it may name too many.
+std::vector<IncludeScan> scan_includes(const CompileRequest& request);
 
 }  // namespace vramfit

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analyzer/formulas/formulas.h"
+#include "report/verification.h"
 #include "rules/rule.h"
 
 namespace vramfit {
@@ -20,6 +21,7 @@ struct Result {
   Findings findings;
   std::vector<DeviceProfile> devices_that_fit;  ///< Smallest first.
   Formulas formulas{};
+  std::optional<Verification> verification{};
   std::vector<SuppressedFinding> suppressed{};
 };
 

@@ -25,6 +25,9 @@ struct Related {
   std::string message;
 };
 
+/// What a replay on a real GPU made of a finding about a limit.
+enum class Confirmation : std::uint8_t { None, Confirmed, Refuted, NotChecked };
+
 struct Finding {
   std::string rule{};  ///< Filled in by `check_rules`.
   Severity severity = Severity::Note;
@@ -37,7 +40,8 @@ struct Finding {
   bool about_peak = false;           ///< The buffers that are live at the peak belong with it.
   /// Tells it from the others in its file, without a line or a size. Filled in by `check_rules`.
   std::string fingerprint{};
-  std::optional<bool> is_new{};  ///< Against a base revision, where there is one.
+  std::optional<bool> is_new{};                    ///< Against a base revision, where there is one.
+  Confirmation confirmation = Confirmation::None;  ///< Its reason is among the notes.
 };
 
 using Findings = std::vector<Finding>;

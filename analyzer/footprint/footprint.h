@@ -27,6 +27,9 @@ enum class Family : std::uint8_t { Device, Array, PinnedHost, Registered, Handle
 /// Whose limits a request meets, and whose words a finding uses.
 enum class Api : std::uint8_t { Cuda, OpenCl, Fortran };
 
+/// What the driver sets a `Space::Library` block aside for, without being asked for memory.
+enum class Reserve : std::uint8_t { None, Printf, Assert, Malloc, MallocAndPrintf, Heap, Stack };
+
 /// Indexes `Footprint::allocations`.
 using AllocationId = std::uint32_t;
 
@@ -42,6 +45,9 @@ struct Allocation {
   /// The analysis lost sight of a pointer to it, so `ReleaseUntracked` and `Gap` may release it.
   bool untracked = false;
   Custody custody{};
+  Expr rows{};  ///< Of a pitched request, and otherwise zero.
+  Reserve reserve = Reserve::None;
+  Expr limit{};  ///< The stack or heap limit behind `reserve`. Zero for the default.
   Api api = Api::Cuda;
 };
 

@@ -2,11 +2,28 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "analyzer/footprint/expr.h"
 #include "analyzer/footprint/site.h"
 
 namespace vramfit {
+
+/// Blocks of one size that a launch takes from the device heap. Counts are over all its threads.
+struct HeapBlocks {
+  Expr bytes;
+  Expr taken;  ///< The sum of the most that each thread holds at once.
+  Expr kept;   ///< When the launch ends.
+};
+
+/// Enough of a launch to repeat what it does to the device heap, where every run does no less.
+struct HeapLaunch {
+  Expr grid_blocks{};
+  Expr block_threads{};
+  std::vector<HeapBlocks> blocks{};
+  bool frees_older_blocks = false;
+  bool whole = false;  ///< No run does more, either.
+};
 
 /// A demand on one of the limits that device code runs under. All amounts are bytes.
 struct LimitCheck {
@@ -33,6 +50,8 @@ struct LimitCheck {
   Expr threads;  ///< How many have a part in the demand.
   Expr each;     ///< What one thread asks for; of shared memory, the static part.
   Expr held;     ///< The part of the demand that earlier launches left.
+  unsigned gpu = 0;
+  HeapLaunch launch{};
 };
 
 /// Takes no memory. `id` indexes `Footprint::limit_checks`.

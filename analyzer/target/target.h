@@ -28,6 +28,24 @@ struct OpenClLimits {
   std::optional<Figure> address_space{};  ///< Empty where addresses have 64 bits.
 };
 
+/// How the driver turns requests into device memory. The defaults are an H100's and an H200's.
+struct Granularity {
+  Integer page = 2 * mib;
+  Integer alignment = 512;
+  /// Requests up to this size share pages, and never lie across two.
+  Integer largest_packed = mib;
+  Integer pitch = 512;
+  Integer pool_step = 32 * mib;
+};
+
+/// The heap behind `malloc` and `new` in device code. The default is an H100's and an H200's.
+struct HeapProfile {
+  /// A request for more succeeds, and gets this.
+  Integer clamp = 17'681'179'680;
+  /// By their size, how many blocks the default heap granted on this card.
+  std::map<Integer, Integer> blocks{};
+};
+
 struct DeviceProfile {
   std::string name;     ///< As `--device` takes it.
   std::string product;  ///< As the driver reports it.
@@ -37,6 +55,9 @@ struct DeviceProfile {
   Figure memory{};   ///< Visible to CUDA.
   Figure context{};  ///< Taken by a process before its first allocation.
   OpenClLimits opencl{};
+  Granularity granularity{};
+  HeapProfile heap{};
+  std::optional<Figure> pinned_limit{};  ///< Where its host refused to page-lock more.
 };
 
 enum class Os : std::uint8_t { Linux, Windows, Wsl };

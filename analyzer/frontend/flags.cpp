@@ -122,6 +122,7 @@ Language language_named(StringRef name) {
 class Reader {
  public:
   Flags flags;
+  std::filesystem::path directory;
 
   void read(std::span<const std::string> words, unsigned depth) {
     if (depth > nesting_limit) throw InputError("the option files include each other without end");
@@ -180,13 +181,23 @@ class Reader {
     read(split_as_shell(text), depth + 1);
   }
 
-  void read_value(const Option& option, StringRef value, unsigned depth) {
-    const auto paths = [&] {
-      return llvm::sys::fs::exists(value) ? Words{value.str()} : split_at_commas(value);
+  [[nodiscard]] Words paths_in(StringRef value, const Option& option) const {
+    const auto exists = [&](const std::string& path) {
+      return llvm::sys::fs::exists((directory / path).string());
     };
+    Words paths = exists(value.str()) ? Words{value.str()} : split_at_commas(value);
+    // A forced include that is not in the directory is looked for on the search path.
+    const bool is_searched = is_one_of(option.for_clang, {"-include", "-imacros"});
+    for (std::string& path : paths) {
+      if (!is_searched || exists(path)) path = directory / path;
+    }
+    return paths;
+  }
+
+  void read_value(const Option& option, StringRef value, unsigned depth) {
     switch (option.meaning) {
       case Meaning::Path:
-        return add_each(option.for_clang, paths());
+        return add_each(option.for_clang, paths_in(value, option));
       case Meaning::Macro:
         return add_each(option.for_clang, split_macros(value));
       case Meaning::Standard:
@@ -198,13 +209,13 @@ class Reader {
       case Meaning::HostFlags:
         return read(split_as_shell(llvm::join(split_at_commas(value.trim('"')), " ")), depth + 1);
       case Meaning::File:
-        for (const std::string& path : paths()) read_file(path, depth);
+        for (const std::string& path : paths_in(value, option)) read_file(path, depth);
         return;
       case Meaning::Rdc:
         flags.relocatable = value.equals_insensitive("true");
         return;
       case Meaning::CudaPath:
-        flags.cuda_path = value.str();
+        flags.cuda_path = directory / value.str();
         return;
       case Meaning::Nothing:
         return;
@@ -214,8 +225,9 @@ class Reader {
 
 }  // namespace
 
-Flags read_flags(std::span<const std::string> words) {
-  Reader reader;
+Flags read_flags(std::span<const std::string> words, const std::filesystem::path& directory,
+                 Flags earlier) {
+  Reader reader{std::move(earlier), directory};
   reader.read(words, 0);
   return reader.flags;
 }

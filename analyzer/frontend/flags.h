@@ -24,7 +24,9 @@ struct Flags {
   bool relaxed_constexpr = false;
 };
 
-/// Reads nvcc's and Clang's spellings. Throws `InputError`.
-Flags read_flags(std::span<const std::string> words);
+/// Reads nvcc's and Clang's spellings, as if they followed those of `earlier`. Relative paths start
+/// at `directory`. Throws `InputError`.
+Flags read_flags(std::span<const std::string> words, const std::filesystem::path& directory = {},
+                 Flags earlier = {});
 
 }  // namespace vramfit

@@ -12,7 +12,7 @@ add_library(vramfit_analysis
   analysis.cpp
   input_study.cpp)
 target_link_libraries(vramfit_analysis PUBLIC
-  vramfit_report vramfit_frontend vramfit_exec vramfit_models)
+  vramfit_project vramfit_report vramfit_frontend vramfit_exec vramfit_models)
 
 add_executable(vramfit
   analysis_options.cpp
@@ -20,6 +20,5 @@ add_executable(vramfit
   check.cpp
   commands.cpp
   main.cpp
-  selection.cpp
-  shell_words.cpp)
+  selection.cpp)
 target_link_libraries(vramfit PRIVATE vramfit_analysis vramfit_command_line)

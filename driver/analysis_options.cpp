@@ -6,12 +6,11 @@
 #include <charconv>
 
 #include "analyzer/footprint/input_error.h"
-#include "driver/shell_words.h"
+#include "project/shell_words.h"
 
 namespace vramfit {
 namespace {
 
-constexpr unsigned most_gpus = 64;
 constexpr unsigned most_jobs = 1024;
 
 void add_setting(const std::string& setting, InputValues& settings) {
@@ -26,48 +25,57 @@ void add_setting(const std::string& setting, InputValues& settings) {
   settings[setting.substr(0, sign)] = value;
 }
 
-void add_input_options(OptionSet& options, Scenario& scenario) {
-  options.repeated("--set", "NAME=VALUE",
-                   "Fixes an input by the name that the report gives it. May be repeated",
-                   [&](const std::string& setting) { add_setting(setting, scenario.settings); });
-  options.value("--entry", "FUNCTION", "Start here and not at main, with the parameters as inputs",
-                [&](const std::string& name) {
-                  if (name.empty()) throw InputError("--entry takes the name of a function");
-                  scenario.entry = name;
-                });
+void add_function(OptionSet& options, const std::string& option, const std::string& help,
+                  std::string& target) {
+  options.value(option, "FUNCTION", help, [option, &target](const std::string& name) {
+    if (name.empty()) throw InputError(option + " takes the name of a function");
+    target = name;
+  });
 }
 
-void add_scenario_options(OptionSet& options, Scenario& scenario) {
-  Target& target = scenario.target;
+void add_run_options(OptionSet& options, project::RunSettings& run) {
   options.value(
       "--args", "STRING",
       "The program's arguments, split as a shell would. --args= means none; left out, they "
       "are unknown",
-      [&](const std::string& line) { scenario.arguments = split_shell_words(line); });
+      [&](const std::string& line) { run.arguments = split_shell_words(line, "--args"); });
+  options.repeated("--set", "NAME=VALUE",
+                   "Fixes an input by the name that the report gives it. May be repeated",
+                   [&](const std::string& setting) { add_setting(setting, run.inputs); });
   options.value("--read-inputs", "DIR",
                 "Where the program's input files are. Their content is still treated as unknown",
-                [](const std::string& path) {
+                [&](const std::string& path) {
                   std::error_code ignored;
-                  if (std::filesystem::is_directory(path, ignored)) return;
-                  throw InputError(fmt::format("--read-inputs: '{}' is not a folder", path));
+                  if (!std::filesystem::is_directory(path, ignored)) {
+                    throw InputError(fmt::format("--read-inputs: '{}' is not a folder", path));
+                  }
+                  run.read_inputs = path;
                 });
-  options.value("--device", "NAME|FILE",
-                "A name from `vramfit devices`, or a profile (default: h100)",
-                [&](const std::string& name) { target.device = load_device(name); });
-  options.count("--gpus", "How many such cards the machine has (default: 1)", target.gpus,
-                most_gpus);
-  options.choice("--os", "The machine's system (default: linux)", target.os,
-                 {{"linux", Os::Linux}, {"windows", Os::Windows}, {"wsl", Os::Wsl}});
-  options.size("--host-memory", "The machine's RAM, such as 128GiB", target.host_memory);
-  options.size("--pinned-limit", "How much memory the machine can page-lock, where you know",
-               target.pinned_limit);
-  options.size("--budget", "Your own limit on the total of one GPU", target.budget);
+  add_function(options, "--entry", "Start here and not at main, with the parameters as inputs",
+               run.entry);
+  add_function(options, "--cpu-entry", "The CPU path, to compare the GPU path with", run.cpu_entry);
+  add_function(options, "--gpu-entry", "The GPU path of that comparison", run.gpu_entry);
 }
 
-/// After the first file; a file called `main` says less than its folder does.
-std::string program_name(const std::filesystem::path& file) {
-  const auto folder = std::filesystem::absolute(file).lexically_normal().parent_path().filename();
-  return file.stem() == "main" && !folder.empty() ? folder.string() : file.stem().string();
+void add_machine_options(OptionSet& options, project::MachineSettings& machine) {
+  options.value("--device", "NAME|FILE",
+                "A name from `vramfit devices`, or a profile (default: h100)",
+                [&](const std::string& name) { machine.devices = {load_device(name)}; });
+  options.count("--gpus", "How many such cards the machine has (default: 1)", machine.gpus,
+                project::most_gpus);
+  options.choice("--os", "The machine's system (default: linux)", machine.os,
+                 {{"linux", Os::Linux}, {"windows", Os::Windows}, {"wsl", Os::Wsl}});
+  options.size("--host-memory", "The machine's RAM, such as 128GiB", machine.host_memory);
+  options.size("--pinned-limit", "How much memory the machine can page-lock, where you know",
+               machine.pinned_limit);
+  options.size("--budget", "Your own limit on the total of one GPU", machine.budget);
+}
+
+void add_selection_options(OptionSet& options, AnalysisOptions& analysis) {
+  options.value("--config", "FILE", "The configuration (default: the nearest vramfit.toml)",
+                [&](const std::string& path) { analysis.configuration_file = path; });
+  options.repeated("--scenario", "NAME", "Only this scenario of the configuration. May be repeated",
+                   [&](const std::string& name) { analysis.scenarios.push_back(name); });
 }
 
 }  // namespace
@@ -76,8 +84,9 @@ void declare_analysis(OptionSet& options, AnalysisOptions& analysis) {
   CompileRequest& sources = analysis.sources;
   sources.flags = options.after_dashes().value_or(OptionSet::Words());
   options.operands("FILE", "The source files of one program", analysis.files);
-  add_scenario_options(options, analysis.scenario);
-  add_input_options(options, analysis.scenario);
+  add_selection_options(options, analysis);
+  add_run_options(options, analysis.run);
+  add_machine_options(options, analysis.run.machine);
   options.value("--cuda-path", "DIR", "The CUDA toolkit whose headers are used",
                 [&](const std::string& path) { sources.cuda_path = path; });
   options.value("--cache-dir", "DIR", "Where compiled files are kept",
@@ -91,15 +100,14 @@ void declare_analysis(OptionSet& options, AnalysisOptions& analysis) {
 }
 
 void complete(AnalysisOptions& analysis) {
-  if (analysis.files.empty()) throw InputError("no source files: try `vramfit check FILE...`");
   if (std::ranges::count(analysis.files, "") > 0) throw InputError("the name of a file is empty");
   analysis.sources.files.assign(analysis.files.begin(), analysis.files.end());
   if (!analysis.sources.cache_dir) analysis.sources.cache_dir = default_cache_dir();
   if (analysis.no_cache) analysis.sources.cache_dir.reset();
-  analysis.scenario.name = program_name(analysis.sources.files.front());
-  DeviceProfile& device = analysis.scenario.target.device;
-  if (device.name.empty() && device.properties.empty()) device = load_device("h100");
-  if (analysis.scenario.target.os != Os::Linux) device.properties["concurrentManagedAccess"] = 0;
+  if (!analysis.configuration_file) analysis.configuration_file = project::find_configuration(".");
+  if (analysis.configuration_file) {
+    analysis.configuration = project::read_configuration(*analysis.configuration_file);
+  }
 }
 
 }  // namespace vramfit

@@ -1,23 +1,29 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "driver/analysis.h"
 #include "driver/option_set.h"
+#include "project/configuration.h"
 
 namespace vramfit {
 
-/// What to analyse, and for which target.
+/// What to analyse, and for which targets.
 struct AnalysisOptions {
   std::vector<std::string> files;
+  /// `files` again, the flags after `--`, and how to compile.
   CompileRequest sources;
-  Scenario scenario;
+  project::RunSettings run;  ///< What the command line says. It wins over the configuration.
+  std::optional<std::filesystem::path> configuration_file;
+  project::Configuration configuration;  ///< Read by `complete`.
+  std::vector<std::string> scenarios;
   bool no_cache = false;
 };
 
 void declare_analysis(OptionSet& options, AnalysisOptions& analysis);
-/// Fills in what the command line left out. Throws `InputError`.
+/// Reads the configuration, and fills in what the command line left out. Throws `InputError`.
 void complete(AnalysisOptions& analysis);
 
 }  // namespace vramfit

@@ -119,6 +119,8 @@ Json defaults_json(const std::optional<DefaultRun>& run) {
 Json program_json(const Result& result) {
   const Estimate& estimate = result.estimate;
   Json program{{"name", result.name}, {"verdict", to_string(estimate.verdict)}};
+  program["scenario"] = result.scenario.empty() ? Json() : Json(result.scenario);
+  program["failure"] = result.failure.empty() ? Json() : Json(result.failure);
   program["target"] = target_json(result.target);
   program["inputs"] = list(result.formulas.inputs, input_json);
   program["peak"] = peaks_json(result);

@@ -22,6 +22,10 @@ struct Result {
   std::vector<DeviceProfile> devices_that_fit;  ///< Smallest first.
   Formulas formulas{};
   std::optional<Verification> verification{};
+  /// The configured scenario, if any. With `name` and the device, it identifies the result.
+  std::string scenario{};
+  /// Why the program could not be analysed. If it is set, so is a finding that says the same.
+  std::string failure{};
   std::vector<SuppressedFinding> suppressed{};
 };
 

@@ -7,7 +7,7 @@
 namespace vramfit {
 
 /// Splits by a POSIX shell's rules for quotes and backslashes, and expands nothing.
-/// Throws `InputError` where a quote is not closed.
-std::vector<std::string> split_shell_words(std::string_view line);
+/// Throws `InputError`, which starts with `origin`, where a quote is not closed.
+std::vector<std::string> split_shell_words(std::string_view line, std::string_view origin);
 
 }  // namespace vramfit

@@ -1,4 +1,4 @@
-#include "driver/shell_words.h"
+#include "project/shell_words.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 namespace vramfit {
 
 // LLVM's tokenizer reads a backslash in single quotes as an escape, and accepts an open quote.
-std::vector<std::string> split_shell_words(std::string_view line) {
+std::vector<std::string> split_shell_words(std::string_view line, std::string_view origin) {
   const auto among = [](char letter, std::string_view set) { return set.find(letter) != set.npos; };
   std::vector<std::string> words;
   bool in_word = false;
@@ -34,7 +34,7 @@ std::vector<std::string> split_shell_words(std::string_view line) {
       words.back() += letter;
     }
   }
-  if (quote != 0) throw InputError(fmt::format("--args: a {} quote is not closed", quote));
+  if (quote != 0) throw InputError(fmt::format("{}: a {} quote is not closed", origin, quote));
   return words;
 }
 

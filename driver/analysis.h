@@ -10,6 +10,10 @@
 
 namespace vramfit {
 
+namespace bloat {
+struct CpuPath;
+}
+
 /// One way to run a program.
 struct Scenario {
   std::string name = "program";
@@ -19,6 +23,12 @@ struct Scenario {
   Budgets budgets;
   std::string entry{};  ///< Empty for `main`, or without one for every function that allocates.
   InputValues settings{};
+  /// The functions that are the two paths to compare. Either may be empty.
+  std::string cpu_entry{};
+  std::string gpu_entry{};
+  /// The CPU path as a run of its own, from `analyse_cpu_path`.
+  std::shared_ptr<const bloat::CpuPath> cpu_path{};
+  bool explains = false;  ///< Fills in `Result::explanation`.
 };
 
 /// Compiles the files, and links in the bodies that the models rely on. Throws `InputError`.
@@ -28,5 +38,8 @@ Program load_program(CompileRequest request);
 Result analyse(const Program& program, const Scenario& scenario);
 /// The same with formulas, and for a library once for each entry. Throws `InputError`.
 std::vector<Result> analyse_fully(const Program& program, const Scenario& scenario);
+/// What a run holds of the host's memory: in its `cpu_entry`, or else in all. Throws `InputError`.
+std::shared_ptr<const bloat::CpuPath> analyse_cpu_path(const Program& program,
+                                                       const Scenario& scenario);
 
 }  // namespace vramfit

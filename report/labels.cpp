@@ -5,7 +5,7 @@
 namespace vramfit {
 
 std::string_view to_string(Space space) {
-  return std::array{"device", "array", "managed", "pinned", "library"}.at(
+  return std::array{"device", "array", "managed", "pinned", "library", "host"}.at(
       static_cast<unsigned>(space));
 }
 

@@ -12,6 +12,10 @@
 
 namespace vramfit {
 
+namespace bloat {
+struct Explanation;
+}
+
 /// All that is known of one program on one target.
 struct Result {
   std::string name;
@@ -27,6 +31,9 @@ struct Result {
   /// Why the program could not be analysed. If it is set, so is a finding that says the same.
   std::string failure{};
   std::vector<SuppressedFinding> suppressed{};
+  std::shared_ptr<const bloat::Comparison>
+      comparison{};  ///< With the CPU; null where none is made.
+  std::shared_ptr<const bloat::Explanation> explanation{};  ///< Null but for the full report.
 };
 
 struct TextStyle {

@@ -53,10 +53,15 @@ struct SuppressedFinding {
   By by = By::Comment;
 };
 
+namespace bloat {
+struct Comparison;
+}
+
 struct RuleInput {
   const Footprint& footprint;
   const Estimate& estimate;
   const Target& target;
+  const bloat::Comparison* comparison = nullptr;  ///< With the CPU; null where none is made.
   Lifetimes lifetimes = trace_lifetimes(footprint);
 };
 

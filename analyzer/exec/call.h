@@ -70,9 +70,13 @@ class Call {
   /// The safe effect of any function: clobbers its writable arguments and gives an unknown result.
   virtual void clobber_arguments(CauseId cause) = 0;
   /// Makes unknown the GPU-visible memory that a kernel or a library could write, given `roots`.
+  /// The work uses every block that they or the call's arguments lead to. Without roots, it may
+  /// repeat any earlier work.
   virtual void clobber_gpu_memory(std::span<const Value> roots, CauseId cause) = 0;
   /// Host memory, uninitialised.
   [[nodiscard]] virtual Value allocate_host(const Expr& bytes) = 0;
+  /// The same, where the program asks for it and so it counts towards the host's peak.
+  [[nodiscard]] virtual Value allocate_for_program(const Expr& bytes, const CallShape& shape) = 0;
   /// The size of the object that `pointer` points into.
   [[nodiscard]] virtual std::optional<Expr> object_bytes(Value pointer) = 0;
   /// Zeroed bytes that last for the run, where a model keeps state that forks and merges.
@@ -92,6 +96,11 @@ class Call {
   /// The request that `pointer` came from, or null.
   [[nodiscard]] virtual const Allocation* allocation_of(Value pointer) = 0;
   virtual void record(Event event) = 0;
+  /// From here on, work may be queued beside other work, and lasts until `note_wait`.
+  virtual void note_stream() = 0;
+  virtual void note_wait() = 0;
+  /// The work of this call is a launch of `kernel`, or of any kernel if it is null.
+  virtual void note_kernel(const Kernel* kernel) = 0;
   [[nodiscard]] virtual SiteId site(const CallShape& shape) = 0;
   /// Bounds what the card must hold at this point of the run.
   [[nodiscard]] virtual Range gpu_bytes_in_use(unsigned gpu) = 0;
@@ -141,6 +150,9 @@ struct Model {
   unsigned arity = 0;
   bool allocates = false;      ///< It may take GPU memory or pinned memory.
   bool replaces_body = false;  ///< It applies even where the program defines the function.
+  /// It never hands a block to the GPU. Any other model uses the blocks that its arguments lead to,
+  /// and is taken to keep those that it neither copies, fills nor launches work on.
+  bool host_only = false;
 };
 
 /// Finds the model for a symbol and its demangled signature. Asked once for each function.

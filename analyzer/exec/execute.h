@@ -43,6 +43,10 @@ struct ExecutionRequest {
   /// The function to start from, with its parameters as inputs. Empty for `main`.
   std::string entry;
   InputChoices choices;
+  bool records_uses = false;  ///< Fills in `Footprint::activity`.
+  bool counts_host = false;   ///< Records the program's own heap as blocks of `Space::Host`.
+  std::string focus;          ///< A function whose calls go into `Activity::focus`.
+  std::string replaced;       ///< A function that `focus` is called in place of, if it can be.
   InputBook* book = nullptr;  ///< Set by the `Executor`.
 };
 

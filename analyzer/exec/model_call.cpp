@@ -163,6 +163,10 @@ Value ModelCall::allocate_host(const Expr& bytes) {
   return Value::pointer(machine_.create_on_heap(*state_, bytes));
 }
 
+Value ModelCall::allocate_for_program(const Expr& bytes, const CallShape& /*shape*/) {
+  return allocate_host(bytes);
+}
+
 std::optional<Expr> ModelCall::object_bytes(Value pointer) {
   pointer = Values::resolve(pointer, state_->facts);
   const Object* object = pointer.has_object() ? state_->memory.find(pointer.object()) : nullptr;

@@ -41,6 +41,7 @@ class ModelCall final : public Call {
   void clobber_arguments(CauseId cause) override;
   void clobber_gpu_memory(std::span<const Value> roots, CauseId cause) override;
   [[nodiscard]] Value allocate_host(const Expr& bytes) override;
+  [[nodiscard]] Value allocate_for_program(const Expr& bytes, const CallShape& shape) override;
   [[nodiscard]] std::optional<Expr> object_bytes(Value pointer) override;
   [[nodiscard]] Value variable(std::string_view name) override;
   [[nodiscard]] Value thread_variable(std::string_view name) override;
@@ -50,6 +51,9 @@ class ModelCall final : public Call {
   void release(Value pointer, Family family) override;
   [[nodiscard]] const Allocation* allocation_of(Value pointer) override;
   void record(Event event) override;
+  void note_stream() override {}
+  void note_wait() override {}
+  void note_kernel(const Kernel* /*kernel*/) override {}
   [[nodiscard]] SiteId site(const CallShape& shape) override;
   [[nodiscard]] Range gpu_bytes_in_use(unsigned gpu) override;
   [[nodiscard]] Footprint& tables() override { return machine_.ledger.footprint; }

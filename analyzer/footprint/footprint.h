@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -19,6 +20,7 @@ enum class Space : std::uint8_t {
   Managed,
   Pinned,   ///< Page-locked host memory, allocated or registered.
   Library,  ///< What a library takes for a handle or a plan, already rounded.
+  Host,     ///< The ordinary heap. Only an execution that is asked to count it has such blocks.
 };
 
 /// The calls that may release a block.
@@ -32,6 +34,9 @@ enum class Reserve : std::uint8_t { None, Printf, Assert, Malloc, MallocAndPrint
 
 /// Indexes `Footprint::allocations`.
 using AllocationId = std::uint32_t;
+
+/// Orders what happens in any one run, within one thread and one turn of each `Loop`.
+using Moment = std::uint64_t;
 
 /// One request. Inside a `Loop`, it stands for one request a turn.
 struct Allocation {
@@ -49,6 +54,7 @@ struct Allocation {
   Reserve reserve = Reserve::None;
   Expr limit{};  ///< The stack or heap limit behind `reserve`. Zero for the default.
   Api api = Api::Cuda;
+  Moment moment = 0;
 };
 
 /// Why a value is not known, or why code was not followed.
@@ -94,6 +100,7 @@ struct Release {
   AllocationId id = 0;
   Family family = Family::Device;
   SiteId site = 0;
+  Moment moment = 0;
 };
 
 /// A release through an unknown pointer: of one `untracked` block of the family, or of none.
@@ -174,6 +181,8 @@ struct StaticData {
   std::string module{};
 };
 
+struct Activity;
+
 /// Everything that a program does to GPU memory, in all of its runs.
 struct Footprint {
   Events events;
@@ -189,6 +198,7 @@ struct Footprint {
   std::vector<StrayRelease> stray_releases;
   /// What the result takes for granted, beyond what holds for every program.
   std::vector<std::string> assumptions;
+  std::shared_ptr<const Activity> activity;  ///< Null where uses were not recorded.
 };
 
 }  // namespace vramfit

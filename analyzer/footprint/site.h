@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Frame {
   std::string function;  ///< The function that `where` lies in.
 };
 
+struct Element;
+
 /// A call as its author thinks of it: outside libraries and allocation wrappers.
 struct Site {
   Location where;
@@ -28,6 +31,7 @@ struct Site {
   std::string call;       ///< Such as `cudaMalloc`, or the library call that needs a temporary.
   /// Every call in user code on the way, innermost first, wrappers and `where` included.
   std::vector<Frame> path;
+  std::shared_ptr<const Element> element{};  ///< Of a buffer; null where the source does not say.
 };
 
 /// Indexes `Footprint::sites`.

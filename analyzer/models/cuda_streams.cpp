@@ -8,7 +8,13 @@
 namespace vramfit::models {
 namespace {
 
+void create_stream(Call& call) {
+  call.note_stream();
+  create_handle(call);
+}
+
 void wait(Call& call) {
+  call.note_wait();
   synchronize(call);
   touch_gpu(call);
 }
@@ -53,8 +59,9 @@ void report_second(Call& call) {
 
 constexpr Row rows[] = {
     {"cudaStreamCreate|cudaStreamCreateWithFlags|cudaStreamCreateWithPriority|cuStreamCreate|"
-     "cuStreamCreateWithPriority|cudaEventCreate|cudaEventCreateWithFlags|cuEventCreate",
-     1, create_handle},
+     "cuStreamCreateWithPriority",
+     1, create_stream},
+    {"cudaEventCreate|cudaEventCreateWithFlags|cuEventCreate", 1, create_handle},
     {"cudaDeviceSynchronize|cudaThreadSynchronize|cudaStreamSynchronize|cudaEventSynchronize|"
      "cuCtxSynchronize|cuStreamSynchronize|cuEventSynchronize",
      0, wait},

@@ -8,19 +8,27 @@ namespace {
 
 template <unsigned size_argument>
 void allocate(Call& call) {
-  call.give(call.allocate_host(call.size(size_argument)));
+  call.give(call.allocate_for_program(call.size(size_argument), {{}, {size_argument}}));
 }
 
-void allocate_cleared(Call& call) { call.give(allocate_zeroed(call, call.size(0) * call.size(1))); }
+Value cleared_block(Call& call, const Expr& bytes, const CallShape& shape) {
+  const Value block = call.allocate_for_program(bytes, shape);
+  call.fill(block, Value::known(0), bytes);
+  return block;
+}
+
+void allocate_cleared(Call& call) {
+  call.give(cleared_block(call, call.size(0) * call.size(1), {{}, {0, 1}}));
+}
 
 void allocate_through(Call& call) {
-  call.store(call.arg(0), call.allocate_host(call.size(2)), 8);
+  call.store(call.arg(0), call.allocate_for_program(call.size(2), {0, {2}}), 8);
   succeed(call);
 }
 
 void resize(Call& call, const Expr& bytes) {
   const Value old = call.arg(0);
-  const Value block = call.allocate_host(bytes);
+  const Value block = call.allocate_for_program(bytes, {{}, {1}});
   when(call, negate(is_null(call, old)), [&] {
     const auto had = call.object_bytes(old);
     if (had) {
@@ -48,7 +56,7 @@ void map_memory(Call& call) {
   constexpr Integer fixed = 0x10;
   const Expr flags = call.integer(3);
   if (bitwise(Op::BitAnd, flags, fixed) != Expr(0)) return cannot_follow(call);
-  const Value block = allocate_zeroed(call, call.size(1));
+  const Value block = cleared_block(call, call.size(1), {{}, {1}});
   if (bitwise(Op::BitAnd, flags, anonymous) != Expr(anonymous)) {
     overwrite(call, block, call.size(1), call.cause(Cause::Kind::File, "the contents of a file"));
   }

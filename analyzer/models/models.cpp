@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "analyzer/models/names.h"
@@ -18,17 +19,24 @@ namespace {
 class Index {
  public:
   Index() {
-    for (const Table table : {cuda_array_models(),  cuda_context_models(), cuda_copy_models(),
-                              cuda_device_models(), cuda_graph_models(),   cuda_kernel_models(),
-                              cuda_memory_models(), cuda_pool_models(),    cuda_stream_models(),
-                              cufft_models(),       gpu_library_models(),  cxx_library_models(),
-                              file_models(),        host_memory_models(),  math_models(),
-                              printf_models(),      process_models(),      runtime_support_models(),
-                              scanf_models(),       stream_input_models(), stream_output_models(),
-                              string_models(),      thread_models()}) {
+    for (const Table table :
+         {cuda_array_models(), cuda_context_models(), cuda_copy_models(), cuda_device_models(),
+          cuda_graph_models(), cuda_kernel_models(), cuda_memory_models(), cuda_pool_models(),
+          cuda_stream_models(), cufft_models(), gpu_library_models()}) {
       for (const Row& row : table) add(row);
     }
+    for (const Table table :
+         {cxx_library_models(), file_models(), host_memory_models(), math_models(), printf_models(),
+          process_models(), runtime_support_models(), scanf_models(), stream_input_models(),
+          stream_output_models(), string_models(), thread_models()}) {
+      for (const Row& row : table) {
+        add(row);
+        host_only_.insert(&row);
+      }
+    }
   }
+
+  [[nodiscard]] bool is_host_only(const Row& row) const { return host_only_.contains(&row); }
 
   [[nodiscard]] const Row* find(const std::string& name) const {
     if (const auto found = exact_.find(name); found != exact_.end()) return found->second;
@@ -54,6 +62,7 @@ class Index {
 
   std::unordered_map<std::string_view, const Row*> exact_;
   std::vector<std::pair<std::string, const Row*>> patterns_;
+  std::unordered_set<const Row*> host_only_;
 };
 
 }  // namespace
@@ -66,7 +75,8 @@ std::optional<Model> find_model(std::string_view symbol, std::string_view signat
   return Model{.run = row->run,
                .arity = row->arity,
                .allocates = row->trait == models::Trait::Allocates,
-               .replaces_body = row->trait == models::Trait::ReplacesBody};
+               .replaces_body = row->trait == models::Trait::ReplacesBody,
+               .host_only = index.is_host_only(*row)};
 }
 
 std::vector<std::string_view> runtime_libraries() { return {embedded::model_runtime()[0].content}; }

@@ -89,6 +89,8 @@ Cell Walker::make_block(AllocationId id, const Expr& bytes) {
     case Space::Library:
       spread(cell, Kind::Held, asked);
       break;
+    case Space::Host:
+      break;
   }
   return cell;
 }

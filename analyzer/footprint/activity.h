@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "analyzer/footprint/footprint.h"
+
+// What a program does with its blocks. None of it changes how much memory is held.
+namespace vramfit {
+
+/// One end of the time in which a block is needed.
+struct UseMark {
+  Moment moment = 0;
+  SiteId site = 0;
+  bool is_loop = false;  ///< `site` is a loop around the use.
+};
+
+/// The uses of one block of device memory, in all runs.
+struct BlockUses {
+  std::optional<UseMark> first;
+  std::optional<UseMark> last;
+  /// A pointer to it went where the analysis cannot follow, so it may be in use at any time.
+  bool is_open = false;
+  bool reaches_own_kernel = false;  ///< And not only copies and libraries.
+  /// The lowest id among the blocks that work uses together with it, directly or not.
+  AllocationId team = 0;
+};
+
+/// Host memory that is copied to or from the GPU.
+struct HostBuffer {
+  SiteId site = 0;  ///< Its allocation, or else its first copy.
+  Expr bytes;
+};
+
+struct Transfer {
+  AllocationId block = 0;
+  std::uint32_t host_buffer = 0;  ///< Indexes `Activity::host_buffers`.
+};
+
+/// From the start of a call to its end.
+struct Period {
+  Moment begin = 0;
+  Moment end = 0;
+};
+
+struct Activity {
+  std::vector<BlockUses> uses;  ///< One for each of `Footprint::allocations`.
+  std::vector<HostBuffer> host_buffers;
+  std::vector<Transfer> transfers;
+  std::vector<Period> focus;  ///< The calls of the function that the execution was to look for.
+  bool has_streams = false;
+};
+
+}  // namespace vramfit

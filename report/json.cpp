@@ -1,49 +1,16 @@
-#include <nlohmann/json.hpp>
-
+#include "report/json_values.h"
 #include "report/labels.h"
 
 namespace vramfit {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int schema = 1;
-
-template <class Items, class Convert>
-Json list(const Items& items, const Convert& convert) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(convert(item));
-  return array;
-}
-
-Json bounds(const ByteBounds& bytes) {
-  return {{"min", bytes.min.count()}, {"max", bytes.max ? Json(bytes.max->count()) : Json()}};
-}
 
 Json figure(const Figure& size) {
   return {{"bytes", size.bytes.count()},
           {"low", size.low.count()},
           {"high", size.high.count()},
           {"origin", to_string(size.origin)}};
-}
-
-Json located(Json object, const Location& where) {
-  object["file"] = where.file;
-  object["line"] = where.line;
-  object["column"] = where.column;
-  return object;
-}
-
-Json finding_json(const Finding& finding) {
-  Json object =
-      located({{"rule", finding.rule}, {"severity", to_string(finding.severity)}}, finding.where);
-  object["message"] = finding.message;
-  object["related"] = list(finding.related, [](const Related& related) {
-    return located({{"message", related.message}}, related.where);
-  });
-  object["notes"] = finding.notes;
-  object["help"] = finding.help;
-  return object;
 }
 
 Json buffer_json(const Buffer& buffer, const Footprint& footprint) {
@@ -65,13 +32,6 @@ Json target_json(const Target& target) {
           {"host_memory", target.host_memory ? Json(target.host_memory->count()) : Json()},
           {"memory", figure(target.device.memory)},
           {"context", figure(target.device.context)}};
-}
-
-/// Every input has a type of 64 bits at most.
-Json number(std::optional<Integer> value) {
-  if (!value) return {};
-  return *value < 0 ? Json(static_cast<std::int64_t>(*value))
-                    : Json(static_cast<std::uint64_t>(*value));
 }
 
 Json input_json(const InputSummary& input) {
@@ -151,10 +111,8 @@ Json device_json(const DeviceProfile& device) {
           {"properties", device.properties}};
 }
 
-/// Source files and their names need not be UTF-8.
 std::string document(const char* key, Json items) {
-  const Json root{{"schema", schema}, {key, std::move(items)}};
-  return root.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_text({{"schema", schema}, {key, std::move(items)}});
 }
 
 }  // namespace

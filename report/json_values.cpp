@@ -1,0 +1,38 @@
+#include "report/json_values.h"
+
+namespace vramfit {
+
+Json bounds(const ByteBounds& bytes) {
+  return {{"min", bytes.min.count()}, {"max", bytes.max ? Json(bytes.max->count()) : Json()}};
+}
+
+Json number(std::optional<Integer> value) {
+  if (!value) return {};
+  return *value < 0 ? Json(static_cast<std::int64_t>(*value))
+                    : Json(static_cast<std::uint64_t>(*value));
+}
+
+Json located(Json object, const Location& where) {
+  object["file"] = where.file;
+  object["line"] = where.line;
+  object["column"] = where.column;
+  return object;
+}
+
+Json finding_json(const Finding& finding) {
+  Json object =
+      located({{"rule", finding.rule}, {"severity", to_string(finding.severity)}}, finding.where);
+  object["message"] = finding.message;
+  object["related"] = list(finding.related, [](const Related& related) {
+    return located({{"message", related.message}}, related.where);
+  });
+  object["notes"] = finding.notes;
+  object["help"] = finding.help;
+  return object;
+}
+
+std::string json_text(const Json& root) {
+  return root.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace vramfit

@@ -23,6 +23,7 @@ struct Scenario {
   Budgets budgets;
   std::string entry{};  ///< Empty for `main`, or without one for every function that allocates.
   InputValues settings{};
+  std::string input_folder{};  ///< The files under it are read. Empty for none.
   /// The functions that are the two paths to compare. Either may be empty.
   std::string cpu_entry{};
   std::string gpu_entry{};

@@ -16,6 +16,7 @@
 namespace vramfit {
 
 class DeviceCode;
+class Surroundings;
 
 /// All that a model sees of the execution: one call, in one state.
 /// Arguments are those of the x86-64 ABI: a large result's address comes first, and a small struct
@@ -107,6 +108,7 @@ class Call {
   /// For the tables that events and findings refer to. Its events are not written yet.
   [[nodiscard]] virtual Footprint& tables() = 0;
   [[nodiscard]] virtual DeviceCode& device_code() = 0;
+  [[nodiscard]] virtual Surroundings& surroundings() = 0;
   /// `expr` as it is on this path, marked with its range there.
   [[nodiscard]] virtual Expr bounded(const Expr& expr) const = 0;
   virtual void assume(std::string_view assumption) = 0;

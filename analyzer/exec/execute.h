@@ -16,6 +16,8 @@ namespace vramfit {
 /// Every budget counts work and not time, so that results repeat.
 struct Budgets {
   std::uint64_t steps = 60'000'000;  ///< For one pass over the program.
+  /// In a loop that a size depends on, this many instructions on known values count as one step.
+  unsigned known_per_step = 32;
   unsigned call_depth = 2'000;
   std::uint64_t memory_bytes = std::uint64_t{1} << 30;
 };
@@ -43,6 +45,7 @@ struct ExecutionRequest {
   /// The function to start from, with its parameters as inputs. Empty for `main`.
   std::string entry;
   InputChoices choices;
+  std::string input_folder;   ///< The files under it are read. Empty for none.
   bool records_uses = false;  ///< Fills in `Footprint::activity`.
   bool counts_host = false;   ///< Records the program's own heap as blocks of `Space::Host`.
   std::string focus;          ///< A function whose calls go into `Activity::focus`.

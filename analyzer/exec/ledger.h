@@ -20,6 +20,9 @@ class Ledger {
   const llvm::Instruction* here = nullptr;
   /// Work done so far. Slow operations add more than one.
   std::uint64_t steps = 0;
+  /// How many of them worked on known values alone, and how many more such were not counted.
+  std::uint64_t known_steps = 0;
+  std::uint64_t waived_steps = 0;
 
   /// Brackets the callee of the call at `here`.
   void enter_call();

@@ -52,6 +52,7 @@ class Machine final : public MemoryContext {
   Overflows overflows{ledger};
   CustodyWatch custody{*this};
   std::shared_ptr<DeviceCode> device_code;
+  std::shared_ptr<Surroundings> surroundings;
   /// Set where the machine runs a GPU thread in place of the host.
   class ThreadWatch* thread_watch = nullptr;
   /// The first stack id that is free.

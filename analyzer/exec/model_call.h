@@ -58,6 +58,7 @@ class ModelCall final : public Call {
   [[nodiscard]] Range gpu_bytes_in_use(unsigned gpu) override;
   [[nodiscard]] Footprint& tables() override { return machine_.ledger.footprint; }
   [[nodiscard]] DeviceCode& device_code() override { return *machine_.device_code; }
+  [[nodiscard]] Surroundings& surroundings() override { return *machine_.surroundings; }
   [[nodiscard]] Expr bounded(const Expr& expr) const override {
     return state_->facts.bounded(expr);
   }

@@ -108,6 +108,10 @@ Json device_json(const DeviceProfile& device) {
           {"product", device.product},
           {"memory", figure(device.memory)},
           {"context", figure(device.context)},
+          {"opencl",
+           {{"largest_buffer", figure(device.opencl.largest_buffer)},
+            {"address_space",
+             device.opencl.address_space ? figure(*device.opencl.address_space) : Json()}}},
           {"properties", device.properties}};
 }
 

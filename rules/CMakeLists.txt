@@ -4,10 +4,12 @@ add_library(vramfit_rules
   shared_memory_limit.cpp
   allocation_too_large.cpp device_overcommit.cpp incomplete_analysis.cpp phrases.cpp rules.cpp)
 target_sources(vramfit_rules PRIVATE
+  address_space_limit.cpp
   leak.cpp
   lifetimes.cpp
   managed_oversubscription.cpp
   mismatched_free.cpp
+  opencl_findings.cpp
   over_budget.cpp
   piles.cpp
   pinned_overcommit.cpp

@@ -3,20 +3,26 @@
 #include <map>
 
 #include "analyzer/target/verdict.h"
+#include "rules/opencl_findings.h"
 #include "rules/phrases.h"
 
 namespace vramfit {
 namespace {
 
 constexpr RuleDoc doc{
-    .what = "One request is larger than all that the card has free.",
+    .what =
+        "One request is larger than all that the card has free, or than OpenCL allows one buffer.",
     .why =
         "It fails even on an idle card, so freeing other buffers cannot help. Such a size often "
-        "grows with the square of an input, or comes from a negative number.",
+        "grows with the square of an input, or comes from a negative number. OpenCL also limits "
+        "each buffer, to `CL_DEVICE_MAX_MEM_ALLOC_SIZE`: on NVIDIA's cards, a quarter of the "
+        "memory.",
     .example =
         "size_t n = 160000;\n"
         "cudaMalloc(&distances, n * n * sizeof(float));  // 95.4 GiB\n",
-    .fix = "Compute the buffer in tiles or batches that fit, or check how its size comes about.",
+    .fix =
+        "Compute the buffer in tiles or batches that fit, or check how its size comes about. In "
+        "OpenCL, several smaller buffers may hold the same data.",
     .limits =
         "An error means that every successful run makes such a request. A warning means that "
         "some run may, or that only the largest cards of the model would do. A size that "
@@ -61,6 +67,10 @@ void check(const RuleInput& in, Findings& out) {
     if (request.meaningful <= limit) continue;
     Request& kept = largest[in.footprint.sites.at(request.site).where];
     if (request.meaningful > kept.meaningful) kept = request;
+  }
+  for (Finding& finding : oversized_opencl_buffers(in)) {
+    largest.erase(finding.where);
+    out.push_back(std::move(finding));
   }
   for (const auto& [where, request] : largest) out.push_back(describe(in, request));
 }

@@ -71,7 +71,7 @@ void check(const RuleInput& in, Findings& out) {
                         size_of_each(pile), amount_of(pile)),
         .label = pile.conditional ? "not released on some paths" : "never released",
         .help = fmt::format("release it with {} on every path, or give it an owner that does",
-                            release_call(family_in(pile.space)))};
+                            release_call(family_in(pile.space), pile.api, site))};
     if (pile.count.high > 1) finding.notes = filling_notes(in, pile);
     finding.related.push_back(
         {in.footprint.sites[*pile.lost_at].where, "no pointer to it is left here"});

@@ -44,7 +44,8 @@ Finding describe(const RuleInput& in, const FailedRelease& failed) {
   } else {
     finding.message = fmt::format("{} comes from `{}` and is released by {}", block, taken.call,
                                   release_call(failed.release.family));
-    finding.help = fmt::format("release it with {}", release_call(request.family));
+    finding.help =
+        fmt::format("release it with {}", release_call(request.family, request.api, taken));
   }
   finding.related.push_back({taken.where, "allocated here"});
   add_path(site, finding.related);
@@ -62,7 +63,8 @@ Finding describe(const RuleInput& in, const StrayRelease& stray) {
     finding.help = "release the block once, through the pointer that its allocation gave";
     finding.related.push_back({taken.where, "allocated here"});
   } else {
-    finding.message = fmt::format("`{}` is given memory that CUDA did not allocate", site.call);
+    finding.message = fmt::format("`{}` is given memory that {} did not allocate", site.call,
+                                  in.estimate.opencl ? "OpenCL" : "CUDA");
     finding.help = "use `free` after `malloc`, `delete` after `new`, and nothing for a variable";
   }
   add_path(site, finding.related);

@@ -27,10 +27,11 @@ class Piles {
 
   Pile& add(const Leftover& leftover, Range count) {
     const Allocation& request = footprint_.allocations[leftover.id];
-    Pile& pile = piles_
-                     .try_emplace(footprint_.sites[request.site].where,
-                                  Pile{.site = request.site, .space = request.space})
-                     .first->second;
+    Pile& pile =
+        piles_
+            .try_emplace(footprint_.sites[request.site].where,
+                         Pile{.site = request.site, .space = request.space, .api = request.api})
+            .first->second;
     const Range each = intersect(request.bytes.range(), {0, unbounded});
     pile.count = pile.count + count;
     pile.each = {std::min(pile.each.low, each.low), std::max(pile.each.high, each.high)};
@@ -120,6 +121,12 @@ std::string_view release_call(Family family) {
     default:
       return "`cudaFree`";
   }
+}
+
+std::string_view release_call(Family family, Api api, const Site& site) {
+  if (api == Api::Cuda) return release_call(family);
+  if (api == Api::Fortran) return "`deallocate`";
+  return site.call == "clSVMAlloc" ? "`clSVMFree`" : "`clReleaseMemObject`";
 }
 
 }  // namespace vramfit

@@ -18,6 +18,7 @@ struct Pile {
   std::optional<SiteId> loop{};
   std::optional<CauseId> open_end{};
   bool conditional = false;
+  Api api = Api::Cuda;
 };
 
 /// The blocks that the program has no pointer to any more.
@@ -31,5 +32,7 @@ std::string size_of_each(const Pile& pile);
 std::vector<std::string> filling_notes(const RuleInput& input, const Pile& pile);
 /// The call that releases a block of the family.
 std::string_view release_call(Family family);
+/// The same, in the words of the API that took the block at `site`.
+std::string_view release_call(Family family, Api api, const Site& site);
 
 }  // namespace vramfit

@@ -6,6 +6,7 @@
 
 namespace vramfit {
 
+extern const Rule address_space_limit;
 extern const Rule allocation_too_large;
 extern const Rule constant_memory_limit;
 extern const Rule device_overcommit;
@@ -46,6 +47,7 @@ std::span<const Rule* const> all_rules() {
                                     &shared_memory_limit,
                                     &constant_memory_limit,
                                     &allocation_too_large,
+                                    &address_space_limit,
                                     &device_overcommit,
                                     &over_budget,
                                     &pinned_overcommit,

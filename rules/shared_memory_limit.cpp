@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "rules/breaches.h"
+#include "rules/opencl_findings.h"
 
 namespace vramfit {
 namespace {
@@ -17,7 +18,8 @@ constexpr RuleDoc doc{
         "before the launch, for each instance of a template; or use smaller tiles.",
     .limits =
         "Static shared memory is counted without padding, as compiled for compute capability "
-        "9.0. Launches through the driver API and graph nodes are not checked."};
+        "9.0. Launches through the driver API and graph nodes are not checked. Of an OpenCL "
+        "kernel, only the `__local` arguments count."};
 
 std::string advice(const RuleInput& in, const LimitCheck& check) {
   const auto& properties = in.target.device.properties;
@@ -57,6 +59,7 @@ void check(const RuleInput& in, Findings& out) {
     finding.help = advice(in, check);
     out.push_back(std::move(finding));
   }
+  for (Finding& finding : oversized_opencl_groups(in)) out.push_back(std::move(finding));
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ void check(const RuleInput& in, Findings& out) {
                             ? &footprint.sites[footprint.allocations[*overrun.allocation].site]
                             : nullptr;
     if (!seen.insert((taken != nullptr ? *taken : access).where).second) continue;
-    const bool is_copy = access.call.find("Mem") != std::string::npos;
+    const bool is_copy = access.call.find("Launch") == std::string::npos;
     Finding finding{
         .severity = overrun.certain ? Severity::Error : Severity::Warning,
         .where = access.where,

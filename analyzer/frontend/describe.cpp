@@ -133,7 +133,12 @@ View view_by_types(const notes::Call& call, const CallShape& shape) {
   View view;
   view.in_thin_function = call.in_thin_function;
   const auto out = llvm::find_if(call.arguments, [](const auto& a) { return a.receives_pointer; });
-  const auto count = llvm::find_if(call.arguments, [](const auto& a) { return a.is_integer; });
+  auto count = llvm::find_if(call.arguments, [](const auto& a) { return a.is_integer; });
+  // A class around a call that returns its block, such as `cl::Buffer`, takes flags before the
+  // size.
+  for (size_t i = 0; !shape.receiver && i <= shape.sizes[0] && i < call.arguments.size(); ++i) {
+    if (call.arguments[i].is_integer) count = call.arguments.begin() + i;
+  }
   if (out != call.arguments.end()) {
     view.receiver = out->target;
   } else if (!call.object.name.empty() || call.object.exit != Receiver::Exit::None) {

@@ -3,6 +3,7 @@ add_library(vramfit_models
   cuda_copies.cpp cuda_device.cpp cuda_graphs.cpp cuda_kernels.cpp cuda_memory.cpp cuda_pools.cpp
   cuda_streams.cpp cufft.cpp cxx_library.cpp format.cpp gpu_libraries.cpp gpu_state.cpp
   cuda_launch.cpp cuda_limits.cpp device_functions.cpp
+  opencl_commands.cpp opencl_memory.cpp opencl_objects.cpp opencl_queries.cpp
   host_memory.cpp models.cpp names.cpp process.cpp runtime_support.cpp stream.cpp stream_input.cpp
   stream_output.cpp support.cpp text.cpp threads.cpp)
 target_link_libraries(vramfit_models PUBLIC vramfit_footprint PRIVATE vramfit_exec)

@@ -22,7 +22,8 @@ class Index {
     for (const Table table :
          {cuda_array_models(), cuda_context_models(), cuda_copy_models(), cuda_device_models(),
           cuda_graph_models(), cuda_kernel_models(), cuda_memory_models(), cuda_pool_models(),
-          cuda_stream_models(), cufft_models(), gpu_library_models()}) {
+          cuda_stream_models(), cufft_models(), gpu_library_models(), opencl_command_models(),
+          opencl_memory_models(), opencl_object_models(), opencl_query_models()}) {
       for (const Row& row : table) add(row);
     }
     for (const Table table :

@@ -38,6 +38,11 @@ Table cuda_stream_models();
 Table cufft_models();
 Table gpu_library_models();
 
+Table opencl_command_models();
+Table opencl_memory_models();
+Table opencl_object_models();
+Table opencl_query_models();
+
 Table cxx_library_models();
 Table file_models();
 Table host_memory_models();

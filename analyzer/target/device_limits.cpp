@@ -109,7 +109,9 @@ bool shows_excess(const Breach& breach) {
   const LimitCheck& check = breach.check;
   if (breach.degree != Degree::Certain) return false;
   if (check.kind == Kind::Stack) return check.each.range().low >= refused_stack_bytes;
-  return check.kind == Kind::Heap || check.kind == Kind::Shared || check.kind == Kind::SharedOptIn;
+  return check.kind == Kind::Heap || check.kind == Kind::Shared ||
+         check.kind == Kind::SharedOptIn || check.kind == Kind::OpenClBuffer ||
+         check.kind == Kind::OpenClLocal;
 }
 
 void blame(const Breach& breach, Uncertainties& out) {

@@ -4,6 +4,7 @@
 
 #include "analyzer/target/allocator.h"
 #include "analyzer/target/live.h"
+#include "analyzer/target/opencl_limits.h"
 #include "analyzer/target/verdict.h"
 #include "analyzer/target/walker.h"
 
@@ -61,6 +62,7 @@ class Estimator {
 
   Estimate run() && {
     estimate_.open_ended = notes_.open_ended;
+    estimate_.opencl = uses_opencl(footprint_);
     estimate_.device = usage(Kind::Device, 0);
     estimate_.arrays = usage(Kind::Array, 0);
     estimate_.pinned = usage(Kind::Pinned, 0);

@@ -61,6 +61,7 @@ struct Estimate {
   unsigned gpu = 0;  ///< The fullest.
   /// `total.max` reflects the width of an integer type, and not what the program does.
   bool open_ended = false;
+  bool opencl = false;  ///< The program takes memory through OpenCL, whose limits then apply.
   /// With `overheads`, they add up to the total. In the order of their first allocation.
   std::vector<Buffer> live;
   std::vector<Overhead> overheads;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analyzer/target/allocator.h"
+#include "analyzer/target/opencl_limits.h"
 
 namespace vramfit {
 namespace {
@@ -29,7 +30,7 @@ bool pinned_block_may_fail(const Estimate& estimate, const Footprint& footprint,
 
 /// Whether a limit other than the card's size is passed in every successful run.
 bool passes_host_limit(const Estimate& estimate, const Target& target) {
-  return pinned_surely_fails(estimate, target) ||
+  return pinned_surely_fails(estimate, target) || passes_address_space(estimate, target.device) ||
          (target.budget && estimate.total.min > *target.budget);
 }
 
@@ -37,6 +38,7 @@ bool may_pass_host_limit(const Estimate& estimate, const Footprint& footprint,
                          const Target& target) {
   const std::optional<Bytes> worst = worst_total(estimate);
   return pinned_may_fail(estimate, target) || pinned_block_may_fail(estimate, footprint, target) ||
+         may_pass_address_space(estimate, target.device) ||
          (target.budget && (!worst || *worst > *target.budget));
 }
 
@@ -154,13 +156,17 @@ Verdict decide(const Estimate& estimate, const Footprint& footprint, const Targe
 
 std::vector<DeviceProfile> devices_that_fit(const Estimate& estimate, const Target& target) {
   const std::optional<Bytes> worst = worst_with_managed(estimate);
+  const auto blocks_every_card = [](const Breach& breach) {
+    return blocks_fit(breach) && breach.check.kind != LimitCheck::Kind::OpenClBuffer;
+  };
   if (!worst || !estimate.overfull_banks.empty() ||
-      std::ranges::any_of(estimate.breaches, blocks_fit))
+      std::ranges::any_of(estimate.breaches, blocks_every_card))
     return {};
   std::vector<DeviceProfile> devices = known_devices();
   std::erase_if(devices, [&](const DeviceProfile& device) {
-    return fit_of(*worst - target.device.context.bytes + device.context.bytes, device) !=
-           Fit::Surely;
+    return !opencl_allows(estimate, device) ||
+           fit_of(*worst - target.device.context.bytes + device.context.bytes, device) !=
+               Fit::Surely;
   });
   return devices;
 }

@@ -99,7 +99,8 @@ TEST_P(CaseTest, TheFaultIsFoundWhereItIs) {
                                   }))
       << "wanted " << wanted << ", got\n"
       << to_text({&result, 1}, {});
-  if (rule.ends_with("-overcommit") || rule.ends_with("-too-large") || rule == "heap-exhaustion")
+  if (rule.ends_with("-overcommit") || rule.ends_with("-too-large") || rule == "heap-exhaustion" ||
+      rule == "address-space-limit")
     EXPECT_NE(result.estimate.verdict, Verdict::Fits);
 }
 

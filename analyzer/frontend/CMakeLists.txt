@@ -1,13 +1,15 @@
 find_library(CLANG_CPP clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
 # What decides the bitcode of a file. A change to any of it makes the cache start afresh.
-set(lowering annotate.cpp cache.cpp call_notes.cpp device_pass.cpp notes.cpp parse.cpp repair.cpp
-             scopes.cpp source_queries.cpp spelling.cpp syntax.cpp transcript.cpp translate.cpp)
+set(lowering annotate.cpp cache.cpp call_notes.cpp clang_command.cpp clang_run.cpp device_pass.cpp
+             file_view.cpp notes.cpp parse.cpp precompile.cpp precompiled_headers.cpp repair.cpp
+             scopes.cpp source_queries.cpp spelling.cpp syntax.cpp transcript.cpp translate.cpp
+             translation.cpp translator.cpp)
 set(preludes prelude.inc cuda_prelude.inc)
 
 add_library(vramfit_frontend ${lowering} child_processes.cpp compile.cpp cuda_headers.cpp
-                             describe.cpp device_link.cpp flags.cpp kernel_survey.cpp link.cpp
-                             program.cpp)
+                             describe.cpp device_link.cpp flags.cpp include_scanner.cpp
+                             kernel_survey.cpp link.cpp program.cpp source.cpp)
 vramfit_embed(vramfit_frontend preludes ${preludes})
 target_link_libraries(vramfit_frontend PUBLIC vramfit_footprint PRIVATE vramfit_llvm ${CLANG_CPP})
 target_compile_definitions(

@@ -121,19 +121,18 @@ class Annotator {
         generator_(generator),
         module_(*generator.GetModule()) {}
 
-  void run() {
+  void run(std::span<clang::Decl* const> user_declarations) {
     if (auto* annotations = module_.getNamedGlobal("llvm.global.annotations")) {
       annotations->eraseFromParent();
     }
     for (llvm::Function& function : module_) annotate_function(function);
     for (llvm::GlobalVariable& variable : module_.globals()) annotate_variable(variable);
-    for_each_user_declaration(context_, [&](clang::Decl& decl) {
-      user_files_.insert(location_of(decl.getLocation(), sources_).file);
-      if (auto* variable = dyn_cast<clang::VarDecl>(&decl)) note_static(*variable);
-    });
-    for (const std::string& path : user_files_) notes::add_user_file(module_, path);
+    for (const clang::Decl* decl : user_declarations) {
+      if (const auto* variable = dyn_cast<clang::VarDecl>(decl)) note_static(*variable);
+    }
+    note_user_files(user_declarations);
     note_layouts();
-    notes::add_device_pass(module_, choose_device_pass(context_));
+    notes::add_device_pass(module_, choose_device_pass(user_declarations, module_));
     pass_results_to_dropped_code(module_);
   }
 
@@ -202,6 +201,15 @@ class Annotator {
                       identity);
   }
 
+  void note_user_files(std::span<clang::Decl* const> user_declarations) {
+    std::set<StringRef> names;
+    for (const clang::Decl* decl : user_declarations) {
+      const clang::PresumedLoc place = sources_.getPresumedLoc(decl->getLocation());
+      if (place.isValid()) names.insert(place.getFilename());
+    }
+    for (const StringRef name : names) notes::add_user_file(module_, notes::tidy_path(name));
+  }
+
   void note_fields(const std::string& record, const std::string& name, clang::QualType type,
                    std::uint64_t offset) {
     const auto bytes = static_cast<std::uint64_t>(context_.getTypeSizeInChars(type).getQuantity());
@@ -243,13 +251,13 @@ class Annotator {
   clang::CodeGenerator& generator_;
   llvm::Module& module_;
   llvm::DenseMap<clang::FileID, bool> standard_files_;
-  std::set<std::string> user_files_;
 };
 
 }  // namespace
 
-void annotate(clang::ASTContext& context, clang::CodeGenerator& generator) {
-  Annotator(context, generator).run();
+void annotate(clang::ASTContext& context, std::span<clang::Decl* const> user_declarations,
+              clang::CodeGenerator& generator) {
+  Annotator(context, generator).run(user_declarations);
 }
 
 }  // namespace vramfit

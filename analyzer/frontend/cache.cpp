@@ -1,122 +1,153 @@
 #include "analyzer/frontend/cache.h"
 
-#include <fmt/core.h>
+#include <fcntl.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/CachePruning.h>
-#include <llvm/Support/raw_ostream.h>
-#include <llvm/Support/xxhash.h>
+#include <llvm/Support/Endian.h>
+#include <llvm/Support/FileSystem.h>
+#include <sys/stat.h>
+
+#include <fstream>
 
 namespace vramfit {
 namespace {
 
 using llvm::StringRef;
 
-constexpr std::uint64_t size_limit = std::uint64_t{2} << 30;
 constexpr StringRef separator("\0", 1);
+constexpr size_t digest_size = 32;
+/// Of a field's length, and of where it starts: Clang reads a precompiled header in place.
+constexpr size_t word_size = 8;
+/// Under one key. `check --base` asks for one for each changed hunk of a header.
+constexpr size_t version_limit = 64;
 
-std::string digest(StringRef text) {
-  const llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(text));
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
+size_t padded(size_t size) { return llvm::alignTo(size + 1, word_size); }
 
-std::string kind_of(const llvm::ErrorOr<llvm::vfs::Status>& status) {
-  if (!status) return "missing";
-  return status->isRegularFile() ? "file" : "other";
-}
-
-/// Serves the very bytes that were hashed, even if the file changes meanwhile.
-class Snapshot : public llvm::vfs::File {
- public:
-  Snapshot(const llvm::vfs::Status& status, std::unique_ptr<llvm::MemoryBuffer> content)
-      : status_(llvm::vfs::Status::copyWithNewSize(status, content->getBufferSize())),
-        content_(std::move(content)) {}
-
-  llvm::ErrorOr<llvm::vfs::Status> status() override { return status_; }
-  llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const llvm::Twine& name, int64_t,
-                                                               bool, bool) override {
-    return llvm::MemoryBuffer::getMemBufferCopy(content_->getBuffer(), name);
+// An entry is the digest of all that follows, then fields: each its length, its bytes and zeros.
+// The first field has a path and a state for each dependency.
+std::unique_ptr<llvm::MemoryBuffer> encode(const Dependencies& dependencies,
+                                           std::span<const StringRef> parts) {
+  std::string list;
+  for (const auto& [path, state] : dependencies) list += path + '\0' + state + '\0';
+  std::vector<StringRef> fields{list};
+  llvm::append_range(fields, parts);
+  size_t size = digest_size;
+  for (const StringRef field : fields) size += word_size + padded(field.size());
+  auto bytes = llvm::WritableMemoryBuffer::getNewMemBuffer(size);
+  char* next = bytes->getBufferStart() + digest_size;
+  for (const StringRef field : fields) {
+    llvm::support::endian::write64le(next, field.size());
+    llvm::copy(field, next + word_size);
+    next += word_size + padded(field.size());
   }
-  std::error_code close() override { return {}; }
-
- private:
-  llvm::vfs::Status status_;
-  std::unique_ptr<llvm::MemoryBuffer> content_;
-};
-
-bool still_holds(const std::string& path, StringRef state) {
-  RecordingFileSystem now;
-  if (state == kind_of(now.status(path))) return true;
-  (void)now.openFileForRead(path);
-  return now.dependencies().at(path) == state;
+  llvm::copy(digest(StringRef(bytes->getBufferStart(), size).drop_front(digest_size)),
+             bytes->getBufferStart());
+  return bytes;
 }
+
+std::unique_ptr<llvm::MemoryBuffer> read_file(const std::string& path) {
+  if (!llvm::sys::fs::is_regular_file(path)) return nullptr;
+  auto file = llvm::MemoryBuffer::getFile(path, false, /*RequiresNullTerminator=*/false);
+  return file ? std::move(*file) : nullptr;
+}
+
+/// All of it or nothing, whoever reads or writes meanwhile. LLVM's streams abort on a full disk.
+bool write_file(const std::string& path, StringRef content) {
+  llvm::SmallString<32> suffix;
+  llvm::sys::fs::createUniquePath(".%%%%%%%%%%%%", suffix, /*MakeAbsolute=*/false);
+  const std::string draft = path + suffix.c_str();
+  std::ofstream stream(draft, std::ios::binary);
+  stream << std::string_view(content);
+  stream.close();
+  if (stream && !llvm::sys::fs::rename(draft, path)) return true;
+  std::ignore = llvm::sys::fs::remove(draft);
+  return false;
+}
+
+/// A key's own file lists the names of its entries, the newest first.
+std::vector<std::string> read_names(const std::string& path) {
+  std::vector<std::string> names;
+  const auto list = read_file(path);
+  if (!list) return names;
+  for (const StringRef name : llvm::split(list->getBuffer(), '\n')) {
+    if (name.size() == digest_size && llvm::all_of(name, llvm::isHexDigit))
+      names.emplace_back(name);
+  }
+  return names;
+}
+
+/// Pruning goes by the time of access, which most file systems keep for a day, or not at all.
+void mark_as_used(const std::string& path) { utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
 
 }  // namespace
 
-llvm::ErrorOr<llvm::vfs::Status> RecordingFileSystem::status(const llvm::Twine& path) {
-  auto result = ProxyFileSystem::status(path);
-  seen_.emplace(path.str(), kind_of(result));
-  return result;
+CacheEntry::CacheEntry(const Dependencies& dependencies, std::span<const StringRef> parts)
+    : CacheEntry(encode(dependencies, parts)) {}
+
+CacheEntry::CacheEntry(std::unique_ptr<llvm::MemoryBuffer> bytes) : bytes_(std::move(bytes)) {
+  for (StringRef rest = bytes_->getBuffer().substr(digest_size); rest.size() >= word_size;) {
+    fields_.push_back(rest.substr(word_size, llvm::support::endian::read64le(rest.data())));
+    rest = rest.substr(word_size + padded(fields_.back().size()));
+  }
 }
 
-llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> RecordingFileSystem::openFileForRead(
-    const llvm::Twine& path) {
-  const auto found = status(path);
-  if (!found) return found.getError();
-  // A pipe or a device may never end.
-  if (!found->isRegularFile()) return std::make_error_code(std::errc::no_such_file_or_directory);
-  auto content = llvm::MemoryBuffer::getFile(path, false, false, /*IsVolatile=*/true);
-  std::string& state = seen_[path.str()];
-  if (state == "file") state = content ? digest((*content)->getBuffer()) : "unreadable";
-  if (!content) return content.getError();
-  return std::make_unique<Snapshot>(*found, std::move(*content));
+std::optional<CacheEntry> CacheEntry::decode(std::unique_ptr<llvm::MemoryBuffer> bytes) {
+  const StringRef all = bytes ? bytes->getBuffer() : "";
+  if (all.size() <= digest_size || all.take_front(digest_size) != digest(all.substr(digest_size)))
+    return std::nullopt;
+  return CacheEntry(std::move(bytes));
 }
 
-std::string Cache::path_of(std::span<const std::string> key) const {
+StringRef CacheEntry::name() const { return bytes().take_front(digest_size); }
+
+bool CacheEntry::all_dependencies(llvm::function_ref<bool(StringRef, StringRef)> test) const {
+  for (StringRef rest = fields_.at(0); !rest.empty();) {
+    const auto [path, after_path] = rest.split('\0');
+    const auto [state, after_state] = after_path.split('\0');
+    if (!test(path, state)) return false;
+    rest = after_state;
+  }
+  return true;
+}
+
+std::string Cache::path_of(const Key& key) const {
   const std::string version = VRAMFIT_FRONTEND_VERSION LLVM_VERSION_STRING;
   // LLVM prunes only files with this prefix.
   return folder_ / ("llvmcache-" + digest(version + llvm::join(key, separator)));
 }
 
-// An entry is a list of fields that end in a zero byte: the digest of all that follows, a path and
-// a state for each dependency, and an empty field. The content comes last.
-std::optional<CacheEntry> Cache::find(std::span<const std::string> key) const {
-  const auto file = llvm::MemoryBuffer::getFile(path_of(key));
-  if (!file) return std::nullopt;
-  StringRef rest = (*file)->getBuffer();
-  const auto next_field = [&] {
-    const auto [field, after] = rest.split(separator);
-    rest = after;
-    return field.str();
-  };
-  if (const std::string expected = next_field(); expected != digest(rest)) return std::nullopt;
-  CacheEntry entry;
-  for (std::string path = next_field(); !path.empty(); path = next_field()) {
-    const std::string state = next_field();
-    if (!still_holds(path, state)) return std::nullopt;
-    entry.dependencies.emplace(path, state);
+std::optional<CacheEntry> Cache::find(const Key& key, FileView& files) const {
+  const std::string list = path_of(key);
+  const auto holds = [&](StringRef path, StringRef state) { return files.holds(path, state); };
+  for (const std::string& name : read_names(list)) {
+    const std::string path = list + "-" + name;
+    std::optional<CacheEntry> entry = CacheEntry::decode(read_file(path));
+    if (!entry || entry->name() != name || !entry->all_dependencies(holds)) continue;
+    mark_as_used(list);
+    mark_as_used(path);
+    return entry;
   }
-  entry.content = rest;
-  return entry;
+  return std::nullopt;
 }
 
-void Cache::store(std::span<const std::string> key, const CacheEntry& entry) const {
-  std::string body;
-  llvm::raw_string_ostream fields(body);
-  for (const auto& [path, state] : entry.dependencies) {
-    if (!path.empty()) fields << path << separator << state << separator;
-  }
-  fields << separator << entry.content;
+// Of two runs that store under one key at once, one may go unlisted. It is compiled again.
+void Cache::store(const Key& key, const CacheEntry& entry) const {
   std::error_code ignored;
   std::filesystem::create_directories(folder_, ignored);
-  llvm::consumeError(llvm::writeToOutput(path_of(key), [&](llvm::raw_ostream& out) {
-    out << digest(body) << separator << body;
-    return llvm::Error::success();
-  }));
+  const std::string list = path_of(key);
+  const std::string name = entry.name().str();
+  if (!write_file(list + "-" + name, entry.bytes())) return;
+  std::vector<std::string> names = read_names(list);
+  std::erase(names, name);
+  names.insert(names.begin(), name);
+  names.resize(std::min(names.size(), version_limit));
+  write_file(list, llvm::join(names, "\n"));
 }
 
-void Cache::prune() const {
+void Cache::prune(std::uint64_t size_limit) const {
   llvm::CachePruningPolicy policy;
+  policy.Interval = std::chrono::seconds(0);
   policy.MaxSizeBytes = size_limit;
   llvm::pruneCache(folder_.string(), policy);
 }

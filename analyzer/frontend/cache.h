@@ -1,52 +1,55 @@
 #pragma once
 
-#include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
 
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
+
+#include "analyzer/frontend/file_view.h"
 
 namespace vramfit {
 
-/// For each path that was looked at, what was found: nothing, a folder, a file, or its content.
-using Dependencies = std::map<std::string, std::string>;
-
-/// The real file system, which notes all that a result could depend on.
-class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
+/// A result in parts, with what it depends on. Copies share their bytes.
+class CacheEntry {
  public:
-  RecordingFileSystem() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+  CacheEntry(const Dependencies& dependencies, std::span<const llvm::StringRef> parts);
+  /// Empty unless `bytes` are those of an entry, whole.
+  static std::optional<CacheEntry> decode(std::unique_ptr<llvm::MemoryBuffer> bytes);
 
-  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override;
-  bool exists(const llvm::Twine& path) override { return static_cast<bool>(status(path)); }
-  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override;
-
-  void depend_on(const Dependencies& more) { seen_.insert(more.begin(), more.end()); }
-  [[nodiscard]] const Dependencies& dependencies() const { return seen_; }
+  [[nodiscard]] llvm::StringRef bytes() const { return bytes_->getBuffer(); }
+  /// A digest of the parts and the dependencies.
+  [[nodiscard]] llvm::StringRef name() const;
+  /// A zero byte follows it.
+  [[nodiscard]] llvm::StringRef part(size_t index) const { return fields_.at(index + 1); }
+  /// Stops, and gives false, as soon as `test(path, state)` does.
+  bool all_dependencies(llvm::function_ref<bool(llvm::StringRef, llvm::StringRef)> test) const;
 
  private:
-  Dependencies seen_;
+  explicit CacheEntry(std::unique_ptr<llvm::MemoryBuffer> bytes);
+
+  std::shared_ptr<const llvm::MemoryBuffer> bytes_;
+  std::vector<llvm::StringRef> fields_;
 };
 
-struct CacheEntry {
-  std::string content;
-  Dependencies dependencies;
-};
-
-/// Results on disk. Trouble with the folder only ever costs time.
+/// Results on disk, several versions under one key. Trouble with the folder only ever costs time.
 class Cache {
  public:
+  using Key = std::vector<std::string>;
+  static constexpr std::uint64_t default_size_limit = std::uint64_t{2} << 30;
+
   explicit Cache(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  /// Empty unless the entry is whole, from this front end, and its dependencies are unchanged.
-  [[nodiscard]] std::optional<CacheEntry> find(std::span<const std::string> key) const;
-  void store(std::span<const std::string> key, const CacheEntry& entry) const;
+  /// Empty unless an entry is whole, from this front end, and its dependencies are unchanged.
+  [[nodiscard]] std::optional<CacheEntry> find(const Key& key, FileView& files) const;
+  void store(const Key& key, const CacheEntry& entry) const;
   /// Removes the entries that were used least recently, down to the size limit.
-  void prune() const;
+  void prune(std::uint64_t size_limit = default_size_limit) const;
 
  private:
-  [[nodiscard]] std::string path_of(std::span<const std::string> key) const;
+  [[nodiscard]] std::string path_of(const Key& key) const;
 
   std::filesystem::path folder_;
 };

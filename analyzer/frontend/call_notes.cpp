@@ -213,15 +213,16 @@ void attach(llvm::Function& function, const CallTable& table, clang::CodeGenerat
 
 }  // namespace
 
-void attach_call_notes(clang::ASTContext& context, clang::CodeGenerator& generator) {
+void attach_call_notes(clang::ASTContext& context, std::span<clang::Decl* const> user_declarations,
+                       clang::CodeGenerator& generator) {
   // Global initialisers and OpenMP regions become functions that the source does not have.
   CallTable for_nameless;
-  for_each_user_declaration(context, [&](const clang::Decl& decl) {
-    const auto* variable = dyn_cast<clang::VarDecl>(&decl);
+  for (const clang::Decl* decl : user_declarations) {
+    const auto* variable = dyn_cast<clang::VarDecl>(decl);
     if (variable && variable->isFileVarDecl() && !variable->isTemplated()) {
       for_nameless.merge(Collector(context, nullptr).collect(*variable));
     }
-  });
+  }
   std::vector<llvm::Function*> nameless;
   for (llvm::Function& function : *generator.GetModule()) {
     if (!function.getSubprogram()) continue;

@@ -40,6 +40,8 @@ void restrict_this_process(const ProcessLimits& limits) {
   lower(RLIMIT_AS, limits.memory_bytes);
   alarm(limits.wall_time.count());
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // A cache entry that passes a limit on file sizes is just not stored.
+  signal(SIGXFSZ, SIG_IGN);
   std::set_new_handler([] { _exit(OutOfMemory); });
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { _exit(OutOfMemory); });
   const int nowhere = open("/dev/null", O_RDWR);
@@ -83,6 +85,7 @@ void finish(const Child& child, const ProcessLimits& limits, TaskResult& result)
     result.text = fmt::format("Clang needed more than {} s", limit.count());
   } else {
     result.text = "Clang crashed";
+    result.crashed = true;
   }
 }
 
@@ -97,7 +100,8 @@ bool read_more(int output, std::string& text) {
 }  // namespace
 
 std::vector<TaskResult> run_in_children(size_t count, unsigned jobs, const ProcessLimits& limits,
-                                        const std::function<TaskResult(size_t)>& task) {
+                                        const std::function<TaskResult(size_t)>& task,
+                                        const std::function<void(size_t)>& on_end) {
   std::vector<TaskResult> results(count);
   std::vector<Child> running;
   for (size_t next = 0; next < count || !running.empty();) {
@@ -110,6 +114,7 @@ std::vector<TaskResult> run_in_children(size_t count, unsigned jobs, const Proce
       TaskResult& result = results[running[i].index];
       if (outputs[i].revents == 0 || read_more(running[i].output, result.text)) continue;
       finish(running[i], limits, result);
+      if (on_end) on_end(running[i].index);
       running.erase(running.begin() + static_cast<std::ptrdiff_t>(i));
     }
   }

@@ -12,6 +12,7 @@ namespace vramfit {
 struct TaskResult {
   bool succeeded = false;
   std::string text;
+  bool crashed = false;
 };
 
 struct ProcessLimits {
@@ -21,8 +22,9 @@ struct ProcessLimits {
 };
 
 /// Runs `task(0)` to `task(count - 1)`, each in a process of its own and `jobs` at a time, so that
-/// a crash or a hang costs one result.
+/// a crash or a hang costs one result. `on_end` is called here as each ends.
 std::vector<TaskResult> run_in_children(size_t count, unsigned jobs, const ProcessLimits& limits,
-                                        const std::function<TaskResult(size_t)>& task);
+                                        const std::function<TaskResult(size_t)>& task,
+                                        const std::function<void(size_t)>& on_end = {});
 
 }  // namespace vramfit

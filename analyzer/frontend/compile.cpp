@@ -1,91 +1,93 @@
 #include "analyzer/frontend/compile.h"
 
 #include <fmt/core.h>
-#include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Support/Threading.h>
 
 #include <set>
 
 #include "analyzer/footprint/input_error.h"
-#include "analyzer/frontend/cache.h"
 #include "analyzer/frontend/cuda_headers.h"
+#include "analyzer/frontend/include_scanner.h"
 #include "analyzer/frontend/link.h"
 #include "analyzer/frontend/notes.h"
-#include "analyzer/frontend/translate.h"
+#include "analyzer/frontend/translator.h"
 
 namespace vramfit {
 namespace {
 
 namespace fs = std::filesystem;
+using llvm::StringRef;
+using Job = Translator::Job;
 
-constexpr std::uint64_t source_size_limit = std::uint64_t{64} << 20;
-
-[[noreturn]] void refuse(const fs::path& file, std::string_view why) {
-  throw InputError(fmt::format("cannot analyse '{}': {}", file.string(), why));
-}
-
-void check_is_text(const fs::path& file) {
-  std::error_code error;
-  const fs::file_status status = fs::status(file, error);
-  if (status.type() == fs::file_type::not_found) refuse(file, "no such file");
-  if (error) refuse(file, error.message());
-  if (fs::is_directory(status)) refuse(file, "it is a directory; name the source files in it");
-  if (!fs::is_regular_file(status)) refuse(file, "it is not a regular file");
-  if (fs::file_size(file, error) > source_size_limit) {
-    refuse(file, fmt::format("it is larger than {} MiB", source_size_limit >> 20));
-  }
-  const auto content = llvm::MemoryBuffer::getFile(file.string());
-  if (!content) refuse(file, content.getError().message());
-  if ((*content)->getBuffer().rtrim('\0').contains('\0')) {
-    refuse(file, "it is binary or UTF-16, not source text in UTF-8");
+void add_cuda_headers(std::span<Source> sources, const CompileRequest& request) {
+  std::map<std::optional<fs::path>, fs::path> found;
+  for (Source& source : sources) {
+    const auto& given = request.cuda_path ? request.cuda_path : source.flags.cuda_path;
+    const auto [entry, is_new] = found.try_emplace(given);
+    if (is_new) entry->second = find_cuda_headers(given);
+    source.cuda_headers = entry->second;
   }
 }
 
-Language language_of(const fs::path& file, const Flags& flags) {
-  if (flags.language) return *flags.language;
-  const std::string extension = file.extension();
-  if (extension == ".C") return Language::Cxx;
-  const std::string lower = llvm::StringRef(extension).lower();
-  if (lower == ".cu") return Language::Cuda;
-  if (lower == ".c") return Language::C;
-  if (llvm::is_contained({".cpp", ".cc", ".cxx", ".c++"}, lower)) return Language::Cxx;
-  if (llvm::is_contained({".h", ".hpp", ".hh", ".hxx", ".cuh"}, lower)) {
-    refuse(file, "it is a header; name the source files that include it");
-  }
-  refuse(file, "it is not a CUDA, C++ or C source file (.cu, .cpp, .cc, .cxx, .c)");
-}
-
-std::vector<Source> sources_of(const CompileRequest& request, const Flags& flags) {
-  if (request.files.empty()) throw InputError("no source files were given");
+std::vector<Source> read_program(const CompileRequest& request, FileView& files) {
   std::vector<Source> sources;
   std::set<llvm::sys::fs::UniqueID> seen;
-  for (const fs::path& file : request.files) {
-    check_is_text(file);
-    llvm::sys::fs::UniqueID id;
-    if (!llvm::sys::fs::getUniqueID(file.string(), id) && !seen.insert(id).second) {
-      refuse(file, "it is given twice");
+  for (const SourceCommand& command : commands_of(request)) {
+    const std::string& path = sources.emplace_back(read_source(command, request, files)).path;
+    const auto status = files.status(path);
+    if (status && !seen.insert(status->getUniqueID()).second) {
+      refuse_source(path, "it is given twice");
     }
-    sources.push_back({file.string(), language_of(file, flags)});
   }
+  if (sources.empty()) throw InputError("no source files were given");
+  add_cuda_headers(sources, request);
   return sources;
 }
 
-/// One result for each source. It is empty where no device pass is called for.
-std::vector<TaskResult> translate_device_code(const std::vector<Source>& sources,
-                                              const Toolchain& toolchain, unsigned jobs) {
-  std::vector<size_t> wanted;
-  for (size_t i = 0; i < sources.size(); ++i) {
-    if (sources[i].device_pass != DevicePass::None) wanted.push_back(i);
+std::vector<Job> host_jobs(std::span<const Source> sources) {
+  std::vector<Job> jobs;
+  for (const Source& source : sources) jobs.push_back({&source});
+  return jobs;
+}
+
+/// The host code says which device pass a file needs. Until it is known, a guess lets both run at
+/// once.
+std::vector<Job> jobs_for(std::span<const Source> sources, Translator& translator,
+                          FileView& files) {
+  IncludeScanner scanner(files);
+  std::vector<Job> jobs = host_jobs(sources);
+  for (const Source& source : sources) {
+    DevicePass pass = DevicePass::None;
+    if (const Translation* host = translator.find({&source})) {
+      pass = host->device_pass();
+    } else if (source.language == Language::Cuda && scanner.mentions_kernels(source)) {
+      pass = DevicePass::OwnKernels;
+    }
+    if (pass != DevicePass::None) jobs.push_back({&source, pass});
   }
-  std::vector<TaskResult> done = run_in_children(wanted.size(), jobs, {}, [&](size_t index) {
-    return translate(sources[wanted[index]], toolchain);
+  return jobs;
+}
+
+std::vector<fs::path> own_headers(const Source& source, const Translation& translation,
+                                  std::vector<std::string> system_folders, FileView& files) {
+  system_folders.push_back(source.cuda_headers);
+  for (const std::string& word : source.flags.preprocessor) {
+    if (is_toolkit_folder(word, files)) system_folders.push_back(word);
+  }
+  std::error_code ignored;
+  const fs::path here = fs::current_path(ignored);
+  std::set<fs::path> headers;
+  translation.entry().all_dependencies([&](StringRef path, StringRef state) {
+    const auto holds_it = [&](StringRef folder) {
+      return path.starts_with(folder) &&
+             (folder.ends_with('/') || path.substr(folder.size()).starts_with('/'));
+    };
+    if (is_content(state) && llvm::none_of(system_folders, holds_it)) {
+      headers.insert((here / path.str()).lexically_normal());
+    }
+    return true;
   });
-  std::vector<TaskResult> results(sources.size());
-  for (size_t i = 0; i < wanted.size(); ++i) results[wanted[i]] = std::move(done[i]);
-  return results;
+  return {headers.begin(), headers.end()};
 }
 
 }  // namespace
@@ -97,38 +99,74 @@ std::optional<fs::path> default_cache_dir() {
 }
 
 Program compile(const CompileRequest& request) {
-  Toolchain toolchain;
-  toolchain.flags = read_flags(request.flags);
-  const std::vector<Source> sources = sources_of(request, toolchain.flags);
-  toolchain.cuda_headers =
-      find_cuda_headers(request.cuda_path ? request.cuda_path : toolchain.flags.cuda_path);
-  if (request.cache_dir && !request.cache_dir->empty()) toolchain.cache_dir = request.cache_dir;
-
-  const unsigned jobs = llvm::hardware_concurrency(request.jobs).compute_thread_count();
-  std::vector<TaskResult> results = run_in_children(
-      sources.size(), jobs, {}, [&](size_t index) { return translate(sources[index], toolchain); });
-  std::vector<Source> device_sources = sources;
-  for (size_t i = 0; i < sources.size(); ++i) {
-    if (results[i].succeeded)
-      device_sources[i].device_pass = notes::device_pass_of(results[i].text);
-  }
-  std::vector<TaskResult> device_results = translate_device_code(device_sources, toolchain, jobs);
-  if (toolchain.cache_dir) Cache(*toolchain.cache_dir).prune();
+  FileView files(request.overlay);
+  const std::vector<Source> sources = read_program(request, files);
+  Translator translator(request, files);
+  translator.run(jobs_for(sources, translator, files));
+  // Those that the guess missed.
+  translator.run(jobs_for(sources, translator, files));
 
   std::vector<CompiledFile> compiled;
   std::vector<Omission> lost;
-  for (size_t i = 0; i < sources.size(); ++i) {
-    const std::string path = notes::tidy_path(sources[i].path);
-    if (results[i].succeeded) {
-      compiled.push_back({path, std::move(results[i].text), device_sources[i].device_pass,
-                          std::move(device_results[i])});
+  for (const Source& source : sources) {
+    const std::string path = notes::tidy_path(source.path);
+    const Translation& host = *translator.find({&source});
+    const DevicePass pass = host.device_pass();
+    TaskResult result = host.result();
+    if (result.succeeded) {
+      compiled.push_back(
+          {path, std::move(result.text), pass,
+           pass == DevicePass::None ? TaskResult{} : translator.find({&source, pass})->result()});
     } else {
       lost.push_back(
-          {{path, 1, 1}, fmt::format("`{}`, which did not compile ({})", path, results[i].text)});
+          {{path, 1, 1}, fmt::format("`{}`, which did not compile ({})", path, result.text)});
     }
   }
-  if (compiled.empty()) refuse(sources[0].path, results[0].text);
-  return link(compiled, request.libraries, lost, toolchain.flags.relocatable);
+  if (compiled.empty())
+    refuse_source(sources[0].path, translator.find({&sources[0]})->result().text);
+  return link(compiled, request.libraries, lost,
+              llvm::any_of(sources, [](const Source& each) { return each.flags.relocatable; }));
+}
+
+std::vector<FileSummary> summarise(const CompileRequest& request) {
+  FileView files(request.overlay);
+  std::vector<FileSummary> summaries;
+  std::vector<Source> sources;
+  for (const SourceCommand& command : commands_of(request)) {
+    FileSummary& summary = summaries.emplace_back();
+    try {
+      sources.push_back(read_source(command, request, files));
+    } catch (const InputError& error) {
+      summary.failure = error.what();
+    }
+  }
+  add_cuda_headers(sources, request);
+  Translator translator(request, files);
+  translator.run(host_jobs(sources));
+  auto next = sources.cbegin();
+  for (FileSummary& summary : summaries) {
+    if (summary.failure) continue;
+    const Source& source = *next++;
+    const Translation& host = *translator.find({&source});
+    summary = host.summary();
+    if (summary.failure) continue;
+    summary.includes = own_headers(source, host, translator.environment().system_folders, files);
+  }
+  return summaries;
+}
+
+std::vector<IncludeScan> scan_includes(const CompileRequest& request) {
+  FileView files(request.overlay);
+  IncludeScanner scanner(files);
+  std::vector<IncludeScan> scans;
+  for (const SourceCommand& command : commands_of(request)) {
+    try {
+      scans.push_back(scanner.scan(read_source(command, request, files)));
+    } catch (const InputError&) {
+      scans.emplace_back().is_complete = false;
+    }
+  }
+  return scans;
 }
 
 }  // namespace vramfit

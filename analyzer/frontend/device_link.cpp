@@ -12,7 +12,8 @@
 namespace vramfit {
 namespace {
 
-constexpr llvm::StringLiteral stub_prefix = "__device_stub__";
+using notes::stub_prefix;
+
 constexpr llvm::StringLiteral decimal_digits = "0123456789";
 
 /// A stub's symbol is its kernel's with a prefix on the name, whose length is mangled before it.
@@ -59,8 +60,7 @@ void DeviceLinker::add(const CompiledFile& file, llvm::Module& host) {
     stub.addFnAttr(notes::kernel_attribute, key);
     keys[*symbol] = key;
     modules_[relocatable_ ? "" : file.path].insert(key);
-    const bool is_own = stub.hasFnAttribute(notes::name_attribute) &&
-                        !stub.hasFnAttribute(notes::library_attribute);
+    const bool is_own = notes::is_users(stub);
     Kernel& kernel = parts_.kernels[key];
     kernel.name = stub.getFnAttribute(notes::name_attribute).getValueAsString();
     if (!is_own && (file.device_pass != DevicePass::Whole || file.device.succeeded)) continue;

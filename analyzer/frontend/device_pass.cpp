@@ -3,8 +3,9 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
+#include <llvm/IR/Module.h>
 
-#include "analyzer/frontend/source_queries.h"
+#include "analyzer/frontend/notes.h"
 
 namespace vramfit {
 namespace {
@@ -36,18 +37,35 @@ bool takes_memory(const clang::Stmt* statement) {
          llvm::any_of(statement->children(), takes_memory);
 }
 
+bool is_library_stub(const llvm::Function& function) {
+  return function.getName().contains(notes::stub_prefix) && !notes::is_users(function);
+}
+
+/// Only a kernel of the same file can lead to such a function.
+bool is_private_helper(const clang::FunctionDecl& function) {
+  return !function.hasAttr<clang::CUDAGlobalAttr>() &&
+         (function.isTemplated() ||
+          clang::isDiscardableGVALinkage(
+              function.getASTContext().GetGVALinkageForFunction(&function)));
+}
+
 }  // namespace
 
-DevicePass choose_device_pass(clang::ASTContext& context) {
+DevicePass choose_device_pass(std::span<clang::Decl* const> user_declarations,
+                              const llvm::Module& host) {
+  const bool launches_library_kernels = llvm::any_of(host, is_library_stub);
   DevicePass pass = DevicePass::None;
-  for_each_user_declaration(context, [&](clang::Decl& decl) {
-    const auto* function = dyn_cast<clang::FunctionDecl>(&decl);
-    if (!function || !function->isThisDeclarationADefinition()) return;
+  for (const clang::Decl* decl : user_declarations) {
+    const auto* function = dyn_cast<clang::FunctionDecl>(decl);
+    if (!function || !function->isThisDeclarationADefinition()) continue;
     const auto* device = function->getAttr<clang::CUDADeviceAttr>();
-    if (!function->hasAttr<clang::CUDAGlobalAttr>() && (!device || device->isImplicit())) return;
-    const bool is_demanding = function->hasSkippedBody() || takes_memory(function->getBody());
-    pass = std::max(pass, is_demanding ? DevicePass::Whole : DevicePass::OwnKernels);
-  });
+    if (!function->hasAttr<clang::CUDAGlobalAttr>() && (!device || device->isImplicit())) continue;
+    if (launches_library_kernels &&
+        (function->hasSkippedBody() || takes_memory(function->getBody()))) {
+      return DevicePass::Whole;
+    }
+    if (!is_private_helper(*function)) pass = DevicePass::OwnKernels;
+  }
   return pass;
 }
 

@@ -1,9 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 namespace clang {
-class ASTContext;
+class Decl;
+}
+namespace llvm {
+class Module;
 }
 
 namespace vramfit {
@@ -15,7 +19,8 @@ enum class DevicePass : std::uint8_t {
   Whole,       ///< Those of libraries too: they may call user code that takes memory.
 };
 
-/// From the syntax tree of the host pass.
-DevicePass choose_device_pass(clang::ASTContext& context);
+/// From the syntax tree of the host pass, and its annotated module.
+DevicePass choose_device_pass(std::span<clang::Decl* const> user_declarations,
+                              const llvm::Module& host);
 
 }  // namespace vramfit

@@ -1,6 +1,5 @@
 #include "analyzer/frontend/notes.h"
 
-#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Instruction.h>
 #include <llvm/IR/Metadata.h>
 
@@ -100,6 +99,10 @@ std::string tidy_path(llvm::StringRef path) {
   return std::filesystem::path(path.str()).lexically_normal();
 }
 
+bool is_users(const llvm::Function& function) {
+  return function.hasFnAttribute(name_attribute) && !function.hasFnAttribute(library_attribute);
+}
+
 void attach(llvm::Instruction& instruction, const Call& call) {
   instruction.setMetadata(call_kind,
                           llvm::cast<llvm::MDNode>(encode(instruction.getContext(), call)));
@@ -133,12 +136,8 @@ void add_device_pass(llvm::Module& module, DevicePass pass) {
   add_row(module, device_pass_table, pass);
 }
 
-DevicePass device_pass_of(llvm::StringRef bitcode) {
-  llvm::LLVMContext context;
-  const auto module = llvm::expectedToOptional(
-      llvm::getLazyBitcodeModule(llvm::MemoryBufferRef(bitcode, ""), context));
-  const auto passes =
-      module ? rows<DevicePass>(**module, device_pass_table) : std::vector<DevicePass>();
+DevicePass device_pass_of(const llvm::Module& module) {
+  const auto passes = rows<DevicePass>(module, device_pass_table);
   return passes.empty() ? DevicePass::None : passes.front();
 }
 

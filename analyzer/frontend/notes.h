@@ -20,6 +20,8 @@ inline constexpr llvm::StringLiteral gpu_attribute = "vramfit-gpu";
 inline constexpr llvm::StringLiteral user_attribute = "vramfit-user";
 /// Has one value on a kernel and on its launch stub.
 inline constexpr llvm::StringLiteral kernel_attribute = "vramfit-kernel";
+/// What Clang puts before a kernel's name, for the host function that launches it.
+inline constexpr llvm::StringLiteral stub_prefix = "__device_stub__";
 
 /// Dropped code passes their addresses for the enclosing function's result and for every variable
 /// of the user's with static storage. The prelude declares them.
@@ -60,6 +62,9 @@ bool has_placeholder(llvm::StringRef pattern);
 /// `path` without needless steps.
 std::string tidy_path(llvm::StringRef path);
 
+/// Whether a definition is the program's own, and not a library's.
+bool is_users(const llvm::Function& function);
+
 void attach(llvm::Instruction& instruction, const Call& call);
 std::optional<Call> call_at(const llvm::Instruction& instruction);
 
@@ -69,8 +74,7 @@ void add_static(llvm::Module& module, const StaticData& data, const std::string&
 void add_field(llvm::Module& module, const std::string& record, const FieldLayout& field);
 void add_user_file(llvm::Module& module, const std::string& path);
 void add_device_pass(llvm::Module& module, DevicePass pass);
-/// Reads no more of a file's bitcode than it must.
-DevicePass device_pass_of(llvm::StringRef bitcode);
+DevicePass device_pass_of(const llvm::Module& module);
 
 /// Fills in the tables of `parts` from its module, without repeats.
 void read_tables(Program::Parts& parts);

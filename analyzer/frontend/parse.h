@@ -1,16 +1,9 @@
 #pragma once
 
-#include <llvm/Support/VirtualFileSystem.h>
-
 #include <optional>
 #include <string>
 
-#include "analyzer/frontend/device_pass.h"
-#include "analyzer/frontend/repair.h"
-
-namespace clang {
-class CompilerInvocation;
-}
+#include "analyzer/frontend/clang_run.h"
 
 namespace vramfit {
 
@@ -22,13 +15,8 @@ struct Attempt {
   bool repaired = false;  ///< Another attempt would get further.
 };
 
-/// Runs Clang once, with `repairs` applied, and adds to them what its errors call for.
-Attempt parse(const clang::CompilerInvocation& invocation,
-              llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, DevicePass pass,
-              Repairs& repairs);
-
-/// The invocation's file as a precompiled header. Empty on any error.
-std::optional<std::string> precompile(const clang::CompilerInvocation& invocation,
-                                      llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files);
+/// Runs Clang once, with `repairs` applied, and adds to them what its errors call for. Nothing is
+/// repaired after a preamble, whose tokens are gone.
+Attempt parse(const Compilation& compilation, Repairs& repairs);
 
 }  // namespace vramfit

@@ -40,7 +40,7 @@ const clang::CXXMethodDecl* method_among(std::span<const FunctionBody> bodies) {
 Scopes::Scopes(clang::ASTContext& context, std::span<const Token> tokens, const Syntax& syntax)
     : context_(context), tokens_(tokens), syntax_(syntax) {
   for (size_t i = 0; i < tokens.size(); ++i) token_indexes_.try_emplace(tokens[i].place, i);
-  for_each_user_declaration(context, [&](const clang::Decl& decl) { add(decl); });
+  for (const clang::Decl* decl : user_declarations(context)) add(*decl);
 }
 
 void Scopes::add(const clang::Decl& decl) {

@@ -13,12 +13,13 @@ namespace {
 
 class Walker {
  public:
-  Walker(const clang::SourceManager& sources, llvm::function_ref<void(clang::Decl&)> visit)
-      : sources_(sources), visit_(visit) {}
+  explicit Walker(const clang::SourceManager& sources) : sources_(sources) {}
+
+  std::vector<clang::Decl*> found;
 
   void walk(clang::Decl* decl) {
     if (!decl || !is_user_code(decl->getLocation(), sources_) || !seen_.insert(decl).second) return;
-    visit_(*decl);
+    found.push_back(decl);
     if (auto* pattern = dyn_cast<clang::TemplateDecl>(decl)) walk(pattern->getTemplatedDecl());
     if (auto* befriended = dyn_cast<clang::FriendDecl>(decl)) walk(befriended->getFriendDecl());
     walk_instances<clang::FunctionTemplateDecl>(decl);
@@ -38,7 +39,6 @@ class Walker {
   }
 
   const clang::SourceManager& sources_;
-  llvm::function_ref<void(clang::Decl&)> visit_;
   llvm::DenseSet<const clang::Decl*> seen_;
 };
 
@@ -65,11 +65,13 @@ bool is_managed(const clang::VarDecl& variable) {
                       [](const auto* note) { return note->getAnnotation() == "vramfit.managed"; });
 }
 
-void for_each_user_declaration(clang::ASTContext& context,
-                               llvm::function_ref<void(clang::Decl&)> visit) {
-  Walker walker(context.getSourceManager(), visit);
-  // The precompiled prelude holds no user code.
+std::vector<clang::Decl*> user_declarations(clang::ASTContext& context,
+                                            std::span<clang::Decl* const> precompiled) {
+  Walker walker(context.getSourceManager());
+  for (clang::Decl* decl : precompiled) walker.walk(decl);
+  // Asking for all would load every declaration of the precompiled libraries.
   for (clang::Decl* decl : context.getTranslationUnitDecl()->noload_decls()) walker.walk(decl);
+  return std::move(walker.found);
 }
 
 }  // namespace vramfit

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <clang/Basic/SourceLocation.h>
-#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include <span>
+#include <vector>
 
 #include "analyzer/footprint/site.h"
 
@@ -25,8 +27,9 @@ bool is_device_only(const clang::FunctionDecl& function);
 
 bool is_managed(const clang::VarDecl& variable);
 
-/// Visits every declaration in user code: local ones, lambdas and instantiations included.
-void for_each_user_declaration(clang::ASTContext& context,
-                               llvm::function_ref<void(clang::Decl&)> visit);
+/// Every declaration in user code: local ones, lambdas and instantiations included. `precompiled`
+/// are the outermost of those that a precompiled header holds.
+std::vector<clang::Decl*> user_declarations(clang::ASTContext& context,
+                                            std::span<clang::Decl* const> precompiled = {});
 
 }  // namespace vramfit

@@ -169,9 +169,12 @@ std::unique_ptr<clang::DiagnosticConsumer> record_errors(Transcript& transcript)
   return std::make_unique<ErrorRecorder>(transcript.errors);
 }
 
-void record_preprocessing(clang::Preprocessor& preprocessor, Transcript& transcript) {
+void record_headers(clang::Preprocessor& preprocessor, Transcript& transcript) {
   preprocessor.SetSuppressIncludeNotFoundError(true);
   preprocessor.addPPCallbacks(std::make_unique<HeaderWatcher>(preprocessor, transcript));
+}
+
+void record_tokens(clang::Preprocessor& preprocessor, Transcript& transcript) {
   preprocessor.setTokenWatcher([&preprocessor, &transcript](const clang::Token& token) {
     const clang::SourceManager& sources = preprocessor.getSourceManager();
     const bool is_pragma_bound =

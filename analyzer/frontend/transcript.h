@@ -53,6 +53,8 @@ struct Transcript {
 std::unique_ptr<clang::DiagnosticConsumer> record_errors(Transcript& transcript);
 
 /// Also makes a missing header harmless.
-void record_preprocessing(clang::Preprocessor& preprocessor, Transcript& transcript);
+void record_headers(clang::Preprocessor& preprocessor, Transcript& transcript);
+
+void record_tokens(clang::Preprocessor& preprocessor, Transcript& transcript);
 
 }  // namespace vramfit

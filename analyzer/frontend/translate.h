@@ -1,26 +1,20 @@
 #pragma once
 
-#include "analyzer/frontend/child_processes.h"
-#include "analyzer/frontend/device_pass.h"
-#include "analyzer/frontend/flags.h"
+#include "analyzer/frontend/clang_command.h"
+#include "analyzer/frontend/translation.h"
 
 namespace vramfit {
 
-struct Source {
-  std::string path;
-  Language language = Language::Cuda;
-  DevicePass device_pass = DevicePass::None;  ///< `None` asks for the host code.
+/// What a translation may draw on.
+struct Workshop {
+  FileView& files;
+  const ClangEnvironment& environment;
+  const Cache* headers = nullptr;  ///< Where precompiled headers are kept. Null uses none.
+  bool builds_preambles = false;
 };
 
-/// What all files of a program share.
-struct Toolchain {
-  Flags flags;
-  std::filesystem::path cuda_headers;
-  std::optional<std::filesystem::path> cache_dir;
-};
-
-/// The host or device code of one file as bitcode, or why there is none. Clang may crash: call it
+/// The host code of one file, for `DevicePass::None`, or its device code. Clang may crash: call it
 /// in a child.
-TaskResult translate(const Source& source, const Toolchain& toolchain);
+Translation translate(const Source& source, DevicePass pass, const Workshop& workshop);
 
 }  // namespace vramfit

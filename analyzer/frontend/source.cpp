@@ -1,0 +1,75 @@
+#include "analyzer/frontend/source.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/footprint/input_error.h"
+#include "analyzer/frontend/file_view.h"
+
+namespace vramfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t source_size_limit = std::uint64_t{64} << 20;
+
+std::string read_text(const std::string& file, FileView& files) {
+  const auto status = files.status(file);
+  if (status.getError() == std::errc::no_such_file_or_directory ||
+      status.getError() == std::errc::not_a_directory) {
+    refuse_source(file, "no such file");
+  }
+  if (!status) refuse_source(file, status.getError().message());
+  if (status->isDirectory()) refuse_source(file, "it is a directory; name the source files in it");
+  if (!status->isRegularFile()) refuse_source(file, "it is not a regular file");
+  if (status->getSize() > source_size_limit) {
+    refuse_source(file, fmt::format("it is larger than {} MiB", source_size_limit >> 20));
+  }
+  const auto content = files.read(file);
+  if (!content) refuse_source(file, content.getError().message());
+  if ((*content)->getBuffer().rtrim('\0').contains('\0')) {
+    refuse_source(file, "it is binary or UTF-16, not source text in UTF-8");
+  }
+  return (*content)->getBuffer().str();
+}
+
+Language language_of(const fs::path& file, const Flags& flags) {
+  if (flags.language) return *flags.language;
+  const std::string extension = file.extension();
+  if (extension == ".C") return Language::Cxx;
+  const std::string lower = llvm::StringRef(extension).lower();
+  if (lower == ".cu") return Language::Cuda;
+  if (lower == ".c") return Language::C;
+  if (llvm::is_contained({".cpp", ".cc", ".cxx", ".c++"}, lower)) return Language::Cxx;
+  if (llvm::is_contained({".h", ".hpp", ".hh", ".hxx", ".cuh"}, lower)) {
+    refuse_source(file, "it is a header; name the source files that include it");
+  }
+  refuse_source(file, "it is not a CUDA, C++ or C source file (.cu, .cpp, .cc, .cxx, .c)");
+}
+
+}  // namespace
+
+void refuse_source(const fs::path& file, std::string_view why) {
+  throw InputError(fmt::format("cannot analyse '{}': {}", file.string(), why));
+}
+
+std::vector<SourceCommand> commands_of(const CompileRequest& request) {
+  std::vector<SourceCommand> commands;
+  commands.reserve(request.files.size() + request.commands.size());
+  for (const fs::path& file : request.files) commands.push_back({file});
+  llvm::append_range(commands, request.commands);
+  return commands;
+}
+
+Source read_source(const SourceCommand& command, const CompileRequest& request, FileView& files) {
+  Source source;
+  source.flags = read_flags(request.flags, {}, read_flags(command.flags, command.directory));
+  source.path = command.directory / command.file;
+  // Clang would take it for a flag.
+  if (source.path.starts_with('-')) source.path = "./" + source.path;
+  source.text = read_text(source.path, files);
+  source.language = language_of(source.path, source.flags);
+  return source;
+}
+
+}  // namespace vramfit

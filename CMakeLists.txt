@@ -28,6 +28,7 @@ add_subdirectory(analyzer/models)
 add_subdirectory(rules)
 add_subdirectory(report)
 add_subdirectory(project)
+add_subdirectory(changes)
 add_subdirectory(driver)
 add_subdirectory(bench)
 

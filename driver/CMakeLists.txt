@@ -18,7 +18,11 @@ add_executable(vramfit
   analysis_options.cpp
   catalogues.cpp
   check.cpp
+  check_base.cpp
   commands.cpp
+  diff.cpp
   main.cpp
+  output_review.cpp
   selection.cpp)
 target_link_libraries(vramfit PRIVATE vramfit_analysis vramfit_command_line)
+target_link_libraries(vramfit PRIVATE vramfit_changes)

@@ -1,50 +1,114 @@
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <memory>
 
 #include "analyzer/footprint/input_error.h"
+#include "changes/baseline.h"
+#include "changes/suppression.h"
+#include "driver/check_base.h"
 #include "driver/commands.h"
-#include "driver/output.h"
-#include "driver/selection.h"
+#include "driver/output_review.h"
+#include "project/paths.h"
+#include "rules/fingerprint.h"
 
 namespace vramfit {
 namespace {
 
+namespace fs = std::filesystem;
+
+constexpr unsigned most_blame_runs = 1000;
+
 struct CheckCommand {
   AnalysisOptions analysis;
-  OutputOptions output;
-  std::optional<Severity> fail_on = Severity::Error;  ///< Empty is never.
-  bool strict = false;
+  ReviewOptions review;
+  std::optional<std::string> base;
+  unsigned blame_runs = 24;
+  std::optional<fs::path> baseline;
+  std::optional<fs::path> baseline_to_write;
+  bool no_baseline = false;
 };
 
-void protect_sources(const CheckCommand& command) {
-  if (!command.output.file) return;
-  for (const std::filesystem::path& source : command.analysis.sources.files) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(source, *command.output.file, ignored)) {
-      throw InputError(fmt::format("-o would overwrite the source file '{}'", source.string()));
-    }
+/// A file that is to be written is read as well: it may be none of ours, or hold other programs.
+std::optional<changes::Baseline> baseline_of(const CheckCommand& command) {
+  if (const auto& file = command.baseline_to_write) {
+    const bool has_content = project::is_file(*file) && !fs::is_empty(*file);
+    return has_content ? changes::Baseline::read(*file) : changes::Baseline(*file);
   }
+  if (command.no_baseline || !command.baseline) return std::nullopt;
+  return changes::Baseline::read(*command.baseline);
 }
 
-bool passes(const Result& result, const CheckCommand& command) {
-  if (command.strict && result.estimate.verdict == Verdict::Unknown) return false;
-  return std::ranges::none_of(result.findings, [&](const Finding& finding) {
-    return command.fail_on && finding.severity <= *command.fail_on;
+/// Those of `rule` alone, if it is given.
+void apply_comments(Result& result, changes::Comments& comments, std::string_view rule = {}) {
+  changes::suppress(result, SuppressedFinding::By::Comment, [&](std::size_t i) {
+    const Finding& finding = result.findings[i];
+    return (rule.empty() || finding.rule == rule) && comments.excuse(finding);
   });
+}
+
+std::vector<Result> analyse_work_tree(const CheckCommand& command, BaseComparison* base) {
+  std::vector<Result> results =
+      analyse_selection(command.analysis, [&](const Job& job, const Program& program) {
+        std::vector<Result> found = analyse_fully(program, job.scenario);
+        if (base != nullptr) base->remember(job, found);
+        return found;
+      });
+  for (Result& result : results) add_fingerprints(result.footprint, result.target, result.findings);
+  return results;
+}
+
+/// Suppresses and places the results' findings.
+Review review_of(std::span<Result> results, const CheckCommand& command, const BaseComparison* base,
+                 std::optional<changes::Baseline> baseline) {
+  Review review = base != nullptr ? base->compare(results)
+                                  : Review{.programs = std::vector<ProgramReview>(results.size())};
+  changes::Comments comments;
+  for (Result& result : results) apply_comments(result, comments);
+  if (command.baseline_to_write) {
+    baseline->accept(results);
+    write_output(baseline->text(), {.file = command.baseline_to_write});
+  }
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (baseline) baseline->apply(results[i]);
+    if (base != nullptr) {
+      base->place_findings(results[i], review.programs[i], command.blame_runs);
+      // Any other finding goes back to its own line once the change is merged.
+      apply_comments(results[i], comments, "peak-regression");
+    }
+    review.programs[i].head = outline_of(results[i]);
+  }
+  return review;
 }
 
 bool run_check(CheckCommand& command) {
   complete(command.analysis);
-  protect_sources(command);
-  const std::vector<Result> results = analyse_selection(command.analysis);
-  const OutputOptions& output = command.output;
-  write_output(output.format == Format::Json ? to_json(results)
-                                             : to_text(results, {.colour = wants_colour(output),
-                                                                 .source_line = read_source_line}),
-               output);
-  return std::ranges::all_of(results, [&](const Result& each) { return passes(each, command); });
+  const project::Configuration& configuration = command.analysis.configuration;
+  if (!command.baseline) command.baseline = configuration.baseline;
+  std::vector<fs::path> inputs = command.analysis.sources.files;
+  inputs.insert(inputs.end(), {configuration.file, command.baseline.value_or(""),
+                               command.baseline_to_write.value_or("")});
+  protect_inputs(command.review, inputs);
+  std::optional<changes::Baseline> baseline = baseline_of(command);
+  std::unique_ptr<BaseComparison> base;
+  if (command.base) {
+    base = std::make_unique<BaseComparison>(
+        command.analysis, *command.base,
+        command.review.threshold.value_or(configuration.regression_threshold));
+  }
+  std::vector<Result> results = analyse_work_tree(command, base.get());
+  const Review review = review_of(results, command, base.get(), std::move(baseline));
+  const auto text = [&](const TextStyle& style) {
+    return to_text(results, style) + (base ? '\n' + changes_to_text(review) : "");
+  };
+  const auto json = [&] { return base ? to_json(results, review) : to_json(results); };
+  return deliver(review, {text, json}, command.review, configuration);
+}
+
+template <class Target>
+void declare_name(OptionSet& options, const std::string& option, const std::string& type,
+                  const std::string& help, std::optional<Target>& target) {
+  options.value(option, type, help, [=, &target](const std::string& name) {
+    if (name.empty()) throw InputError(option + " takes a " + type + ", and its value is empty");
+    target = name;
+  });
 }
 
 }  // namespace
@@ -52,11 +116,19 @@ bool run_check(CheckCommand& command) {
 Action declare_check(OptionSet& options) {
   const auto check = std::make_shared<CheckCommand>();
   declare_analysis(options, check->analysis);
-  declare_output(options, check->output, {Format::Text, Format::Json});
-  options.choice(
-      "--fail-on", "The least finding that exits with 1 (default: error)", check->fail_on,
-      {{"error", Severity::Error}, {"warning", Severity::Warning}, {"never", std::nullopt}});
-  options.flag("--strict", "Also exit with 1 where the verdict is unknown", check->strict);
+  declare_review(options, check->review);
+  declare_name(options, "--base", "REF", "Also analyse this git revision, and report the change",
+               check->base);
+  options.count("--blame-runs",
+                "How often a program is analysed again to find the changed line that caused a "
+                "finding (default: 24 at most)",
+                check->blame_runs, most_blame_runs);
+  declare_name(options, "--baseline", "FILE", "Pass over the findings that this file accepts",
+               check->baseline);
+  declare_name(options, "--write-baseline", "FILE",
+               "Accept the errors and warnings of this run, and write them here",
+               check->baseline_to_write);
+  options.flag("--no-baseline", "Pass over no finding for a baseline's sake", check->no_baseline);
   return [check] { return run_check(*check); };
 }
 

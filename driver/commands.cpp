@@ -5,6 +5,7 @@ namespace vramfit {
 std::vector<Command> all_commands() {
   return {
       {"check", "Size a program, and say whether it fits", declare_check},
+      {"diff", "Say what changed between two results", declare_diff},
       {"devices", "List the built-in devices", declare_devices},
       {"explain", "Say what a rule finds, and how to fix it", declare_explain},
   };

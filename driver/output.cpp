@@ -41,12 +41,15 @@ std::error_code replace_file(const fs::path& path, std::string_view text) {
 
 }  // namespace
 
+std::string_view to_string(Format format) {
+  constexpr std::array names{"text", "json", "sarif", "github", "gitlab", "markdown", "html"};
+  return names.at(static_cast<unsigned>(format));
+}
+
 void declare_output(OptionSet& options, OutputOptions& output,
                     std::initializer_list<Format> formats) {
-  constexpr std::array names{"text", "json", "sarif", "github", "gitlab", "markdown", "html"};
   std::vector<std::pair<std::string, Format>> choices;
-  for (const Format format : formats)
-    choices.emplace_back(names.at(static_cast<unsigned>(format)), format);
+  for (const Format format : formats) choices.emplace_back(to_string(format), format);
   options.choice("--format", "How to write the result (default: text)", output.format, choices);
   options.value("-o,--output", "FILE", "Write here and not to standard output",
                 [&](const std::string& path) {

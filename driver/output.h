@@ -12,6 +12,7 @@
 namespace vramfit {
 
 enum class Format : std::uint8_t { Text, Json, Sarif, Github, Gitlab, Markdown, Html };
+std::string_view to_string(Format format);
 
 struct OutputOptions {
   Format format = Format::Text;

@@ -56,6 +56,9 @@ struct GrowthThreshold {
   std::optional<Bytes> size;
 };
 
+/// Reads "5%", "512 MiB" or "0". Any other bare number could mean either, and is refused.
+std::optional<GrowthThreshold> parse_threshold(std::string text);
+
 /// The content of a `vramfit.toml`. Its paths are absolute.
 struct Configuration {
   std::filesystem::path file;  ///< Empty where there is none.

@@ -68,15 +68,9 @@ class Setting {
 
   [[nodiscard]] GrowthThreshold threshold() const {
     constexpr std::string_view kind = R"(a share such as "5%" or a size such as "512 MiB")";
-    // A bare number could mean either.
-    if (!value_->is_string()) expect(kind);
-    std::string share = text();
-    std::erase(share, ' ');
-    if (!share.ends_with('%')) return {.percent = std::nullopt, .size = size(kind)};
-    double percent = 0;
-    const auto [end, error] = std::from_chars(share.data(), &share.back(), percent);
-    if (error != std::errc() || end != &share.back() || !(percent >= 0)) expect(kind);
-    return {.percent = percent, .size = std::nullopt};
+    const auto threshold = value_->is_string() ? parse_threshold(text()) : std::nullopt;
+    if (!threshold) expect(kind);
+    return *threshold;
   }
 
   template <class T>
@@ -281,6 +275,17 @@ void read_root(const Setting& root, Configuration& into) {
 }
 
 }  // namespace
+
+std::optional<GrowthThreshold> parse_threshold(std::string text) {
+  std::erase(text, ' ');
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || !(number >= 0)) return std::nullopt;
+  const std::string_view unit = end;
+  if (unit == "%" || (unit.empty() && number == 0)) return GrowthThreshold{number, std::nullopt};
+  const std::optional<Bytes> size = unit.empty() ? std::nullopt : parse_bytes(text);
+  return size ? std::optional(GrowthThreshold{std::nullopt, size}) : std::nullopt;
+}
 
 Configuration read_configuration(const Path& file) {
   Configuration configuration;

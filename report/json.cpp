@@ -76,6 +76,12 @@ Json defaults_json(const std::optional<DefaultRun>& run) {
   return defaults;
 }
 
+Json suppressed_json(const SuppressedFinding& suppressed) {
+  Json object = finding_json(suppressed.finding);
+  object["by"] = to_string(suppressed.by);
+  return object;
+}
+
 Json program_json(const Result& result) {
   const Estimate& estimate = result.estimate;
   Json program{{"name", result.name}, {"verdict", to_string(estimate.verdict)}};
@@ -99,6 +105,8 @@ Json program_json(const Result& result) {
       list(result.devices_that_fit, [](const DeviceProfile& device) { return device.name; });
   program["assumptions"] = result.footprint.assumptions;
   program["findings"] = list(result.findings, finding_json);
+  program["suppressed"] = list(result.suppressed, suppressed_json);
+  program["sites"] = list(sites_of(result), site_json);
   return program;
 }
 

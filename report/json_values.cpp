@@ -28,7 +28,23 @@ Json finding_json(const Finding& finding) {
   });
   object["notes"] = finding.notes;
   object["help"] = finding.help;
+  if (!finding.fingerprint.empty()) object["fingerprint"] = finding.fingerprint;
+  if (finding.is_new) object["new"] = *finding.is_new;
   return object;
+}
+
+Json site_json(const SiteOutline& site) {
+  Json object;
+  object["name"] = site.name;
+  object["call"] = site.call;
+  object["space"] = site.space;
+  object["size"] = site.size;
+  object["function"] = site.function;
+  object["callers"] = site.callers;
+  object["request"] = site.request ? bounds(*site.request) : Json();
+  object["at_peak"] = site.at_peak ? bounds(*site.at_peak) : Json();
+  object["formula"] = site.formula.empty() ? Json() : Json(site.formula);
+  return located(std::move(object), site.where);
 }
 
 std::string json_text(const Json& root) {

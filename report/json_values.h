@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "report/report.h"
+#include "report/outline.h"
 
 // What the formats that are written in JSON share.
 namespace vramfit {
@@ -22,6 +22,7 @@ Json number(std::optional<Integer> value);
 /// `object` with `file`, `line` and `column`.
 Json located(Json object, const Location& where);
 Json finding_json(const Finding& finding);
+Json site_json(const SiteOutline& site);
 /// Source files and their names need not be UTF-8, so it replaces what is not.
 std::string json_text(const Json& root);
 

@@ -8,5 +8,6 @@ namespace vramfit {
 
 std::string_view to_string(Space space);
 std::string_view to_string(Overhead::Kind kind);
+std::string_view to_string(SuppressedFinding::By by);
 
 }  // namespace vramfit

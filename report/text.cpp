@@ -165,6 +165,15 @@ class Writer {
         to_string(result_.estimate.total), to_string(device.memory.bytes));
   }
 
+  void add_suppressed() {
+    for (const auto by : {SuppressedFinding::By::Comment, SuppressedFinding::By::Baseline}) {
+      const auto count = std::ranges::count(result_.suppressed, by, &SuppressedFinding::by);
+      if (count == 0) continue;
+      add_line(fmt::format("suppressed by {}", to_string(by)),
+               fmt::format("{} finding{}", count, count == 1 ? "" : "s"));
+    }
+  }
+
   void add_summary() {
     const Estimate& estimate = result_.estimate;
     add_verdict();
@@ -185,6 +194,7 @@ class Writer {
     for (const std::string& assumption : result_.footprint.assumptions) {
       add_line("assumes", assumption);
     }
+    add_suppressed();
     if (!estimate.total.max) return;
     std::vector<std::string> cards;
     for (const DeviceProfile& device : result_.devices_that_fit) {

@@ -5,12 +5,14 @@ add_library(vramfit_rules
   allocation_too_large.cpp device_overcommit.cpp incomplete_analysis.cpp phrases.cpp rules.cpp)
 target_sources(vramfit_rules PRIVATE
   address_space_limit.cpp
+  fingerprint.cpp
   leak.cpp
   lifetimes.cpp
   managed_oversubscription.cpp
   mismatched_free.cpp
   opencl_findings.cpp
   over_budget.cpp
+  peak_regression.cpp
   piles.cpp
   pinned_overcommit.cpp
   rounding_waste.cpp

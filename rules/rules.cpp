@@ -20,6 +20,7 @@ extern const Rule local_memory_reservation;
 extern const Rule managed_oversubscription;
 extern const Rule mismatched_free;
 extern const Rule over_budget;
+extern const Rule peak_regression;
 extern const Rule pinned_overcommit;
 extern const Rule rounding_waste;
 extern const Rule shared_memory_limit;
@@ -50,6 +51,7 @@ std::span<const Rule* const> all_rules() {
                                     &address_space_limit,
                                     &device_overcommit,
                                     &over_budget,
+                                    &peak_regression,
                                     &pinned_overcommit,
                                     &managed_oversubscription,
                                     &rounding_waste,

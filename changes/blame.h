@@ -1,0 +1,22 @@
+#pragma once
+
+#include "changes/compare.h"
+#include "changes/edits.h"
+
+namespace vramfit::changes {
+
+struct BlameRequest {
+  const Edits& edits;
+  /// Whether the program reads this file.
+  std::function<bool(const std::filesystem::path&)> reads;
+  /// Analyses the program with these contents. Empty where it then does not compile as well.
+  std::function<std::optional<ProgramOutline>(const Overlay&)> rerun;
+  unsigned most_runs = 0;
+  project::GrowthThreshold threshold;
+};
+
+/// Moves each new error and warning among `findings` to the edit that caused it, which it finds by
+/// undoing edits and analysing again. Its former place becomes its first related one.
+void place_on_causes(const ProgramReview& program, const BlameRequest& request, Findings& findings);
+
+}  // namespace vramfit::changes

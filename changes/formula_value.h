@@ -1,0 +1,16 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace vramfit::changes {
+
+using Point = std::map<std::string, double>;
+
+/// The value of a formula as a report prints it. Empty where it has more than sums, products,
+/// quotients, powers, `min` and `max`, or a name that `point` lacks.
+std::optional<double> formula_value(std::string_view formula, const Point& point);
+
+}  // namespace vramfit::changes

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vramfit::changes {
+
+/// The top of the repository that holds `path`: the working directory's, if that one does.
+std::optional<std::filesystem::path> repository_of(const std::filesystem::path& path);
+
+struct GitAnswer {
+  bool succeeded = false;
+  std::string output;
+  std::string error;  ///< The first line of it.
+};
+
+/// Runs git in `top`, with no file system monitor, no optional write and no network.
+/// Callers keep to plumbing that applies no filter. Throws `InputError` where git cannot start.
+GitAnswer ask_git(const std::filesystem::path& top, const std::vector<std::string>& arguments,
+                  std::string_view input = {});
+
+}  // namespace vramfit::changes

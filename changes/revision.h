@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace vramfit::changes {
+
+/// As `CompileRequest` takes it.
+using Overlay = std::map<std::filesystem::path, std::optional<std::string>>;
+
+/// A text file that differs. Paths are absolute, and empty on the side that lacks the file.
+struct ChangedFile {
+  std::filesystem::path old_path{};
+  std::filesystem::path new_path{};
+  std::string old_text{};
+  std::string new_text{};
+};
+
+/// How a work tree differs from a revision.
+struct Revision {
+  std::string commit{};
+  std::vector<ChangedFile> files{};
+  /// From the top of the repository: what differs too, and both sides take from the work tree.
+  std::vector<std::string> not_compared{};
+};
+
+/// Of the repository that holds `inside`. It writes nothing. Throws `InputError`.
+Revision read_revision(const std::filesystem::path& inside, const std::string& name);
+
+/// Makes the work tree look like the revision.
+Overlay overlay_of(const Revision& revision);
+
+}  // namespace vramfit::changes

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "driver/output.h"
+#include "project/configuration.h"
+#include "report/review.h"
+
+namespace vramfit {
+
+/// What `check` and `diff` share. What is empty is left to the configuration.
+struct ReviewOptions {
+  OutputOptions output;
+  std::vector<OutputOptions> further_outputs;
+  std::optional<std::optional<Severity>> fail_on;  ///< The inner one is empty for `never`.
+  bool strict = false;
+  std::optional<project::GrowthThreshold> threshold;
+};
+
+void declare_review(OptionSet& options, ReviewOptions& review);
+
+/// Throws `InputError` where an output would replace one of `inputs`, or a source file.
+void protect_inputs(const ReviewOptions& options, const std::vector<std::filesystem::path>& inputs);
+
+/// The formats whose content is the command's own.
+struct OwnFormats {
+  std::function<std::string(const TextStyle&)> text;
+  std::function<std::string()> json;
+};
+
+/// Writes every output, and returns whether the review passed. Throws `InputError`.
+bool deliver(const Review& review, const OwnFormats& own, const ReviewOptions& options,
+             const project::Configuration& configuration);
+
+}  // namespace vramfit

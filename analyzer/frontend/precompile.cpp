@@ -51,6 +51,8 @@ class DirectiveWatcher : public clang::PPCallbacks {
   void PragmaDirective(SourceLocation place, clang::PragmaIntroducerKind kind) override {
     if (kind != clang::PIK_HashPragma || !place.isFileID()) return;
     const auto [file, offset] = sources_.getDecomposedLoc(place);
+    // Clang pushes some of its own macros, for good.
+    if (!sources_.getFileEntryRefForID(file)) return;
     const StringRef line = sources_.getBufferData(file).substr(offset).split('\n').first;
     found_.pushed_macros += line.contains("push_macro") - line.contains("pop_macro");
   }

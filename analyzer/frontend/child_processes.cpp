@@ -5,7 +5,9 @@
 #include <llvm/Support/Errno.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/raw_ostream.h>
+#include <malloc.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -48,6 +50,18 @@ void restrict_this_process(const ProcessLimits& limits) {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
 }
 
+/// Clang fills fresh memory so fast that page faults take a fifth of its time.
+void prefer_huge_pages() {
+  constexpr size_t heap_bytes = size_t{1} << 30;
+  constexpr size_t huge_page_bytes = size_t{2} << 20;
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
+  // This reserves addresses, which the heap keeps. It touches no memory.
+  void* heap = std::aligned_alloc(huge_page_bytes, heap_bytes);
+  if (heap) madvise(heap, heap_bytes, MADV_HUGEPAGE);
+  std::free(heap);
+}
+
 /// `noexcept`, since an exception must not unwind into the parent's code.
 [[noreturn]] void work(const std::function<TaskResult(size_t)>& task, size_t index,
                        int output) noexcept {
@@ -64,6 +78,7 @@ Child start(size_t index, const ProcessLimits& limits,
   if (id == 0) {
     close(ends[0]);
     restrict_this_process(limits);
+    prefer_huge_pages();
     work(task, index, ends[1]);
   }
   close(ends[1]);

@@ -5,8 +5,10 @@
 #include <clang/Frontend/CompilerInvocation.h>
 #include <clang/Frontend/TextDiagnosticBuffer.h>
 #include <clang/Lex/HeaderSearchOptions.h>
+#include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "analyzer/footprint/input_error.h"
 #include "analyzer/frontend/file_view.h"
 
 namespace vramfit {
@@ -105,6 +107,15 @@ ClangEnvironment find_environment(FileView& files) {
   for (const auto& folder : command.invocation->getHeaderSearchOpts().UserEntries) {
     if (folder.Group != clang::frontend::Angled) environment.system_folders.push_back(folder.Path);
   }
+  const auto require = [&](const char* header, const char* package) {
+    const auto has_it = [&](const std::string& folder) { return !!files.status(folder + header); };
+    if (llvm::none_of(environment.system_folders, has_it)) {
+      throw InputError(fmt::format("cannot find the headers of {}", package));
+    }
+  };
+  require("/__clang_cuda_runtime_wrapper.h",
+          "Clang in " VRAMFIT_CLANG_HEADERS ": install libclang-common-22-dev");
+  require("/cstdlib", "the C++ library: install g++, or libstdc++-12-dev");
   return environment;
 }
 

@@ -30,6 +30,7 @@ struct ClangEnvironment {
   std::vector<std::string> system_folders;
 };
 
+/// Throws `InputError` where the headers of Clang or of the C++ library are not installed.
 ClangEnvironment find_environment(FileView& files);
 
 /// A CUDA file with no text.

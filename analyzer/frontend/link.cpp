@@ -54,7 +54,9 @@ class ProgramLinker {
                       std::span<const std::string_view> libraries) {
     // Joined first, so that one may need another.
     std::unique_ptr<llvm::Module> all;
-    for (const std::string_view library : libraries) add(all, read(library, "a built-in library"));
+    for (const std::string_view library : libraries) {
+      add(all, read(library, "a built-in library", /*is_lazy=*/libraries.size() == 1));
+    }
     if (!all) return;
     for (llvm::Function& function : *all) {
       const llvm::Function* known = host->getFunction(function.getName());
@@ -65,8 +67,12 @@ class ProgramLinker {
   }
 
  private:
-  std::unique_ptr<llvm::Module> read(std::string_view bitcode, const std::string& name) {
-    auto module = llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode, name), context_);
+  /// Of a lazy module, the linker reads only the functions that it takes.
+  std::unique_ptr<llvm::Module> read(std::string_view bitcode, const std::string& name,
+                                     bool is_lazy = false) {
+    const llvm::MemoryBufferRef buffer(bitcode, name);
+    auto module = is_lazy ? llvm::getLazyBitcodeModule(buffer, context_)
+                          : llvm::parseBitcodeFile(buffer, context_);
     if (!module) {
       throw InputError(fmt::format("cannot load {}: {}", name, toString(module.takeError())));
     }

@@ -78,6 +78,9 @@ class Writer : public clang::PCHGenerator {
     // Each use would load all of these, only to look for errors that the header has lost.
     sema.DeclsToCheckForDeferredDiags.remove_if([&](clang::Decl* decl) { return !is_users(decl); });
     mark_deferred_errors(sema);
+    // And these, for a warning that is off.
+    auto& unused = sema.UnusedFileScopedDecls;
+    unused.erase(unused.begin(nullptr, /*LocalOnly=*/true), unused.end());
     // The host's view of a managed variable is only right after the whole file.
     if (llvm::any_of(user_declarations(context), [](const clang::Decl* decl) {
           return isa<clang::VarDecl>(decl) && is_managed(*cast<clang::VarDecl>(decl));

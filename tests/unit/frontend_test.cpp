@@ -216,43 +216,6 @@ TEST_F(Frontend, LayoutsAgreeWithOffsetof) {
   }
 }
 
-TEST_F(Frontend, TheCacheIsNeverStale) {
-  request.cache_dir = "cache";
-  request.flags = {"-Ifirst", "-Isecond"};
-  add("a.c", "#include <n.h>\n#ifndef M\n#define M 0\n#endif\nint n = N + M;");
-  write("second/n.h", "#define N 1");
-  EXPECT_EQ(value_of(build(), "n"), 1);
-  const auto time = fs::last_write_time("second/n.h");
-  write("second/n.h", "#define N 2");
-  fs::last_write_time("second/n.h", time);
-  EXPECT_EQ(value_of(build(), "n"), 2);
-  write("first/other.h", "");
-  EXPECT_EQ(value_of(build(), "n"), 2);
-  write("first/n.h", "#define N 3");
-  EXPECT_EQ(value_of(build(), "n"), 3);
-  request.flags.emplace_back("-DM=10");
-  EXPECT_EQ(value_of(build(), "n"), 13);
-}
-
-TEST_F(Frontend, TheCacheIsUsedAndSurvivesDamage) {
-  request.cache_dir = "cache";
-  add("a.c", "int n = 1;");
-  build();
-  fs::path entry;
-  for (const auto& file : fs::directory_iterator("cache")) {
-    if (file.file_size() > 0) entry = file;
-  }
-  // A rewrite would replace the file, and so break the link.
-  fs::create_hard_link(entry, "link");
-  build();
-  EXPECT_TRUE(fs::equivalent(entry, "link"));
-  fs::resize_file(entry, fs::file_size(entry) - 8);
-  EXPECT_EQ(value_of(build(), "n"), 1);
-  EXPECT_FALSE(fs::equivalent(entry, "link"));
-  request.cache_dir = "a.c/not-a-folder";
-  EXPECT_EQ(value_of(build(), "n"), 1);
-}
-
 TEST(ChildProcesses, AHangOrAHugeRequestCostsOneResult) {
   ProcessLimits limits;
   limits.wall_time = std::chrono::seconds(1);

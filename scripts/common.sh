@@ -35,15 +35,18 @@ has_cuda_headers() {
 }
 
 # Debian's main archive has no CUDA. Where this cannot help, vramfit says how to get the headers.
+# provide_cuda_headers [FOLDER]
+# shellcheck disable=SC2120
 provide_cuda_headers() {
+  local folder=${1:-$build/cuda}
   has_cuda_headers && return 0
-  if [[ ! -d $build/cuda ]]; then
+  if [[ ! -d $folder ]]; then
     command -v micromamba >/dev/null || return 0
-    echo "Installing the CUDA headers from conda-forge into $build/cuda"
-    micromamba create -q -y -p "$build/cuda" --override-channels -c conda-forge cuda-version=13.0 \
+    echo "Installing the CUDA headers from conda-forge into $folder"
+    micromamba create -q -y -p "$folder" --override-channels -c conda-forge cuda-version=13.0 \
       cuda-cudart-dev cuda-crt-dev_linux-64 cuda-cccl cuda-nvtx-dev
   fi
-  export CUDA_PATH=$build/cuda
+  export CUDA_PATH=$folder
 } >&2 </dev/null
 
 configure() {

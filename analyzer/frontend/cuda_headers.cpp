@@ -1,6 +1,7 @@
 #include "analyzer/frontend/cuda_headers.h"
 
 #include <fmt/core.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/Program.h>
 
@@ -43,6 +44,10 @@ std::vector<fs::path> likely_roots() {
   }
   add_variable("CONDA_PREFIX");
   roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda", "/usr"});
+  // Where vramfit is installed: a conda environment that is not active, or by `scripts/install`.
+  const fs::path prefix =
+      fs::path(llvm::sys::fs::getMainExecutable("", nullptr)).parent_path().parent_path();
+  roots.insert(roots.end(), {prefix, prefix / "lib/vramfit/cuda"});
   return roots;
 }
 

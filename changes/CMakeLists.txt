@@ -9,6 +9,7 @@ add_library(vramfit_changes
   growth.cpp
   line_diff.cpp
   matching.cpp
+  renames.cpp
   revision.cpp
   source_lines.cpp
   stored_json.cpp

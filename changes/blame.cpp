@@ -22,14 +22,14 @@ std::string code_text(const SourceLine& line) {
   return '`' + shortened(line.code, longest_code) + '`';
 }
 
-std::string what_happened(const Edit& edit) {
+std::string what_happened(const Edit& edit, const Edits& edits) {
   switch (edit.kind) {
     case Edit::Kind::Changed:
-      return "this line was " + code_text(edit.before);
+      return "this line was " + code_text(edits.old_line_of(edit));
     case Edit::Kind::Added:
       return "this line is new";
     case Edit::Kind::Removed:
-      return code_text(edit.before) + " was removed here";
+      return code_text(edits.old_line_of(edit)) + " was removed here";
     case Edit::Kind::Moved:
       break;
   }
@@ -94,34 +94,43 @@ std::ptrdiff_t count_like(const Finding& finding, const ProgramOutline& program)
 
 class Blamer {
  public:
-  Blamer(const ProgramReview& program, const BlameRequest& request)
-      : program_(program), request_(request), edits_(request.edits.all()) {
+  Blamer(const ProgramReview& program, const BlameRequest& request, const Edits& edits,
+         unsigned& runs_left)
+      : program_(program),
+        request_(request),
+        source_(edits),
+        edits_(edits.all()),
+        runs_left_(runs_left) {
     for (std::size_t i = 0; i < edits_.size(); ++i) {
       if (request.reads(request.edits.path_of(edits_[i]))) relevant_.push_back(i);
     }
   }
 
-  void place(Finding& finding) {
+  /// Returns false and does nothing, unless it finds causes for this share of the effect.
+  bool place(Finding& finding, double least_share) {
     const std::optional<Yardstick> yardstick = yardstick_for(finding, program_, request_.threshold);
-    if (!yardstick && is_on_new_line(finding)) return;
+    if (!yardstick && is_on_new_line(finding)) return true;
     const Clues clues(finding, program_);
     const std::vector<Suspects> causes =
         find_causes({ordered(clues), [&](std::size_t edit) { return edits_[edit].hunk; },
                      [&](const EditSet& edits) { return share_of(edits, finding, yardstick); },
-                     [&] { return trials_.size() < request_.most_runs; }});
-    if (causes.empty()) return;
+                     [&] { return runs_left_ > 0; }});
+    double share = 0;
+    for (const Suspects& cause : causes) share += cause.measured ? cause.share : 0;
+    if (causes.empty() || share < least_share) return false;
     const Suspects& first = causes.front();
     const auto weight = [&](std::size_t i) { return weigh(clues, i); };
     const std::size_t likeliest = std::ranges::max(first.edits, {}, weight);
-    if (!first.measured && first.edits.size() > 1 && weight(likeliest) <= 0) return;
+    if (!first.measured && first.edits.size() > 1 && weight(likeliest) <= 0) return false;
     move(finding, edits_[likeliest]);
     finding.notes.insert(finding.notes.begin(), evidence(first, yardstick));
     for (std::size_t i = 1; i < causes.size(); ++i) {
       const Edit& other = edits_[causes[i].edits.front()];
-      finding.related.insert(
-          finding.related.begin() + std::min(i, finding.related.size()),
-          {request_.edits.place_of(other), "another cause: " + what_happened(other)});
+      finding.related.insert(finding.related.begin() + std::min(i, finding.related.size()),
+                             {request_.edits.place_of(other),
+                              "another cause: " + what_happened(other, request_.edits)});
     }
+    return true;
   }
 
  private:
@@ -161,8 +170,9 @@ class Blamer {
     std::ranges::sort(edits);
     auto trial = trials_.find(edits);
     if (trial == trials_.end()) {
-      if (trials_.size() >= request_.most_runs) return nullptr;
-      trial = trials_.emplace(edits, request_.rerun(request_.edits.undone(edits))).first;
+      if (runs_left_ == 0) return nullptr;
+      --runs_left_;
+      trial = trials_.emplace(edits, request_.rerun(source_.undone(edits))).first;
     }
     return trial->second ? &*trial->second : nullptr;
   }
@@ -194,7 +204,7 @@ class Blamer {
   }
 
   void move(Finding& finding, const Edit& cause) const {
-    const std::string label = std::exchange(finding.label, what_happened(cause));
+    const std::string label = std::exchange(finding.label, what_happened(cause, request_.edits));
     if (finding.where.file.empty() || !lies_on(finding.where, cause)) {
       const Location former = std::exchange(finding.where, request_.edits.place_of(cause));
       std::vector<Related>& related = finding.related;
@@ -209,7 +219,9 @@ class Blamer {
 
   const ProgramReview& program_;
   const BlameRequest& request_;
+  const Edits& source_;
   std::span<const Edit> edits_;
+  unsigned& runs_left_;
   EditSet relevant_;
   std::map<EditSet, std::optional<ProgramOutline>> trials_;
 };
@@ -218,9 +230,13 @@ class Blamer {
 
 void place_on_causes(const ProgramReview& program, const BlameRequest& request,
                      Findings& findings) {
-  Blamer blamer(program, request);
+  unsigned runs_left = request.most_runs;
+  Blamer renames_aside(program, request, request.apart_from_renames, runs_left);
+  Blamer literal(program, request, request.edits, runs_left);
   for (Finding& finding : findings) {
-    if (finding.is_new == true && finding.severity != Severity::Note) blamer.place(finding);
+    if (finding.is_new != true || finding.severity == Severity::Note) continue;
+    // What looks like a new name may be another constant, and then it is the cause.
+    if (!renames_aside.place(finding, 0.5)) literal.place(finding, 0);
   }
 }
 

@@ -7,6 +7,8 @@ namespace vramfit::changes {
 
 struct BlameRequest {
   const Edits& edits;
+  /// The same without those that only replace a name throughout. It has none if no name is.
+  const Edits& apart_from_renames;
   /// Whether the program reads this file.
   std::function<bool(const std::filesystem::path&)> reads;
   /// Analyses the program with these contents. Empty where it then does not compile as well.

@@ -111,6 +111,10 @@ Location Edits::place_of(const Edit& edit) const {
           indent == std::string::npos ? 1 : static_cast<unsigned>(indent + 1)};
 }
 
+const SourceLine& Edits::old_line_of(const Edit& edit) const {
+  return files_[edit.from.file].before[edit.old_line];
+}
+
 Overlay Edits::undone(std::span<const std::size_t> chosen) const {
   std::map<Edit::Spot, std::string> replaced;
   std::map<Edit::Spot, std::map<std::size_t, std::string>> restored;

@@ -36,6 +36,8 @@ class Edits {
   [[nodiscard]] std::span<const Edit> all() const { return edits_; }
   [[nodiscard]] const std::filesystem::path& path_of(const Edit& edit) const;
   [[nodiscard]] Location place_of(const Edit& edit) const;
+  /// The old line of an edit of these files, or of files with the same lines in other words.
+  [[nodiscard]] const SourceLine& old_line_of(const Edit& edit) const;
   /// The work tree without these edits.
   [[nodiscard]] Overlay undone(std::span<const std::size_t> chosen) const;
   /// Where a line of the revision is now.

@@ -66,10 +66,11 @@ Pairing<SiteOutline> match_sites(const std::vector<SiteOutline>& base,
   pairing.by([](Each each) { return key_of(name_key(each), each.function); });
   pairing.by([&](Each each) { return key_of(name_key(each), each.size, bytes(each)); });
   pairing.by([](Each each) { return key_of(name_key(each), each.size); });
-  // Its variable was renamed, which a name that both sides still have speaks against.
   pairing.by(name_key);
+  // Its variable was renamed.
   pairing.by([&](Each each) { return key_of(each.space, each.call, each.size, bytes(each)); });
   pairing.by([](Each each) { return key_of(each.space, each.call, each.size, each.function); });
+  pairing.by([](Each each) { return key_of(each.space, each.call, line_key(each.where)); });
   return pairing;
 }
 

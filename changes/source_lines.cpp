@@ -19,10 +19,6 @@ bool is_fortran(const std::filesystem::path& file) {
   return std::ranges::count(fortran_extensions, lower_case(file.extension().string())) != 0;
 }
 
-bool is_word(unsigned char letter) {
-  return std::isalnum(letter) != 0 || letter == '_' || letter >= 0x80;
-}
-
 class Scanner {
  public:
   explicit Scanner(bool fortran) : fortran_(fortran) {}
@@ -110,6 +106,10 @@ std::vector<SourceLine> source_lines(std::string_view text, const std::filesyste
     lines.push_back(scanner.scan(line));
   }
   return lines;
+}
+
+bool is_word(unsigned char letter) {
+  return std::isalnum(letter) != 0 || letter == '_' || letter >= 0x80;
 }
 
 std::vector<std::string> tokens_of(std::string_view code) {

@@ -7,6 +7,7 @@
 
 #include "analyzer/footprint/input_error.h"
 #include "changes/blame.h"
+#include "changes/renames.h"
 #include "project/paths.h"
 #include "rules/fingerprint.h"
 
@@ -87,7 +88,8 @@ BaseComparison::BaseComparison(const AnalysisOptions& options, std::string name,
       name_(std::move(name)),
       threshold_(threshold),
       revision_(changes::read_revision(anchor_of(options), name_)),
-      edits_(revision_.files) {}
+      edits_(revision_.files),
+      apart_from_renames_(with_names_renewed(revision_.files, edits_)) {}
 
 void BaseComparison::remember(const Job& job, std::span<const Result> results) {
   for (const Result& result : results) runs_.push_back({job, result.name, places_of(result)});
@@ -104,6 +106,8 @@ std::vector<ProgramOutline> BaseComparison::analyse_base(
       add_fingerprints(result.footprint, result.target, result.findings);
       ProgramOutline& program = programs.emplace_back(outline_of(result));
       for (Finding& finding : program.findings) finding.where = edits_.followed(finding.where);
+      for (SiteOutline& site : program.sites) site.where = edits_.followed(site.where);
+      program.home = edits_.followed(program.home);
     }
   } catch (const InputError& error) {
     programs.clear();
@@ -149,7 +153,8 @@ void BaseComparison::place_findings(Result& result, const ProgramReview& program
   const auto rerun = [&](const changes::Overlay& overlay) {
     return analyse_again(run->job, run->name, result, options_.configuration, overlay);
   };
-  changes::place_on_causes(program, {edits_, reads, rerun, most_runs, threshold_}, result.findings);
+  changes::place_on_causes(
+      program, {edits_, apart_from_renames_, reads, rerun, most_runs, threshold_}, result.findings);
 }
 
 }  // namespace vramfit

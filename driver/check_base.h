@@ -36,6 +36,7 @@ class BaseComparison {
   project::GrowthThreshold threshold_;
   changes::Revision revision_;
   changes::Edits edits_;
+  changes::Edits apart_from_renames_;
   std::vector<Run> runs_;
 };
 

@@ -48,6 +48,11 @@ std::string site_text(const SiteOutline& site, bool at_peak) {
   return formula.empty() ? size : fmt::format("{} ({})", size, formula);
 }
 
+/// A site that an unfinished analysis did not reach may still be there.
+bool is_complete(const ProgramOutline& program) {
+  return program.total.max || !program.peaks[0].formula.empty();
+}
+
 ChangeRow site_row(const SiteChange& change, const ProgramReview& program) {
   const auto held = [](const std::optional<SiteOutline>& site) {
     return site ? site->at_peak : std::nullopt;
@@ -56,7 +61,7 @@ ChangeRow site_row(const SiteChange& change, const ProgramReview& program) {
                        (held(change.head) && !(change.base->request && change.head->request));
   const auto side = [&](const std::optional<SiteOutline>& site, const ProgramOutline& whole) {
     if (site) return site_text(*site, at_peak);
-    return std::string(whole.has_every_site && whole.total.max ? "none" : "not seen");
+    return std::string(whole.has_every_site && is_complete(whole) ? "none" : "not seen");
   };
   const SiteOutline& site = change.head ? *change.head : *change.base;
   ChangeRow row{.label = in_code(site.name.empty() ? site.call : site.name),
@@ -66,9 +71,8 @@ ChangeRow site_row(const SiteChange& change, const ProgramReview& program) {
   if (site.space != "device") row.label += fmt::format(" ({})", site.space);
   const auto before = bytes_of(change.base, at_peak);
   const auto after = bytes_of(change.head, at_peak);
-  // A site that an unfinished analysis did not reach may still be there.
   const bool sure =
-      (change.base || program.base->total.max) && (change.head || program.head->total.max);
+      (change.base || is_complete(*program.base)) && (change.head || is_complete(*program.head));
   if (before && after && sure) row.difference = difference_text(*before, *after);
   return row;
 }

@@ -26,15 +26,15 @@ constexpr RuleDoc doc{
         "that a kernel reads from GPU memory are not known, which gives no finding and no "
         "`fits`. Fragmentation and kernels that overlap on several streams are not counted."};
 
-std::string advice(const LimitCheck& check) {
-  if (check.likely.range().low > device_heap::most_bytes) {
+std::string advice(const LimitCheck& check, Integer clamp) {
+  if (check.likely.range().low > clamp) {
     return fmt::format(
         "no heap limit will do, since the driver grants at most {}: take the memory with "
         "`cudaMalloc`, or free it sooner",
-        to_string(Bytes(device_heap::most_bytes)));
+        to_string(Bytes(clamp)));
   }
   const Integer most = check.most.range().high;
-  const bool is_enough = most <= device_heap::most_bytes;
+  const bool is_enough = most <= clamp;
   return fmt::format(
       "call `cudaDeviceSetLimit(cudaLimitMallocHeapSize, {}ull << 20)`{} before the first launch "
       "that uses the heap",
@@ -43,6 +43,7 @@ std::string advice(const LimitCheck& check) {
 }
 
 void check(const RuleInput& in, Findings& out) {
+  const Integer clamp = in.target.device.heap.clamp;
   std::set<Location> seen;
   for (const Breach& breach : likely_breaches(in, {LimitCheck::Kind::Heap})) {
     const LimitCheck& check = breach.check;
@@ -56,7 +57,7 @@ void check(const RuleInput& in, Findings& out) {
                                   is_certain ? "needs at least" : "may need",
                                   to_string(lowest_bytes(is_certain ? check.least : check.likely)),
                                   to_string(limit));
-    if (check.threads.constant() && check.each.range().high < device_heap::most_bytes) {
+    if (check.threads.constant() && check.each.range().high < clamp) {
       const bool is_alone = check.threads == Expr(1);
       finding.label =
           fmt::format("{} thread{} up to {}{}", to_string(check.threads.number()),
@@ -70,7 +71,7 @@ void check(const RuleInput& in, Findings& out) {
                     check.earlier == 0 && limit == Bytes(device_heap::default_bytes)
                         ? "the heap has its default size (documented); "
                         : ""));
-    finding.help = advice(check);
+    finding.help = advice(check, clamp);
     out.push_back(std::move(finding));
   }
 }

@@ -95,7 +95,7 @@ std::vector<std::string> filling_notes(const RuleInput& in, const Pile& pile) {
   const DeviceProfile& device = in.target.device;
   const Integer room = (capacity(device) - device.context.bytes).count();
   const auto blocks = [&](Integer bytes) {
-    return to_string(room / allocator::held_for(bytes).high.number());
+    return to_string(room / allocator::held_for(bytes, device.granularity).high.number());
   };
   const std::string most = blocks(pile.each.low);
   const std::string least = blocks(pile.each.high);

@@ -33,6 +33,7 @@ std::string limit_note(const Target& target, const Figure& limit) {
   if (limit.bytes == target.pinned_limit) return "the limit is --pinned-limit (" + origin + ")";
   if (limit.bytes == target.host_memory)
     return "the limit is all of --host-memory (" + origin + ")";
+  if (target.device.pinned_limit) return "the limit is the device profile's (" + origin + ")";
   return fmt::format("{} ({}); --pinned-limit gives your own figure",
                      target.os == Os::Wsl
                          ? "WSL has stopped at 0.5 to 1 GB"

@@ -46,7 +46,11 @@ std::map<Location, Sums> sums_by_line(const RuleInput& in) {
     sums.requested += bytes;
     sums.padding += std::max<Integer>(request.padding.range().low, 0);
     const Integer least = std::max<Integer>(request.bytes.range().low, 0);
-    sums.held += request.pool ? bytes : std::max(bytes, allocator::held_for(least).low.number());
+    sums.held +=
+        request.pool
+            ? bytes
+            : std::max(bytes,
+                       allocator::held_for(least, in.target.device.granularity).low.number());
   }
   std::map<Location, Sums> by_line;
   for (const auto& [site, more] : by_site) {

@@ -32,9 +32,16 @@ void record_overruns(Call& call, const ThreadRun& run, const KernelInputs& input
 }
 
 device_heap::Demand for_host(device_heap::Demand demand, const KernelInputs& inputs) {
-  for (Expr* amount : {&demand.peak.low, &demand.peak.high, &demand.likely_peak, &demand.kept.low,
-                       &demand.kept.high, &demand.threads, &demand.each}) {
+  for (Expr* amount :
+       {&demand.peak.low, &demand.peak.high, &demand.likely_peak, &demand.kept.low,
+        &demand.kept.high, &demand.threads, &demand.each, &demand.leeway, &demand.most_leeway,
+        &demand.spoiled, &demand.one_each, &demand.kept_spots, &demand.only_cost,
+        &demand.launch.grid_blocks, &demand.launch.block_threads}) {
     *amount = inputs.for_host(*amount);
+  }
+  for (HeapBlocks& blocks : demand.launch.blocks) {
+    for (Expr* amount : {&blocks.bytes, &blocks.taken, &blocks.kept})
+      *amount = inputs.for_host(*amount);
   }
   return demand;
 }
@@ -91,8 +98,9 @@ const DeviceCode::Result* DeviceCode::run(Call& call, const KernelLaunch& launch
                         kernel.uses_heap ? steps_for_heap_kernel : steps_for_other_kernel);
   (kernel.uses_heap ? heap_steps_ : other_steps_) += result->run.steps + steps_after_a_run;
   if (kernel.uses_heap) {
-    result->demand = device_heap::demand_of(result->run.footprint, inputs.grid,
-                                            launch.resident_blocks.range().high);
+    result->demand =
+        device_heap::demand_of(result->run.footprint, inputs.grid,
+                               launch.resident_blocks.range().high, call.target().device.heap);
   }
   result->run.footprint = {};
   return result.get();

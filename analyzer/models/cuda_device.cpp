@@ -6,77 +6,10 @@
 #include "analyzer/models/gpu_state.h"
 #include "analyzer/models/tables.h"
 #include "analyzer/models/text.h"
+#include "analyzer/target/attributes.h"
 
 namespace vramfit::models {
 namespace {
-
-struct Attribute {
-  int code;  ///< Equal in `cudaDeviceAttr` and `CUdevice_attribute`.
-  std::string_view property;
-};
-
-constexpr Attribute attributes[] = {
-    {1, "maxThreadsPerBlock"},
-    {2, "maxThreadsDim[0]"},
-    {3, "maxThreadsDim[1]"},
-    {4, "maxThreadsDim[2]"},
-    {5, "maxGridSize[0]"},
-    {6, "maxGridSize[1]"},
-    {7, "maxGridSize[2]"},
-    {8, "sharedMemPerBlock"},
-    {9, "totalConstMem"},
-    {10, "warpSize"},
-    {11, "memPitch"},
-    {12, "regsPerBlock"},
-    {13, "clockRate"},
-    {14, "textureAlignment"},
-    {15, "deviceOverlap"},
-    {16, "multiProcessorCount"},
-    {17, "kernelExecTimeoutEnabled"},
-    {18, "integrated"},
-    {19, "canMapHostMemory"},
-    {20, "computeMode"},
-    {21, "maxTexture1D"},
-    {22, "maxTexture2D[0]"},
-    {23, "maxTexture2D[1]"},
-    {24, "maxTexture3D[0]"},
-    {25, "maxTexture3D[1]"},
-    {26, "maxTexture3D[2]"},
-    {30, "surfaceAlignment"},
-    {31, "concurrentKernels"},
-    {32, "ECCEnabled"},
-    {35, "tccDriver"},
-    {36, "memoryClockRate"},
-    {37, "memoryBusWidth"},
-    {38, "l2CacheSize"},
-    {39, "maxThreadsPerMultiProcessor"},
-    {40, "asyncEngineCount"},
-    {41, "unifiedAddressing"},
-    {51, "texturePitchAlignment"},
-    {75, "major"},
-    {76, "minor"},
-    {78, "streamPrioritiesSupported"},
-    {79, "globalL1CacheSupported"},
-    {80, "localL1CacheSupported"},
-    {81, "sharedMemPerMultiprocessor"},
-    {82, "regsPerMultiprocessor"},
-    {83, "managedMemory"},
-    {84, "isMultiGpuBoard"},
-    {86, "hostNativeAtomicSupported"},
-    {88, "pageableMemoryAccess"},
-    {89, "concurrentManagedAccess"},
-    {90, "computePreemptionSupported"},
-    {91, "canUseHostPointerForRegisteredMem"},
-    {95, "cooperativeLaunch"},
-    {97, "sharedMemPerBlockOptin"},
-    {99, "hostRegisterSupported"},
-    {106, "maxBlocksPerMultiProcessor"},
-    {108, "persistingL2CacheMaxSize"},
-    {109, "accessPolicyMaxWindowSize"},
-    {111, "reservedSharedMemPerBlock"},
-    {115, "memoryPoolsSupported"},
-    {120, "clusterLaunch"},
-};
 
 void get_count(Call& call) {
   call.store(call.arg(0), Value::known(call.target().gpus), 4);
@@ -130,8 +63,9 @@ void get_properties(Call& call) {
 }
 
 Expr attribute_value(Call& call, const Expr& code) {
-  const auto* found = std::ranges::find(attributes, code.constant().value_or(0), &Attribute::code);
-  if (found != std::end(attributes)) return property(call, found->property);
+  const auto* found =
+      std::ranges::find(device_attributes, code.constant().value_or(0), &DeviceAttribute::code);
+  if (found != std::end(device_attributes)) return property(call, found->property);
   return call.unknown(result_cause(call, Cause::Kind::Environment), {-1, int_max});
 }
 

@@ -22,6 +22,9 @@ constexpr Integer frame_margin = 256;
 /// Stacks that take this fraction of a card are worth a finding.
 constexpr Integer large_part_of_card = 8;
 
+/// More than any heap holds, and little enough for a sum of them to be stored.
+constexpr Integer beyond_any_heap = Integer{1} << 36;
+
 /// What a GPU remembers of its launches. Sites are stored as numbers.
 enum class Fact : std::uint8_t {
   SupportBytes,
@@ -30,7 +33,10 @@ enum class Fact : std::uint8_t {
   HeapExists,
   LeastHeld,
   MostHeld,
-  DeepestFrame
+  DeepestFrame,
+  Leeway,
+  KeptSpots,
+  KeptCost,
 };
 
 Value slot(Call& call, GpuState state, unsigned gpu, auto index) {
@@ -80,11 +86,19 @@ Value reserve(Call& call, const Expr& bytes, std::string_view name) {
   return block;
 }
 
+/// Says what the block that was taken last is for, so that a replay can make the driver take it.
+void mark(Call& call, Reserve purpose, const Expr& limit = 0) {
+  Allocation& block = call.tables().allocations.back();
+  block.reserve = purpose;
+  block.limit = call.bounded(limit);
+}
+
 void replace_reservation(Call& call, unsigned gpu, Limit limit, const Expr& bytes) {
   const Value held = slot(call, GpuState::Reservations, gpu, limit);
   call.release(call.load(held, 8), Family::Handle);
-  call.store(held,
-             bytes == Expr(0) ? Value::known(0) : allocate_for_library(call, bytes, {{}, {1}}), 8);
+  if (bytes == Expr(0)) return call.store(held, Value::known(0), 8);
+  call.store(held, allocate_for_library(call, bytes, {{}, {1}}), 8);
+  if (limit == Limit::Stack) mark(call, Reserve::Stack, call.size(1));
 }
 
 /// What stacks of `bytes` take beyond those that come with the context.
@@ -119,16 +133,19 @@ void set_heap_limit(Call& call, unsigned gpu) {
   const Expr asked = call.size(1);
   const auto too_late = [&] {
     LimitCheck check = demand(LimitCheck::Kind::LateHeapLimit, 1, 0);
+    check.gpu = gpu;
     check.each = asked;
     check.held = heap_bytes(call, gpu);
     check.earlier = site_in(call, gpu, Fact::HeapFirstUsedAt);
     check_limit(call, check);
   };
   const auto in_time = [&] {
-    check_limit(call, demand(LimitCheck::Kind::HeapClamp, asked, device_heap::most_bytes));
+    const Integer clamp = call.target().device.heap.clamp;
+    LimitCheck check = demand(LimitCheck::Kind::HeapClamp, asked, clamp);
+    check.gpu = gpu;
+    check_limit(call, check);
     const Expr rounded = round_up(max(asked, device_heap::least_bytes), device_heap::granule);
-    call.store_integer(slot(call, GpuState::Limits, gpu, Limit::Heap),
-                       min(rounded, device_heap::most_bytes), 8);
+    call.store_integer(slot(call, GpuState::Limits, gpu, Limit::Heap), min(rounded, clamp), 8);
     write(call, gpu, Fact::HeapSetAt, call.site({}));
   };
   when(call, equal(read(call, gpu, Fact::HeapExists), 0), in_time, too_late);
@@ -142,16 +159,22 @@ void apply_limit(Call& call, unsigned gpu, Limit limit) {
   replace_reservation(call, gpu, limit, reservation(call, limit, value));
 }
 
+std::pair<Reserve, Integer> support_for(const ModuleFeatures& module) {
+  if (module.uses_heap && module.prints)
+    return {Reserve::MallocAndPrintf, heap_support + heap_extra};
+  if (module.uses_heap) return {Reserve::Malloc, heap_support};
+  if (module.asserts) return {Reserve::Assert, assert_support};
+  if (module.prints) return {Reserve::Printf, printf_support};
+  return {Reserve::None, 0};
+}
+
 void reserve_support(Call& call, unsigned gpu, const Kernel& kernel) {
-  const Integer for_heap = heap_support + (kernel.module.prints ? heap_extra : 0);
-  const Integer needed = kernel.module.uses_heap ? for_heap
-                         : kernel.module.asserts ? assert_support
-                         : kernel.module.prints  ? printf_support
-                                                 : 0;
+  const auto [purpose, needed] = support_for(kernel.module);
   if (needed == 0) return;
   const Expr taken = min(read(call, gpu, Fact::SupportBytes), needed);
   when(call, less(taken, needed), [&] {
     reserve(call, needed - taken, "device runtime");
+    mark(call, purpose);
     write(call, gpu, Fact::SupportBytes, needed);
   });
 }
@@ -161,6 +184,7 @@ void reserve_heap(Call& call, unsigned gpu) {
     const Expr set = limit_of(call, gpu, Limit::Heap);
     reserve(call, select(equal(set, 0), device_heap::default_bytes, set + heap_extra),
             "device heap");
+    mark(call, Reserve::Heap, set);
     write(call, gpu, Fact::HeapExists, 1);
     write(call, gpu, Fact::HeapFirstUsedAt, call.site({}));
   });
@@ -180,15 +204,40 @@ void reserve_stacks(Call& call, unsigned gpu, const Kernel& kernel) {
     const Value held = slot(call, GpuState::Reservations, gpu, Limit::Stack);
     call.release(call.load(held, 8), Family::Handle);
     call.store(held, reserve(call, check.most, "thread stacks"), 8);
+    mark(call, Reserve::Stack, deeper);
     call.store_integer(slot(call, GpuState::Limits, gpu, Limit::Stack), deeper, 8);
     write(call, gpu, Fact::DeepestFrame, frames.high);
   });
 }
 
+/// Blocks that were kept earlier may be those that got the heap's odd end.
+Expr add_leeway(Call& call, unsigned gpu, const device_heap::Demand& demand) {
+  const Expr before = read(call, gpu, Fact::Leeway);
+  const Expr leeway =
+      max(before, min(min(before + demand.leeway, demand.most_leeway), beyond_any_heap));
+  if (demand.kept_spots != Expr(0)) write(call, gpu, Fact::Leeway, leeway);
+  return leeway;
+}
+
+/// Notes where the launch leaves blocks, and returns what blocks of other sizes may cost it.
+Expr add_spots(Call& call, unsigned gpu, const device_heap::Demand& demand) {
+  const Expr spots = read(call, gpu, Fact::KeptSpots);
+  const Expr cost = read(call, gpu, Fact::KeptCost);
+  const Expr own = min(demand.only_cost, beyond_any_heap);
+  const Expr is_alike =
+      either(equal(cost, 0), both(equal(cost, own), negate(equal(own, device_heap::mixed_costs))));
+  if (demand.kept_spots != Expr(0)) {
+    write(call, gpu, Fact::KeptSpots, spots + min(demand.kept_spots, beyond_any_heap));
+    write(call, gpu, Fact::KeptCost, select(is_alike, own, device_heap::mixed_costs));
+  }
+  return demand.spoiled + select(is_alike, 0, 2 * spots * demand.one_each);
+}
+
 }  // namespace
 
 void check_limit(Call& call, LimitCheck check) {
-  if (call.bounded(check.most - check.limit).range().high <= 0) return;
+  const bool passes = call.bounded(check.most - check.limit).range().high <= 0;
+  if (passes && check.kind != LimitCheck::Kind::Heap) return;
   for (Expr* amount : {&check.least, &check.likely, &check.most, &check.limit})
     *amount = call.bounded(*amount);
   check.site = call.site({});
@@ -222,22 +271,29 @@ void reserve_for(Call& call, unsigned gpu, const Kernel& kernel) {
 }
 
 void use_heap(Call& call, unsigned gpu, const Kernel& kernel, const device_heap::Demand& demand) {
-  // More than any heap holds, and little enough for a sum of them to be stored.
-  constexpr Integer beyond_any_heap = Integer{1} << 36;
   const Expr least_held = demand.frees_older_blocks ? 0 : read(call, gpu, Fact::LeastHeld);
-  if (!kernel.takes_blocks) return write(call, gpu, Fact::LeastHeld, least_held);
+  if (!kernel.takes_blocks && !demand.frees_older_blocks) return;
+  const Expr leeway = add_leeway(call, gpu, demand);
   const Expr most_held = read(call, gpu, Fact::MostHeld);
-  LimitCheck check{.kind = LimitCheck::Kind::Heap,
-                   .kernel = kernel.name,
-                   .origin = kernel.heap_call,
-                   .earlier = site_in(call, gpu, Fact::HeapSetAt),
-                   .least = least_held + demand.peak.low,
-                   .likely = least_held + demand.likely_peak,
-                   .most = most_held + demand.peak.high,
-                   .limit = heap_bytes(call, gpu),
-                   .threads = demand.threads,
-                   .each = demand.each,
-                   .held = least_held};
+  LimitCheck check{
+      .kind = LimitCheck::Kind::Heap,
+      .kernel = kernel.name,
+      .origin = kernel.heap_call,
+      .earlier = site_in(call, gpu, Fact::HeapSetAt),
+      .least = max(least_held + demand.peak.low - leeway, 0),
+      .likely = least_held + demand.likely_peak,
+      .most = most_held + demand.peak.high + device_heap::upkeep + add_spots(call, gpu, demand),
+      .limit = heap_bytes(call, gpu),
+      .threads = demand.threads,
+      .each = demand.each,
+      .held = least_held,
+      .gpu = gpu,
+      .launch = demand.launch};
+  if (!kernel.takes_blocks) {
+    check.least = check.likely = check.most = 0;
+    check_limit(call, check);
+    return write(call, gpu, Fact::LeastHeld, 0);
+  }
   // A graph runs what it captured any number of times.
   const Expr kept = may_be_capturing(call) ? demand.kept.high * beyond_any_heap : demand.kept.high;
   check.most = max(check.most, kept);

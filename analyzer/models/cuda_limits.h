@@ -4,7 +4,7 @@
 
 namespace vramfit::models {
 
-/// Records `check`, at this call, unless it is sure to pass.
+/// Records `check`, at this call, unless it is sure to pass. A replay needs each use of the heap.
 void check_limit(Call& call, LimitCheck check);
 /// Records a call that is given a pointer into the device heap.
 void check_heap_pointers(Call& call);

@@ -7,7 +7,6 @@
 namespace vramfit::models {
 namespace {
 
-constexpr Integer pitch_alignment = 512;
 constexpr Integer mapping_granularity = 2 * mib;
 /// What modules that load at their first launch may hold beyond the recorded requests.
 constexpr Integer lazy_loading_slack = 256 * mib;
@@ -35,9 +34,10 @@ void allocate(Call& call) {
 
 /// Returns the pitch.
 Expr allocate_rows(Call& call, const Expr& width, const Expr& rows, const CallShape& shape) {
-  const Expr pitch = round_up(width, pitch_alignment);
+  const Expr pitch = round_up(width, call.target().device.granularity.pitch);
   Allocation request = request_for(call, Space::Device, Family::Device, pitch * rows);
   request.padding = (pitch - width) * rows;
+  request.rows = rows;
   give_block(call, request, shape);
   return pitch;
 }

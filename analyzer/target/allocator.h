@@ -1,22 +1,17 @@
 #pragma once
 
 #include "analyzer/target/amount.h"
-#include "analyzer/target/bytes.h"
+#include "analyzer/target/target.h"
 
 /// How the driver turns requests into device memory, as measured on an H100 and an H200.
 namespace vramfit::allocator {
 
-inline constexpr Integer page = 2 * mib;
-inline constexpr Integer alignment = 512;
-/// Requests up to this size share pages, and never lie across two.
-inline constexpr Integer largest_packed = page / 2;
-inline constexpr Integer pool_step = 32 * mib;
 /// Page tables take one byte of the card for this many bytes of pinned memory.
 inline constexpr Integer pinned_per_device_byte = 512;
 /// Counts as free, but no request gets it.
 inline constexpr Integer unreachable = 2 * mib;
 
 /// What a request takes of the card. A packed one is charged its share of a page of its like.
-Amount held_for(const Expr& bytes);
+Amount held_for(const Expr& bytes, const Granularity& card = {});
 
 }  // namespace vramfit::allocator

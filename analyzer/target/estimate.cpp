@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analyzer/target/allocator.h"
 #include "analyzer/target/live.h"
 #include "analyzer/target/opencl_limits.h"
 #include "analyzer/target/verdict.h"
@@ -21,9 +20,9 @@ Integer static_bytes(const Footprint& footprint, bool managed) {
   return bytes;
 }
 
-Range in_pages(Range held, const Footprint& footprint) {
-  const auto pages = [statics = static_bytes(footprint, false)](Integer bytes) {
-    return round_up(std::max<Integer>(bytes, 0) + statics, allocator::page).number();
+Range in_pages(Range held, const Footprint& footprint, Integer page) {
+  const auto pages = [page, statics = static_bytes(footprint, false)](Integer bytes) {
+    return round_up(std::max<Integer>(bytes, 0) + statics, page).number();
   };
   return {pages(held.low), pages(held.high)};
 }
@@ -106,7 +105,8 @@ class Estimator {
     // Where pools are not followed exactly, what was requested is the better lower bound.
     own.low = std::max<Integer>(own.low, estimate_.device.bytes.min.count());
     const Integer context = target_.device.context.bytes.count();
-    const Range total = in_pages(own, footprint_) + Range::of(context);
+    const Range total =
+        in_pages(own, footprint_, target_.device.granularity.page) + Range::of(context);
     const Range present{own.low > 0 ? 1 : used.range.low, used.range.high};
     estimate_.total = bounds(total * present, held.amount + used.amount);
     if (present.high == 0) return;
@@ -174,7 +174,7 @@ class Estimator {
 
 Estimate estimate(const Footprint& footprint, const Target& target) {
   for (ThreadTrust trust = ThreadTrust::Whole;;) {
-    Walker walker(footprint, target.gpus, trust);
+    Walker walker(footprint, target.gpus, trust, target.device.granularity);
     walker.walk(footprint.events);
     walker.finish();
     if (walker.notes().deserved_trust <= trust) return Estimator(footprint, target, walker).run();
@@ -185,7 +185,9 @@ Estimate estimate(const Footprint& footprint, const Target& target) {
 Meter::Meter(const Footprint& footprint, const Target& target)
     : footprint_(footprint),
       context_(target.device.context.bytes),
-      walker_(std::make_unique<Walker>(footprint, target.gpus)) {}
+      page_(target.device.granularity.page),
+      walker_(std::make_unique<Walker>(footprint, target.gpus, ThreadTrust::Whole,
+                                       target.device.granularity)) {}
 
 Meter::~Meter() = default;
 
@@ -194,8 +196,9 @@ void Meter::apply(const Event& event) { walker_->walk({&event, 1}); }
 Range Meter::bytes_in_use(unsigned gpu) const {
   const Amount held = walker_->ledger().live({Kind::Held, gpu});
   const Facts& facts = walker_->facts();
-  Range total = in_pages({facts.range(held.low).low, facts.range(held.high).high}, footprint_) +
-                Range::of(context_.count());
+  Range total =
+      in_pages({facts.range(held.low).low, facts.range(held.high).high}, footprint_, page_) +
+      Range::of(context_.count());
   if (walker_->notes().has_gap) total.high = unbounded;
   return total;
 }

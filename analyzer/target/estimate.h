@@ -89,6 +89,7 @@ class Meter {
  private:
   const Footprint& footprint_;
   Bytes context_;
+  Integer page_;
   std::unique_ptr<class Walker> walker_;
 };
 

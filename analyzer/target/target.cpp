@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -25,6 +26,12 @@ constexpr std::array<std::string_view, 5> origin_names{"measured", "documented",
 const json& field(const json& object, const std::string& key) {
   if (!object.contains(key)) throw InputError(fmt::format("`{}` is missing", key));
   return object.at(key);
+}
+
+json section(const json& profile, const std::string& key) {
+  json value = profile.value(key, json::object());
+  if (!value.is_object()) throw InputError(fmt::format("`{}` must be an object", key));
+  return value;
 }
 
 std::string text_field(const json& object, const std::string& key) {
@@ -66,8 +73,7 @@ Figure read_figure(const json& profile, const std::string& key) {
 
 /// Keeps what `device` already has, so the most specific source comes first.
 void add_properties(const json& holder, DeviceProfile& device) {
-  const json properties = holder.value("properties", json::object());
-  if (!properties.is_object()) throw InputError("`properties` must be an object");
+  const json properties = section(holder, "properties");
   for (const auto& [name, value] : properties.items()) {
     const json elements = value.is_array() ? value : json::array({value});
     for (std::size_t i = 0; i < elements.size(); ++i) {
@@ -112,8 +118,7 @@ OpenClLimits opencl_limits(const json& profile, const DeviceProfile& device) {
       major != device.properties.end() && major->second <= 3) {
     limits.address_space = {Bytes(4 * gib), Bytes(3 * gib), Bytes(4 * gib), Origin::Reported};
   }
-  const json given = profile.value("opencl", json::object());
-  if (!given.is_object()) throw InputError("`opencl` must be an object");
+  const json given = section(profile, "opencl");
   if (given.contains("largest_buffer"))
     limits.largest_buffer = read_figure(given, "largest_buffer");
   if (given.contains("address_space")) {
@@ -122,6 +127,37 @@ OpenClLimits opencl_limits(const json& profile, const DeviceProfile& device) {
                                : std::optional(read_figure(given, "address_space"));
   }
   return limits;
+}
+
+Granularity read_granularity(const json& given) {
+  const auto read = [&](const std::string& key, Integer usual) -> Integer {
+    if (!given.contains(key)) return usual;
+    const std::uint64_t bytes = read_bytes(given[key], "granularity." + key).count();
+    if (std::has_single_bit(bytes) && bytes <= gib) return bytes;
+    throw InputError(fmt::format("`granularity.{}` must be a power of two up to 1 GiB", key));
+  };
+  Granularity card;
+  card.page = read("page", card.page);
+  card.alignment = read("alignment", card.alignment);
+  card.largest_packed = read("largest_packed", card.page / 2);
+  card.pitch = read("pitch", card.pitch);
+  card.pool_step = read("pool_step", card.pool_step);
+  if (std::max(card.alignment, card.largest_packed) > card.page)
+    throw InputError("`granularity.page` must be no less than `alignment` and `largest_packed`");
+  return card;
+}
+
+HeapProfile read_heap(const json& given) {
+  HeapProfile heap;
+  if (given.contains("clamp")) heap.clamp = read_bytes(given["clamp"], "heap.clamp").count();
+  for (const json& row : given.value("blocks", json::array())) {
+    const Bytes bytes = read_bytes(field(row, "bytes"), "heap.blocks.bytes");
+    const Bytes granted = read_bytes(field(row, "granted"), "heap.blocks.granted");
+    if (bytes == Bytes() || granted == Bytes())
+      throw InputError("`heap.blocks` must hold numbers above zero");
+    heap.blocks[bytes.count()] = granted.count();
+  }
+  return heap;
 }
 
 DeviceProfile read_profile(const json& profile, const json& capabilities) {
@@ -139,6 +175,9 @@ DeviceProfile read_profile(const json& profile, const json& capabilities) {
   device.context =
       profile.contains("context") ? read_figure(profile, "context") : estimated_context(device);
   device.opencl = opencl_limits(profile, device);
+  device.granularity = read_granularity(section(profile, "granularity"));
+  device.heap = read_heap(section(profile, "heap"));
+  if (profile.contains("pinned_limit")) device.pinned_limit = read_figure(profile, "pinned_limit");
   return device;
 }
 

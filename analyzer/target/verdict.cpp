@@ -90,6 +90,10 @@ std::optional<Figure> pinned_limit(const Target& target) {
     return figure(std::min(*target.pinned_limit, target.host_memory.value_or(*target.pinned_limit)),
                   Origin::Configured);
   }
+  if (const auto& probed = target.device.pinned_limit;
+      probed && probed->bytes <= target.host_memory.value_or(probed->bytes)) {
+    return probed;
+  }
   if (target.os == Os::Wsl) {
     const Bytes reported(512 * mib);
     return figure(std::min(reported, target.host_memory.value_or(reported)), Origin::Reported);

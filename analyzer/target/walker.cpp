@@ -22,8 +22,9 @@ Integer fullness(Range reading, std::size_t cells) {
 
 }  // namespace
 
-Walker::Walker(const Footprint& footprint, unsigned gpus, ThreadTrust trust)
-    : footprint_(footprint), gpus_(gpus), trust_(trust) {}
+Walker::Walker(const Footprint& footprint, unsigned gpus, ThreadTrust trust,
+               const Granularity& granularity)
+    : footprint_(footprint), gpus_(gpus), trust_(trust), granularity_(granularity) {}
 
 void Walker::walk(std::span<const Event> events) {
   for (const Event& event : events) {
@@ -73,9 +74,9 @@ Cell Walker::make_block(AllocationId id, const Expr& bytes) {
       spread(cell, request.space == Space::Device ? Kind::Device : Kind::Array, asked);
       if (request.pool) {
         cell.shares.push_back({{Kind::PoolUsed, pool_index(cell.gpu, *request.pool)},
-                               Amount::exactly(round_up(bytes, allocator::alignment))});
+                               Amount::exactly(round_up(bytes, granularity_.alignment))});
       } else {
-        spread(cell, Kind::Held, allocator::held_for(bytes));
+        spread(cell, Kind::Held, allocator::held_for(bytes, granularity_));
       }
       break;
     case Space::Managed:

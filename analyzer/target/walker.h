@@ -11,6 +11,7 @@
 #include "analyzer/footprint/footprint.h"
 #include "analyzer/target/bounds.h"
 #include "analyzer/target/peak.h"
+#include "analyzer/target/target.h"
 
 namespace vramfit {
 
@@ -43,7 +44,8 @@ struct WalkNotes {
 /// once, and the body of a loop at most twice. The footprint's tables may grow between calls.
 class Walker {
  public:
-  Walker(const Footprint& footprint, unsigned gpus, ThreadTrust trust = ThreadTrust::Whole);
+  Walker(const Footprint& footprint, unsigned gpus, ThreadTrust trust = ThreadTrust::Whole,
+         const Granularity& granularity = {});
   Walker(const Walker&) = delete;
   Walker& operator=(const Walker&) = delete;
 
@@ -149,6 +151,7 @@ class Walker {
   void on(const Synchronize& event);
   void on(const SetPoolThreshold& event);
   unsigned pool_index(unsigned gpu, std::uint32_t id);
+  [[nodiscard]] Amount in_steps(const Amount& bytes) const;
   [[nodiscard]] Amount pool_need(unsigned index) const;
   void set_reserved(unsigned index, Amount bytes);
   [[nodiscard]] bool pools_wait() const;
@@ -159,6 +162,7 @@ class Walker {
   const Footprint& footprint_;
   unsigned gpus_;
   ThreadTrust trust_;
+  Granularity granularity_;
   WalkNotes notes_;
   UsageLedger ledger_{notes_.uncertainties};
 

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyzer/target/allocator.h"
 #include "analyzer/target/walker.h"
 
 namespace vramfit {
@@ -13,11 +12,11 @@ using Kind = Gauge::Kind;
 Expr larger(const Expr& left, const Expr& right) { return max(left, right); }
 Expr smaller(const Expr& left, const Expr& right) { return min(left, right); }
 
-Amount in_steps(const Amount& bytes) {
-  return pairwise(bytes, Amount::exactly(allocator::pool_step), round_up);
-}
-
 }  // namespace
+
+Amount Walker::in_steps(const Amount& bytes) const {
+  return pairwise(bytes, Amount::exactly(granularity_.pool_step), round_up);
+}
 
 unsigned Walker::pool_index(unsigned gpu, std::uint32_t id) {
   const auto found = std::ranges::find_if(

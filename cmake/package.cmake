@@ -1,10 +1,7 @@
 # `cmake --install`, and the packages that `cpack` makes of what it installs.
 add_custom_target(programs)
-add_dependencies(programs vramfit)
-if(TARGET vramfit-verify)
-  add_dependencies(programs vramfit-verify)
-endif()
-install(TARGETS vramfit)
+add_dependencies(programs vramfit vramfit-verify)
+install(TARGETS vramfit vramfit-verify)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs samples TYPE DOC)
 

@@ -10,9 +10,10 @@ set_source_files_properties(option_set.cpp PROPERTIES
 
 add_library(vramfit_analysis
   analysis.cpp
-  input_study.cpp)
+  input_study.cpp
+  measured.cpp)
 target_link_libraries(vramfit_analysis PUBLIC
-  vramfit_project vramfit_report vramfit_frontend vramfit_exec vramfit_models)
+  vramfit_project vramfit_report vramfit_frontend vramfit_exec vramfit_models vramfit_verifier)
 
 add_executable(vramfit
   analysis_options.cpp
@@ -23,6 +24,7 @@ add_executable(vramfit
   diff.cpp
   main.cpp
   output_review.cpp
-  selection.cpp)
+  selection.cpp
+  verify.cpp)
 target_link_libraries(vramfit PRIVATE vramfit_analysis vramfit_command_line)
 target_link_libraries(vramfit PRIVATE vramfit_changes)

@@ -10,6 +10,7 @@
 #include "analyzer/models/models.h"
 #include "analyzer/target/verdict.h"
 #include "driver/input_study.h"
+#include "driver/measured.h"
 
 namespace vramfit {
 namespace {
@@ -63,16 +64,20 @@ Result result_of(InputStudy& study, const Scenario& scenario, const std::string&
   }
   result.estimate = estimate(result.footprint, target);
   result.findings = check_rules({result.footprint, result.estimate, target});
-  // A size that wrapped may well fit, but the one that the program meant was never compared.
-  if (std::ranges::count(result.findings, "size-overflow", &Finding::rule) != 0) {
-    if (result.estimate.verdict == Verdict::Fits) result.estimate.verdict = Verdict::Unknown;
-    return result;
-  }
-  result.devices_that_fit = devices_that_fit(result.estimate, target);
+  settle_verdict(result);
   return result;
 }
 
 }  // namespace
+
+void settle_verdict(Result& result) {
+  // A size that wrapped may well fit, but the one that the program meant was never compared.
+  if (std::ranges::count(result.findings, "size-overflow", &Finding::rule) != 0) {
+    if (result.estimate.verdict == Verdict::Fits) result.estimate.verdict = Verdict::Unknown;
+    return;
+  }
+  result.devices_that_fit = devices_that_fit(result.estimate, result.target);
+}
 
 Program load_program(CompileRequest request) {
   request.libraries = runtime_libraries();
@@ -98,6 +103,7 @@ std::vector<Result> analyse_fully(const Program& program, const Scenario& scenar
   for (const std::string& entry : entries) {
     Result& result = results.emplace_back(result_of(studies.front(), scenario, entry));
     result.formulas = studies.front().formulas(result.footprint, result.estimate);
+    if (scenario.measured) fill_in(result, scenario);
     studies.pop_front();
   }
   return results;

@@ -14,6 +14,10 @@ namespace bloat {
 struct CpuPath;
 }
 
+namespace verifier {
+struct Recording;
+}
+
 /// One way to run a program.
 struct Scenario {
   std::string name = "program";
@@ -30,6 +34,7 @@ struct Scenario {
   /// The CPU path as a run of its own, from `analyse_cpu_path`.
   std::shared_ptr<const bloat::CpuPath> cpu_path{};
   bool explains = false;  ///< Fills in `Result::explanation`.
+  std::shared_ptr<const verifier::Recording> measured{};
 };
 
 /// Compiles the files, and links in the bodies that the models rely on. Throws `InputError`.
@@ -42,5 +47,7 @@ std::vector<Result> analyse_fully(const Program& program, const Scenario& scenar
 /// What a run holds of the host's memory: in its `cpu_entry`, or else in all. Throws `InputError`.
 std::shared_ptr<const bloat::CpuPath> analyse_cpu_path(const Program& program,
                                                        const Scenario& scenario);
+/// Brings the verdict and the cards that fit into line with the findings.
+void settle_verdict(Result& result);
 
 }  // namespace vramfit

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "analyzer/footprint/input_error.h"
+#include "driver/measured.h"
 #include "project/shell_words.h"
 
 namespace vramfit {
@@ -87,6 +88,9 @@ void declare_analysis(OptionSet& options, AnalysisOptions& analysis) {
   add_selection_options(options, analysis);
   add_run_options(options, analysis.run);
   add_machine_options(options, analysis.run.machine);
+  options.value("--measured", "FILE",
+                "A trace whose measurements fill in what the analysis cannot know",
+                [&](const std::string& path) { analysis.measured = read_measurement(path); });
   options.value("--cuda-path", "DIR", "The CUDA toolkit whose headers are used",
                 [&](const std::string& path) { sources.cuda_path = path; });
   options.value("--cache-dir", "DIR", "Where compiled files are kept",

@@ -19,6 +19,7 @@ struct AnalysisOptions {
   std::optional<std::filesystem::path> configuration_file;
   project::Configuration configuration;  ///< Read by `complete`.
   std::vector<std::string> scenarios;
+  std::shared_ptr<const verifier::Recording> measured;
   bool no_cache = false;
 };
 

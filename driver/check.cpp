@@ -6,6 +6,7 @@
 #include "driver/check_base.h"
 #include "driver/commands.h"
 #include "driver/output_review.h"
+#include "driver/verify.h"
 #include "project/paths.h"
 #include "rules/fingerprint.h"
 
@@ -24,6 +25,7 @@ struct CheckCommand {
   std::optional<fs::path> baseline;
   std::optional<fs::path> baseline_to_write;
   bool no_baseline = false;
+  bool verify = false;
 };
 
 /// A file that is to be written is read as well: it may be none of ours, or hold other programs.
@@ -94,12 +96,14 @@ bool run_check(CheckCommand& command) {
         command.review.threshold.value_or(configuration.regression_threshold));
   }
   std::vector<Result> results = analyse_work_tree(command, base.get());
+  const ReplayOutcome replay = command.verify ? verify_results(results) : ReplayOutcome();
   const Review review = review_of(results, command, base.get(), std::move(baseline));
   const auto text = [&](const TextStyle& style) {
     return to_text(results, style) + (base ? '\n' + changes_to_text(review) : "");
   };
   const auto json = [&] { return base ? to_json(results, review) : to_json(results); };
-  return deliver(review, {text, json}, command.review, configuration);
+  const bool passes = deliver(review, {text, json}, command.review, configuration);
+  return replay.passes() && passes;
 }
 
 template <class Target>
@@ -129,6 +133,8 @@ Action declare_check(OptionSet& options) {
                "Accept the errors and warnings of this run, and write them here",
                check->baseline_to_write);
   options.flag("--no-baseline", "Pass over no finding for a baseline's sake", check->no_baseline);
+  options.flag("--verify", "Replay on this machine's GPU, and mark findings confirmed or refuted",
+               check->verify);
   return [check] { return run_check(*check); };
 }
 

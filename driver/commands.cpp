@@ -1,11 +1,14 @@
 #include "driver/commands.h"
 
+#include "driver/verify.h"
+
 namespace vramfit {
 
 std::vector<Command> all_commands() {
   return {
       {"check", "Size a program, and say whether it fits", declare_check},
       {"diff", "Say what changed between two results", declare_diff},
+      {"verify", "Check a result on a real GPU: replay, trace, compare, probe", nullptr, hand_over},
       {"devices", "List the built-in devices", declare_devices},
       {"explain", "Say what a rule finds, and how to fix it", declare_explain},
   };

@@ -60,7 +60,7 @@ Action parse(const Tool& tool, const OptionSet::Words& words) {
   std::map<std::string, Action> actions;
   for (const Command& command : tool.commands) {
     OptionSet options(*app.add_subcommand(command.name, command.summary), after_dashes);
-    actions[command.name] = command.declare(options);
+    if (command.declare != nullptr) actions[command.name] = command.declare(options);
   }
   try {
     app.parse(for_parser({words.begin(), dashes}));
@@ -141,6 +141,10 @@ void OptionSet::pick(const std::string& name, const std::string& help, const Wor
 
 int run_tool(const Tool& tool, std::span<char* const> words) {
   try {
+    for (const Command& command : tool.commands) {
+      if (command.hand_over != nullptr && !words.empty() && words.front() == command.name)
+        command.hand_over(words.subspan(1));
+    }
     return parse(tool, {words.begin(), words.end()})() ? passed : has_findings;
   } catch (const InputError& error) {
     std::cerr << tool.name << ": error: " << error.what() << '\n';

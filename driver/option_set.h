@@ -66,6 +66,8 @@ struct Command {
   std::string name;
   std::string summary;
   Action (*declare)(OptionSet&) = nullptr;
+  /// In place of `declare`: takes all the words after the name as they are, and does not return.
+  void (*hand_over)(std::span<char* const>) = nullptr;
 };
 
 struct Tool {

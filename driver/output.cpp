@@ -50,7 +50,8 @@ void declare_output(OptionSet& options, OutputOptions& output,
                     std::initializer_list<Format> formats) {
   std::vector<std::pair<std::string, Format>> choices;
   for (const Format format : formats) choices.emplace_back(to_string(format), format);
-  options.choice("--format", "How to write the result (default: text)", output.format, choices);
+  options.choice("--format", "How to write the result (default: " + choices.front().first + ")",
+                 output.format, choices);
   options.value("-o,--output", "FILE", "Write here and not to standard output",
                 [&](const std::string& path) {
                   if (path.empty()) throw InputError("-o takes the name of a file");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/footprint/input_error.h"
+#include "driver/measured.h"
 
 namespace vramfit {
 namespace {
@@ -23,6 +24,9 @@ std::vector<Job> jobs_of(const AnalysisOptions& options, const project::NamedSce
   job.sources.flags.insert(job.sources.flags.begin(), named.flags.begin(), named.flags.end());
   job.scenario.name = program_name(job.sources.files.front());
   job.scenario.arguments = job.settings.arguments;
+  job.scenario.measured = options.measured;
+  if (options.measured && !job.scenario.arguments)
+    job.scenario.arguments = arguments_of(*options.measured);
   job.scenario.entry = job.settings.entry;
   job.scenario.settings = job.settings.inputs;
   std::vector<Job> jobs;

@@ -14,3 +14,4 @@ target_sources(vramfit_report PRIVATE
   sarif.cpp)
 set_source_files_properties(sarif.cpp PROPERTIES
   COMPILE_DEFINITIONS VRAMFIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(vramfit_report PRIVATE vramfit_plan)

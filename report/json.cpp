@@ -1,3 +1,5 @@
+#include "analyzer/plan/plan_json.h"
+#include "analyzer/plan/planner.h"
 #include "report/json_values.h"
 #include "report/labels.h"
 
@@ -82,6 +84,20 @@ Json suppressed_json(const SuppressedFinding& suppressed) {
   return object;
 }
 
+Json verification_json(const std::optional<Verification>& verification) {
+  if (!verification) return {};
+  return {{"method", verification->method == Verification::Method::Replay ? "replay" : "trace"},
+          {"gpu", verification->gpu},
+          {"agrees", verification->agrees},
+          {"rows", list(verification->rows,
+                        [](const Verification::Row& row) {
+                          return Json{{"what", row.what},
+                                      {"predicted", bounds(row.predicted)},
+                                      {"measured", row.measured.count()}};
+                        })},
+          {"notes", verification->notes}};
+}
+
 Json program_json(const Result& result) {
   const Estimate& estimate = result.estimate;
   Json program{{"name", result.name}, {"verdict", to_string(estimate.verdict)}};
@@ -107,6 +123,8 @@ Json program_json(const Result& result) {
   program["findings"] = list(result.findings, finding_json);
   program["suppressed"] = list(result.suppressed, suppressed_json);
   program["sites"] = list(sites_of(result), site_json);
+  program["verification"] = verification_json(result.verification);
+  program["plan"] = plan::to_json(plan::make_plan(result.footprint, estimate, result.target));
   return program;
 }
 

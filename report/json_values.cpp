@@ -30,6 +30,10 @@ Json finding_json(const Finding& finding) {
   object["help"] = finding.help;
   if (!finding.fingerprint.empty()) object["fingerprint"] = finding.fingerprint;
   if (finding.is_new) object["new"] = *finding.is_new;
+  if (finding.confirmation != Confirmation::None) {
+    constexpr std::array names{"", "confirmed", "refuted", "not checked"};
+    object["verified"] = names.at(static_cast<unsigned>(finding.confirmation));
+  }
   return object;
 }
 

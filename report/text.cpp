@@ -174,6 +174,16 @@ class Writer {
     }
   }
 
+  void add_verification(const Verification& seen) {
+    add_line(seen.method == Verification::Method::Replay ? "replayed" : "traced",
+             fmt::format("on {}, which {}", seen.gpu, seen.agrees ? "agrees" : "disagrees"));
+    for (const Verification::Row& row : seen.rows) {
+      text_ += fmt::format("    {}: measured {}, predicted {}\n", row.what, to_string(row.measured),
+                           to_string(row.predicted));
+    }
+    for (const std::string& note : seen.notes) add_line("note", note);
+  }
+
   void add_summary() {
     const Estimate& estimate = result_.estimate;
     add_verdict();
@@ -191,6 +201,7 @@ class Writer {
     add_live();
     add_sizes();
     for (const auto& [label, line] : formula_lines(result_.formulas)) add_line(label, line);
+    if (result_.verification) add_verification(*result_.verification);
     for (const std::string& assumption : result_.footprint.assumptions) {
       add_line("assumes", assumption);
     }

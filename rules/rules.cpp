@@ -2,7 +2,7 @@
 #include <array>
 #include <iterator>
 
-#include "rules/rule.h"
+#include "rules/order.h"
 
 namespace vramfit {
 
@@ -66,6 +66,10 @@ Findings check_rules(const RuleInput& input) {
     rule->check(input, findings);
     for (Finding& finding : std::span(findings).subspan(first)) finding.rule = rule->name;
   }
+  return gravest_first(findings);
+}
+
+Findings gravest_first(const Findings& findings) {
   Findings ordered;
   for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
     std::ranges::copy_if(findings, std::back_inserter(ordered),

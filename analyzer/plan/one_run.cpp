@@ -1,0 +1,217 @@
+#include "analyzer/plan/one_run.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <utility>
+
+#include "analyzer/footprint/facts.h"
+
+namespace vramfit::plan {
+namespace {
+
+constexpr std::size_t most_events = 400'000;
+/// Of a longer loop whose turns differ, half as many are taken from each end.
+constexpr Integer most_unrolled = 2'000;
+
+class Chooser {
+ public:
+  Chooser(const Footprint& source, Extent extent) : source_(source), extent_(extent) {}
+
+  OneRun run() && {
+    run_.footprint.sites = source_.sites;
+    run_.footprint.statics = source_.statics;
+    walk(source_.events, run_.footprint.events);
+    return std::move(run_);
+  }
+
+ private:
+  void walk(std::span<const Event> events, Events& out) {
+    for (const Event& event : events) {
+      if (++seen_ > most_events) {
+        run_.shortened = true;
+        return;
+      }
+      std::visit([&](const auto& each) { on(each, out); },
+                 static_cast<const Event::variant&>(event));
+    }
+  }
+
+  [[nodiscard]] Expr in_turn(Expr expr) const {
+    for (const auto& [turn, value] : turns_) expr = substitute(expr, turn, value);
+    return expr;
+  }
+
+  Integer pick(const Expr& expr, Extent extent) {
+    for (std::size_t depth = 0; depth < turns_.size(); ++depth) {
+      if (mentions(expr, turns_[depth].first)) turn_matters_[depth] = true;
+    }
+    const Range range = intersect(facts_.range(in_turn(expr)), {0, UINT64_MAX});
+    run_.guessed = run_.guessed || !range.single();
+    if (range.empty()) return range.high < 0 ? 0 : UINT64_MAX;
+    return extent == Extent::Most ? range.high : range.low;
+  }
+  Integer pick(const Expr& expr) { return pick(expr, extent_); }
+
+  void on(const Allocate& event, Events& out) {
+    Allocation request = source_.allocations.at(event.id);
+    for (Expr* amount : {&request.bytes, &request.padding, &request.rows, &request.limit})
+      *amount = pick(*amount);
+    run_.guessed = run_.guessed || !request.gpu;
+    request.gpu = request.gpu.value_or(0);
+    const auto id = static_cast<AllocationId>(run_.footprint.allocations.size());
+    run_.footprint.allocations.push_back(std::move(request));
+    live_[event.id] = id;
+    out.emplace_back(Allocate{id});
+  }
+
+  void on(const Release& event, Events& out) {
+    const auto block = live_.find(event.id);
+    if (block == live_.end() || source_.allocations.at(event.id).family != event.family) return;
+    out.emplace_back(Release{block->second, event.family, event.site});
+    live_.erase(block);
+  }
+
+  void on(const ReleaseUntracked& event, Events& out) {
+    const auto block = std::ranges::find_if(live_, [&](const auto& each) {
+      const Allocation& request = source_.allocations[each.first];
+      return request.untracked && request.family == event.family;
+    });
+    if (block == live_.end()) return;
+    run_.guessed = true;
+    if (extent_ == Extent::Least) on(Release{block->first, event.family}, out);
+  }
+
+  void on(const Reset& event, Events& out) {
+    const unsigned gpu = event.gpu.value_or(0);
+    std::erase_if(live_, [&](const auto& each) {
+      return run_.footprint.allocations[each.second].gpu == gpu;
+    });
+    out.emplace_back(Reset{gpu});
+  }
+
+  void on(const SetPoolThreshold& event, Events& out) {
+    out.emplace_back(SetPoolThreshold{event.gpu.value_or(0), event.pool, pick(event.bytes)});
+  }
+
+  // What a check may do beyond its least is no part of the total.
+  void on(const CheckLimit& event, Events& out) {
+    LimitCheck check = source_.limit_checks.at(event.id);
+    const bool guessed = std::exchange(run_.guessed, false);
+    const auto least = [&](Expr& amount) { amount = pick(amount, Extent::Least); };
+    if (check.kind == LimitCheck::Kind::Heap) {
+      least(check.launch.grid_blocks);
+      least(check.launch.block_threads);
+      for (HeapBlocks& blocks : check.launch.blocks) {
+        for (Expr* amount : {&blocks.bytes, &blocks.taken, &blocks.kept}) least(*amount);
+      }
+      check.launch.whole = check.launch.whole && !run_.guessed;
+      check.least = check.likely = check.most = check.limit = 0;
+    } else {
+      check.limit = pick(check.limit, Extent::Most);
+      check.least = check.most = check.likely = pick(check.likely, Extent::Least);
+      least(check.each);
+    }
+    run_.guessed = guessed;
+    out.emplace_back(CheckLimit{static_cast<std::uint32_t>(run_.footprint.limit_checks.size())});
+    run_.footprint.limit_checks.push_back(std::move(check));
+  }
+
+  /// By how much the events raise the peak, roughly. A failing run ranks last.
+  [[nodiscard]] std::pair<bool, Integer> rank(const Events& events) const {
+    Integer weight = 0;
+    const bool most = extent_ == Extent::Most;
+    for (const Event& event : events) {
+      if (const auto* allocate = std::get_if<Allocate>(&event)) {
+        const Range bytes = source_.allocations[allocate->id].bytes.range();
+        weight +=
+            (most ? 1 : -1) * std::clamp<Integer>(most ? bytes.high : bytes.low, 1, INT64_MAX);
+      } else if (std::holds_alternative<Release>(event)) {
+        weight += most ? -1 : 1;
+      } else if (const auto* loop = std::get_if<Loop>(&event)) {
+        weight += rank(loop->body).second;
+      } else if (const auto* branch = std::get_if<Branch>(&event)) {
+        weight += std::max(rank(branch->if_true), rank(branch->if_false)).second;
+      }
+    }
+    return {events.empty() || !std::holds_alternative<Fail>(events.back()), weight};
+  }
+
+  void on(const Branch& event, Events& out) {
+    const bool guessed = run_.guessed;
+    bool taken = pick(event.condition, Extent::Least) != 0;
+    if (!taken && pick(event.condition, Extent::Most) != 0) {
+      const auto if_true = rank(event.if_true);
+      const auto if_false = rank(event.if_false);
+      taken = if_true > if_false;
+      run_.guessed = guessed || (if_true.first == if_false.first && if_true != if_false);
+      const Expr condition = in_turn(event.condition);
+      Facts facts = facts_;
+      if (facts.assume(taken ? condition : negate(condition))) {
+        facts_ = facts;
+      } else {
+        taken = !taken;
+      }
+    }
+    walk(taken ? event.if_true : event.if_false, out);
+  }
+
+  void walk_turn(const Loop& loop, Integer turn, Events& out) {
+    const Facts facts = facts_;
+    turns_.back().second = turn;
+    walk(loop.body, out);
+    facts_ = facts;
+  }
+
+  // The first turn may release older blocks, so the second stands for the rest.
+  void on(const Loop& loop, Events& out) {
+    const Integer trips = pick(loop.trips);
+    turns_.emplace_back(loop.turn, 0);
+    turn_matters_.push_back(false);
+    if (trips > 0) walk_turn(loop, 0, out);
+    if (trips > 1 && !turn_matters_.back()) {
+      const Symbol turn{Symbol::Kind::Turn, next_turn_++};
+      Loop rest{loop.site, Expr(turn, {0, trips - 2}), trips - 1, {}};
+      walk_turn(loop, 1, rest.body);
+      out.emplace_back(std::move(rest));
+    } else {
+      for (Integer turn = 1; turn < trips && seen_ <= most_events; ++turn) {
+        if (trips > most_unrolled && turn == most_unrolled / 2) {
+          turn = trips - most_unrolled / 2;
+          run_.shortened = true;
+        }
+        walk_turn(loop, turn, out);
+      }
+    }
+    turns_.pop_back();
+    turn_matters_.pop_back();
+  }
+
+  void on(const Thread& event, Events& out) { walk(event.body, out); }
+  void on(const Gap& /*event*/, Events& /*out*/) { run_.guessed = true; }
+  static void on(const UseGpu& event, Events& out) {
+    out.emplace_back(UseGpu{event.gpu.value_or(0)});
+  }
+  static void on(const Synchronize& event, Events& out) { out.emplace_back(event); }
+  /// The other events take no memory.
+  template <class Other>
+  static void on(const Other& /*event*/, Events& /*out*/) {}
+
+  const Footprint& source_;
+  Extent extent_;
+  OneRun run_;
+  Facts facts_;
+  std::map<AllocationId, AllocationId> live_;
+  std::vector<std::pair<Expr, Expr>> turns_;
+  std::vector<bool> turn_matters_;
+  std::uint32_t next_turn_ = 0;
+  std::size_t seen_ = 0;
+};
+
+}  // namespace
+
+OneRun one_run(const Footprint& footprint, Extent extent) {
+  return Chooser(footprint, extent).run();
+}
+
+}  // namespace vramfit::plan

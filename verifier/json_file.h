@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "analyzer/plan/plan_json.h"
+
+namespace vramfit::verifier {
+
+using plan::Json;
+
+/// Hands a file of schema 1 to `read`. Whatever goes wrong is an `InputError` which says that the
+/// file is not `what`.
+void read_json_file(const std::filesystem::path& file, std::string_view what,
+                    const std::function<void(const Json&)>& read);
+/// `members`, under schema 1.
+std::string json_document(const Json& members);
+
+}  // namespace vramfit::verifier

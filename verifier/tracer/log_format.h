@@ -1,0 +1,20 @@
+#pragma once
+
+// The tracer appends one line for each event, in one write, so that a log is whole up to a crash
+// and keeps the order of threads and processes. Numbers are decimal, and text is in hexadecimal.
+//
+//   PID start TEXT                       a process begins to use CUDA; its command line
+//   PID stack ID (TEXT OFFSET)...        the module and offset of each return address
+//   PID take STACK KIND GPU ADDRESS BYTES    address 0 is a refusal
+//   PID free KIND ADDRESS
+//   PID map ADDRESS HANDLE, PID unmap ADDRESS BYTES
+//   PID used GPU BYTES                   what the card shows
+//   PID sync, PID reset GPU
+//   PID blind STATUS                     CUPTI refused to watch the process
+namespace vramfit::verifier {
+
+inline constexpr const char* trace_log_variable = "VRAMFIT_TRACE_LOG";
+
+enum class Taken : unsigned char { Device, Pooled, Managed, Pinned, Registered, Array, Physical };
+
+}  // namespace vramfit::verifier

@@ -9,6 +9,7 @@ add_library(vramfit_exec
   effort.cpp
   entry.cpp
   execute.cpp
+  host_path.cpp
   image.cpp
   inputs.cpp
   instructions.cpp
@@ -29,6 +30,7 @@ add_library(vramfit_exec
   object.cpp
   overflows.cpp
   page.cpp
+  pointer_stores.cpp
   races.cpp
   real_arithmetic.cpp
   startup.cpp
@@ -36,5 +38,6 @@ add_library(vramfit_exec
   thread_watch.cpp
   trace.cpp
   trip_count.cpp
+  use_watch.cpp
   values.cpp)
 target_link_libraries(vramfit_exec PUBLIC vramfit_footprint vramfit_frontend vramfit_target PRIVATE vramfit_llvm)

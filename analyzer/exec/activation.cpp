@@ -70,6 +70,7 @@ Path Activation::run_turn(BlockIndex header, Path path, Arrivals& exits) {
   const std::uint64_t earlier_takes = path.state->trace->takes;
   const std::uint32_t outer_first =
       std::exchange(machine_.custody.first_of_turn, machine_.heap_top());
+  machine_.uses.start_turn();
   Arrivals outside = std::exchange(pending_, {});
   run_block(header, std::move(path));
   run_until(back);

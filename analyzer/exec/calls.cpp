@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/exec/activation.h"
+#include "analyzer/exec/host_path.h"
 #include "analyzer/exec/model_call.h"
 
 namespace vramfit {
@@ -67,8 +68,18 @@ Outcome Machine::call_function(Function& function, const Arguments& arguments,
     ledger.steps += 4;
     return ModelCall(*this, function, arguments, std::move(state)).run();
   }
+  if (&function == focus.function || &function == focus.replaced)
+    return call_focus(arguments, std::move(state));
   return function.has_body ? call_body(function, arguments, std::move(state))
                            : call_unmodelled(function, arguments, std::move(state));
+}
+
+Outcome Machine::call_focus(const Arguments& arguments, std::unique_ptr<State> state) {
+  note_focus_arguments(*this, *state, arguments);
+  const Moment begin = uses.tick();
+  Outcome outcome = call_body(*focus.function, arguments, std::move(state));
+  uses.activity.focus.push_back({begin, uses.tick()});
+  return outcome;
 }
 
 Outcome Machine::call_body(Function& function, const Arguments& arguments,

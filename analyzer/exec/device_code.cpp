@@ -117,6 +117,7 @@ std::optional<device_heap::Demand> DeviceCode::launch(Call& call, const KernelLa
     const Value held = call.load(slot, 8);
     if (!uses_heap && heap_pointer(held)) staying.emplace_back(slot, held);
   }
+  call.note_kernel(launch.kernel);
   call.clobber_gpu_memory(std::array{launch.arguments}, result);
   for (const auto& [slot, held] : staying) call.store(slot, held, 8);
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analyzer/exec/entry.h"
+#include "analyzer/exec/host_path.h"
 #include "analyzer/exec/startup.h"
 #include "analyzer/footprint/input_error.h"
 
@@ -100,19 +101,21 @@ std::optional<Value> find_main(Image& image) {
   return function != nullptr && function->has_body ? main : std::nullopt;
 }
 
-Execution run_passes(Image& image, Value main, const ExecutionRequest& request) {
+Execution run_passes(Image& image, Value main, Focus focus, const ExecutionRequest& request) {
   Lessons lessons{Effort(request.budgets), {}};
   std::optional<Execution> best;
   InputBook& book = *request.book;
   std::uint64_t steps = 0;
   for (int pass = 1;; ++pass) {
     Machine machine(image, request, lessons);
+    machine.focus = focus;
     const std::size_t known_inputs = book.inputs.size();
     const std::size_t known_loops = book.option_loops.size();
     Outcome outcome = run_program(machine, main);
     Footprint& footprint = machine.ledger.footprint;
     footprint.events = events_of(machine, outcome);
     machine.mark_untracked();
+    footprint.activity = machine.uses.finish();
     steps += machine.ledger.steps;
     const bool may_go_on = pass < max_passes && steps < request.budgets.steps;
     if (best) best->steps = steps;
@@ -147,8 +150,10 @@ Executor::Executor(const Program& program, ModelLookup find_model)
 
 Executor::~Executor() = default;
 
+bool Executor::has_main() { return find_main(*image_).has_value(); }
+
 std::vector<std::string> Executor::library_entries() {
-  return find_main(*image_) ? std::vector<std::string>() : allocating_functions(*image_);
+  return has_main() ? std::vector<std::string>() : allocating_functions(*image_);
 }
 
 Execution Executor::run(ExecutionRequest request) {
@@ -157,9 +162,10 @@ Execution Executor::run(ExecutionRequest request) {
   const std::optional<Value> main =
       request.entry.empty() ? find_main(*image_) : find_entry(*image_, request.entry);
   if (!main) throw InputError("the program has no `main`: name the file that defines it too");
+  const Focus focus = find_focus(*image_, request);
   Execution execution;
   llvm::thread(std::optional(stack_bytes), [&] {
-    execution = run_passes(*image_, *main, request);
+    execution = run_passes(*image_, *main, focus, request);
   }).join();
   Footprint& footprint = execution.footprint;
   const Program& program = image_->program();

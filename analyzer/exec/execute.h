@@ -72,6 +72,7 @@ class Executor {
   Execution run(ExecutionRequest request);
   /// The inputs that the runs so far have read.
   [[nodiscard]] const InputBook& book() const { return book_; }
+  [[nodiscard]] bool has_main();
   /// Empty for a program with a `main`; else its externally visible functions that allocate.
   [[nodiscard]] std::vector<std::string> library_entries();
 

@@ -108,6 +108,7 @@ class Unrolling {
 
 void run_loop(Machine& machine, Activation& activation, BlockIndex header, Path path) {
   Arrivals exits;
+  machine.uses.enter_loop();
   Unrolling unrolling(machine, activation, header, *path.state);
   path = unrolling.run(std::move(path), exits);
   if (path) {
@@ -124,6 +125,7 @@ void run_loop(Machine& machine, Activation& activation, BlockIndex header, Path 
       saved = std::min<Integer>(trips->number() * turn_cost, INT64_MAX);
     machine.effort.note_summary(&info, too_long, saved);
   }
+  machine.uses.leave_loop(*activation.block(header).loop->source);
   for (Arrival& exit : exits) activation.arrive(std::move(exit));
 }
 

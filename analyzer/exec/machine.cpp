@@ -50,6 +50,16 @@ void Machine::combine(Outcome& outcome, Outcome more, unsigned result_bytes) {
   }
 }
 
+AllocationId Machine::take(State& state, Allocation request) {
+  std::vector<Allocation>& allocations = ledger.footprint.allocations;
+  const auto id = static_cast<AllocationId>(allocations.size());
+  request.moment = uses.tick();
+  allocations.push_back(std::move(request));
+  uses.note_block(id);
+  record(state, Allocate{id});
+  return id;
+}
+
 Path Machine::fail(std::unique_ptr<State> state) {
   record(*state, Fail{ledger.site()});
   return {std::move(state), {}};
@@ -135,8 +145,10 @@ void Machine::copy_shared(State& state, Value to, Value from, const Expr& bytes)
 
 void Machine::mark_untracked() {
   for (; escapes_marked_ < values.escapes().size(); ++escapes_marked_) {
-    const auto found = allocation_of.find(values.escapes()[escapes_marked_]);
-    if (found != allocation_of.end()) ledger.footprint.allocations[found->second].untracked = true;
+    for (const auto* blocks : {&allocation_of, &host_block_of}) {
+      const auto found = blocks->find(values.escapes()[escapes_marked_]);
+      if (found != blocks->end()) ledger.footprint.allocations[found->second].untracked = true;
+    }
   }
   for (const auto& [object, allocation] : registered_in) {
     if (values.has_escaped(object)) ledger.footprint.allocations[allocation].untracked = true;

@@ -12,6 +12,7 @@
 #include "analyzer/exec/image.h"
 #include "analyzer/exec/overflows.h"
 #include "analyzer/exec/races.h"
+#include "analyzer/exec/use_watch.h"
 
 namespace vramfit {
 
@@ -37,6 +38,12 @@ struct Lessons {
   RacyReads racy_reads;
 };
 
+/// The function whose calls are noted, and the one that it is called in place of. Both may be null.
+struct Focus {
+  Function* function = nullptr;
+  const Function* replaced = nullptr;
+};
+
 /// All that one pass over the program keeps outside the states of its paths.
 class Machine final : public MemoryContext {
  public:
@@ -51,6 +58,8 @@ class Machine final : public MemoryContext {
   Races races;
   Overflows overflows{ledger};
   CustodyWatch custody{*this};
+  UseWatch uses{*this, request.records_uses};
+  Focus focus;
   std::shared_ptr<DeviceCode> device_code;
   std::shared_ptr<Surroundings> surroundings;
   /// Set where the machine runs a GPU thread in place of the host.
@@ -66,6 +75,8 @@ class Machine final : public MemoryContext {
   void record(State& state, Event event) {
     state.trace = traces.append(state.trace, std::move(event));
   }
+  /// Adds `request` to the tables, and records that it is made.
+  AllocationId take(State& state, Allocation request);
 
   /// Calls whatever `callee` may point to. In calls.cpp.
   Outcome call(Value callee, const Arguments& arguments, std::unique_ptr<State> state);
@@ -93,6 +104,8 @@ class Machine final : public MemoryContext {
 
   /// The GPU request that each heap object came from.
   llvm::DenseMap<ObjectId, AllocationId> allocation_of;
+  /// The same for the host's heap, where that is counted.
+  llvm::DenseMap<ObjectId, AllocationId> host_block_of;
   /// The host object that each request to pin memory in place lies in.
   std::vector<std::pair<ObjectId, AllocationId>> registered_in;
   llvm::DenseMap<ObjectId, Value> exception_types;
@@ -127,6 +140,7 @@ class Machine final : public MemoryContext {
 
   Outcome call_function(Function& function, const Arguments& arguments,
                         std::unique_ptr<State> state);
+  Outcome call_focus(const Arguments& arguments, std::unique_ptr<State> state);
   Outcome call_body(Function& function, const Arguments& arguments, std::unique_ptr<State> state);
   Outcome call_unmodelled(Function& function, const Arguments& arguments,
                           std::unique_ptr<State> state);

@@ -141,30 +141,54 @@ Value ModelCall::load(Value pointer, unsigned bytes) {
 
 void ModelCall::store(Value pointer, Value value, unsigned bytes) {
   ++machine_.ledger.steps;
+  if (notes_uses_ && llvm::is_contained(arguments_.values, pointer))
+    effects_.results.push_back(pointer);
   access().store(pointer, value, bytes);
 }
 
+void ModelCall::note_moved(Value pointer) {
+  // A copy by rows names one buffer many times, and the state of models is no buffer.
+  const auto is_same = [&](Value other) {
+    return other == pointer ||
+           (other.has_object() && pointer.has_object() && other.object() == pointer.object());
+  };
+  if (notes_uses_ && llvm::none_of(effects_.moved, is_same) &&
+      (!pointer.has_object() || machine_.image.is_shared_by_threads(pointer.object())))
+    effects_.moved.push_back(pointer);
+}
+
 void ModelCall::copy(Value to, Value from, const Expr& bytes) {
+  note_moved(to);
+  note_moved(from);
+  if (notes_uses_) machine_.uses.note_copy_from(*state_, from, bytes);
   machine_.copy_shared(*state_, to, from, bytes);
 }
-void ModelCall::fill(Value to, Value byte, const Expr& bytes) { access().fill(to, byte, bytes); }
+void ModelCall::fill(Value to, Value byte, const Expr& bytes) {
+  note_moved(to);
+  access().fill(to, byte, bytes);
+}
+
 void ModelCall::clobber(Value pointer, CauseId cause) { access().clobber(pointer, cause); }
 
 void ModelCall::clobber_arguments(CauseId cause) {
+  effects_.clobbers = true;
   machine_.clobber_arguments(*state_, arguments_, cause);
   give(Value::unknown(cause));
 }
 
-void ModelCall::clobber_gpu_memory(std::span<const Value> /*roots*/, CauseId cause) {
+void ModelCall::clobber_gpu_memory(std::span<const Value> roots, CauseId cause) {
+  if (notes_uses_) {
+    effects_.works = true;
+    if (roots.empty()) machine_.uses.note_replay();
+    std::vector<Value> all(roots.begin(), roots.end());
+    all.insert(all.end(), arguments_.values.begin(), arguments_.values.end());
+    machine_.uses.note_work(*state_, std::move(all), effects_);
+  }
   state_->memory.forget_gpu_writable(cause);
 }
 
 Value ModelCall::allocate_host(const Expr& bytes) {
   return Value::pointer(machine_.create_on_heap(*state_, bytes));
-}
-
-Value ModelCall::allocate_for_program(const Expr& bytes, const CallShape& /*shape*/) {
-  return allocate_host(bytes);
 }
 
 std::optional<Expr> ModelCall::object_bytes(Value pointer) {

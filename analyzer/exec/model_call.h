@@ -51,9 +51,9 @@ class ModelCall final : public Call {
   void release(Value pointer, Family family) override;
   [[nodiscard]] const Allocation* allocation_of(Value pointer) override;
   void record(Event event) override;
-  void note_stream() override {}
-  void note_wait() override {}
-  void note_kernel(const Kernel* /*kernel*/) override {}
+  void note_stream() override { machine_.uses.note_stream(); }
+  void note_wait() override { machine_.uses.note_wait(); }
+  void note_kernel(const Kernel* kernel) override { effects_.kernel = kernel; }
   [[nodiscard]] SiteId site(const CallShape& shape) override;
   [[nodiscard]] Range gpu_bytes_in_use(unsigned gpu) override;
   [[nodiscard]] Footprint& tables() override { return machine_.ledger.footprint; }
@@ -78,6 +78,7 @@ class ModelCall final : public Call {
 
  private:
   [[nodiscard]] Access access() { return machine_.access(*state_); }
+  void note_moved(Value pointer);
   /// The run leaves the call in this way, and what the model does afterwards is lost.
   void end_with(End end, Path path);
   /// Takes the state out, and leaves a scratch copy for the model to go on with.
@@ -87,6 +88,7 @@ class ModelCall final : public Call {
   /// Goes on with the run that returns, if any, and keeps the others for later.
   void resume(Outcome outcome);
   void release_block(Value pointer, Family family);
+  void release_host_block(ObjectId object);
   void release_registration(Value pointer);
   [[nodiscard]] std::optional<Value> registration_of(Value pointer);
 
@@ -97,6 +99,8 @@ class ModelCall final : public Call {
   bool has_ended_ = false;
   std::optional<Value> result_;
   Outcome ends_;
+  bool notes_uses_ = machine_.uses.is_on() && !function_.model->host_only;
+  CallEffects effects_;
 };
 
 }  // namespace vramfit

@@ -1,6 +1,7 @@
 // How a model takes and releases blocks of memory.
 #include <fmt/format.h>
 
+#include "analyzer/exec/host_path.h"
 #include "analyzer/exec/model_call.h"
 
 namespace vramfit {
@@ -20,12 +21,25 @@ Value ModelCall::allocate(Allocation request, const CallShape& shape) {
   const ObjectId id = machine_.create_on_heap(*state_, is_data ? request.bytes : object_limit,
                                               Value::unknown(contents), is_data);
   state_->memory.set_present(id);
-  std::vector<Allocation>& allocations = machine_.ledger.footprint.allocations;
-  const auto allocation = static_cast<AllocationId>(allocations.size());
-  allocations.push_back(std::move(request));
-  machine_.allocation_of[id] = allocation;
-  record(Allocate{allocation});
+  machine_.allocation_of[id] = machine_.take(*state_, std::move(request));
   return Value::pointer(id);
+}
+
+Value ModelCall::allocate_for_program(const Expr& bytes, const CallShape& shape) {
+  const Value block = allocate_host(bytes);
+  if (machine_.request.counts_host) {
+    machine_.host_block_of[block.object()] =
+        count_host_block(machine_, *state_, site(shape), bytes);
+  } else {
+    machine_.uses.note_host_buffer(block.object(), bytes, shape);
+  }
+  return block;
+}
+
+void ModelCall::release_host_block(ObjectId object) {
+  if (const auto found = machine_.host_block_of.find(object); found != machine_.host_block_of.end())
+    record(Release{found->second, Family::Malloc, 0, machine_.uses.tick()});
+  state_->memory.erase(object);
 }
 
 // The variable points to a block that stands for the registration, so that paths can differ in it.
@@ -71,7 +85,8 @@ void ModelCall::release_block(Value pointer, Family family) {
   }
   if (pointer.is_null() || pointer.is(Value::Kind::Uninitialized)) return;
   if (!pointer.has_object()) {
-    if (!is_host(family)) record(ReleaseUntracked{family, cause_of(pointer)});
+    if (!is_host(family) || machine_.request.counts_host)
+      record(ReleaseUntracked{is_host(family) ? Family::Malloc : family, cause_of(pointer)});
     return;
   }
   const auto found = machine_.allocation_of.find(pointer.object());
@@ -84,14 +99,14 @@ void ModelCall::release_block(Value pointer, Family family) {
   if (found == machine_.allocation_of.end()) {
     if (!is_host(family)) note_stray(std::nullopt);
     if (is_host(family) && region_of(pointer.object()) == Region::Heap)
-      state_->memory.erase(pointer.object());
+      release_host_block(pointer.object());
     return;
   }
   // Only the start of a block releases it.
   branch(
       equal(Values::offset_of(pointer), 0),
       [&] {
-        record(Release{found->second, family, site({})});
+        record(Release{found->second, family, site({}), machine_.uses.tick()});
         if (machine_.ledger.footprint.allocations[found->second].family == family)
           state_->memory.erase(pointer.object());
       },
@@ -100,6 +115,7 @@ void ModelCall::release_block(Value pointer, Family family) {
 
 void ModelCall::release(Value pointer, Family family) {
   pointer = Values::resolve(pointer, state_->facts);
+  effects_.releases = true;
   if (family == Family::Registered && !pointer.is_null()) {
     release_registration(pointer);
   } else {
@@ -118,6 +134,8 @@ const Allocation* ModelCall::allocation_of(Value pointer) {
 
 void ModelCall::check_extent(Value pointer, const Expr& bytes) {
   pointer = Values::resolve(pointer, state_->facts);
+  note_moved(pointer);
+  if (notes_uses_) machine_.uses.note_copy_from(*state_, pointer, bytes);
   machine_.overflows.note_sizes(arguments_.values, arguments_.types);
   const std::optional<Expr> available = object_bytes(pointer);
   if (!available || state_->facts.range(bytes).low <= 0) return;

@@ -8,6 +8,7 @@ Outcome ModelCall::run() {
   if (function_.model->allocates)
     machine_.overflows.note_sizes(arguments_.values, arguments_.types);
   function_.model->run(*this);
+  if (notes_uses_ && !has_ended_) machine_.uses.note_call(*state_, arguments_.values, effects_);
   if (function_.model->allocates && !has_ended_ && state_->trace->takes != earlier_takes)
     machine_.custody.find_lost(*state_, std::array{result_.value_or(Value())});
   return_into(ends_);
@@ -88,7 +89,9 @@ Value ModelCall::run_thread(std::uint32_t id, Value function, std::span<const Va
     state_->memory.reset(variable, Memory(machine_));
   machine_.races.start(id, machine_.stack_top);
   machine_.watching = true;
+  const std::uint32_t outer = machine_.uses.enter_thread();
   Outcome outcome = machine_.call(function, {arguments, {}}, take_state());
+  machine_.uses.leave_thread(outer);
   machine_.races.finish();
   // The other threads go on beside one that was not followed to its end.
   Path stopped = std::move(outcome[End::Exit]);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/exec/entry.h"
+#include "analyzer/exec/host_path.h"
 #include "analyzer/exec/inputs.h"
 
 namespace vramfit {
@@ -123,6 +124,10 @@ void terminate_on_exception(Machine& machine, Outcome& outcome) {
 Outcome run_program(Machine& machine, Value main) {
   auto state = std::make_unique<State>(State{Memory(machine), {}, machine.traces.start()});
   Outcome outcome = mark_omissions(machine, *state);
+  if (machine.request.counts_host) {
+    Function* path = machine.focus.function;
+    count_host_variables(machine, *state, path != nullptr ? *path : *machine.image.function(main));
+  }
   const std::array arguments = main_arguments(machine, *state);
   for (const Value constructor : machine.image.constructors()) {
     Outcome constructed = machine.call(constructor, {arguments, {}}, std::move(state));

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "analyzer/footprint/footprint.h"
@@ -14,6 +16,7 @@ struct UseMark {
   Moment moment = 0;
   SiteId site = 0;
   bool is_loop = false;  ///< `site` is a loop around the use.
+  bool is_copy = false;  ///< Between two blocks, of which the newer is used for the first time.
 };
 
 /// The uses of one block of device memory, in all runs.
@@ -49,6 +52,7 @@ struct Activity {
   std::vector<HostBuffer> host_buffers;
   std::vector<Transfer> transfers;
   std::vector<Period> focus;  ///< The calls of the function that the execution was to look for.
+  std::map<std::string, Integer, std::less<>> focus_arguments;  ///< Its known integers, by name.
   bool has_streams = false;
 };
 

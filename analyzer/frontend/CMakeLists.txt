@@ -4,7 +4,7 @@ find_library(CLANG_CPP clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUI
 set(lowering annotate.cpp cache.cpp call_notes.cpp clang_command.cpp clang_run.cpp device_pass.cpp
              file_view.cpp notes.cpp parse.cpp precompile.cpp precompiled_headers.cpp repair.cpp
              scopes.cpp source_queries.cpp spelling.cpp syntax.cpp transcript.cpp translate.cpp
-             translation.cpp translator.cpp)
+             translation.cpp translator.cpp element_types.cpp)
 set(preludes prelude.inc cuda_prelude.inc)
 
 add_library(vramfit_frontend ${lowering} child_processes.cpp compile.cpp cuda_headers.cpp

@@ -12,6 +12,8 @@
 #include <map>
 #include <set>
 
+#include "analyzer/frontend/element_notes.h"
+#include "analyzer/frontend/element_types.h"
 #include "analyzer/frontend/source_queries.h"
 #include "analyzer/frontend/spelling.h"
 
@@ -22,10 +24,14 @@ using notes::Receiver;
 
 constexpr unsigned wrapper_line_limit = 40;
 
+struct TypedCall : notes::Call {
+  Element element;
+};
+
 /// A place and the callee's name, which is empty for a call through a pointer.
 using CallKey = std::pair<Location, std::string>;
 /// A macro gives several calls one key; they are kept in the order in which they run.
-using CallTable = std::map<CallKey, std::vector<notes::Call>>;
+using CallTable = std::map<CallKey, std::vector<TypedCall>>;
 
 std::string key_name(const clang::FunctionDecl* callee) {
   if (!callee) return "";
@@ -47,7 +53,7 @@ bool can_own(clang::QualType type) {
 class Collector {
  public:
   Collector(const clang::ASTContext& context, const clang::FunctionDecl* function)
-      : sources_(context.getSourceManager()), speller_(context, function) {}
+      : context_(context), sources_(context.getSourceManager()), speller_(context, function) {}
 
   CallTable collect(const clang::FunctionDecl& function) {
     if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&function)) {
@@ -79,10 +85,14 @@ class Collector {
   void walk(const clang::Stmt* statement, const Receiver& into) {
     if (!statement || isa<clang::LambdaExpr, clang::UnaryExprOrTypeTraitExpr>(statement)) return;
     const auto* binary = dyn_cast<clang::BinaryOperator>(statement);
+    if (const auto* cast = dyn_cast<clang::CastExpr>(statement);
+        cast && cast->getType()->isPointerType())
+      conversions_.try_emplace(bare(cast), cast->getType());
+    if (const auto* creation = dyn_cast<clang::CXXNewExpr>(statement)) add_new(*creation, into);
     if (const auto* call = dyn_cast<clang::CallExpr>(statement)) {
       walk_call(*call, into);
     } else if (const auto* construction = dyn_cast<clang::CXXConstructExpr>(statement)) {
-      notes::Call note;
+      TypedCall note;
       note.object = note.result = into;
       add(*construction, construction->getConstructor(),
           {construction->getArgs(), construction->getNumArgs()}, std::move(note));
@@ -117,7 +127,7 @@ class Collector {
   void walk_call(const clang::CallExpr& call, const Receiver& into) {
     launches_ |= isa<clang::CUDAKernelCallExpr>(call);
     const clang::FunctionDecl* callee = call.getDirectCallee();
-    notes::Call note;
+    TypedCall note;
     note.result = into;
     note.result_can_own = can_own(call.getType());
     note.is_global_function =
@@ -147,7 +157,7 @@ class Collector {
   }
 
   void add(const clang::Expr& call, const clang::FunctionDecl* callee,
-           llvm::ArrayRef<const clang::Expr*> arguments, notes::Call note) {
+           llvm::ArrayRef<const clang::Expr*> arguments, TypedCall note) {
     for (size_t i = 0; i < arguments.size(); ++i) {
       // As in `owner.reset(make(n))` and `owner = Buffer(n)`.
       const bool moves_into_object =
@@ -159,10 +169,23 @@ class Collector {
           describe(arguments[i], is_declared ? callee->getParamDecl(position) : nullptr));
     }
     count_buffers(call, note);
+    note.element =
+        describe_element(element_type_of(call, arguments, conversions_[&call]), context_);
     const Location place = location_of(sources_.getFileLoc(call.getExprLoc()), sources_);
     const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(callee);
     if (method && method->isVirtual()) table_[{place, ""}].push_back(note);
     table_[{place, key_name(callee)}].push_back(std::move(note));
+  }
+
+  void add_new(const clang::CXXNewExpr& creation, const Receiver& into) {
+    TypedCall note;
+    note.result = into;
+    note.result_can_own = true;
+    if (const auto count = creation.getArraySize())
+      note.arguments.push_back(describe(*count, nullptr));
+    note.element = describe_element(creation.getAllocatedType(), context_);
+    const Location place = location_of(sources_.getFileLoc(creation.getExprLoc()), sources_);
+    table_[{place, key_name(creation.getOperatorNew())}].push_back(std::move(note));
   }
 
   /// Whatever turns a count into a pointer or an owner may be an allocation.
@@ -181,9 +204,12 @@ class Collector {
     buffers_.erase("");
   }
 
+  const clang::ASTContext& context_;
   const clang::SourceManager& sources_;
   Speller speller_;
   CallTable table_;
+  /// The outermost pointer type that each expression is cast to.
+  std::map<const clang::Expr*, clang::QualType> conversions_;
   std::set<std::string> buffers_;
   bool launches_ = false;
   bool has_outlined_code_ = false;
@@ -207,7 +233,9 @@ void attach(llvm::Function& function, const CallTable& table, clang::CodeGenerat
         key_name(callee)};
     const auto found = table.find(key);
     if (found == table.end()) continue;
-    notes::attach(instruction, found->second[seen[key]++ % found->second.size()]);
+    const TypedCall& note = found->second[seen[key]++ % found->second.size()];
+    notes::attach(instruction, note);
+    if (note.element.bytes > 0) notes::attach(instruction, note.element);
   }
 }
 

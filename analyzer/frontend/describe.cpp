@@ -5,6 +5,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstrTypes.h>
 
+#include "analyzer/frontend/element_notes.h"
 #include "analyzer/frontend/notes.h"
 #include "analyzer/frontend/program_parts.h"
 
@@ -214,6 +215,15 @@ void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& 
   }
 }
 
+/// That of the innermost call which shows one, up to the call that `site` goes by.
+std::shared_ptr<const Element> element_at(std::span<const UserFrame> frames, const Site& site) {
+  for (size_t i = 0; i < frames.size(); ++i) {
+    if (auto element = notes::element_at(*frames[i].instruction)) return element;
+    if (site.path[i].where == site.where) break;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Site Program::describe(std::span<const llvm::Instruction* const> stack,
@@ -238,6 +248,8 @@ Site Program::describe(std::span<const llvm::Instruction* const> stack,
   }
   site.where = site.path[0].where;
   name_site(frames, shape, site);
+  // A library's temporary has no name, and what the call shows is not its type.
+  if (!shape.sizes.empty() && !site.name.empty()) site.element = element_at(frames, site);
   return site;
 }
 

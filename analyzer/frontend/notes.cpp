@@ -5,12 +5,14 @@
 
 #include <filesystem>
 
+#include "analyzer/frontend/element_notes.h"
 #include "analyzer/frontend/program_parts.h"
 
 namespace vramfit::notes {
 namespace {
 
 constexpr llvm::StringLiteral call_kind = "vramfit.call";
+constexpr llvm::StringLiteral element_kind = "vramfit.element";
 constexpr llvm::StringLiteral omission_table = "vramfit.omissions";
 constexpr llvm::StringLiteral static_table = "vramfit.statics";
 constexpr llvm::StringLiteral field_table = "vramfit.fields";
@@ -25,6 +27,10 @@ auto fields(FieldLayout& v) { return std::tie(v.name, v.offset, v.bytes); }
 auto fields(Receiver& v) { return std::tie(v.name, v.exit, v.parameter); }
 auto fields(Argument& v) {
   return std::tie(v.text, v.pattern, v.target, v.is_integer, v.receives_pointer);
+}
+auto fields(Element& v) {
+  return std::tie(v.name, v.where, v.bytes, v.data_bytes, v.scalars, v.holds_pointers,
+                  v.tighter_order, v.tighter_bytes);
 }
 auto fields(Call& v) {
   return std::tie(v.arguments, v.result, v.object, v.first_parameter, v.is_global_function,
@@ -114,6 +120,19 @@ std::optional<Call> call_at(const llvm::Instruction& instruction) {
   Call call;
   decode(node, call);
   return call;
+}
+
+void attach(llvm::Instruction& instruction, const Element& element) {
+  instruction.setMetadata(element_kind,
+                          llvm::cast<llvm::MDNode>(encode(instruction.getContext(), element)));
+}
+
+std::shared_ptr<const Element> element_at(const llvm::Instruction& instruction) {
+  const llvm::MDNode* node = instruction.getMetadata(element_kind);
+  if (!node) return nullptr;
+  auto element = std::make_shared<Element>();
+  decode(node, *element);
+  return element;
 }
 
 void add_omission(llvm::Module& module, const Omission& omission) {

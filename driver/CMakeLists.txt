@@ -10,8 +10,10 @@ set_source_files_properties(option_set.cpp PROPERTIES
 
 add_library(vramfit_analysis
   analysis.cpp
+  explanation.cpp
   input_study.cpp
-  measured.cpp)
+  measured.cpp
+  paths.cpp)
 target_link_libraries(vramfit_analysis PUBLIC
   vramfit_project vramfit_report vramfit_frontend vramfit_exec vramfit_models vramfit_verifier)
 

@@ -6,11 +6,14 @@
 #include <list>
 #include <memory>
 
+#include "analyzer/bloat/comparison.h"
 #include "analyzer/footprint/input_error.h"
 #include "analyzer/models/models.h"
 #include "analyzer/target/verdict.h"
+#include "driver/explanation.h"
 #include "driver/input_study.h"
 #include "driver/measured.h"
+#include "rules/order.h"
 
 namespace vramfit {
 namespace {
@@ -25,22 +28,6 @@ class TargetMeter final : public UsageMeter {
   Meter meter_;
 };
 
-ExecutionRequest request_for(const Scenario& scenario, const std::string& entry) {
-  const Target& target = scenario.target;
-  ExecutionRequest request;
-  request.target = target;
-  request.find_model = find_model;
-  request.make_meter = [&target](const Footprint& footprint) {
-    return std::make_unique<TargetMeter>(footprint, target);
-  };
-  request.program_name = scenario.name;
-  request.arguments = scenario.arguments;
-  request.budgets = scenario.budgets;
-  if (entry != "main") request.entry = entry;
-  if (!request.entry.empty()) request.arguments.emplace();
-  return request;
-}
-
 void check_settings(std::list<InputStudy>& studies, const InputValues& settings) {
   if (settings.empty()) return;
   std::set<std::string> known;
@@ -53,12 +40,14 @@ void check_settings(std::list<InputStudy>& studies, const InputValues& settings)
   }
 }
 
-Result result_of(InputStudy& study, const Scenario& scenario, const std::string& entry) {
+Result result_of(InputStudy& study, const Scenario& scenario, const Route& route) {
   const Target& target = scenario.target;
   Result result;
-  result.name = entry.empty() || entry == "main" ? scenario.name : entry;
+  result.name = route.name;
   result.target = target;
-  result.footprint = study.execute(scenario.settings);
+  // Some of a route's own settings may name inputs that no execution has met yet.
+  if (route.settings != scenario.settings) study.input_names();
+  result.footprint = study.execute(route.settings);
   if (target.os == Os::Windows) {
     result.footprint.assumptions.emplace_back("`long` has 64 bits, as on Linux");
   }
@@ -66,6 +55,18 @@ Result result_of(InputStudy& study, const Scenario& scenario, const std::string&
   result.findings = check_rules({result.footprint, result.estimate, target});
   settle_verdict(result);
   return result;
+}
+
+void add_comparison(const Program& program, const Scenario& scenario, const Route& route,
+                    Result& result) {
+  explain(program, scenario, route, result);
+  // The comparison needs the formulas, which come after the rules.
+  if (!result.comparison || !bloat::is_bloated(*result.comparison, result.target)) return;
+  std::ranges::copy_if(
+      check_rules({result.footprint, result.estimate, result.target, result.comparison.get()}),
+      std::back_inserter(result.findings),
+      [](const Finding& finding) { return finding.rule == "cpu-bloat"; });
+  result.findings = gravest_first(result.findings);
 }
 
 }  // namespace
@@ -79,6 +80,23 @@ void settle_verdict(Result& result) {
   result.devices_that_fit = devices_that_fit(result.estimate, result.target);
 }
 
+ExecutionRequest request_for(const Scenario& scenario, const std::string& entry) {
+  const Target& target = scenario.target;
+  ExecutionRequest request;
+  request.target = target;
+  request.find_model = find_model;
+  request.make_meter = [&target](const Footprint& footprint) {
+    return std::make_unique<TargetMeter>(footprint, target);
+  };
+  request.program_name = scenario.name;
+  request.arguments = scenario.arguments;
+  request.budgets = scenario.budgets;
+  request.records_uses = true;
+  if (entry != "main") request.entry = entry;
+  if (!request.entry.empty()) request.arguments.emplace();
+  return request;
+}
+
 Program load_program(CompileRequest request) {
   request.libraries = runtime_libraries();
   return compile(request);
@@ -86,25 +104,26 @@ Program load_program(CompileRequest request) {
 
 Result analyse(const Program& program, const Scenario& scenario) {
   std::list<InputStudy> studies;
-  studies.emplace_back(program, request_for(scenario, scenario.entry));
+  const Route route = gpu_route(program, scenario, scenario.entry);
+  studies.emplace_back(program, route.request);
   check_settings(studies, scenario.settings);
-  return result_of(studies.front(), scenario, scenario.entry);
+  Result result = result_of(studies.front(), scenario, route);
+  add_comparison(program, scenario, route, result);
+  return result;
 }
 
 std::vector<Result> analyse_fully(const Program& program, const Scenario& scenario) {
-  std::vector<std::string> entries;
-  if (scenario.entry.empty()) entries = Executor(program, find_model).library_entries();
-  if (entries.empty()) entries.push_back(scenario.entry);
+  const std::vector<Route> routes = routes_of(program, scenario);
   std::list<InputStudy> studies;
-  for (const std::string& entry : entries)
-    studies.emplace_back(program, request_for(scenario, entry));
+  for (const Route& route : routes) studies.emplace_back(program, route.request);
   check_settings(studies, scenario.settings);
   std::vector<Result> results;
-  for (const std::string& entry : entries) {
-    Result& result = results.emplace_back(result_of(studies.front(), scenario, entry));
+  for (const Route& route : routes) {
+    Result& result = results.emplace_back(result_of(studies.front(), scenario, route));
     result.formulas = studies.front().formulas(result.footprint, result.estimate);
     if (scenario.measured) fill_in(result, scenario);
     studies.pop_front();
+    add_comparison(program, scenario, route, result);
   }
   return results;
 }

@@ -37,6 +37,8 @@ struct Scenario {
   std::shared_ptr<const verifier::Recording> measured{};
 };
 
+/// From `entry`, or from `main` if that is empty. The request refers to the scenario's target.
+ExecutionRequest request_for(const Scenario& scenario, const std::string& entry);
 /// Compiles the files, and links in the bodies that the models rely on. Throws `InputError`.
 Program load_program(CompileRequest request);
 /// Executes the program once, sizes what it does on the target, and runs the rules. Throws

@@ -21,6 +21,7 @@ struct AnalysisOptions {
   std::vector<std::string> scenarios;
   std::shared_ptr<const verifier::Recording> measured;
   bool no_cache = false;
+  bool explains = false;  ///< For the full report.
 };
 
 void declare_analysis(OptionSet& options, AnalysisOptions& analysis);

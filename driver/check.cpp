@@ -8,6 +8,7 @@
 #include "driver/output_review.h"
 #include "driver/verify.h"
 #include "project/paths.h"
+#include "report/full_report.h"
 #include "rules/fingerprint.h"
 
 namespace vramfit {
@@ -26,6 +27,7 @@ struct CheckCommand {
   std::optional<fs::path> baseline_to_write;
   bool no_baseline = false;
   bool verify = false;
+  bool is_report = false;
 };
 
 /// A file that is to be written is read as well: it may be none of ours, or hold other programs.
@@ -95,14 +97,20 @@ bool run_check(CheckCommand& command) {
         command.analysis, *command.base,
         command.review.threshold.value_or(configuration.regression_threshold));
   }
+  command.analysis.explains = command.is_report || wants(command.review, Format::Html);
   std::vector<Result> results = analyse_work_tree(command, base.get());
   const ReplayOutcome replay = command.verify ? verify_results(results) : ReplayOutcome();
   const Review review = review_of(results, command, base.get(), std::move(baseline));
   const auto text = [&](const TextStyle& style) {
-    return to_text(results, style) + (base ? '\n' + changes_to_text(review) : "");
+    return (command.is_report ? report_to_text : to_text)(results, style) +
+           (base ? '\n' + changes_to_text(review) : "");
   };
   const auto json = [&] { return base ? to_json(results, review) : to_json(results); };
-  const bool passes = deliver(review, {text, json}, command.review, configuration);
+  OwnFormats own{text, json,
+                 [&](const TextStyle& style) { return report_to_html(results, style); }};
+  if (command.is_report)
+    own.markdown = [&](const TextStyle& style) { return report_to_markdown(results, style); };
+  const bool passes = deliver(review, own, command.review, configuration);
   return replay.passes() && passes;
 }
 
@@ -115,12 +123,11 @@ void declare_name(OptionSet& options, const std::string& option, const std::stri
   });
 }
 
-}  // namespace
-
-Action declare_check(OptionSet& options) {
+Action declare(OptionSet& options, bool is_report) {
   const auto check = std::make_shared<CheckCommand>();
+  check->is_report = is_report;
   declare_analysis(options, check->analysis);
-  declare_review(options, check->review);
+  declare_review(options, check->review, true);
   declare_name(options, "--base", "REF", "Also analyse this git revision, and report the change",
                check->base);
   options.count("--blame-runs",
@@ -137,5 +144,11 @@ Action declare_check(OptionSet& options) {
                check->verify);
   return [check] { return run_check(*check); };
 }
+
+}  // namespace
+
+Action declare_check(OptionSet& options) { return declare(options, false); }
+
+Action declare_report(OptionSet& options) { return declare(options, true); }
 
 }  // namespace vramfit

@@ -99,6 +99,7 @@ std::vector<ProgramOutline> BaseComparison::analyse_base(
     const std::vector<ProgramOutline>& heads) const {
   if (revision_.files.empty()) return heads;
   AnalysisOptions options = options_;
+  options.explains = false;
   options.sources.overlay = overlay_of(revision_);
   std::vector<ProgramOutline> programs;
   try {

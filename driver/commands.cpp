@@ -7,6 +7,7 @@ namespace vramfit {
 std::vector<Command> all_commands() {
   return {
       {"check", "Size a program, and say whether it fits", declare_check},
+      {"report", "Explain where the memory goes, and what to change", declare_report},
       {"diff", "Say what changed between two results", declare_diff},
       {"verify", "Check a result on a real GPU: replay, trace, compare, probe", nullptr, hand_over},
       {"devices", "List the built-in devices", declare_devices},

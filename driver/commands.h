@@ -5,6 +5,7 @@
 namespace vramfit {
 
 Action declare_check(OptionSet& options);
+Action declare_report(OptionSet& options);
 Action declare_devices(OptionSet& options);
 Action declare_diff(OptionSet& options);
 Action declare_explain(OptionSet& options);

@@ -63,6 +63,11 @@ std::set<std::string> InputStudy::input_names() {
   return names;
 }
 
+Range InputStudy::range_of(std::string_view name) const {
+  const KnownInput* input = executor_.book().find(name);
+  return input != nullptr ? input->range : Range::of(0);
+}
+
 void InputStudy::apply(const std::string& name, Integer value) {
   InputChoices& choices = request_.choices;
   const KnownInput* input = executor_.book().find(name);
@@ -98,6 +103,7 @@ Footprint InputStudy::execute(const InputValues& settings) {
 std::optional<Execution> InputStudy::try_run(ExecutionRequest request) {
   if (steps_left_ < usual_steps_ + steps_to_start) return std::nullopt;
   request.budgets.steps = steps_left_;
+  request.records_uses = false;
   Execution execution = executor_.run(std::move(request));
   steps_left_ -= std::min(steps_left_, execution.steps + steps_to_start);
   return execution;

@@ -16,6 +16,10 @@ class InputStudy {
   Formulas formulas(const Footprint& footprint, const Estimate& estimate);
   /// Executes the program to learn them.
   std::set<std::string> input_names();
+  /// The values that one of them can take.
+  [[nodiscard]] Range range_of(std::string_view name) const;
+  /// Of the latest `execute`.
+  [[nodiscard]] std::uint64_t latest_steps() const { return usual_steps_; }
 
  private:
   /// Empty once the steps for further executions are spent.

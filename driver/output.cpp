@@ -46,8 +46,7 @@ std::string_view to_string(Format format) {
   return names.at(static_cast<unsigned>(format));
 }
 
-void declare_output(OptionSet& options, OutputOptions& output,
-                    std::initializer_list<Format> formats) {
+void declare_output(OptionSet& options, OutputOptions& output, const std::vector<Format>& formats) {
   std::vector<std::pair<std::string, Format>> choices;
   for (const Format format : formats) choices.emplace_back(to_string(format), format);
   options.choice("--format", "How to write the result (default: " + choices.front().first + ")",

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/footprint/site.h"
 #include "driver/option_set.h"
@@ -20,8 +20,7 @@ struct OutputOptions {
 };
 
 /// `--format`, with these choices, and `-o`.
-void declare_output(OptionSet& options, OutputOptions& output,
-                    std::initializer_list<Format> formats);
+void declare_output(OptionSet& options, OutputOptions& output, const std::vector<Format>& formats);
 
 /// A file is replaced whole or not at all. Throws `InputError`.
 void write_output(std::string_view text, const OutputOptions& output);

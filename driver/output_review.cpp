@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <fstream>
 #include <map>
@@ -19,10 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array formats{Format::Text,   Format::Json,   Format::Sarif,
-                             Format::Github, Format::Gitlab, Format::Markdown};
-
-OutputOptions further_output(const std::string& value) {
+OutputOptions further_output(const std::string& value, const std::vector<Format>& formats) {
   const std::size_t sign = value.find('=');
   for (const Format format : formats) {
     if (sign != std::string::npos && sign + 1 < value.size() &&
@@ -70,6 +66,7 @@ void add_step_summary(const Review& review, const Checkout& checkout) {
 
 std::string formatted(const Review& review, const OwnFormats& own, const OutputOptions& output) {
   const Checkout checkout = working_checkout();
+  const TextStyle style{.colour = wants_colour(output), .source_line = read_source_line};
   switch (output.format) {
     case Format::Json:
       return own.json();
@@ -80,9 +77,11 @@ std::string formatted(const Review& review, const OwnFormats& own, const OutputO
     case Format::Gitlab:
       return to_gitlab(review, checkout);
     case Format::Markdown:
-      return to_markdown(review, checkout, comment_limit);
+      return own.markdown ? own.markdown(style) : to_markdown(review, checkout, comment_limit);
+    case Format::Html:
+      return own.html(style);
     default:
-      return own.text({.colour = wants_colour(output), .source_line = read_source_line});
+      return own.text(style);
   }
 }
 
@@ -95,13 +94,16 @@ bool passes(const ProgramOutline& program, std::optional<Severity> fail_on, bool
 
 }  // namespace
 
-void declare_review(OptionSet& options, ReviewOptions& review) {
-  declare_output(options, review.output,
-                 {Format::Text, Format::Json, Format::Sarif, Format::Github, Format::Gitlab,
-                  Format::Markdown});
-  options.repeated(
-      "--also", "FORMAT=FILE", "Write the result in this format as well. May be repeated",
-      [&](const std::string& value) { review.further_outputs.push_back(further_output(value)); });
+void declare_review(OptionSet& options, ReviewOptions& review, bool with_html) {
+  std::vector formats{Format::Text,   Format::Json,   Format::Sarif,
+                      Format::Github, Format::Gitlab, Format::Markdown};
+  if (with_html) formats.push_back(Format::Html);
+  declare_output(options, review.output, formats);
+  options.repeated("--also", "FORMAT=FILE",
+                   "Write the result in this format as well. May be repeated",
+                   [&review, formats](const std::string& value) {
+                     review.further_outputs.push_back(further_output(value, formats));
+                   });
   using Level = std::optional<Severity>;
   options.choice("--fail-on", "The least finding that exits with 1 (default: error)",
                  review.fail_on,
@@ -119,6 +121,10 @@ void declare_review(OptionSet& options, ReviewOptions& review) {
                       "not '{}'",
                       value));
                 });
+}
+
+bool wants(const ReviewOptions& options, Format format) {
+  return std::ranges::count(outputs_of(options), format, &OutputOptions::format) != 0;
 }
 
 void protect_inputs(const ReviewOptions& options, const std::vector<fs::path>& inputs) {
@@ -140,8 +146,7 @@ bool deliver(const Review& review, const OwnFormats& own, const ReviewOptions& o
              const project::Configuration& configuration) {
   const std::vector<OutputOptions> outputs = outputs_of(options);
   for (const OutputOptions& output : outputs) write_output(formatted(review, own, output), output);
-  if (std::ranges::count(outputs, Format::Github, &OutputOptions::format) != 0)
-    add_step_summary(review, working_checkout());
+  if (wants(options, Format::Github)) add_step_summary(review, working_checkout());
   const std::optional<Severity> fail_on =
       options.fail_on.value_or(configuration.fail_on.value_or(Severity::Error));
   return std::ranges::all_of(review.programs, [&](const ProgramReview& each) {

@@ -18,7 +18,9 @@ struct ReviewOptions {
   std::optional<project::GrowthThreshold> threshold;
 };
 
-void declare_review(OptionSet& options, ReviewOptions& review);
+void declare_review(OptionSet& options, ReviewOptions& review, bool with_html = false);
+/// Whether any output has this format.
+bool wants(const ReviewOptions& options, Format format);
 
 /// Throws `InputError` where an output would replace one of `inputs`, or a source file.
 void protect_inputs(const ReviewOptions& options, const std::vector<std::filesystem::path>& inputs);
@@ -27,6 +29,8 @@ void protect_inputs(const ReviewOptions& options, const std::vector<std::filesys
 struct OwnFormats {
   std::function<std::string(const TextStyle&)> text;
   std::function<std::string()> json;
+  std::function<std::string(const TextStyle&)> html{};
+  std::function<std::string(const TextStyle&)> markdown{};  ///< In place of the comment.
 };
 
 /// Writes every output, and returns whether the review passed. Throws `InputError`.

@@ -28,6 +28,9 @@ std::vector<Job> jobs_of(const AnalysisOptions& options, const project::NamedSce
   if (options.measured && !job.scenario.arguments)
     job.scenario.arguments = arguments_of(*options.measured);
   job.scenario.entry = job.settings.entry;
+  job.scenario.cpu_entry = job.settings.cpu_entry;
+  job.scenario.gpu_entry = job.settings.gpu_entry;
+  job.scenario.explains = options.explains;
   job.scenario.settings = job.settings.inputs;
   std::vector<Job> jobs;
   for (const Target& target : targets_of(job.settings.machine)) {
@@ -35,6 +38,15 @@ std::vector<Job> jobs_of(const AnalysisOptions& options, const project::NamedSce
     jobs.push_back(job);
   }
   return jobs;
+}
+
+Job with_cpu_path(const AnalysisOptions& options, Job job) {
+  if (job.cpu_scenario.empty()) return job;
+  Job cpu = job_of_scenario(options, job.cpu_scenario, job.scenario.target);
+  cpu.scenario.name = job.cpu_scenario;
+  if (cpu.scenario.cpu_entry.empty()) cpu.scenario.cpu_entry = job.scenario.cpu_entry;
+  job.scenario.cpu_path = analyse_cpu_path(load_program(cpu.sources), cpu.scenario);
+  return job;
 }
 
 }  // namespace
@@ -55,7 +67,7 @@ std::vector<Result> analyse_selection(const AnalysisOptions& options, const JobA
     const std::vector<Job> jobs = jobs_of(options, named);
     const Program program = load_program(jobs.front().sources);
     for (const Job& job : jobs) {
-      for (Result& result : analysis(job, program)) {
+      for (Result& result : analysis(with_cpu_path(options, job), program)) {
         result.scenario = job.scenario_name;
         apply_rule_settings(options.configuration, result.findings);
         results.push_back(std::move(result));

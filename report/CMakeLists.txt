@@ -15,3 +15,10 @@ target_sources(vramfit_report PRIVATE
 set_source_files_properties(sarif.cpp PROPERTIES
   COMPILE_DEFINITIONS VRAMFIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(vramfit_report PRIVATE vramfit_plan)
+
+set(full_report charts.cpp explanation_json.cpp full_html.cpp full_markdown.cpp full_text.cpp
+                html_text.cpp page.cpp page_bloat.cpp)
+target_sources(vramfit_report PRIVATE ${full_report})
+vramfit_embed(vramfit_report report_style report.css)
+# A report has a bounded number of rows, so optimising would only slow the build.
+set_source_files_properties(${full_report} PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,5 +1,6 @@
 #include "analyzer/plan/plan_json.h"
 #include "analyzer/plan/planner.h"
+#include "report/explanation_json.h"
 #include "report/json_values.h"
 #include "report/labels.h"
 
@@ -125,6 +126,7 @@ Json program_json(const Result& result) {
   program["sites"] = list(sites_of(result), site_json);
   program["verification"] = verification_json(result.verification);
   program["plan"] = plan::to_json(plan::make_plan(result.footprint, estimate, result.target));
+  add_explanation(result, program);
   return program;
 }
 

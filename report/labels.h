@@ -9,5 +9,10 @@ namespace vramfit {
 std::string_view to_string(Space space);
 std::string_view to_string(Overhead::Kind kind);
 std::string_view to_string(SuppressedFinding::By by);
+/// " (3 blocks)", and nothing for one.
+std::string count_text(const Buffer& buffer);
+std::string overhead_text(Overhead::Kind kind, const DeviceProfile& device);
+/// "exceeds a10g".
+std::string verdict_text(const Result& result);
 
 }  // namespace vramfit

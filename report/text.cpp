@@ -5,7 +5,6 @@
 #include <array>
 #include <utility>
 
-#include "analyzer/target/verdict.h"
 #include "report/formula_text.h"
 #include "report/labels.h"
 #include "report/text_layout.h"
@@ -18,28 +17,6 @@ constexpr std::size_t most_cards = 3;
 constexpr std::size_t most_related = 8;
 constexpr std::size_t widest_cell = 48;
 constexpr std::size_t widest_source = 240;
-
-std::string count_text(const Buffer& buffer) {
-  if (!buffer.most_count) return fmt::format(" ({} or more blocks)", buffer.least_count);
-  if (buffer.most_count == 1) return "";
-  if (buffer.most_count == buffer.least_count)
-    return fmt::format(" ({} blocks)", buffer.least_count);
-  return fmt::format(" ({} to {} blocks)", buffer.least_count, *buffer.most_count);
-}
-
-std::string overhead_text(Overhead::Kind kind, const DeviceProfile& device) {
-  switch (kind) {
-    case Overhead::Kind::Context:
-      return fmt::format("[context, {}]", to_string(device.context.origin));
-    case Overhead::Kind::Statics:
-      return "[__device__ and __constant__ data]";
-    case Overhead::Kind::Threads:
-      return "[held by other threads meanwhile]";
-    case Overhead::Kind::Rounding:
-      break;
-  }
-  return "[rounding]";
-}
 
 class Writer {
  public:
@@ -152,17 +129,11 @@ class Writer {
   void add_verdict() {
     constexpr std::array colours{fmt::terminal_color::green, fmt::terminal_color::red,
                                  fmt::terminal_color::yellow, fmt::terminal_color::yellow};
-    constexpr std::array phrases{"fits {}", "exceeds {}", "whether it fits {} depends on its input",
-                                 "cannot determine whether it fits {}"};
     const auto verdict = static_cast<unsigned>(result_.estimate.verdict);
     const DeviceProfile& device = result_.target.device;
-    const bool other_limit = result_.estimate.verdict == Verdict::Exceeds &&
-                             fit_of(result_.estimate.total.min, device) != Fit::SurelyNot;
-    const std::string limit = other_limit ? "a limit on " + device.name : device.name;
-    text_ += fmt::format(
-        "{}: {}: total {} of {}\n", painted({}, result_.name),
-        painted(fg(colours.at(verdict)), fmt::format(fmt::runtime(phrases.at(verdict)), limit)),
-        to_string(result_.estimate.total), to_string(device.memory.bytes));
+    text_ += fmt::format("{}: {}: total {} of {}\n", painted({}, result_.name),
+                         painted(fg(colours.at(verdict)), verdict_text(result_)),
+                         to_string(result_.estimate.total), to_string(device.memory.bytes));
   }
 
   void add_suppressed() {

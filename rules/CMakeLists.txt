@@ -5,7 +5,9 @@ add_library(vramfit_rules
   allocation_too_large.cpp device_overcommit.cpp incomplete_analysis.cpp phrases.cpp rules.cpp)
 target_sources(vramfit_rules PRIVATE
   address_space_limit.cpp
+  cpu_bloat.cpp
   fingerprint.cpp
+  idle_at_peak.cpp
   leak.cpp
   lifetimes.cpp
   managed_oversubscription.cpp
@@ -19,5 +21,6 @@ target_sources(vramfit_rules PRIVATE
   size_mismatch.cpp
   size_overflow.cpp
   size_uninitialized.cpp
-  unbounded_growth.cpp)
-target_link_libraries(vramfit_rules PUBLIC vramfit_target)
+  unbounded_growth.cpp
+  unused_allocation.cpp)
+target_link_libraries(vramfit_rules PUBLIC vramfit_bloat vramfit_target)

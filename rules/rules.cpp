@@ -9,11 +9,13 @@ namespace vramfit {
 extern const Rule address_space_limit;
 extern const Rule allocation_too_large;
 extern const Rule constant_memory_limit;
+extern const Rule cpu_bloat;
 extern const Rule device_overcommit;
 extern const Rule heap_exhaustion;
 extern const Rule heap_limit_clamped;
 extern const Rule heap_limit_too_late;
 extern const Rule heap_pointer_on_host;
+extern const Rule idle_at_peak;
 extern const Rule incomplete_analysis;
 extern const Rule leak;
 extern const Rule local_memory_reservation;
@@ -28,6 +30,7 @@ extern const Rule size_mismatch;
 extern const Rule size_overflow;
 extern const Rule size_uninitialized;
 extern const Rule unbounded_growth;
+extern const Rule unused_allocation;
 
 std::string_view to_string(Severity severity) {
   return std::array{"error", "warning", "note"}.at(static_cast<unsigned>(severity));
@@ -55,6 +58,9 @@ std::span<const Rule* const> all_rules() {
                                     &pinned_overcommit,
                                     &managed_oversubscription,
                                     &rounding_waste,
+                                    &cpu_bloat,
+                                    &unused_allocation,
+                                    &idle_at_peak,
                                     &incomplete_analysis};
   return rules;
 }

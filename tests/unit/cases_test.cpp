@@ -78,6 +78,8 @@ class CaseTest : public testing::TestWithParam<std::string> {
     Scenario scenario;
     scenario.arguments = expected.at("args").get<std::vector<std::string>>();
     scenario.target.device = load_device(expected.at("device"));
+    scenario.cpu_entry = expected.value("cpu_entry", "");
+    scenario.gpu_entry = expected.value("gpu_entry", "");
     scenario.target.gpus = expected.value("gpus", 1U);
     scenario.target.host_memory = parse_bytes(expected.value("host_memory", ""));
     for (const Os os : {Os::Linux, Os::Windows, Os::Wsl}) {

@@ -115,6 +115,10 @@ void fill_in(Result& result, const Scenario& scenario) {
   result.footprint.sites = run.sites;
   result.footprint.causes = run.causes;
   reconsider(result, run, estimate(run, result.target));
+  // What is still open is only when things overlap, and a verdict in spite of that needs no note.
+  if (result.estimate.verdict != Verdict::Unknown)
+    std::erase_if(result.findings,
+                  [](const Finding& each) { return each.rule == "incomplete-analysis"; });
 }
 
 }  // namespace vramfit

@@ -52,7 +52,7 @@ class Comparer {
   void add_peaks() {
     for (std::size_t i = 0; i < prediction_.peaks.size(); ++i) {
       PeakRow row{static_cast<Peak>(i), prediction_.peaks.at(i), recording_.peaks.at(i)};
-      if (i > 0 && row.predicted == ByteBounds() && row.measured == Bytes()) continue;
+      if (i > 0 && row.predicted.min == Bytes() && row.measured == Bytes()) continue;
       row.match = row.predicted.exact() ? Match::Exact : Match::Within;
       if (row.measured < row.predicted.min)
         row.match = is_whole_ ? Match::Differs : Match::CutShort;

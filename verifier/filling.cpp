@@ -158,7 +158,9 @@ Footprint with_measured_run(const Footprint& footprint, const Recording& recordi
   if (total_is_open) {
     Allocation block;
     block.site = run.sites.size();
-    run.sites.emplace_back().name = "libraries and driver, as traced";
+    run.sites.emplace_back().call = "libraries and driver, as traced";
+    const auto library = std::ranges::find(comparison.sites, Match::Library, &SiteRow::match);
+    if (library != comparison.sites.end()) run.sites.back().where = library->where;
     block.space = Space::Library;
     const auto cause = static_cast<CauseId>(run.causes.size());
     run.causes.push_back(

@@ -9,13 +9,13 @@ dependencies:
   - clangdev=22
   - llvmdev=22
   - llvm-openmp=22
-  # Analysed programs are read with these headers too, and CUDA 13 knows no GCC after 15.
-  - libstdcxx-devel_linux-64=14
-  - libgcc-devel_linux-64=14
-  - fmt
-  - nlohmann_json
-  - cli11
-  - tomlplusplus
+  # The versions of Debian 12, which the tests run on. Programs are analysed with this C++ library.
+  - libstdcxx-devel_linux-64=12
+  - libgcc-devel_linux-64=12
+  - fmt=9
+  - nlohmann_json=3
+  - cli11=2
+  - tomlplusplus=3
   - cuda-version=13.0
   - cuda-cudart-dev
   - cuda-crt-dev_linux-64

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Config/llvm-config.h>
 #include <llvm/Support/CachePruning.h>
 #include <llvm/Support/Endian.h>
 #include <llvm/Support/FileSystem.h>
@@ -112,7 +111,7 @@ bool CacheEntry::all_dependencies(llvm::function_ref<bool(StringRef, StringRef)>
 }
 
 std::string Cache::path_of(const Key& key) const {
-  const std::string version = VRAMFIT_FRONTEND_VERSION LLVM_VERSION_STRING;
+  const std::string version = VRAMFIT_FRONTEND_VERSION;
   // LLVM prunes only files with this prefix.
   return folder_ / ("llvmcache-" + digest(version + llvm::join(key, separator)));
 }

@@ -26,7 +26,7 @@ ClangCommand make_command(const Source& source, DevicePass pass, FileView& files
 
 /// What Clang's driver adds to every command line on this machine.
 struct ClangEnvironment {
-  std::string digest;
+  std::string digest;  ///< Of that, and of the version of Clang that is loaded.
   std::vector<std::string> system_folders;
 };
 

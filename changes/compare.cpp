@@ -76,11 +76,21 @@ bool stops_fitting(const ProgramOutline& base, const ProgramOutline& head) {
   return base.default_verdict == Verdict::Fits && head.default_verdict == Verdict::Exceeds;
 }
 
-/// What the change means for the verdict, as the end of a sentence.
-std::string consequence(const ProgramOutline& base, const ProgramOutline& head) {
-  if (!stops_fitting(base, head)) {
-    const bool fits_now = base.verdict == Verdict::Exceeds && head.verdict == Verdict::Fits;
-    return fits_now ? ", which now fits " + head.device : "";
+/// As `pinned-overcommit` is for the pinned peak.
+bool is_limit_of(const Finding& finding, std::size_t peak) {
+  return finding.rule.starts_with(fmt::format("{}-over", peak_kinds.at(peak).first));
+}
+
+/// What it costs that this peak grew, as the end of a sentence. Empty where the verdict holds, or
+/// falls for another reason.
+std::string damage(const ProgramOutline& base, const ProgramOutline& head, std::size_t peak) {
+  if (!stops_fitting(base, head)) return "";
+  const std::string_view kind = peak_kinds.at(peak).first;
+  if (kind == "pinned" || kind == "managed") {
+    const auto is_new_limit = [&](const Finding& each) {
+      return each.is_new == true && is_limit_of(each, peak);
+    };
+    return std::ranges::any_of(head.findings, is_new_limit) ? ", which is past its limit" : "";
   }
   if (head.verdict != Verdict::Exceeds && base.verdict != Verdict::Fits)
     return fmt::format(", and the default run no longer fits {}", head.device);
@@ -88,16 +98,16 @@ std::string consequence(const ProgramOutline& base, const ProgramOutline& head) 
   if (head.total.min > head.memory)
     return (base.verdict == Verdict::Fits ? ", which no longer fits " : ", which does not fit ") +
            head.device;
-  if (std::ranges::count(head.findings, "over-budget", &Finding::rule) != 0)
-    return ", which no longer fits the budget";
-  return ", and a limit is now passed on " + head.device;
+  const bool over_budget = std::ranges::count(head.findings, "over-budget", &Finding::rule) != 0;
+  return over_budget ? ", which no longer fits the budget" : "";
 }
 
 std::optional<Yardstick> regression_of(const ProgramReview& program, std::size_t peak,
                                        const Threshold& threshold) {
   const ProgramOutline& base = *program.base;
   const ProgramOutline& head = *program.head;
-  auto growth = growth_of(base, head, peak, stops_fitting(base, head) ? any_growth : threshold);
+  auto growth =
+      growth_of(base, head, peak, damage(base, head, peak).empty() ? threshold : any_growth);
   // Code that is not followed takes every peak's bound away, and that is one cause.
   const bool follows_device = peak > 0 && growth && growth->kind == Yardstick::Kind::Ignorance &&
                               !head.peaks[0].bytes.max && head.peaks[peak].formula.empty();
@@ -144,14 +154,14 @@ std::vector<Related> causes_of(const ProgramReview& program, const Yardstick& ya
 Finding regression_finding(const ProgramReview& program, const Yardstick& yardstick) {
   const ProgramOutline& base = *program.base;
   const ProgramOutline& head = *program.head;
-  Finding finding{
-      .rule = "peak-regression",
-      .severity = Severity::Warning,
-      .where = head.home,
-      .message = "this change " + movement_text(yardstick, base, head) + consequence(base, head),
-      .related = causes_of(program, yardstick),
-      .fingerprint = regression_fingerprint(head, yardstick.peak),
-      .is_new = true};
+  Finding finding{.rule = "peak-regression",
+                  .severity = Severity::Warning,
+                  .where = head.home,
+                  .message = "this change " + movement_text(yardstick, base, head) +
+                             damage(base, head, yardstick.peak),
+                  .related = causes_of(program, yardstick),
+                  .fingerprint = regression_fingerprint(head, yardstick.peak),
+                  .is_new = true};
   if (!finding.related.empty()) finding.where = finding.related.front().where;
   for (const InputSummary& input : base.inputs) {
     const Yardstick fit{Yardstick::Kind::LargestFit, 0, {input}};
@@ -165,17 +175,19 @@ Finding regression_finding(const ProgramReview& program, const Yardstick& yardst
 std::string summary_of(const ProgramReview& program) {
   const ProgramOutline& base = *program.base;
   const ProgramOutline& head = *program.head;
-  if (!base.failure.empty())
-    return "there is nothing to compare with, as the base could not be analysed: " + base.failure;
   std::vector<std::string> parts;
   for (std::size_t peak = 0; peak < peak_kinds.size(); ++peak) {
     std::optional<Yardstick> moved = regression_of(program, peak, any_growth);
+    const std::string cost = moved ? damage(base, head, peak) : "";
     if (!moved) moved = growth_of(head, base, peak, any_growth);
     const bool repeats = moved && moved->kind == Yardstick::Kind::Ignorance && !parts.empty();
-    if (moved && !repeats) parts.push_back(movement_text(*moved, base, head));
+    if (moved && !repeats) parts.push_back(movement_text(*moved, base, head) + cost);
   }
-  if (!parts.empty())
-    return fmt::format("this change {}{}", fmt::join(parts, ", and "), consequence(base, head));
+  if (!parts.empty()) {
+    const bool fits_now = base.verdict == Verdict::Exceeds && head.verdict == Verdict::Fits;
+    return fmt::format("this change {}{}", fmt::join(parts, ", and "),
+                       fits_now ? ", which now fits " + head.device : "");
+  }
   if (base.verdict != head.verdict) {
     return fmt::format("the verdict goes from `{}` to `{}`", to_string(base.verdict),
                        to_string(head.verdict));
@@ -188,10 +200,14 @@ std::string summary_of(const ProgramReview& program) {
 }
 
 void compare_sides(ProgramReview& program, const Threshold& threshold) {
-  program.summary = summary_of(program);
-  if (!program.base->failure.empty()) return;
+  if (!program.base->failure.empty()) {
+    program.summary = "there is nothing to compare with, as the base could not be analysed: " +
+                      program.base->failure;
+    return;
+  }
   if (program.head->failure.empty()) program.sites = changed_sites(*program.base, *program.head);
   mark_findings(program);
+  program.summary = summary_of(program);
   Findings& findings = program.head->findings;
   for (std::size_t peak = 0; peak < peak_kinds.size(); ++peak) {
     if (const std::optional<Yardstick> growth = regression_of(program, peak, threshold)) {
@@ -230,15 +246,14 @@ std::vector<ProgramReview> compare(const std::vector<ProgramOutline>& base,
 std::optional<Yardstick> yardstick_for(const Finding& finding, const ProgramReview& program,
                                        const Threshold& threshold) {
   if (finding.rule == "device-overcommit" || finding.rule == "over-budget") {
-    const Yardstick total{Yardstick::Kind::Total};
+    Yardstick total{Yardstick::Kind::Total};
     const std::optional<double> before = measure(total, *program.base);
     if (before && measure(total, *program.head) > before) return total;
   }
   for (std::size_t peak = 0; peak < peak_kinds.size(); ++peak) {
     if (finding.fingerprint == regression_fingerprint(*program.head, peak))
       return regression_of(program, peak, threshold);
-    // As `pinned-overcommit` does with the pinned peak.
-    if (finding.rule.starts_with(fmt::format("{}-over", peak_kinds[peak].first)))
+    if (is_limit_of(finding, peak))
       return growth_of(*program.base, *program.head, peak, any_growth);
   }
   return std::nullopt;

@@ -64,9 +64,8 @@ class Evaluator {
       failed_ = !skip(")");
       return result;
     }
-    // Of two names that start alike, the longer sorts later.
-    for (auto input = point_.rbegin(); input != point_.rend(); ++input) {
-      if (!input->first.empty() && skip(input->first)) return input->second;
+    for (const auto& [name, value] : point_) {
+      if (!name.empty() && skip(name)) return value;
     }
     double number = 0;
     const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), number);

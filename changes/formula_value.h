@@ -7,7 +7,8 @@
 
 namespace vramfit::changes {
 
-using Point = std::map<std::string, double>;
+/// Of two names that start alike, the longer comes first.
+using Point = std::map<std::string, double, std::greater<>>;
 
 /// The value of a formula as a report prints it. Empty where it has more than sums, products,
 /// quotients, powers, `min` and `max`, or a name that `point` lacks.

@@ -86,9 +86,9 @@ bool passes(double before, double after, const project::GrowthThreshold& thresho
 }
 
 std::string subject_of(const Yardstick& yardstick) {
-  const std::string peak = yardstick.peak == 0
-                               ? "the peak"
-                               : fmt::format("the {} peak", peak_kinds.at(yardstick.peak).first);
+  std::string peak = yardstick.peak == 0
+                         ? "the peak"
+                         : fmt::format("the {} peak", peak_kinds.at(yardstick.peak).first);
   switch (yardstick.kind) {
     case Kind::Defaults:
       return peak + " of the default run";

@@ -40,7 +40,7 @@ std::optional<ByteBounds> bytes_of(const std::optional<SiteOutline>& site, bool 
 
 std::string site_text(const SiteOutline& site, bool at_peak) {
   const std::optional<ByteBounds> bytes = bytes_of(site, at_peak);
-  const std::string formula = site.formula.empty() ? "" : in_code(site.formula);
+  std::string formula = site.formula.empty() ? "" : in_code(site.formula);
   if (at_peak && !site.at_peak)
     return formula.empty() ? "not live at the peak" : formula + ", not live at the peak";
   if (!formula.empty() && !(bytes && bytes->exact())) return formula;

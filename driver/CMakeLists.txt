@@ -23,10 +23,14 @@ add_executable(vramfit
   check.cpp
   check_base.cpp
   commands.cpp
+  crash_guard.cpp
   diff.cpp
+  init.cpp
   main.cpp
   output_review.cpp
+  progress.cpp
   selection.cpp
+  selection_plan.cpp
   verify.cpp)
 target_link_libraries(vramfit PRIVATE vramfit_analysis vramfit_command_line)
 target_link_libraries(vramfit PRIVATE vramfit_changes)

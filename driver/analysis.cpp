@@ -34,9 +34,11 @@ void check_settings(std::list<InputStudy>& studies, const InputValues& settings)
   for (InputStudy& study : studies) known.merge(study.input_names());
   for (const auto& [name, value] : settings) {
     if (known.contains(name)) continue;
-    throw InputError(fmt::format(
-        "--set: no input is named '{}'; {}", name,
-        known.empty() ? "this run reads none" : fmt::format("known: {}", fmt::join(known, ", "))));
+    throw UnknownInput(
+        fmt::format("--set: no input is named '{}'; {}", name,
+                    known.empty() ? "this run reads none"
+                                  : fmt::format("known: {}", fmt::join(known, ", "))),
+        name);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/exec/execute.h"
+#include "analyzer/footprint/input_error.h"
 #include "analyzer/frontend/compile.h"
 #include "report/report.h"
 
@@ -35,6 +36,17 @@ struct Scenario {
   std::shared_ptr<const bloat::CpuPath> cpu_path{};
   bool explains = false;  ///< Fills in `Result::explanation`.
   std::shared_ptr<const verifier::Recording> measured{};
+};
+
+/// `Scenario::settings` has a name that no input has.
+class UnknownInput : public InputError {
+ public:
+  UnknownInput(const std::string& message, std::string name)
+      : InputError(message), name_(std::move(name)) {}
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
 };
 
 /// From `entry`, or from `main` if that is empty. The request refers to the scenario's target.

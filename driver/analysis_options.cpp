@@ -72,7 +72,25 @@ void add_machine_options(OptionSet& options, project::MachineSettings& machine) 
   options.size("--budget", "Your own limit on the total of one GPU", machine.budget);
 }
 
+void set_shard(const std::string& text, AnalysisOptions& analysis) {
+  const char* end = text.data() + text.size();
+  const auto first = std::from_chars(text.data(), end, analysis.shard);
+  if (first.ec == std::errc() && *first.ptr == '/') {
+    const auto second = std::from_chars(first.ptr + 1, end, analysis.shards);
+    const bool is_in_range = analysis.shard >= 1 && analysis.shard <= analysis.shards;
+    if (second.ec == std::errc() && second.ptr == end && is_in_range) return;
+  }
+  throw InputError(
+      fmt::format("--shard takes I/N with I from 1 to N, such as 1/4, not '{}'", text));
+}
+
 void add_selection_options(OptionSet& options, AnalysisOptions& analysis) {
+  options.value("-p", "DIR", "Where compile_commands.json is (default: the usual places)",
+                [&](const std::string& path) { analysis.database = path; });
+  options.repeated("--program", "NAME", "Only this program of the database. May be repeated",
+                   [&](const std::string& name) { analysis.programs.push_back(name); });
+  options.value("--shard", "I/N", "Only part I of N of the selected programs, for a CI matrix",
+                [&](const std::string& text) { set_shard(text, analysis); });
   options.value("--config", "FILE", "The configuration (default: the nearest vramfit.toml)",
                 [&](const std::string& path) { analysis.configuration_file = path; });
   options.repeated("--scenario", "NAME", "Only this scenario of the configuration. May be repeated",
@@ -84,7 +102,11 @@ void add_selection_options(OptionSet& options, AnalysisOptions& analysis) {
 void declare_analysis(OptionSet& options, AnalysisOptions& analysis) {
   CompileRequest& sources = analysis.sources;
   sources.flags = options.after_dashes().value_or(OptionSet::Words());
-  options.operands("FILE", "The source files of one program", analysis.files);
+  analysis.has_dashes = options.after_dashes().has_value();
+  options.operands("FILE",
+                   "The source files of one program. With a compile database, any files: the "
+                   "programs that they are part of are analysed (default: all)",
+                   analysis.files);
   add_selection_options(options, analysis);
   add_run_options(options, analysis.run);
   add_machine_options(options, analysis.run.machine);

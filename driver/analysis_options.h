@@ -20,6 +20,11 @@ struct AnalysisOptions {
   project::Configuration configuration;  ///< Read by `complete`.
   std::vector<std::string> scenarios;
   std::shared_ptr<const verifier::Recording> measured;
+  std::vector<std::string> programs;
+  std::optional<std::filesystem::path> database;  ///< From `-p`.
+  bool has_dashes = false;                        ///< `--` turns off the search for a database.
+  unsigned shard = 1;                             ///< From 1 to `shards`.
+  unsigned shards = 1;
   bool no_cache = false;
   bool explains = false;  ///< For the full report.
 };

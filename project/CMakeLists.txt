@@ -1,11 +1,21 @@
 find_path(TOMLPLUSPLUS_HEADERS toml++/toml.h REQUIRED)
 
 add_library(vramfit_project
+  assemble.cpp
+  candidates.cpp
   configuration.cpp
   configuration_reader.cpp
+  database.cpp
+  fortran_outline.cpp
+  link_steps.cpp
+  outline.cpp
   paths.cpp
+  reach.cpp
   shell_words.cpp
-  spelling.cpp)
+  source_index.cpp
+  spelling.cpp
+  starter.cpp
+  workspace.cpp)
 target_include_directories(vramfit_project SYSTEM PRIVATE ${TOMLPLUSPLUS_HEADERS})
 target_link_libraries(vramfit_project
   PUBLIC vramfit_frontend vramfit_rules

@@ -4,9 +4,19 @@
 
 #include <algorithm>
 
+#include "analyzer/frontend/flags.h"
+#include "analyzer/target/text.h"
+
 namespace vramfit::project {
+namespace {
 
 namespace fs = std::filesystem;
+
+bool has_extension(const Path& path, std::initializer_list<std::string_view> extensions) {
+  return std::ranges::count(extensions, lower_case(path.extension().string())) != 0;
+}
+
+}  // namespace
 
 Path real_path(const Path& path) {
   std::error_code error;
@@ -16,11 +26,7 @@ Path real_path(const Path& path) {
   return real.has_filename() ? real : real.parent_path();
 }
 
-std::string shown(const Path& path) {
-  std::error_code ignored;
-  const Path here = fs::current_path(ignored);
-  return path.is_absolute() && shared_depth(path, here) > 1 ? path.lexically_relative(here) : path;
-}
+std::string shown(const Path& path) { return from_working_directory(path); }
 
 bool is_file(const Path& path) {
   std::error_code ignored;
@@ -34,6 +40,35 @@ std::optional<std::string> read_text(const Path& path) {
   llvm::StringRef text = (*buffer)->getBuffer();
   text.consume_front("\xEF\xBB\xBF");
   return text.str();
+}
+
+std::vector<Path> entries_of(const Path& folder) {
+  std::vector<Path> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    entries.push_back(entry->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+bool lies_in(const Path& path, const Path& folder) {
+  return std::mismatch(path.begin(), path.end(), folder.begin(), folder.end()).second ==
+         folder.end();
+}
+
+bool is_source(const Path& path) {
+  return has_extension(path, {".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".hip"}) ||
+         is_fortran(path);
+}
+
+bool is_header(const Path& path) {
+  return has_extension(path, {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".tpp", ".ipp"});
+}
+
+bool is_fortran(const Path& path) {
+  return has_extension(path, {".cuf", ".f90", ".f95", ".f03", ".f08", ".f"});
 }
 
 std::vector<Path> folders_upwards(const Path& start) {

@@ -16,6 +16,12 @@ std::string shown(const Path& path);
 [[nodiscard]] bool is_file(const Path& path);
 /// Empty where it is not a regular file, or cannot be read.
 std::optional<std::string> read_text(const Path& path);
+/// What a folder holds, sorted. Empty for anything else.
+std::vector<Path> entries_of(const Path& folder);
+[[nodiscard]] bool lies_in(const Path& path, const Path& folder);
+[[nodiscard]] bool is_source(const Path& path);
+[[nodiscard]] bool is_header(const Path& path);
+[[nodiscard]] bool is_fortran(const Path& path);
 /// `start` and the folders above it, up to the top of its repository.
 std::vector<Path> folders_upwards(const Path& start);
 /// How many steps from the root the two have in common.

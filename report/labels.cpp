@@ -8,6 +8,11 @@
 
 namespace vramfit {
 
+std::string title_of(const Result& result) {
+  if (result.scenario.empty() || result.scenario == result.name) return result.name;
+  return result.name + " (" + result.scenario + ")";
+}
+
 std::string_view to_string(Space space) {
   return std::array{"device", "array", "managed", "pinned", "library", "host"}.at(
       static_cast<unsigned>(space));

@@ -52,7 +52,7 @@ provide_cuda_headers() {
 configure() {
   install_missing cmake ninja-build g++ clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev \
     libclang-cpp22-dev libomp-22-dev libfmt-dev nlohmann-json3-dev libcli11-dev libgtest-dev \
-    libgmock-dev libtomlplusplus-dev
+    libgmock-dev libtomlplusplus-dev make
   [[ -f $build/build.ninja ]] && return 0
   local launcher
   launcher=$(command -v ccache) || true

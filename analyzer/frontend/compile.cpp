@@ -107,7 +107,7 @@ Program compile(const CompileRequest& request) {
   translator.run(jobs_for(sources, translator, files));
 
   std::vector<CompiledFile> compiled;
-  std::vector<Omission> lost;
+  std::vector<Omission> lost = request.omissions;
   for (const Source& source : sources) {
     const std::string path = notes::tidy_path(source.path);
     const Translation& host = *translator.find({&source});
@@ -153,6 +153,22 @@ std::vector<FileSummary> summarise(const CompileRequest& request) {
     summary.includes = own_headers(source, host, translator.environment().system_folders, files);
   }
   return summaries;
+}
+
+void fill_cache(const CompileRequest& request) {
+  FileView files(request.overlay);
+  std::vector<Source> sources;
+  for (const SourceCommand& command : commands_of(request)) {
+    try {
+      sources.push_back(read_source(command, request, files));
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  add_cuda_headers(sources, request);
+  if (!request.cache_dir) return;
+  Translator translator(request, files);
+  translator.run(jobs_for(sources, translator, files));
 }
 
 std::vector<IncludeScan> scan_includes(const CompileRequest& request) {

@@ -33,6 +33,7 @@ struct CompileRequest {
   std::vector<std::string_view> libraries;
   /// Contents that stand in for the disk's, by absolute path. An empty entry hides the file.
   std::map<std::filesystem::path, std::optional<std::string>> overlay;
+  std::vector<Omission> omissions;  ///< Parts of the program that are not among its files.
   /// Called as each run of Clang ends, with the file's name. What is cached needs no run.
   std::function<void(size_t done, size_t total, const std::string& file)> progress;
 };
@@ -66,6 +67,10 @@ Program compile(const CompileRequest& request);
 /// One for each of `files`, then `commands`, which need not be one program. It compiles their host
 /// code and leaves it in the cache for `compile`. Throws `InputError` only without CUDA's headers.
 std::vector<FileSummary> summarise(const CompileRequest& request);
+
+/// Compiles host and device code into the cache, all at once. The files need not be one program,
+/// and those that cannot be read are skipped. Throws `InputError` only without CUDA's headers.
+void fill_cache(const CompileRequest& request);
 
 /// One for each of `files`, then `commands`, in well under a millisecond each. It reads
 /// `#include` lines alone and follows every branch of an `#if`, so it may name too many.

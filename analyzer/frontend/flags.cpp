@@ -21,7 +21,18 @@ using Words = std::vector<std::string>;
 
 constexpr unsigned nesting_limit = 16;
 
-enum class Meaning { Path, Macro, Standard, Language, HostFlags, File, Rdc, CudaPath, Nothing };
+enum class Meaning {
+  Path,
+  Macro,
+  Standard,
+  Language,
+  HostFlags,
+  File,
+  Rdc,
+  CudaPath,
+  Directory,
+  Nothing
+};
 
 /// A flag that takes a value: as the next word, after `=`, or, where `joins`, directly.
 struct Option {
@@ -49,7 +60,7 @@ constexpr auto options = std::to_array<Option>({
     {"--undefine-macro", Meaning::Macro, "-U"},
     {"-std", Meaning::Standard},
     {"--std", Meaning::Standard},
-    {"-x", Meaning::Language, "", true},
+    {"-x", Meaning::Language},
     {"--x", Meaning::Language},
     {"-Xcompiler", Meaning::HostFlags},
     {"--compiler-options", Meaning::HostFlags},
@@ -61,6 +72,7 @@ constexpr auto options = std::to_array<Option>({
     {"-rdc", Meaning::Rdc},
     {"--relocatable-device-code", Meaning::Rdc},
     {"--cuda-path", Meaning::CudaPath},
+    {"-working-directory", Meaning::Directory},
     // Their values look like flags, but are another tool's.
     {"-Xptxas", Meaning::Nothing},
     {"--ptxas-options", Meaning::Nothing},
@@ -73,6 +85,7 @@ constexpr auto options = std::to_array<Option>({
     {"-Xcuda-ptxas", Meaning::Nothing},
     {"-Xarch_device", Meaning::Nothing},
     {"-mllvm", Meaning::Nothing},
+    {"-o", Meaning::Nothing},
 });
 
 bool is_one_of(StringRef word, std::initializer_list<StringRef> choices) {
@@ -85,7 +98,8 @@ bool changes_dialect(StringRef word) {
       "char8_t|gnu89-inline|operator-names)|fpack-struct(=[0-9]+)?|"
       "f(template-depth|constexpr-depth|constexpr-steps)=[0-9]+|march=[a-z0-9-]+|"
       "m(sse[234]?|sse4\\.[12]|ssse3|avx2?|avx512(f|bw|dq|vl)|fma|f16c|bmi2?|popcnt|aes))$");
-  return pattern.match(word);
+  // A database may come from a machine of another kind, and programs are analysed as x86-64.
+  return pattern.match(word) && !word.starts_with("-march=armv") && !word.starts_with("-march=rv");
 }
 
 Words split_as_shell(StringRef text) {
@@ -124,8 +138,11 @@ class Reader {
   Flags flags;
   std::filesystem::path directory;
 
-  void read(std::span<const std::string> words, unsigned depth) {
+  void read(Words words, unsigned depth) {
     if (depth > nesting_limit) throw InputError("the option files include each other without end");
+    // These only pass on the next word, which may be the value of the one before.
+    std::erase_if(words,
+                  [](StringRef word) { return is_one_of(word, {"-Xclang", "-Xpreprocessor"}); });
     for (size_t i = 0; i < words.size(); ++i) {
       const StringRef word = words[i];
       const auto* option = llvm::find_if(options, [&](const Option& candidate) {
@@ -151,6 +168,10 @@ class Reader {
  private:
   void read_switch(StringRef word) {
     if (word == "-m32") throw InputError("-m32 is not supported: programs are analysed as x86-64");
+    // Intel's compilers name a processor in this way, such as `-xHost`.
+    if (word.starts_with("-x") && word.size() > 2 && word == word.lower()) {
+      read_language(word.drop_front(2));
+    }
     if (changes_dialect(word)) flags.dialect.push_back(word.str());
     if (word == "-fopenmp" || word.starts_with("-fopenmp=")) {
       flags.dialect.emplace_back("-fopenmp=libomp");
@@ -159,6 +180,12 @@ class Reader {
     const StringRef name = word.ltrim('-');
     flags.extended_lambdas |= is_one_of(name, {"extended-lambda", "expt-extended-lambda"});
     flags.relaxed_constexpr |= name == "expt-relaxed-constexpr";
+  }
+
+  void read_language(StringRef name) {
+    // Fortran's compilers take such names as `f95-cpp-input`; the file's extension says enough.
+    const bool is_by_extension = name == "none" || name.starts_with("f95") || name == "host";
+    flags.language = is_by_extension ? std::nullopt : std::optional(language_named(name));
   }
 
   void add_each(StringRef flag, const Words& values) {
@@ -189,7 +216,13 @@ class Reader {
     // A forced include that is not in the directory is looked for on the search path.
     const bool is_searched = is_one_of(option.for_clang, {"-include", "-imacros"});
     for (std::string& path : paths) {
-      if (!is_searched || exists(path)) path = directory / path;
+      if (is_searched && !exists(path)) continue;
+      path = directory / path;
+      // Results name headers by these paths, and a database spells them from the root.
+      std::error_code error;
+      const auto real = directory.empty() ? "" : std::filesystem::weakly_canonical(path, error);
+      if (!real.empty() && from_working_directory(real) != real)
+        path = from_working_directory(real);
     }
     return paths;
   }
@@ -204,7 +237,9 @@ class Reader {
         (value.contains("++") ? flags.cxx_standard : flags.c_standard) = value.lower();
         return;
       case Meaning::Language:
-        flags.language = value == "none" ? std::nullopt : std::optional(language_named(value));
+        return read_language(value);
+      case Meaning::Directory:
+        directory = value == "." ? "" : value.str();
         return;
       case Meaning::HostFlags:
         return read(split_as_shell(llvm::join(split_at_commas(value.trim('"')), " ")), depth + 1);
@@ -225,10 +260,17 @@ class Reader {
 
 }  // namespace
 
+std::filesystem::path from_working_directory(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const std::filesystem::path here = std::filesystem::current_path(ignored);
+  const bool is_under = std::ranges::mismatch(here, path).in1 == here.end();
+  return is_under && here.has_relative_path() ? path.lexically_relative(here) : path;
+}
+
 Flags read_flags(std::span<const std::string> words, const std::filesystem::path& directory,
                  Flags earlier) {
   Reader reader{std::move(earlier), directory};
-  reader.read(words, 0);
+  reader.read({words.begin(), words.end()}, 0);
   return reader.flags;
 }
 

@@ -24,8 +24,11 @@ struct Flags {
   bool relaxed_constexpr = false;
 };
 
+/// An absolute path, made relative if it lies under the working directory.
+std::filesystem::path from_working_directory(const std::filesystem::path& path);
+
 /// Reads nvcc's and Clang's spellings, as if they followed those of `earlier`. Relative paths start
-/// at `directory`. Throws `InputError`.
+/// at `directory`, or at that of the last `-working-directory` before them. Throws `InputError`.
 Flags read_flags(std::span<const std::string> words, const std::filesystem::path& directory = {},
                  Flags earlier = {});
 

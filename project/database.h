@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/frontend/compile.h"
+#include "project/paths.h"
+
+namespace vramfit::project {
+
+/// One compilation of one source file.
+struct Unit {
+  SourceCommand command;
+  Path file;      ///< As `real_path` gives it.
+  Path output{};  ///< Empty where the command does not say.
+  /// Units that are built into one thing share it: CMake's folder for a target's objects, or the
+  /// output of a command that also links. Empty where nothing says.
+  Path group{};
+};
+
+/// Indexes into one list of units.
+using UnitId = std::size_t;
+using UnitIds = std::vector<UnitId>;
+
+/// The entries of a `compile_commands.json` that give host code.
+struct Database {
+  Path file;
+  std::vector<Unit> units;
+  /// The toolkit of the nvcc that it names, where that is on this machine.
+  std::optional<Path> toolkit;
+};
+
+/// A unit whose flags' relative paths start at `directory`.
+Unit make_unit(const Path& file, std::vector<std::string> flags, const Path& directory);
+/// `flags`, made to keep their meaning among flags whose paths start at the working directory.
+std::vector<std::string> flags_from(const Path& directory, std::vector<std::string> flags);
+/// The name of the target or the executable that `Unit::group` stands for.
+std::string group_name(const Path& group);
+[[nodiscard]] bool is_cmake_group(const Path& group);
+
+/// Looks in `start`, in the folders above it, and in their build folders.
+std::optional<Path> find_database(const Path& start);
+/// `place` is the file or its folder. Throws `InputError`.
+Database read_database(const Path& place);
+
+}  // namespace vramfit::project

@@ -67,6 +67,13 @@ CompileRequest sources_of(const Assembly& assembly, const project::Workspace& wo
   return sources;
 }
 
+/// Without what ends with the plan.
+CompileRequest lasting(CompileRequest sources, const AnalysisOptions& options) {
+  sources.cache_dir = options.sources.cache_dir;
+  sources.progress = options.sources.progress;
+  return sources;
+}
+
 Result failure_of(const Job& job, const Location& where, const std::string& reason) {
   Result result;
   result.name = job.scenario.name;
@@ -189,7 +196,7 @@ class SelectionRun {
       if (!has_entries && (is_library || !task.candidate->links_are_known)) return;
     }
     for (Job& job : jobs) {
-      job.sources = sources;
+      job.sources = lasting(sources, options_);
       for (Result& result : run_job(job, task, program)) {
         explain(assembly, result);
         add(task, std::move(result));
@@ -302,8 +309,7 @@ Job job_of_scenario(const AnalysisOptions& options, const std::string& name, con
   project::Workspace& workspace = plan.workspace(*task.scenario);
   Job job = jobs_of(only, task).front();
   job.scenario.target = target;
-  job.sources = sources_of(workspace.assemble(*task.candidate), workspace);
-  job.sources.cache_dir = options.sources.cache_dir;
+  job.sources = lasting(sources_of(workspace.assemble(*task.candidate), workspace), options);
   return job;
 }
 

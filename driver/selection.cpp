@@ -197,6 +197,7 @@ class SelectionRun {
     }
     for (Job& job : jobs) {
       job.sources = lasting(sources, options_);
+      job = with_cpu_path(options_, job);
       for (Result& result : run_job(job, task, program)) {
         explain(assembly, result);
         add(task, std::move(result));

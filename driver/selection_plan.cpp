@@ -263,7 +263,11 @@ void SelectionPlan::add_tasks(const Candidate& candidate) {
       throw InputError(fmt::format("{}: the scenario `{}` names '{}', but there is no such file",
                                    scenario.origin, scenario.name, shown(file)));
     }
-    tasks_.push_back({&candidate, &scenario, true});
+    // A scenario that is another's CPU path need not use a GPU, and then is no result of its own.
+    const bool is_cpu_path = std::ranges::count(configuration.scenarios, scenario.name,
+                                                &NamedScenario::cpu_scenario) != 0;
+    tasks_.push_back(
+        {&candidate, &scenario, !is_cpu_path || is_asked_for || !options_.scenarios.empty()});
   }
   if (tasks_.size() == before && options_.scenarios.empty()) {
     tasks_.push_back({&candidate, &unnamed_scenario_, is_asked_for || is_plain_});

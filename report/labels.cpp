@@ -8,9 +8,8 @@
 
 namespace vramfit {
 
-std::string title_of(const Result& result) {
-  if (result.scenario.empty() || result.scenario == result.name) return result.name;
-  return result.name + " (" + result.scenario + ")";
+std::string title_of(const std::string& program, const std::string& scenario) {
+  return scenario.empty() || scenario == program ? program : program + " (" + scenario + ")";
 }
 
 std::string_view to_string(Space space) {

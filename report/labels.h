@@ -7,7 +7,7 @@
 namespace vramfit {
 
 /// The program's name, and its scenario's where that says more: `solver (large)`.
-std::string title_of(const Result& result);
+std::string title_of(const std::string& program, const std::string& scenario);
 std::string_view to_string(Space space);
 std::string_view to_string(Overhead::Kind kind);
 std::string_view to_string(SuppressedFinding::By by);

@@ -102,8 +102,7 @@ const InputSummary* same_input(const InputSummary& input, const ProgramOutline& 
 }
 
 std::string title_of(const ProgramOutline& program) {
-  if (program.scenario.empty() || program.scenario == program.name) return program.name;
-  return fmt::format("{} ({})", program.name, program.scenario);
+  return title_of(program.name, program.scenario);
 }
 
 }  // namespace vramfit

@@ -131,7 +131,8 @@ class Writer {
                                  fmt::terminal_color::yellow, fmt::terminal_color::yellow};
     const auto verdict = static_cast<unsigned>(result_.estimate.verdict);
     const DeviceProfile& device = result_.target.device;
-    text_ += fmt::format("{}: {}: total {} of {}\n", painted({}, title_of(result_)),
+    text_ += fmt::format("{}: {}: total {} of {}\n",
+                         painted({}, title_of(result_.name, result_.scenario)),
                          painted(fg(colours.at(verdict)), verdict_text(result_)),
                          to_string(result_.estimate.total), to_string(device.memory.bytes));
   }

@@ -86,6 +86,17 @@ std::vector<Step> narrowings(const Schedule& schedule, const Comparison* compari
   return steps;
 }
 
+std::vector<Step> largest_removals(const Schedule& schedule) {
+  std::vector<Step> steps = removals(schedule);
+  sort_stably(steps, std::greater(), [&](const Step& step) {
+    Integer bytes = 0;
+    for (const Edit& edit : step.edits) bytes += size_of(schedule.request(edit.id).bytes);
+    return bytes;
+  });
+  steps.resize(std::min(steps.size(), most_savings / 2));
+  return steps;
+}
+
 std::optional<Saving> best_spreading(Trials& trials) {
   if (trials.target().gpus < 2) return std::nullopt;
   std::optional<Saving> apart = trials.attempt({spreading(trials, false)});
@@ -155,7 +166,7 @@ Savings find_savings(const Schedule& schedule, const Estimate& estimate, const T
   add(narrowings(schedule, comparison), most_savings);
   add(tighter_layouts(trials), most_savings);
   add(reservations(schedule), most_savings);
-  add(removals(schedule), most_savings);
+  add(largest_removals(schedule), most_savings);
   std::optional<Saving> tightest = tightest_schedule(trials);
   if (tightest && tightest->steps.size() > 1) found.push_back(*std::move(tightest));
   add(reschedulings(trials), most_savings);

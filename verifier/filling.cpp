@@ -96,6 +96,7 @@ class RunWriter {
   void repeat(const Step& step) {
     for (std::uint64_t turn = 0; turn < step.times; ++turn) {
       std::vector<std::size_t> before;
+      before.reserve(step.steps.size());
       for (const Step& each : step.steps) before.push_back(live_of(each));
       const std::size_t all_before = live_count_;
       write(step.steps);

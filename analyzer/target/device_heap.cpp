@@ -45,10 +45,11 @@ std::vector<SizeClass> size_classes() {
 Amount usual_cost(const Expr& bytes) {
   static const std::vector<SizeClass> classes = size_classes();
   Amount cost = Amount::exactly(bytes);
-  for (auto size = classes.rbegin(); size != classes.rend(); ++size) {
-    const Expr is_larger = less(size->largest, bytes);
-    cost = {select(is_larger, cost.low, size->cost.low),
-            select(is_larger, cost.high, size->cost.high)};
+  for (std::size_t rest = classes.size(); rest > 0; --rest) {
+    const SizeClass& size = classes[rest - 1];
+    const Expr is_larger = less(size.largest, bytes);
+    cost = {select(is_larger, cost.low, size.cost.low),
+            select(is_larger, cost.high, size.cost.high)};
   }
   return {select(less(0, bytes), cost.low, 0), cost.high};
 }
@@ -194,7 +195,7 @@ Amount cost_of(const Expr& bytes, const HeapProfile& card) {
     if (granted > default_bytes / usual.low + 1)
       scale.low = std::min(scale.low, percent * default_bytes / (granted + 1) / usual.low);
   }
-  const Amount cost = usual_cost(bytes);
+  Amount cost = usual_cost(bytes);
   if (scale.single()) return cost;
   return {max(bytes, floor_div(cost.low * scale.low, percent)),
           ceil_div(cost.high * scale.high, percent)};

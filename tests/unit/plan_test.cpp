@@ -42,8 +42,8 @@ class PlanTest : public testing::Test, protected FootprintBuilder {
 using Changes = std::vector<std::int64_t>;
 
 TEST(Sequence, FoldingKeepsEveryStep) {
-  std::mt19937 random(7);
-  for (int trial = 0; trial < 300; ++trial) {
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    std::mt19937 random(seed);
     std::vector<Step> given;
     std::vector<Step> folded;
     while (given.size() < 80) {

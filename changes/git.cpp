@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cerrno>
+#include <sstream>
 #include <system_error>
 
 #include "analyzer/footprint/input_error.h"
@@ -19,8 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void cannot_run(int error) {
-  throw InputError("--base needs git, which cannot be run: " +
-                   std::generic_category().message(error));
+  throw InputError("cannot run git: " + std::generic_category().message(error));
 }
 
 /// Unlike a pipe, it never blocks the process that writes to it.
@@ -104,6 +104,23 @@ GitAnswer ask_git(const fs::path& top, const std::vector<std::string>& arguments
   }
   const std::string complaint = streams[STDERR_FILENO].content();
   return {status == 0, streams[STDOUT_FILENO].content(), complaint.substr(0, complaint.find('\n'))};
+}
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(std::move(part));
+  return parts;
+}
+
+std::vector<fs::path> tracked_files() {
+  const std::optional<fs::path> top = repository_of(".");
+  if (!top) throw InputError("--changed needs a git repository, and this folder lies in none");
+  const GitAnswer answer = ask_git(*top, {"ls-files", "-z", "--cached", "--deduplicate"});
+  if (!answer.succeeded) throw InputError("git ls-files says: " + answer.error);
+  std::vector<fs::path> files;
+  for (const std::string& path : split(answer.output, '\0')) files.push_back(*top / path);
+  return files;
 }
 
 }  // namespace vramfit::changes

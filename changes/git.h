@@ -11,6 +11,9 @@ namespace vramfit::changes {
 /// The top of the repository that holds `path`: the working directory's, if that one does.
 std::optional<std::filesystem::path> repository_of(const std::filesystem::path& path);
 
+/// The files in the index of the working directory's repository. Throws `InputError`.
+std::vector<std::filesystem::path> tracked_files();
+
 struct GitAnswer {
   bool succeeded = false;
   std::string output;
@@ -21,5 +24,8 @@ struct GitAnswer {
 /// Callers keep to plumbing that applies no filter. Throws `InputError` where git cannot start.
 GitAnswer ask_git(const std::filesystem::path& top, const std::vector<std::string>& arguments,
                   std::string_view input = {});
+
+/// The records of an answer.
+std::vector<std::string> split(const std::string& text, char separator);
 
 }  // namespace vramfit::changes

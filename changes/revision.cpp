@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <set>
-#include <sstream>
 #include <utility>
 
 #include "analyzer/footprint/input_error.h"
@@ -32,13 +31,6 @@ struct TreeEntry {
   std::string id;
   std::string path;
 };
-
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(std::move(part));
-  return parts;
-}
 
 bool is_text(std::string_view content) { return content.find('\0') == std::string_view::npos; }
 

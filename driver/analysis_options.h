@@ -26,6 +26,8 @@ struct AnalysisOptions {
   unsigned shard = 1;                             ///< From 1 to `shards`.
   unsigned shards = 1;
   bool no_cache = false;
+  /// For `--changed`. Without a database or a scenario's files, programs are sought among these.
+  std::optional<std::vector<std::filesystem::path>> tracked_files;
   bool explains = false;  ///< For the full report.
 };
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/footprint/input_error.h"
 #include "changes/baseline.h"
+#include "changes/git.h"
 #include "changes/suppression.h"
 #include "driver/check_base.h"
 #include "driver/commands.h"
@@ -26,6 +27,7 @@ struct CheckCommand {
   std::optional<fs::path> baseline;
   std::optional<fs::path> baseline_to_write;
   bool no_baseline = false;
+  bool changed = false;
   bool verify = false;
   bool is_report = false;
 };
@@ -84,6 +86,7 @@ Review review_of(std::span<Result> results, const CheckCommand& command, const B
 
 bool run_check(CheckCommand& command) {
   complete(command.analysis);
+  if (command.changed) command.analysis.tracked_files = changes::tracked_files();
   const project::Configuration& configuration = command.analysis.configuration;
   if (!command.baseline) command.baseline = configuration.baseline;
   std::vector<fs::path> inputs = command.analysis.sources.files;
@@ -128,6 +131,10 @@ Action declare(OptionSet& options, bool is_report) {
   check->is_report = is_report;
   declare_analysis(options, check->analysis);
   declare_review(options, check->review, true);
+  options.flag("--changed",
+               "The files are those of a commit. Without a compile database, find their programs "
+               "among the sources that git tracks",
+               check->changed);
   declare_name(options, "--base", "REF", "Also analyse this git revision, and report the change",
                check->base);
   options.count("--blame-runs",

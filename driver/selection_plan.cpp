@@ -36,6 +36,18 @@ std::optional<Path> database_for(const AnalysisOptions& options) {
   return found ? found : project::find_database(".");
 }
 
+std::vector<project::Unit> tracked_units(const AnalysisOptions& options) {
+  std::vector<project::Unit> units;
+  const auto has_files = [](const NamedScenario& scenario) { return !scenario.files.empty(); };
+  if (!options.tracked_files || std::ranges::any_of(options.configuration.scenarios, has_files))
+    return units;
+  for (const Path& file : *options.tracked_files) {
+    if (project::is_source(file) && project::is_file(file))
+      units.push_back(project::make_unit(file, {}, project::real_path(".")));
+  }
+  return units;
+}
+
 CompileRequest without_overlay(CompileRequest request) {
   request.overlay.clear();
   return request;
@@ -92,6 +104,7 @@ void SelectionPlan::load_project() {
       scratch_cache_.reset(new Path(*request_.cache_dir));
     }
   }
+  if (database_.empty()) build.units = tracked_units(options_);
   disk_ = std::make_unique<project::Workspace>(std::move(build), without_overlay(request_),
                                                is_modelled);
   disk_->find_programs();
@@ -121,7 +134,7 @@ SelectionPlan::Numbers SelectionPlan::pick_by_files() {
     notes_.push_back(fmt::format("{} excludes all the named files", shown(configuration.file)));
     return {};
   }
-  if (database_.empty() && disk_->build().candidates.empty()) {
+  if (database_.empty() && disk_->build().candidates.empty() && !options_.tracked_files) {
     make_plain(options_.files, false);
     return {0};
   }
@@ -150,7 +163,8 @@ SelectionPlan::Numbers SelectionPlan::pick_by_files() {
 
 SelectionPlan::Numbers SelectionPlan::add_unlisted(const std::vector<std::string>& files,
                                                    const UnitIds& listed) {
-  const std::string lister = shown(database_.empty() ? options_.configuration.file : database_);
+  const Path& list = database_.empty() ? options_.configuration.file : database_;
+  const std::string lister = list.empty() ? "the repository" : shown(list);
   std::vector<std::string> sources;
   UnitIds mains;
   UnitIds others;

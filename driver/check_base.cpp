@@ -127,10 +127,17 @@ Review BaseComparison::compare(std::span<Result> results) const {
   heads.reserve(results.size());
   for (const Result& result : results) heads.push_back(outline_of(result));
   Review review{changes::compare(analyse_base(heads), heads, threshold_), name_, revision_.commit};
+  // The work tree selects the programs. What only the base has is a library that is now linked.
+  review.programs.resize(heads.size());
   if (!revision_.not_compared.empty())
     review.notes.push_back(not_compared_note(revision_.not_compared));
   for (std::size_t i = 0; i < results.size(); ++i) {
     results[i].findings = review.programs[i].head->findings;
+    // A program that was deleted stays in the database until the build is configured again.
+    std::erase_if(results[i].findings, [&](const Finding& finding) {
+      return finding.rule == "peak-regression" && !results[i].failure.empty() &&
+             !project::is_file(finding.where.file);
+    });
     apply_rule_settings(options_.configuration, results[i].findings);
   }
   return review;

@@ -16,7 +16,7 @@ class BaseComparison {
   /// Keeps how the work tree's results came about, so as to analyse them again.
   void remember(const Job& job, std::span<const Result> results);
   /// Analyses the revision. The results' findings then say whether they are new, and
-  /// `peak-regression` is among them. The review's first programs are those of `results`.
+  /// `peak-regression` is among them. The review's programs are those of `results`.
   Review compare(std::span<Result> results) const;
   /// Moves the result's new findings to the changed lines that caused them.
   void place_findings(Result& result, const ProgramReview& program, unsigned most_runs) const;

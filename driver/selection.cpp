@@ -84,7 +84,7 @@ Result failure_of(const Job& job, const Location& where, const std::string& reas
   result.findings.push_back(
       {.rule = std::string(incomplete_rule),
        .where = where,
-       .message = fmt::format("`{}` could not be analysed: {}", result.name, reason)});
+       .message = fmt::format("no result for `{}`: {}", result.name, reason)});
   return result;
 }
 
@@ -134,20 +134,13 @@ class SelectionRun {
   }
 
  private:
-  /// Without compiling.
-  bool may_matter(const Task& task) {
-    project::Workspace& workspace = plan_.workspace(*task.scenario);
-    return task.is_asked_for || workspace.may_use_gpu(task.candidate->own) ||
-           workspace.may_use_gpu(*task.candidate->pool);
-  }
-
   void compile_ahead(std::size_t first) {
     const unsigned cores =
         options_.sources.jobs != 0 ? options_.sources.jobs : std::thread::hardware_concurrency();
     compiled_ = std::min(plan_.tasks().size(), first + batch_per_core * std::max(cores, 1U));
     std::map<project::Workspace*, project::UnitIds> units;
     for (const Task& task : std::span(plan_.tasks()).first(compiled_).subspan(first)) {
-      if (!may_matter(task)) continue;
+      if (!plan_.may_matter(task)) continue;
       std::ranges::copy(task.candidate->own,
                         std::back_inserter(units[&plan_.workspace(*task.scenario)]));
     }
@@ -155,7 +148,7 @@ class SelectionRun {
   }
 
   void run_task(const Task& task) {
-    if (!may_matter(task)) return leave_out(*task.candidate);
+    if (!plan_.may_matter(task)) return leave_out(*task.candidate);
     if (!plan_.holds_named_file(task)) return;
     project::Workspace& workspace = plan_.workspace(*task.scenario);
     Assembly assembly;
@@ -304,7 +297,7 @@ Job job_of_scenario(const AnalysisOptions& options, const std::string& name, con
   only.scenarios = {name};
   only.programs.clear();
   only.shard = only.shards = 1;
-  if (!scenario.files.empty() || !options.has_dashes || options.database) only.files.clear();
+  if (!scenario.files.empty() || database_for(options)) only.files.clear();
   SelectionPlan plan(only, only.sources);
   const Task& task = plan.tasks().at(0);
   project::Workspace& workspace = plan.workspace(*task.scenario);

@@ -19,23 +19,6 @@ using project::shown;
 using project::UnitId;
 using project::UnitIds;
 
-std::optional<Path> database_for(const AnalysisOptions& options) {
-  if (options.database || options.has_dashes) return options.database;
-  if (options.configuration.database) {
-    // A fresh checkout has no build folder yet, and named files can do without.
-    const Path& place = *options.configuration.database;
-    if (options.files.empty() || project::is_file(place) ||
-        project::is_file(place / "compile_commands.json")) {
-      return place;
-    }
-  }
-  std::optional<Path> found;
-  if (!options.files.empty()) {
-    found = project::find_database(fs::absolute(options.files.front()).parent_path());
-  }
-  return found ? found : project::find_database(".");
-}
-
 std::vector<project::Unit> tracked_units(const AnalysisOptions& options) {
   std::vector<project::Unit> units;
   const auto has_files = [](const NamedScenario& scenario) { return !scenario.files.empty(); };
@@ -64,6 +47,23 @@ Path make_scratch_folder() {
 }
 
 }  // namespace
+
+std::optional<Path> database_for(const AnalysisOptions& options) {
+  if (options.database || options.has_dashes) return options.database;
+  if (options.configuration.database) {
+    // A fresh checkout has no build folder yet, and named files can do without.
+    const Path& place = *options.configuration.database;
+    if (options.files.empty() || project::is_file(place) ||
+        project::is_file(place / "compile_commands.json")) {
+      return place;
+    }
+  }
+  std::optional<Path> found;
+  if (!options.files.empty()) {
+    found = project::find_database(fs::absolute(options.files.front()).parent_path());
+  }
+  return found ? found : project::find_database(".");
+}
 
 bool is_modelled(const std::string& symbol) {
   return find_model(symbol, project::signature_of(symbol)).has_value();
@@ -316,6 +316,15 @@ project::Workspace& SelectionPlan::workspace(const NamedScenario& scenario, bool
   request.flags.insert(request.flags.begin(), flags.begin(), flags.end());
   return variants_.try_emplace({flags, with_overlay}, disk_->build(), request, is_modelled)
       .first->second;
+}
+
+bool SelectionPlan::may_matter(const Task& task) {
+  // An overlay hides a file that has been renamed, so the disk is asked too.
+  const auto may_use_gpu = [&](project::Workspace& side) {
+    return side.may_use_gpu(task.candidate->own) || side.may_use_gpu(*task.candidate->pool);
+  };
+  return task.is_asked_for || may_use_gpu(workspace(*task.scenario, false)) ||
+         may_use_gpu(workspace(*task.scenario));
 }
 
 bool SelectionPlan::holds_named_file(const Task& task) {

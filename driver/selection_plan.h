@@ -11,6 +11,8 @@
 
 namespace vramfit {
 
+/// The compile database that the options name or lead to, or its folder.
+std::optional<project::Path> database_for(const AnalysisOptions& options);
 /// Whether the analysis has a model of the symbol.
 [[nodiscard]] bool is_modelled(const std::string& symbol);
 
@@ -33,6 +35,8 @@ class SelectionPlan {
   [[nodiscard]] bool is_plain() const { return is_plain_; }
   /// With the scenario's flags and the options' overlay.
   project::Workspace& workspace(const project::NamedScenario& scenario);
+  /// Whether the task was asked for or may use a GPU. It compiles nothing.
+  bool may_matter(const Task& task);
   /// Whether the task's program, as the disk has it, holds a file that was named. True if none was.
   bool holds_named_file(const Task& task);
 

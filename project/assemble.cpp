@@ -24,6 +24,11 @@ std::vector<std::string> meaning_of(const Flags& flags) {
   return words;
 }
 
+bool is_in_std(const std::string& symbol) {
+  const std::string signature = llvm::demangle(symbol);
+  return llvm::StringRef(signature).split('(').first.contains("std::");
+}
+
 class Assembler {
  public:
   Assembler(const Candidate& candidate, const Build& build, SourceIndex& index, Reach& reach)
@@ -168,6 +173,19 @@ class Assembler {
     return suspects;
   }
 
+  /// The spares, and the units in which a macro may have given the symbol its name.
+  UnitIds unlikely_suspects_for(const Need& need) {
+    UnitIds suspects = suspects_for(need, spares_);
+    const std::string name = source_name(need.symbol);
+    if (name.starts_with('_') || is_in_std(need.symbol)) return suspects;
+    // A library that the program does link is worth compiling whole.
+    std::ranges::copy_if(pool_, std::back_inserter(suspects), [&](UnitId id) {
+      return candidate_.links_are_known || index_.has_macro_with(id, name);
+    });
+    index_.summarise_all(suspects);
+    return suspects;
+  }
+
   /// Strong definitions before weak ones, and a file that does not compile only where none does.
   UnitIds definers_among(const UnitIds& suspects, const Need& need) {
     UnitIds strong;
@@ -209,7 +227,7 @@ class Assembler {
       if (is_met(need)) continue;
       need.definers = definers_among(suspects, need);
       if (need.definers.empty() && !reach_.is_supplied(need.symbol)) {
-        need.definers = definers_among(suspects_for(need, spares_), need);
+        need.definers = definers_among(unlikely_suspects_for(need), need);
       }
       needs_[number].definers = need.definers;
       if (const std::optional<UnitId> chosen = choose(need)) {

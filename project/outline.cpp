@@ -149,7 +149,9 @@ class Outliner {
       if (kind == "include") outline_.names_gpu_api |= is_gpu_api_name(token.ltrim('"'));
       if (kind == "include" || !is_name(token)) continue;
       outline_.inner.insert(token);
-      if (kind == "define") outline_.outer.insert(token);
+      if (kind != "define") continue;
+      outline_.outer.insert(token);
+      outline_.in_macros.insert(token);
     }
   }
 

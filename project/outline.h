@@ -16,6 +16,7 @@ struct Outline {
   llvm::StringSet<> outer;  ///< The names outside all bodies: what the file may define.
   llvm::StringSet<> inner;  ///< The names in bodies, macros and initialisers: what it may use.
   llvm::StringSet<> definitions;  ///< Functions and variables that other files could link to.
+  llvm::StringSet<> in_macros;
   Main main = Main::None;
   bool may_run_at_startup = false;
   bool expands_outer_macro = false;  ///< So it may define names that it does not spell.

@@ -117,6 +117,11 @@ bool SourceIndex::may_define(UnitId id, llvm::StringRef name) {
          });
 }
 
+bool SourceIndex::has_macro_with(UnitId id, llvm::StringRef name) {
+  return llvm::any_of(headers(id),
+                      [&](Header header) { return header.outline->in_macros.contains(name); });
+}
+
 bool SourceIndex::may_use(UnitId id, llvm::StringRef name) {
   // An operator is used without its name.
   return outline(id).inner.contains(name) || outline(id).outer.contains(name) ||

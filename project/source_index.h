@@ -44,6 +44,7 @@ class SourceIndex {
   bool may_use_gpu(UnitId id);
   /// `name` is a `source_name`.
   bool may_define(UnitId id, llvm::StringRef name);
+  bool has_macro_with(UnitId id, llvm::StringRef name);
   bool may_use(UnitId id, llvm::StringRef name);
 
  private:

@@ -153,7 +153,8 @@ Starter survey_project(const std::optional<Path>& database, const CompileRequest
     return starter;
   }
   Database content = read_database(*database);
-  starter.database = real_path(is_file(*database) ? database->parent_path() / "." : *database)
+  const bool is_usual = database->filename() == "compile_commands.json";
+  starter.database = real_path(is_usual ? fs::absolute(*database).parent_path() : *database)
                          .lexically_relative(real_path("."));
   Workspace workspace({std::move(content.units), {}, {}}, request, is_supplied);
   workspace.find_programs();

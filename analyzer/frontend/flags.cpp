@@ -93,6 +93,9 @@ bool is_one_of(StringRef word, std::initializer_list<StringRef> choices) {
 }
 
 bool changes_dialect(StringRef word) {
+  // Matching is slow, and a database has thousands of words.
+  const bool may_match = word.starts_with("-f") || word.starts_with("-m") || word == "-pthread";
+  if (!may_match || word.starts_with("-forward") || word.starts_with("-fP")) return false;
   static const llvm::Regex pattern(
       "^-(pthread|f(no-)?(signed-char|unsigned-char|short-enums|short-wchar|wrapv|ms-extensions|"
       "char8_t|gnu89-inline|operator-names)|fpack-struct(=[0-9]+)?|"
@@ -119,7 +122,7 @@ Words split_at_commas(StringRef text) {
 /// nvcc reads `-DA,B=1` as two macros, and Clang reads `-DPAIR=1,2` as one.
 Words split_macros(StringRef text) {
   static const llvm::Regex list("^[A-Za-z_][^,(\"<{\\]*(,[A-Za-z_][A-Za-z_0-9]*(=[^,]*)?)+$");
-  if (list.match(text)) return split_at_commas(text);
+  if (text.contains(',') && list.match(text)) return split_at_commas(text);
   std::string macro = text.str();
   for (size_t at = 0; (at = macro.find("\\,", at)) != std::string::npos;) macro.erase(at, 1);
   return {macro};

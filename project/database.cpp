@@ -49,7 +49,8 @@ Command command_for(const Path& file, const Words& words, Path directory) {
 std::string output_of(const Words& words) {
   auto word = std::ranges::find_if(
       words, [](const std::string& each) { return each == "-o" || each == "--output-file"; });
-  if (word == words.end() || ++word == words.end()) return "";
+  if (words.end() - word < 2) return "";
+  ++word;
   // CMake's Ninja generator does not quote this path.
   std::string whole = *word;
   for (auto next = word + 1; !whole.ends_with(".o") && next != words.end(); ++next) {
@@ -83,7 +84,7 @@ bool gives_host_code(const Path& file, const Words& words, const Path& output) {
 std::optional<Path> toolkit_of(const Command& command) {
   for (const std::string& word : command.words) {
     if (!word.starts_with('/') || !word.ends_with("/nvcc")) continue;
-    const Path root = real_path(word).parent_path().parent_path();
+    Path root = real_path(word).parent_path().parent_path();
     if (is_file(root / "include/cuda_runtime.h")) return root;
   }
   return std::nullopt;

@@ -93,6 +93,7 @@ ExecutionRequest request_for(const Scenario& scenario, const std::string& entry)
   request.program_name = scenario.name;
   request.arguments = scenario.arguments;
   request.budgets = scenario.budgets;
+  request.input_folder = scenario.input_folder;
   request.records_uses = true;
   if (entry != "main") request.entry = entry;
   if (!request.entry.empty()) request.arguments.emplace();

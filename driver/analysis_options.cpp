@@ -43,8 +43,7 @@ void add_run_options(OptionSet& options, project::RunSettings& run) {
   options.repeated("--set", "NAME=VALUE",
                    "Fixes an input by the name that the report gives it. May be repeated",
                    [&](const std::string& setting) { add_setting(setting, run.inputs); });
-  options.value("--read-inputs", "DIR",
-                "Where the program's input files are. Their content is still treated as unknown",
+  options.value("--read-inputs", "DIR", "Read the files under DIR that the program opens",
                 [&](const std::string& path) {
                   std::error_code ignored;
                   if (!std::filesystem::is_directory(path, ignored)) {

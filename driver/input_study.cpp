@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/footprint/file_origin.h"
 #include "analyzer/footprint/input_error.h"
 #include "analyzer/formulas/explore.h"
 #include "analyzer/formulas/initial_values.h"
@@ -16,6 +17,8 @@ namespace {
 constexpr int most_further_arguments = 4;
 /// What an execution costs beside its steps.
 constexpr std::uint64_t steps_to_start = 20'000;
+/// Long runs on known values are worth their time for the result, but not for each value tried.
+constexpr unsigned known_per_further_step = 2;
 /// Each value that is tried sizes the whole footprint again.
 constexpr std::size_t most_surveyed_requests = 5'000;
 constexpr std::size_t most_surveyed_forks = 100;
@@ -104,6 +107,7 @@ std::optional<Execution> InputStudy::try_run(ExecutionRequest request) {
   if (steps_left_ < usual_steps_ + steps_to_start) return std::nullopt;
   request.budgets.steps = steps_left_;
   request.records_uses = false;
+  request.budgets.known_per_step = known_per_further_step;
   Execution execution = executor_.run(std::move(request));
   steps_left_ -= std::min(steps_left_, execution.steps + steps_to_start);
   return execution;
@@ -176,7 +180,9 @@ Formulas InputStudy::explore_main_range(const Footprint& footprint, const Estima
   InputPoint given;
   for (std::uint32_t id = 0; id < inputs.size(); ++id) {
     const KnownInput* known = executor_.book().find(inputs[id].name);
-    if (known == nullptr) continue;
+    // The rest of a header, such as its magic number, is left to be whatever the program accepts.
+    if (known == nullptr || (is_readable_file(known->origin) && !survey.relevant().contains(id)))
+      continue;
     variations.push_back({id, intersect(known->range, {1, unbounded}), summary_of(*known)});
     if (const auto value = variations.back().summary.value) given[id] = *value;
   }

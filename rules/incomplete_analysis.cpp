@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analyzer/footprint/file_origin.h"
 #include "analyzer/target/verdict.h"
 #include "rules/phrases.h"
 
@@ -27,8 +28,22 @@ constexpr std::size_t most_causes = 20;
 constexpr const char* give_arguments =
     "give the program's arguments with --args=\"...\", or --args= for none";
 
-std::string remedy(Cause::Kind kind) {
-  switch (kind) {
+constexpr const char* give_files =
+    "give --read-inputs a folder that holds the file, and run where the program would";
+
+constexpr const char* check_value =
+    "a check of the value against a limit, before it is used, would bound the result";
+
+std::string remedy(const Cause& cause) {
+  switch (cause.kind) {
+    case Cause::Kind::File:
+      if (is_readable_file(cause.what)) return give_files;
+      return check_value;
+    case Cause::Kind::Gpu:
+      return "a kernel decides it: measure a run with `vramfit verify trace`, or check the value "
+             "against a limit before it is used";
+    case Cause::Kind::Loop:
+      return "analyse a smaller input, or check the value against a limit before it is used";
     case Cause::Kind::Argument:
       return give_arguments;
     case Cause::Kind::Unmodelled:
@@ -42,7 +57,7 @@ std::string remedy(Cause::Kind kind) {
     case Cause::Kind::Budget:
       return "analyse a shorter run, such as one with fewer steps";
     default:
-      return "a check of the value against a limit, before it is used, would bound the result";
+      return check_value;
   }
 }
 
@@ -52,17 +67,20 @@ Finding about_cause(const RuleInput& in, CauseId id, std::string_view format) {
       cause.what.empty() ? "a value that the analysis does not follow" : cause.what;
   Finding finding{.where = in.footprint.sites.at(cause.site).where,
                   .message = fmt::format(fmt::runtime(format), what),
-                  .help = remedy(cause.kind)};
+                  .help = remedy(cause)};
   add_path(in.footprint.sites[cause.site], finding.related);
   return finding;
 }
 
 Finding about_input(const RuleInput& in, const Input& input) {
   const std::string origin = input.origin == input.name ? "" : ", from " + input.origin;
-  return {.where = in.footprint.sites.at(input.site).where,
-          .message = fmt::format("the result depends on the input `{}`{}", input.name, origin),
-          .help = input.name == "argc" ? give_arguments
-                                       : fmt::format("fix it with --set {}=VALUE", input.name)};
+  return {
+      .where = in.footprint.sites.at(input.site).where,
+      .message = fmt::format("the result depends on the input `{}`{}", input.name, origin),
+      .help = input.name == "argc"
+                  ? give_arguments
+                  : fmt::format("fix it with --set {}=VALUE{}", input.name,
+                                is_readable_file(input.origin) ? ", or give --read-inputs" : "")};
 }
 
 Finding describe(const RuleInput& in, const Uncertainty& uncertainty) {

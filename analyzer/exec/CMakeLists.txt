@@ -16,9 +16,12 @@ add_library(vramfit_exec
   kernel_inputs.cpp
   kernel_thread.cpp
   known_bits.cpp
+  known_steps.cpp
   ledger.cpp
+  load_names.cpp
   loop_invariant.cpp
   loop_options.cpp
+  loop_skip.cpp
   loop_summary.cpp
   loops.cpp
   lowering.cpp
@@ -35,9 +38,11 @@ add_library(vramfit_exec
   real_arithmetic.cpp
   startup.cpp
   state.cpp
+  surroundings.cpp
   thread_watch.cpp
   trace.cpp
   trip_count.cpp
   use_watch.cpp
-  values.cpp)
+  values.cpp
+  wide_arithmetic.cpp)
 target_link_libraries(vramfit_exec PUBLIC vramfit_footprint vramfit_frontend vramfit_target PRIVATE vramfit_llvm)

@@ -3,6 +3,13 @@
 #include "analyzer/exec/loops.h"
 
 namespace vramfit {
+namespace {
+
+// In the time of one plain instruction on known values.
+constexpr std::uint64_t work_of_general_step = 5;
+constexpr std::uint64_t work_of_call = 20;
+
+}  // namespace
 
 Outcome Activation::run(const Arguments& arguments, StatePointer state) {
   arguments_ = arguments;
@@ -65,15 +72,32 @@ void Activation::run_until(BlockIndex end) {
   }
 }
 
-Path Activation::run_turn(BlockIndex header, Path path, Arrivals& exits) {
+void Activation::start_turn() {
+  machine_.custody.first_of_turn = machine_.heap_top();
+  machine_.uses.start_turn();
+}
+
+bool Activation::start_another_turn(const State& state) {
+  Repetition* repetition = turns_->repetition;
+  if (repetition == nullptr || machine_.ledger.steps >= repetition->until_step ||
+      !pending_.empty() || state.trace != turns_->trace || state.facts.size() != turns_->facts)
+    return false;
+  ++repetition->turns;
+  start_turn();
+  return true;
+}
+
+Path Activation::run_turn(BlockIndex header, Path path, Arrivals& exits, Repetition* repetition) {
   const BlockIndex back = code_.blocks[header].loop->back;
   const std::uint64_t earlier_takes = path.state->trace->takes;
-  const std::uint32_t outer_first =
-      std::exchange(machine_.custody.first_of_turn, machine_.heap_top());
-  machine_.uses.start_turn();
+  const std::uint32_t outer_first = machine_.custody.first_of_turn;
+  start_turn();
+  const Turns turns{header, back, path.state->trace, path.state->facts.size(), repetition};
+  const Turns* outer_turns = std::exchange(turns_, &turns);
   Arrivals outside = std::exchange(pending_, {});
   run_block(header, std::move(path));
   run_until(back);
+  turns_ = outer_turns;
   Path again = !pending_.empty() && pending_.back().block == back ? take(back) : Path{};
   for (Arrival& exit : pending_) exits.push_back(std::move(exit));
   pending_ = std::move(outside);
@@ -99,19 +123,32 @@ void Activation::run_block(BlockIndex index, Path path) {
     return;
   }
   for (std::size_t i = 0; i < block.phis.size(); ++i) registers_[block.phis[i]] = path.values[i];
-  ledger.steps += block.instructions.size();
-  for (const Instruction& instruction : block.instructions) {
-    ledger.here = instruction.source;
-    if (instruction.opcode >= Opcode::Jump) break;
-    if (instruction.opcode == Opcode::Call) {
-      state = call(instruction, std::move(state));
-      if (!state) return;
-    } else if (!step(instruction, *state)) {
+  while ((state = run_instructions(code_.blocks[current_], std::move(state)))) {
+    const Instruction& end = code_.blocks[current_].instructions.back();
+    if (jump_known(end, *state)) continue;
+    ledger.here = end.source;
+    finish_block(end, std::move(state));
+    return;
+  }
+}
+
+[[gnu::always_inline]] inline Activation::StatePointer Activation::run_instructions(
+    const Block& block, StatePointer state) {
+  Ledger& ledger = machine_.ledger;
+  ledger.count_known(block.instructions.size(), block.instructions.size());
+  for (const Instruction* next = block.instructions.data();; ++next) {
+    next = run_known(next, *state);
+    if (next->opcode >= Opcode::Jump) return state;
+    ledger.here = next->source;
+    ledger.count_known(0, next->opcode == Opcode::Call ? work_of_call : work_of_general_step);
+    if (next->opcode == Opcode::Call) {
+      state = call(*next, std::move(state));
+      if (!state) return nullptr;
+    } else if (!step(*next, *state)) {
       end_with(End::Fail, machine_.fail(std::move(state)));
-      return;
+      return nullptr;
     }
   }
-  finish_block(block.instructions.back(), std::move(state));
 }
 
 void Activation::finish_block(const Instruction& end, StatePointer state) {

@@ -58,6 +58,16 @@ inline std::optional<std::uint64_t> compute_known(Opcode opcode, unsigned bits, 
   }
 }
 
+/// The bits that `Opcode::RealCompare` has for the ways in which two numbers can compare.
+inline constexpr unsigned when_equal = 1;
+inline constexpr unsigned when_greater = 2;
+inline constexpr unsigned when_less = 4;
+inline constexpr unsigned when_unordered = 8;
+
+inline unsigned outcome_of(double x, double y) {
+  return x == y ? when_equal : x > y ? when_greater : x < y ? when_less : when_unordered;
+}
+
 /// Machine arithmetic on values of every kind, on one path.
 class Arithmetic {
  public:

@@ -4,6 +4,7 @@
 #include "analyzer/exec/activation.h"
 #include "analyzer/exec/host_path.h"
 #include "analyzer/exec/model_call.h"
+#include "analyzer/exec/surroundings.h"
 
 namespace vramfit {
 namespace {
@@ -30,6 +31,37 @@ std::string text_at(Access access, Value pointer) {
     text += static_cast<char>(byte.bits());
   }
   return text;
+}
+
+bool only_computes(const Reach& reach) {
+  return !reach.allocates && !reach.leaves_program && !reach.throws && !reach.exits_normally &&
+         reach.variables.empty();
+}
+
+void forget_surroundings(Machine& machine, State& state, CauseId cause) {
+  for (const std::string_view variable : {descriptors_variable, generators_variable})
+    machine.surroundings->forget(state, variable, cause);
+}
+
+Outcome call_model(Machine& machine, const Function& function, const Arguments& arguments,
+                   std::unique_ptr<State> state) {
+  constexpr std::uint64_t work_of_model_step = 4;
+  Ledger& ledger = machine.ledger;
+  const std::uint64_t first_step = std::exchange(ledger.steps, ledger.steps + 4);
+  const auto progress = [&] {
+    return std::tuple(ledger.next_symbol(), ledger.known_work, machine.heap_top());
+  };
+  const auto before = progress();
+  const Trace trace = state->trace;
+  Outcome outcome = ModelCall(machine, function, arguments, std::move(state)).run();
+  const Path& returned = outcome[End::Return];
+  // It only moved known values about, and left nothing that takes room.
+  if (returned && returned.values[0].is_known() && returned.state->trace == trace &&
+      progress() == before) {
+    const std::uint64_t steps = std::exchange(ledger.steps, first_step) - first_step;
+    ledger.count_known(steps, steps * work_of_model_step);
+  }
+  return outcome;
 }
 
 }  // namespace
@@ -64,10 +96,8 @@ Outcome Machine::call(Value callee, const Arguments& arguments, std::unique_ptr<
 
 Outcome Machine::call_function(Function& function, const Arguments& arguments,
                                std::unique_ptr<State> state) {
-  if (function.model && arguments.values.size() >= function.model->arity) {
-    ledger.steps += 4;
-    return ModelCall(*this, function, arguments, std::move(state)).run();
-  }
+  if (function.model && arguments.values.size() >= function.model->arity)
+    return call_model(*this, function, arguments, std::move(state));
   if (&function == focus.function || &function == focus.replaced)
     return call_focus(arguments, std::move(state));
   return function.has_body ? call_body(function, arguments, std::move(state))
@@ -104,6 +134,13 @@ Outcome Machine::call_body(Function& function, const Arguments& arguments,
         fmt::format("the recursion of `{}`, {}", short_name(function),
                     too_long ? "which is too long to follow" : "whose depth is not known"));
     effort.note_summary(&function, cause, std::nullopt);
+    return skip_call(function, arguments, std::move(state), cause);
+  }
+  if (ledger.work_per_step != 0 && effort.is_ballast(function.source) &&
+      only_computes(image.reach(function))) {
+    const CauseId cause =
+        ledger.cause(Cause::Kind::Loop, "a call that is repeated too often to follow");
+    effort.note_skip(function.source, cause);
     return skip_call(function, arguments, std::move(state), cause);
   }
   recursions_[&function] = inner;
@@ -147,6 +184,7 @@ void Machine::run_unknown_code(State& state, const Arguments& arguments, CauseId
   for (const ObjectId variable : image.exported_variables()) values.lose(Value::pointer(variable));
   state.memory.forget_escaped(cause);
   state.memory.forget_gpu_writable(cause);
+  forget_surroundings(*this, state, cause);
   record(state, Gap{cause});
 }
 
@@ -158,6 +196,7 @@ Outcome Machine::call_unmodelled(Function& function, const Arguments& arguments,
     for (const Value variable : arguments.values.subspan(1))
       access(*state).clobber(variable, cause);
     state->memory.forget_gpu_writable(cause);
+    forget_surroundings(*this, *state, cause);
     record(*state, Gap{cause});
     return returning(std::move(state), Value::unknown(cause));
   }
@@ -172,6 +211,7 @@ Outcome Machine::call_unmodelled(Function& function, const Arguments& arguments,
     return returning(std::move(state), Value::unknown(cause));
   }
   clobber_arguments(*state, arguments, cause);
+  surroundings->forget(*state, descriptors_variable, cause);
   if (function.returns_pointer) {
     for (const Value value : arguments.values) values.lose(value);
   }
@@ -189,6 +229,7 @@ void Machine::apply_reach(State& state, const Reach& reach, CauseId cause) {
     state.memory.forget_reachable(Value::pointer(variable), cause);
   state.memory.forget_escaped(cause);
   state.memory.forget_gpu_writable(cause);
+  if (reach.leaves_program) forget_surroundings(*this, state, cause);
   if (reach.allocates) record(state, Gap{cause});
 }
 

@@ -17,6 +17,7 @@
 #include <llvm/Transforms/Utils/LowerSwitch.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include "analyzer/exec/load_names.h"
 #include "analyzer/exec/lowering.h"
 
 namespace vramfit {
@@ -233,6 +234,7 @@ Code lower(llvm::Function& function, Image& image) {
     loops = llvm::LoopInfo(dominators);
   }
   expand_constant_structs(function);
+  note_load_names(function);
   promote_scalars(function, dominators);
   // Each turn overwrites a loop's registers, so what leaves the loop must do so through a phi.
   for (llvm::Loop* loop : loops) llvm::formLCSSARecursively(*loop, dominators, &loops, nullptr);

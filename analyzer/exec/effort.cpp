@@ -29,6 +29,8 @@ Effort::Allowance Effort::for_loop(Key loop, bool takes_memory, std::uint64_t st
   if (takes_memory)
     return {std::max(steps_with_memory >> decay, least_steps), history.summaries == 0 ? 8U : 1U,
             64};
+  // Run after run of it adds up, although no size is known to need it.
+  if (history.spent > budgets_.steps / 32) return {0, 2, 2};
   if (history.summaries > 0 && history.turn_cost > least_steps) return {};
   return {std::max(first_steps >> decay, least_steps), 1, history.summaries == 0 ? 8U : 2U};
 }
@@ -46,11 +48,26 @@ void Effort::note_run(Key key, std::uint64_t steps, std::uint64_t turns) {
   history.turn_cost = steps / turns;
 }
 
-void Effort::note_summary(Key key, CauseId cause, std::optional<std::uint64_t> steps_saved) {
+void Effort::note_summary(Key key, CauseId cause, std::optional<std::uint64_t> steps_saved,
+                          bool is_concrete) {
   History& history = history_[key];
   ++history.summaries;
+  ++summary_count_;
+  history.last_saved = steps_saved.value_or(0);
   history.saved = llvm::SaturatingAdd(history.saved, steps_saved.value_or(0));
   history.open_ended = history.open_ended || !steps_saved;
+  history.is_concrete = is_concrete;
+  summaries_[cause] = key;
+}
+
+void Effort::note_inner_summary(Key loop, Key function) {
+  ++inner_summaries_[loop];
+  ++inner_summaries_[function];
+}
+
+void Effort::note_skip(Key key, CauseId cause) {
+  History& history = history_[key];
+  history.saved = llvm::SaturatingAdd(history.saved, history.last_saved);
   summaries_[cause] = key;
 }
 
@@ -58,7 +75,8 @@ bool Effort::grant_more(CauseId cause) {
   const Key key = summaries_.lookup(cause);
   const History history = history_.lookup(key);
   if (key == nullptr || is_hurried(history.saved)) return false;
-  return granted_.try_emplace(key, budgets_.steps / (history.open_ended ? 8 : 2)).second;
+  const std::uint64_t eighths = !history.open_ended ? 4 : history.is_concrete ? 3 : 1;
+  return granted_.try_emplace(key, budgets_.steps / 8 * eighths).second;
 }
 
 }  // namespace vramfit

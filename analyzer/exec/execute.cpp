@@ -6,13 +6,15 @@
 
 #include "analyzer/exec/entry.h"
 #include "analyzer/exec/host_path.h"
+#include "analyzer/exec/loop_sources.h"
 #include "analyzer/exec/startup.h"
+#include "analyzer/exec/surroundings.h"
 #include "analyzer/footprint/input_error.h"
 
 namespace vramfit {
 namespace {
 
-constexpr int max_passes = 8;
+constexpr int max_passes = 12;
 /// Each call that the program nests is a few of the executor's own.
 constexpr unsigned stack_bytes = 512U << 20U;
 
@@ -95,6 +97,17 @@ std::set<CauseId> open_causes(const Footprint& footprint) {
   return causes;
 }
 
+/// Gives more steps to the loops that made this one's data, or else to itself. Returns whether the
+/// next pass could do better.
+bool grant_from_source(Machine& machine, CauseId cause, std::map<CauseId, bool>& asked) {
+  const auto [entry, is_new] = asked.try_emplace(cause, false);
+  if (!is_new) return entry->second;
+  bool granted = false;
+  for (const CauseId source : machine.surroundings->memo<LoopSources>().of(cause))
+    granted = grant_from_source(machine, source, asked) || granted;
+  return entry->second = granted || machine.effort.grant_more(cause);
+}
+
 std::optional<Value> find_main(Image& image) {
   const std::optional<Value> main = image.global("main");
   const Function* function = main ? image.function(*main) : nullptr;
@@ -125,7 +138,8 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
       continue;
     }
     // A pass that ran short of steps summarised everything after that, and the one before did not.
-    if (best && lessons.effort.is_hurried(machine.ledger.steps)) return *std::move(best);
+    if (best && (lessons.effort.is_hurried(machine.ledger.steps) || machine.out_of_budget))
+      return *std::move(best);
     if (machine.races.needs_another_pass()) {
       best.reset();
       if (may_go_on) continue;
@@ -134,8 +148,9 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
       footprint.events = {Gap{cause}};
     }
     bool learned = false;
+    std::map<CauseId, bool> asked;
     for (const CauseId cause : open_causes(footprint))
-      learned = lessons.effort.grant_more(cause) || learned;
+      learned = grant_from_source(machine, cause, asked) || learned;
     best = {std::move(footprint), {}, steps};
     if (const Path& succeeded = outcome[End::Exit])
       best->conditions = succeeded.state->facts.since({});

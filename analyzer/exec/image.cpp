@@ -67,6 +67,7 @@ class ReachWalk {
       reach_.allocates |= kernel->takes_memory();
     if (function.model || !function.has_body) {
       reach_.allocates |= function.model ? function.model->allocates : !function.is_standard;
+      reach_.leaves_program |= !source.doesNotReturn();
       reach_.throws |= source.doesNotReturn() && !source.doesNotThrow();
       return;
     }

@@ -23,6 +23,7 @@ namespace vramfit {
 /// What a call of a function could do, through all that it calls.
 struct Reach {
   bool allocates = false;
+  bool leaves_program = false;  ///< It calls a function that has a model or no body.
   bool throws = false;
   bool exits_normally = false;
   std::vector<ObjectId> variables;

@@ -4,6 +4,9 @@
 
 namespace vramfit {
 
+/// A place that reads more numbers than this reads data, and not settings.
+inline constexpr std::size_t max_inputs_at_one_place = 4;
+
 /// The value of `input` in this execution: the number it was fixed at, or its symbol. `open` is the
 /// symbol's range where the input need not be given.
 Expr read_input(Machine& machine, const Facts& facts, KnownInput input, SiteId site, CauseId cause,

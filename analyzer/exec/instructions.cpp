@@ -1,6 +1,8 @@
 // The instructions that neither branch nor call.
 #include "analyzer/exec/activation.h"
+#include "analyzer/exec/surroundings.h"
 #include "analyzer/exec/thread_watch.h"
+#include "analyzer/exec/wide_arithmetic.h"
 
 namespace vramfit {
 namespace {
@@ -140,6 +142,11 @@ Value Activation::evaluate(const Instruction& instruction, State& state) {
   const auto number = static_cast<unsigned>(instruction.number);
   const auto a = [&] { return get(instruction.a); };
   const auto b = [&] { return get(instruction.b); };
+  if ((bits > 64 || from_bits > 64) && instruction.a != no_operand) {
+    if (const auto result =
+            compute_wide(machine_, instruction, a(), instruction.b != no_operand ? b() : Value()))
+      return *result;
+  }
   switch (opcode) {
     case Opcode::UOverflows:
     case Opcode::SOverflows:
@@ -228,7 +235,9 @@ bool Activation::step(const Instruction& instruction, State& state) {
     return true;
   }
   const bool may_be_pointer = instruction.opcode == Opcode::Load && instruction.bits >= 64;
-  const Value value = machine_.load_shared(state, address, instruction.bytes(), may_be_pointer);
+  Value value = machine_.load_shared(state, address, instruction.bytes(), may_be_pointer);
+  if (value.is(Kind::Unknown))
+    value = machine_.surroundings->name_loaded(state, instruction, address, value);
   registers_[instruction.result] =
       value.is_known()
           ? machine_.overflows.load(address, Value::known(low_bits(value.bits(), instruction.bits)))

@@ -20,9 +20,23 @@ class Ledger {
   const llvm::Instruction* here = nullptr;
   /// Work done so far. Slow operations add more than one.
   std::uint64_t steps = 0;
-  /// How many of them worked on known values alone, and how many more such were not counted.
+  /// The steps that went on known values, and that work in units of one plain instruction.
   std::uint64_t known_steps = 0;
-  std::uint64_t waived_steps = 0;
+  std::uint64_t known_work = 0;
+  /// Set within a loop that a size depends on: this much such work then makes one step.
+  unsigned work_per_step = 0;
+
+  /// Counts `work` on known values, which is `full_steps` where it is not worth more.
+  void count_known(std::uint64_t full_steps, std::uint64_t work) {
+    known_work += work;
+    if (work_per_step != 0) {
+      if ((unpaid_work_ += work) < 4 * work_per_step) return;
+      full_steps = unpaid_work_ / work_per_step;
+      unpaid_work_ %= work_per_step;
+    }
+    steps += full_steps;
+    known_steps += full_steps;
+  }
 
   /// Brackets the callee of the call at `here`.
   void enter_call();
@@ -57,6 +71,7 @@ class Ledger {
   llvm::DenseMap<std::uint64_t, SiteId> sites_;
   llvm::DenseMap<std::uint64_t, CauseId> causes_;
   std::uint32_t symbols_ = 0;
+  std::uint64_t unpaid_work_ = 0;
 };
 
 }  // namespace vramfit

@@ -1,14 +1,23 @@
 #include "analyzer/exec/loops.h"
 
+#include <llvm/IR/Function.h>
+#include <llvm/IR/Instruction.h>
+
 #include <algorithm>
 
 #include "analyzer/exec/inputs.h"
+#include "analyzer/exec/loop_sources.h"
+#include "analyzer/exec/surroundings.h"
 
 namespace vramfit {
 namespace {
 
 /// What turn after turn learns about its own data is of no use to the next, and slows it.
 constexpr std::uint32_t max_facts_from_turns = 40;
+constexpr std::uint64_t longest_repetition = 100'000;
+/// In the time of one plain instruction on known values.
+constexpr std::uint64_t work_of_loop = 24;
+constexpr Integer least_steps_of_outer_turn = 100;
 
 std::uint64_t memory_events(const State& state) { return state.trace->takes + state.trace->gives; }
 
@@ -31,11 +40,17 @@ class Unrolling {
       return path;
     }
     Effort::Allowance allowance = machine_.effort.for_loop(&info_, false, first_step_);
+    // What a size depends on often lies in the inner loops too.
+    if (machine_.ledger.work_per_step != 0 && !machine_.effort.is_granted(&info_))
+      allowance.steps *= 8;
     bool takes_memory = false;
     while (path && !doubt_ && may_go_on(allowance)) {
       const std::size_t earlier_exits = exits.size();
-      path = activation_.run_turn(header_, std::move(path), exits);
-      ++turns_;
+      Activation::Repetition repetition{turns_ == 0 ? 0 : last_step(allowance)};
+      path = activation_.run_turn(header_, std::move(path), exits, &repetition);
+      turns_ += 1 + repetition.turns;
+      // The first turn does much that the others find done.
+      if (turns_ == 1 && path && may_go_on(allowance)) sample_ = {progress(), 1};
       if (!path) break;
       note_exits(std::span(exits).subspan(earlier_exits), path.state->facts,
                  allowance.uncertain_turns);
@@ -46,6 +61,7 @@ class Unrolling {
         allowance = machine_.effort.for_loop(&info_, true, first_step_);
       }
     }
+    end_ = progress();
     if (doubt_ && !takes_memory && machine_.summaries == 0 &&
         is_command_line(machine_.ledger.footprint.causes[*doubt_]))
       machine_.request.book->option_loops.insert(&activation_.block(header_));
@@ -56,9 +72,45 @@ class Unrolling {
 
   /// Why the loop's own test could not be decided, if it could not.
   [[nodiscard]] std::optional<CauseId> doubt() const { return doubt_; }
-  [[nodiscard]] std::uint64_t turn_cost() const { return turns_ == 0 ? 0 : spent() / turns_; }
+  /// The steps that `trips` more turns would take if a size depended on them.
+  [[nodiscard]] std::uint64_t cost_of(Integer trips) const {
+    if (turns_ <= sample_.turns) return 0;
+    const Integer per_step = machine_.request.budgets.known_per_step;
+    const Integer work = (end_.slow_steps - sample_.start.slow_steps) * per_step +
+                         (end_.known_work - sample_.start.known_work);
+    return std::min<Integer>(trips * work / per_step / (turns_ - sample_.turns), INT64_MAX);
+  }
+  [[nodiscard]] bool has_inner_summaries() const {
+    return end_.summaries != sample_.start.summaries;
+  }
+  void note_sources(CauseId own_cause) const {
+    machine_.surroundings->memo<LoopSources>().note_summary(own_cause, first_step_, first_cause_);
+  }
+  [[nodiscard]] bool is_concrete() const { return end_.symbols == sample_.start.symbols; }
 
  private:
+  struct Progress {
+    std::uint64_t slow_steps = 0;
+    std::uint64_t known_work = 0;
+    std::uint64_t summaries = 0;
+    std::uint32_t symbols = 0;
+  };
+  /// The turns by which the cost of the others is judged.
+  struct Sample {
+    Progress start;
+    std::uint64_t turns = 0;  ///< Before it.
+  };
+
+  [[nodiscard]] Progress progress() const {
+    const Ledger& ledger = machine_.ledger;
+    return {ledger.steps - ledger.known_steps, ledger.known_work, machine_.effort.summary_count(),
+            ledger.next_symbol()};
+  }
+  /// Budgets are checked between runs of turns, so those are short.
+  [[nodiscard]] std::uint64_t last_step(const Effort::Allowance& allowance) const {
+    return std::min({first_step_ + allowance.steps, machine_.effort.last_unhurried_step(),
+                     machine_.ledger.steps + longest_repetition});
+  }
   [[nodiscard]] std::uint64_t spent() const { return machine_.ledger.steps - first_step_; }
 
   [[nodiscard]] bool may_go_on(const Effort::Allowance& allowance) const {
@@ -99,33 +151,64 @@ class Unrolling {
   Facts entry_facts_;
   std::uint64_t entry_events_;
   std::uint64_t first_step_;
+  CauseId first_cause_ = machine_.ledger.footprint.causes.size();
+  Sample sample_{progress()};
+  Progress end_;
   std::uint64_t turns_ = 0;
   unsigned uncertain_turns_ = 0;
   std::optional<CauseId> doubt_;
 };
 
+CauseId too_long(Machine& machine, const LoopInfo& info) {
+  machine.ledger.here = info.source;
+  return machine.ledger.cause(Cause::Kind::Loop, "a loop that is too long to follow turn by turn");
+}
+
+/// Returns whether it has done so.
+bool skip_if_ballast(Machine& machine, Activation& activation, BlockIndex header, Path& path) {
+  const LoopInfo& info = *activation.block(header).loop;
+  if (machine.ledger.work_per_step == 0 || !machine.effort.is_ballast(&info)) return false;
+  const CauseId cause = too_long(machine, info);
+  if (!activation.skip_loop(header, path, cause)) return false;
+  machine.effort.note_skip(&info, cause);
+  return true;
+}
+
+void summarise_rest(Machine& machine, Activation& activation, BlockIndex header, Path path,
+                    const Unrolling& unrolling, Arrivals& exits) {
+  const LoopInfo& info = *activation.block(header).loop;
+  const CauseId own_cause = too_long(machine, info);
+  const CauseId cause = unrolling.doubt().value_or(0) != 0 ? *unrolling.doubt() : own_cause;
+  const std::optional<Expr> trips =
+      summarise_loop(machine, activation, header, std::move(path), cause, exits);
+  unrolling.note_sources(own_cause);
+  std::optional<std::uint64_t> saved;
+  if (trips && trips->constant()) saved = unrolling.cost_of(trips->number());
+  // Inner loops that were summarised are likely to be skipped, which makes it worth a try.
+  const bool may_be_cheap = saved && unrolling.has_inner_summaries() &&
+                            !machine.effort.is_hurried(trips->number() * least_steps_of_outer_turn);
+  if (may_be_cheap && machine.effort.is_hurried(*saved)) saved.reset();
+  machine.effort.note_summary(&info, own_cause, saved, may_be_cheap || unrolling.is_concrete());
+  if (machine.ledger.work_per_step != 0)
+    machine.effort.note_inner_summary(&info, info.source->getFunction());
+}
+
 }  // namespace
 
 void run_loop(Machine& machine, Activation& activation, BlockIndex header, Path path) {
+  if (skip_if_ballast(machine, activation, header, path)) return;
   Arrivals exits;
   machine.uses.enter_loop();
   Unrolling unrolling(machine, activation, header, *path.state);
+  const LoopInfo& info = *activation.block(header).loop;
+  const unsigned outer_rate = machine.ledger.work_per_step;
+  if (machine.effort.is_granted(&info))
+    machine.ledger.work_per_step = machine.request.budgets.known_per_step;
+  machine.ledger.count_known(0, work_of_loop);
   path = unrolling.run(std::move(path), exits);
-  if (path) {
-    const LoopInfo& info = *activation.block(header).loop;
-    const std::uint64_t turn_cost = unrolling.turn_cost();
-    machine.ledger.here = info.source;
-    const CauseId too_long =
-        machine.ledger.cause(Cause::Kind::Loop, "a loop that is too long to follow turn by turn");
-    const CauseId cause = unrolling.doubt().value_or(0) != 0 ? *unrolling.doubt() : too_long;
-    const std::optional<Expr> trips =
-        summarise_loop(machine, activation, header, std::move(path), cause, exits);
-    std::optional<std::uint64_t> saved;
-    if (trips && trips->constant())
-      saved = std::min<Integer>(trips->number() * turn_cost, INT64_MAX);
-    machine.effort.note_summary(&info, too_long, saved);
-  }
-  machine.uses.leave_loop(*activation.block(header).loop->source);
+  machine.ledger.work_per_step = outer_rate;
+  if (path) summarise_rest(machine, activation, header, std::move(path), unrolling, exits);
+  machine.uses.leave_loop(*info.source);
   for (Arrival& exit : exits) activation.arrive(std::move(exit));
 }
 

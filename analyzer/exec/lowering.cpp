@@ -75,6 +75,14 @@ std::optional<RealOp> real_op(const Source& source) {
   }
 }
 
+std::optional<llvm::APInt> wide_constant(const llvm::Value& value) {
+  const unsigned bits = value.getType()->getScalarSizeInBits();
+  if (bits <= 64 || bits > 128 || value.getType()->isVectorTy()) return std::nullopt;
+  if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&value)) return integer->getValue();
+  const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&value);
+  return real != nullptr ? std::optional(real->getValue().bitcastToAPInt()) : std::nullopt;
+}
+
 template <class Enum>
 std::int64_t number_of(Enum value) {
   return static_cast<std::int64_t>(value);
@@ -421,6 +429,25 @@ bool InstructionLowering::lower_scalar(const Source& source) {
 void InstructionLowering::lower(const Source& source, Block& block) {
   source_ = &source;
   block_ = &block;
+  build_wide_constants(source);
+  lower_operation(source);
+  for (const llvm::Value* used : source.operands()) {
+    if (wide_constant(*used)) operands_.erase(used);
+  }
+}
+
+void InstructionLowering::build_wide_constants(const Source& source) {
+  for (const llvm::Value* used : source.operands()) {
+    const std::optional<llvm::APInt> bits = wide_constant(*used);
+    if (!bits) continue;
+    const std::uint64_t* words = bits->getRawData();
+    operands_[used] =
+        compute(Opcode::Splice, bits->getBitWidth() - 64, number(words[0]), number(words[1]), 8);
+    block_->instructions.back().from_bits = bits->getBitWidth();
+  }
+}
+
+void InstructionLowering::lower_operation(const Source& source) {
   if (lower_scalar(source)) return;
   const auto at = [&](unsigned index) { return operand(source.getOperand(index)); };
   const auto* cast = llvm::dyn_cast<llvm::CastInst>(&source);

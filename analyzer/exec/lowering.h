@@ -28,6 +28,9 @@ class InstructionLowering {
   void emit_select(unsigned bits, Operand condition, Operand if_true, Operand if_false);
   void emit_with_arguments(Opcode opcode, std::int64_t number = 0);
 
+  /// A constant that is wider than a `Value` is put together before each instruction that uses it.
+  void build_wide_constants(const llvm::Instruction& source);
+  void lower_operation(const llvm::Instruction& source);
   bool lower_scalar(const llvm::Instruction& source);
   bool lower_cast(const llvm::CastInst& cast);
   void lower_compare(const llvm::ICmpInst& compare);

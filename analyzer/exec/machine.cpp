@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analyzer/exec/device_code.h"
+#include "analyzer/exec/surroundings.h"
 
 namespace vramfit {
 namespace {
@@ -21,6 +22,7 @@ Machine::Machine(Image& image, const ExecutionRequest& request, Lessons& lessons
       ledger(image.program()),
       races(lessons.racy_reads) {
   device_code = std::make_shared<DeviceCode>(image);
+  surroundings = std::make_shared<Surroundings>(*this);
   effort.start_pass();
 }
 
@@ -93,7 +95,7 @@ ObjectId Machine::create_on_stack(State& state, const Expr& bytes) {
   const ObjectId id = object_id(Region::Stack, stack_top++);
   state.memory.create(id, Object(bytes, Value::uninitialized()));
   if (watching) races.forget(id);
-  ledger.steps += 2;
+  ledger.count_known(2, 24);
   return id;
 }
 

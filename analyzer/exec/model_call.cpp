@@ -10,8 +10,6 @@
 namespace vramfit {
 namespace {
 
-/// A place that reads more numbers than this reads data, and not settings.
-constexpr std::size_t max_inputs_at_one_place = 4;
 constexpr Integer largest_own_buffer = 1 << 16;
 
 bool is_chosen_by_user(const Cause& cause) {

@@ -61,8 +61,11 @@ Page Object::page_copy(std::uint64_t index, Values& values) const {
 
 Page& Object::edit_page(std::uint64_t index, Values& values) {
   Shared<Page>& slot = pages_.slot(index);
-  if (slot.get() == nullptr)
+  if (slot.get() == nullptr) {
     slot.edit().fill(0, Page::size, background(index * Page::size), values);
+    // Memory is checked every so many steps, so taking it cannot be free.
+    values.ledger().steps += index != 0 ? 1 : 0;
+  }
   return slot.edit();
 }
 
@@ -212,6 +215,7 @@ std::vector<Object::Difference> Object::background_differences(const Object& oth
 }
 
 std::vector<Object::Difference> Object::differences(const Object& other, Values& values) const {
+  if (other.blank && !blank) return {{whole_object, Value::uninitialized(), other.background(0)}};
   std::vector<Difference> found = background_differences(other);
   pages_.for_each_difference(other.pages_, [&](std::uint64_t index, const Page*, const Page*) {
     for_each_differing_slot(page_copy(index, values), other.page_copy(index, values), values,
@@ -227,6 +231,13 @@ std::vector<Object::Difference> Object::differences(const Object& other, Values&
 void Object::merge(const Expr& condition, const Object& other, Values& values) {
   const Object before = *this;
   const CauseId cause = values.ledger().cause_of(condition);
+  // Numbers leave nothing behind where the other path knows nothing.
+  if (blank != other.blank && !may_hold_pointers_ && !other.may_hold_pointers_) {
+    fill(whole_object, values.blur({(blank ? before : other).background(0)}, cause), values);
+    gpu_writable = gpu_writable || other.gpu_writable;
+    blank = false;
+    return;
+  }
   const auto coarse = [&](Value mine, Value theirs) {
     if (mine.is(Kind::Uninitialized)) return theirs;
     return theirs.is(Kind::Uninitialized) ? mine : values.blur({mine, theirs}, cause);

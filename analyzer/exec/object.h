@@ -47,6 +47,12 @@ class Object {
   bool blank = false;
 
   [[nodiscard]] Value read(std::uint64_t offset, unsigned bytes, Values& values) const;
+  /// The same, where that is quick: for concrete bytes or a pointer that were stored as such.
+  [[nodiscard]] std::optional<Value> read_whole(std::uint64_t offset, unsigned bytes) const {
+    const Page* page =
+        offset % Page::word + bytes <= Page::word ? pages_.find(offset / Page::size) : nullptr;
+    return page != nullptr ? page->read_whole(offset % Page::size, bytes) : std::nullopt;
+  }
   void write(std::uint64_t offset, unsigned bytes, Value value, Values& values);
   /// `byte` is known, unknown or uninitialised.
   void fill(Span span, Value byte, Values& values);

@@ -24,13 +24,7 @@ unsigned Page::slot_end(unsigned offset) const {
 }
 
 Value Page::read(unsigned offset, unsigned bytes, Values& values) const {
-  const std::uint64_t mask = mask_of(offset, bytes);
-  if ((known_ & mask) == mask) {
-    std::uint64_t bits = 0;
-    const unsigned word_start = offset / word * word;
-    std::memcpy(&bits, &bytes_[word_start], word);
-    return Value::known(low_bits(bits >> (offset - word_start) * 8, bytes * 8));
-  }
+  if (const auto whole = read_whole(offset, bytes)) return *whole;
   for (const Cell& cell : cells_) {
     if (cell.offset <= offset && offset + bytes <= unsigned{cell.offset} + cell.bytes) {
       if (cell.bytes == bytes) return cell.value;
@@ -52,7 +46,7 @@ void Page::clear(unsigned offset, unsigned bytes, Values& values) {
   const bool was_known = (known_ & mask) == mask;
   known_ &= ~mask;
   starts_ = (starts_ & ~mask) | std::uint64_t{1} << offset | (mask << 1U & ~mask);
-  if (was_known) return;
+  if (was_known || cells_.empty()) return;
   const unsigned end = offset + bytes;
   llvm::SmallVector<Cell, 2> remains;
   llvm::erase_if(cells_, [&](const Cell& cell) {

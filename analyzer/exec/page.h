@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
+#include <optional>
 
 #include "analyzer/exec/values.h"
 
@@ -24,6 +26,20 @@ class Page {
 
   /// The bytes lie within one word.
   [[nodiscard]] Value read(unsigned offset, unsigned bytes, Values& values) const;
+  /// The same, where they are concrete or are one pointer.
+  [[nodiscard]] std::optional<Value> read_whole(unsigned offset, unsigned bytes) const {
+    const std::uint64_t mask = low_bits(~std::uint64_t{0}, bytes) << offset;
+    if ((known_ & mask) == mask) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, &bytes_[offset / word * word], word);
+      return Value::known(low_bits(bits >> offset % word * 8, bytes * 8));
+    }
+    for (const Cell& cell : cells_) {
+      if (cell.offset == offset && cell.bytes == bytes && cell.value.is(Value::Kind::Pointer))
+        return cell.value;
+    }
+    return std::nullopt;
+  }
   /// The bytes lie within one word, and `value` is no bundle.
   void write(unsigned offset, unsigned bytes, Value value, Values& values);
   /// `byte` is known, unknown or uninitialised.

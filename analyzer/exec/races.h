@@ -25,6 +25,8 @@ class Races {
   /// Whether any thread may be running beside another.
   [[nodiscard]] bool active() const { return !running_.empty() || !unjoined_.empty(); }
   [[nodiscard]] bool in_thread() const { return !running_.empty(); }
+  /// Tells the threads apart. Zero for the first.
+  [[nodiscard]] std::uint32_t running() const { return in_thread() ? running_.back().run + 1 : 0; }
 
   /// Returns whether the value that is read depends on the schedule.
   bool read(ObjectId id, Span span, const llvm::Instruction* reader);

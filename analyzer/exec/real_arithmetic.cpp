@@ -10,11 +10,6 @@ double as_double(const Expr& constant) {
   return std::bit_cast<double>(static_cast<std::uint64_t>(constant.number()));
 }
 
-constexpr unsigned when_equal = 1;
-constexpr unsigned when_greater = 2;
-constexpr unsigned when_less = 4;
-constexpr unsigned when_unordered = 8;
-
 }  // namespace
 
 std::optional<Expr> Arithmetic::real_of(Value value, unsigned bits) {
@@ -47,12 +42,7 @@ Value Arithmetic::real_compare(unsigned outcomes, unsigned bits, Value a, Value 
   const auto second = real_of(b, bits);
   if (!first || !second) return values_.blur({a, b});
   if (first->constant() && second->constant()) {
-    const double x = as_double(*first);
-    const double y = as_double(*second);
-    const unsigned outcome = x == y  ? when_equal
-                             : x > y ? when_greater
-                             : x < y ? when_less
-                                     : when_unordered;
+    const unsigned outcome = outcome_of(as_double(*first), as_double(*second));
     return Value::known((outcomes & outcome) != 0 ? 1 : 0);
   }
   if (!non_negative_reals.contains(hull(facts_.range(*first), facts_.range(*second))))

@@ -5,6 +5,7 @@
 #include "analyzer/exec/entry.h"
 #include "analyzer/exec/host_path.h"
 #include "analyzer/exec/inputs.h"
+#include "analyzer/exec/surroundings.h"
 
 namespace vramfit {
 namespace {
@@ -104,6 +105,10 @@ void exit_with_result(Machine& machine, Outcome& outcome) {
 Outcome call_entry(Machine& machine, Value entry, std::unique_ptr<State> state) {
   Function& function = *machine.image.function(entry);
   forget_library_state(machine, *state);
+  machine.surroundings->forget(
+      *state, generators_variable,
+      machine.ledger.cause_at(Cause::Kind::Environment,
+                              "the random numbers that were drawn before"));
   const std::vector<Value> arguments = entry_arguments(machine, *state, function);
   const unsigned result_bytes = machine.image.code(function).result_bytes;
   Outcome outcome = machine.call(entry, {arguments, {}, result_bytes}, std::move(state));

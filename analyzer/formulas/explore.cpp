@@ -193,10 +193,16 @@ class Explorer {
     // Where the survey does not know a size, runs alone can find the limit, if they know it.
     const std::optional<Observation>& start = observed(held_);
     if (!start || !std::ranges::all_of(start->peaks, &ByteBounds::exact)) return std::nullopt;
-    return confirmed(input, search(input, [&](const InputPoint& point) {
-                       const std::optional<Observation>& seen = observed(point);
-                       return seen && seen->fits;
-                     }));
+    // A run that is too long to be exact shows no limit.
+    bool is_blind = false;
+    const auto found = search(input, [&](const InputPoint& point) {
+      if (is_blind) return false;
+      const std::optional<Observation>& seen = observed(point);
+      is_blind = !seen || (seen->succeeds && !seen->fits &&
+                           !std::ranges::all_of(seen->peaks, &ByteBounds::exact));
+      return seen && seen->fits;
+    });
+    return is_blind ? std::nullopt : confirmed(input, found);
   }
 
   [[nodiscard]] std::optional<FirstOverflow> first_overflow(const Variation& input) const {

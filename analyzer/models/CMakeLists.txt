@@ -5,6 +5,7 @@ add_library(vramfit_models
   cuda_launch.cpp cuda_limits.cpp device_functions.cpp
   opencl_commands.cpp opencl_memory.cpp opencl_objects.cpp opencl_queries.cpp
   host_memory.cpp models.cpp names.cpp process.cpp runtime_support.cpp stream.cpp stream_input.cpp
+  cxx_files.cpp disk.cpp files.cpp posix_files.cpp random.cpp vectors.cpp
   stream_output.cpp support.cpp text.cpp threads.cpp)
 target_link_libraries(vramfit_models PUBLIC vramfit_footprint PRIVATE vramfit_exec)
 

@@ -1,7 +1,9 @@
 // <math.h>: the host's own function where all is known, and a formula where one exists.
 
+#include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -108,6 +110,28 @@ void sine_and_cosine(Call& call) {
   call.store(call.arg(2), from_number(std::cos(from_value<T>(angle))), sizeof(T));
 }
 
+/// `std::generate_canonical` takes this logarithm. The number passes through memory, in two words.
+void long_logarithm(Call& call) {
+  constexpr unsigned bytes = 10;
+  const Value scratch = call.thread_variable("long double");
+  call.store(scratch, call.arg(0), bytes);
+  const std::array parts{call.load(scratch, 8), call.load(at(call, scratch, 8), 2)};
+  if (std::numeric_limits<long double>::digits == 64 && parts[0].is_known() &&
+      parts[1].is_known()) {
+    std::array words{parts[0].bits(), parts[1].bits()};
+    long double number = 0;
+    std::memcpy(&number, words.data(), bytes);
+    number = std::log(number);
+    std::memcpy(words.data(), &number, bytes);
+    call.store(scratch, Value::known(words[0]), 8);
+    call.store(at(call, scratch, 8), Value::known(words[1]), 2);
+    call.give(call.load(scratch, bytes));
+  } else {
+    call.give(Value::unknown(call.cause_of(call.arg(0))));
+  }
+  call.fill(scratch, Value::known(0), bytes);
+}
+
 void absolute(Call& call) {
   const Expr number = call.integer(0);
   call.give_integer(max(number, 0 - number));
@@ -119,6 +143,7 @@ constexpr Row rows[] = {
     {"round|roundf", 1, formula<RealOp::Round>},
     {"sqrt|sqrtf", 1, formula<RealOp::Sqrt>},
     {"log|logf", 1, formula<RealOp::Log>},
+    {"logl", 1, long_logarithm},
     {"log2|log2f", 1, formula<RealOp::Log2>},
     {"pow|powf", 2, formula<RealOp::Pow, 2>},
     {"sin|sinf", 1, unary<sin, sinf>},

@@ -6,15 +6,20 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
+#include "analyzer/models/files.h"
 #include "analyzer/models/format.h"
 #include "analyzer/models/tables.h"
 #include "analyzer/models/text.h"
 
 namespace vramfit::models {
 namespace {
+
+/// More than any width that `is_supported` lets pass.
+constexpr long longest_word = 1'000'000;
 
 /// Leading space, and what follows as far as any number could reach.
 Text read_number(Call& call, Value pointer) {
@@ -93,7 +98,8 @@ struct Directive {
   std::optional<unsigned> position;
 
   [[nodiscard]] Integer width() const {
-    return std::strtol(conversion.options.c_str(), nullptr, 10);
+    return std::strtol(conversion.options.c_str() + (conversion.options.starts_with('*') ? 1 : 0),
+                       nullptr, 10);
   }
   /// Zero for text that ends with a null.
   [[nodiscard]] Integer bytes() const {
@@ -121,7 +127,8 @@ std::optional<std::vector<Directive>> read_directives(Call& call, unsigned forma
   FormatArguments arguments(call, format_index + 1);
   std::vector<Directive> directives;
   std::string literal;
-  for (std::string_view rest = format.known; rest.find('%') != std::string_view::npos;) {
+  std::string_view rest = format.known;
+  while (rest.find('%') != std::string_view::npos) {
     literal += rest.substr(0, rest.find('%'));
     rest.remove_prefix(rest.find('%') + 1);
     const Conversion conversion = take_conversion(rest);
@@ -133,6 +140,9 @@ std::optional<std::vector<Directive>> read_directives(Call& call, unsigned forma
     const Value target = conversion.options.starts_with('*') ? Value::known(0) : arguments.next();
     directives.push_back({std::exchange(literal, ""), conversion, target, arguments.position()});
   }
+  // Text at the end takes input too.
+  literal += rest;
+  if (!literal.empty()) directives.push_back({literal, {"", "", 'n', ""}, Value::known(0), {}});
   return directives;
 }
 
@@ -158,19 +168,20 @@ void scan_unknown(Call& call, const std::vector<Directive>& directives, CauseId 
   call.give_integer(call.unknown(cause, {EOF, count}));
 }
 
-void store_scanned(Call& call, const Directive& directive, const std::string& scanned) {
-  if (directive.bytes() == 0)
-    return write_text(call, directive.target, scanned.substr(0, scanned.find('\0')));
+void store_scanned(Call& call, const Directive& directive, const char* scanned) {
+  if (directive.bytes() == 0) return write_text(call, directive.target, std::string_view(scanned));
   if (directive.conversion.letter == 'c') {
-    return write_bytes(call, directive.target, scanned.substr(0, directive.bytes()));
+    return write_bytes(call, directive.target, std::string_view(scanned, directive.bytes()));
   }
   std::uint64_t bits = 0;
-  std::memcpy(&bits, scanned.data(), directive.bytes());
+  std::memcpy(&bits, scanned, directive.bytes());
   call.store(directive.target, Value::known(bits), directive.bytes());
 }
 
-// The host's `sscanf` takes one checked directive at a time.
-void scan_known(Call& call, const std::vector<Directive>& directives, const std::string& text) {
+/// The host's `fscanf` takes one checked directive at a time. No word of `input` is longer than
+/// `longest`.
+void scan_known(Call& call, const std::vector<Directive>& directives, std::FILE* input,
+                std::size_t longest) {
   int count = 0;
   int offset = 0;
   for (const Directive& directive : directives) {
@@ -180,16 +191,18 @@ void scan_known(Call& call, const std::vector<Directive>& directives, const std:
         conversion.options.substr(conversion.options.starts_with('*') ? 1 : 0);
     const std::string rest = width + conversion.length + conversion.letter + conversion.set;
     const std::string format = directive.literal + "%" + (counts ? "n" : rest) + "%n";
-    std::string scanned(text.size() + directive.bytes() + 16, '\0');
+    const auto scanned = std::make_unique_for_overwrite<char[]>(
+        directive.bytes() != 0 ? directive.bytes() + 8 : longest + 1);
+    std::memset(scanned.get(), 0, directive.bytes());
     int used = -1;
-    const int result = std::sscanf(text.c_str() + offset, format.c_str(), scanned.data(), &used);
+    const int result = std::fscanf(input, format.c_str(), scanned.get(), &used);
     if (used < 0) return call.give_integer(result == EOF && count == 0 ? EOF : count);
     offset += used;
     if (directive.target.is_null()) continue;
     if (counts) {
       call.store_integer(directive.target, offset, directive.bytes());
     } else {
-      store_scanned(call, directive, scanned);
+      store_scanned(call, directive, scanned.get());
       ++count;
     }
   }
@@ -199,16 +212,38 @@ void scan_known(Call& call, const std::vector<Directive>& directives, const std:
 void scan_text(Call& call) {
   const auto directives = read_directives(call, 1);
   if (!directives) return call.clobber_arguments(approximation(call));
-  const Text text = read_text(call, call.arg(0));
-  if (text.complete) return scan_known(call, *directives, text.known);
-  scan_unknown(call, *directives, text.cause);
+  Text text = read_text(call, call.arg(0));
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input(
+      text.complete ? fmemopen(text.known.data(), text.known.size(), "r") : nullptr, std::fclose);
+  if (input) return scan_known(call, *directives, input.get(), text.known.size());
+  scan_unknown(call, *directives, text.complete ? approximation(call) : text.cause);
+}
+
+/// Returns false where the file is not known, or has a word that is too long to follow.
+bool scan_known_file(Call& call, std::vector<Directive> directives, Cursor& cursor) {
+  const std::optional<std::string_view> ahead = cursor.ahead();
+  std::FILE* input = ahead ? cursor.path().entry()->stream() : nullptr;
+  const auto start =
+      static_cast<long>(input != nullptr ? cursor.path().entry()->size - ahead->size() : 0);
+  if (input == nullptr || std::fseek(input, start, SEEK_SET) != 0) return false;
+  for (Directive& directive : directives) {
+    if (directive.bytes() == 0 && directive.width() == 0)
+      directive.conversion.options += std::to_string(longest_word);
+  }
+  scan_known(call, directives, input, longest_word);
+  const long taken = std::ftell(input) - start;
+  if (taken >= longest_word) return false;
+  cursor.take(taken, std::feof(input) != 0);
+  return true;
 }
 
 template <unsigned format_index>
 void scan_file(Call& call) {
-  const CauseId cause = call.cause(Cause::Kind::File,
-                                   format_index == 0 ? "standard input" : "the contents of a file");
+  Cursor cursor = format_index == 0 ? Cursor::console(call) : stream_cursor(call, call.arg(0));
   const auto directives = read_directives(call, format_index);
+  if (directives && scan_known_file(call, *directives, cursor)) return;
+  const CauseId cause = cursor.ahead() ? approximation(call) : cursor.cause();
+  cursor.take_unknown(cause);
   if (!directives) return call.clobber_arguments(cause);
   scan_unknown(call, *directives, cause);
 }

@@ -1,6 +1,6 @@
 // The host's heap. Every request succeeds.
 
-#include "analyzer/models/support.h"
+#include "analyzer/models/files.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
@@ -57,9 +57,7 @@ void map_memory(Call& call) {
   const Expr flags = call.integer(3);
   if (bitwise(Op::BitAnd, flags, fixed) != Expr(0)) return cannot_follow(call);
   const Value block = cleared_block(call, call.size(1), {{}, {1}});
-  if (bitwise(Op::BitAnd, flags, anonymous) != Expr(anonymous)) {
-    overwrite(call, block, call.size(1), call.cause(Cause::Kind::File, "the contents of a file"));
-  }
+  if (bitwise(Op::BitAnd, flags, anonymous) != Expr(anonymous)) map_file(call, block);
   call.give(block);
 }
 
@@ -71,7 +69,7 @@ constexpr Row rows[] = {
     {"realloc", 2, reallocate},
     {"reallocarray", 3, reallocate_array},
     {"free", 1, release<Family::Malloc>},
-    {"mmap|mmap64", 4, map_memory},
+    {"mmap|mmap64", 6, map_memory},
     {"munmap|madvise|mlock|munlock|mprotect|msync", 0, succeed},
     // `new` and `new[]`: plain, nothrow and aligned.
     {"_Zn?m|_Zn?mRKSt9nothrow_t|_Zn?mSt11align_val_t*", 1, allocate<0>},

@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "analyzer/models/input_tables.h"
 #include "analyzer/models/names.h"
 #include "analyzer/models/tables.h"
 #include "embedded/model_runtime.h"
@@ -29,7 +30,8 @@ class Index {
     for (const Table table :
          {cxx_library_models(), file_models(), host_memory_models(), math_models(), printf_models(),
           process_models(), runtime_support_models(), scanf_models(), stream_input_models(),
-          stream_output_models(), string_models(), thread_models()}) {
+          stream_output_models(), string_models(), thread_models(), cxx_file_models(),
+          posix_file_models(), random_models(), vector_models()}) {
       for (const Row& row : table) {
         add(row);
         host_only_.insert(&row);

@@ -1,4 +1,4 @@
-// The process and its surroundings: exit, the environment, clocks and random numbers.
+// The process and its surroundings: exit, the environment and clocks.
 
 #include "analyzer/models/tables.h"
 #include "analyzer/models/text.h"
@@ -81,11 +81,6 @@ void any_value(Call& call) {
   call.give(Value::unknown(result_cause(call, Cause::Kind::Environment)));
 }
 
-void reentrant_random(Call& call) {
-  overwrite(call, call.arg(0), 4, result_cause(call, Cause::Kind::Environment));
-  any_number<0, int_max>(call);
-}
-
 void get_time(Call& call) {
   const Value now = Value::unknown(result_cause(call, Cause::Kind::Environment));
   store_if_wanted(call, call.arg(0), now, 8);
@@ -140,10 +135,9 @@ constexpr Row rows[] = {
     {"putenv|clearenv", 0, change_environment},
     {"__errno_location", 0, give_thread_variable},
 
-    {"rand|random|lrand48|getpid|getppid|getuid|getpagesize", 0, any_number<0, int_max>},
+    {"getpid|getppid|getuid|getpagesize", 0, any_number<0, int_max>},
     {"clock", 0, any_number<0, long_max>},
-    {"rand_r", 1, reentrant_random},
-    {"drand48|mrand48|system|omp_get_wtime|omp_get_wtick|std::chrono::_V2::*_clock::now()|"
+    {"omp_get_wtime|omp_get_wtick|std::chrono::_V2::*_clock::now()|"
      "std::random_device::_M_getval*",
      0, any_value},
     {"time", 1, get_time},
@@ -155,7 +149,7 @@ constexpr Row rows[] = {
     {"get_nprocs|get_nprocs_conf|omp_get_num_procs|std::thread::hardware_concurrency()", 0,
      count_processors},
     {"sysconf", 1, system_configuration},
-    {"srand|srandom|srand48|sleep|usleep|nanosleep|sched_yield|signal|sigemptyset|sigaddset|"
+    {"sleep|usleep|nanosleep|sched_yield|signal|sigemptyset|sigaddset|"
      "sigfillset|setjmp|_setjmp|__sigsetjmp|std::random_device::_M_init*|"
      "std::random_device::_M_fini()",
      0, succeed},

@@ -39,7 +39,13 @@ Buffer::Buffer(Call& call, Value address) : call_(call), address_(address) {
   const auto kind = load_int(call, field(offsetof(BufferFields, kind))).constant();
   if (!kind) return;
   is_console_ = static_cast<BufferKind>(*kind) == BufferKind::Console;
+  is_file_ = static_cast<BufferKind>(*kind) == BufferKind::File;
   kind_ = static_cast<BufferKind>(*kind) == BufferKind::Text ? Kind::Text : Kind::Outside;
+}
+
+Cursor* Buffer::file() const {
+  if (is_file_ && !file_) file_.emplace(call_, at(call_, address_, file_cursor_offset));
+  return file_ ? &*file_ : nullptr;
 }
 
 Value Buffer::field(std::size_t offset) const {
@@ -57,10 +63,12 @@ Expr Buffer::size() const {
 
 CauseId Buffer::source() const {
   if (kind_ == Kind::Foreign) return approximation(call_);
+  if (is_file_) return file()->cause();
   return call_.cause(Cause::Kind::File, is_console_ ? "standard input" : "the contents of a file");
 }
 
 Expr Buffer::position(Side side) const {
+  if (is_file_) return file()->position();
   if (kind_ != Kind::Text) return call_.unknown(source(), {-1, long_max});
   return min(load_size(call_, position_field(side)), longest_text);
 }
@@ -70,9 +78,20 @@ Text Buffer::contents() const {
   return read_bytes(call_, call_.load(field(offsetof(BufferFields, text)), 8), size());
 }
 
-Expr Buffer::remaining() const { return max(size() - position(Side::Read), 0); }
+Expr Buffer::remaining() const {
+  if (is_file_) return file()->ahead().value_or("").size();
+  return max(size() - position(Side::Read), 0);
+}
 
 Text Buffer::peek(const Expr& limit, const std::function<bool(char)>& is_end) const {
+  if (is_file_ && file()->ahead()) {
+    const std::string_view window =
+        file()->ahead()->substr(0, std::clamp<Integer>(limit.range().high, 0, longest_read));
+    const std::string_view found(window.begin(), std::ranges::find_if(window, is_end));
+    if (found.size() < longest_read && Integer{found.size()} <= limit.range().low)
+      return {std::string(found)};
+    return unknown_text(approximation(call_), std::min(limit.range().high, longest_text));
+  }
   if (kind_ != Kind::Text)
     return unknown_text(source(), std::min(limit.range().high, longest_text));
   const Expr start = position(Side::Read);
@@ -85,10 +104,12 @@ Text Buffer::peek(const Expr& limit, const std::function<bool(char)>& is_end) co
 }
 
 void Buffer::skip(Integer bytes) {
+  if (is_file_) return file()->take(bytes);
   call_.store_integer(position_field(Side::Read), position(Side::Read) + bytes, 8);
 }
 
 void Buffer::skip_any(CauseId cause) {
+  if (is_file_) file()->take_unknown(cause);
   if (kind_ == Kind::Foreign) call_.clobber(address_, cause);
   if (kind_ == Kind::Text) call_.store(position_field(Side::Read), Value::unknown(cause), 8);
 }
@@ -118,6 +139,7 @@ void Buffer::write(const Text& text) {
 }
 
 Expr Buffer::seek(Side side, const Expr& offset, const Expr& origin) {
+  if (is_file_) return file()->seek(offset, origin);
   if (kind_ != Kind::Text) {
     skip_any(source());
     return maybe(call_, source());

@@ -5,8 +5,8 @@
 #include <ios>
 #include <optional>
 
+#include "analyzer/models/files.h"
 #include "analyzer/models/runtime/stream_layout.h"
-#include "analyzer/models/text.h"
 
 namespace vramfit::models {
 
@@ -14,7 +14,7 @@ namespace vramfit::models {
 class Buffer {
  public:
   enum class Kind : std::uint8_t {
-    Outside,  ///< The console or a file: nothing read from it is known, nothing written matters.
+    Outside,  ///< The console or a file: nothing that is written to it matters.
     Text,
     Foreign,  ///< Of the program's own class, or not known.
   };
@@ -29,6 +29,8 @@ class Buffer {
   /// The bytes that are left to read. For a buffer of which `peek` gave a complete text.
   [[nodiscard]] Expr remaining() const;
   void skip(Integer bytes);
+  /// Null unless it is a file's. The pointer lasts as long as the buffer.
+  [[nodiscard]] Cursor* file() const;
   /// Takes a number of bytes that is not known.
   void skip_any(CauseId cause);
   void write(const Text& text);
@@ -48,6 +50,9 @@ class Buffer {
   Value address_;
   Kind kind_ = Kind::Foreign;
   bool is_console_ = false;
+  bool is_file_ = false;
+  /// Output needs none, so it is read on demand.
+  mutable std::optional<Cursor> file_;
 };
 
 /// A `std::istream` or a `std::ostream` of the program.

@@ -1,4 +1,4 @@
-// Reading from streams: exact for known text in a string, unknown otherwise.
+// Reading from streams: exact for known text in a string or a file, unknown otherwise.
 
 #include <bit>
 #include <cctype>
@@ -227,11 +227,26 @@ void ignore(Call& call) {
             call.arity() > 2 ? call.integer(2) : EOF, false);
 }
 
+void read_file(Call& call, Reading& reading, Cursor& file, const Expr& count) {
+  // A stream that may be in error may not have read anything.
+  if (const Expr state = reading.stream().state(); !state.constant() && file.ahead())
+    file.take_unknown(call.cause_of(call.to_value(state, 4)));
+  const std::optional<Expr> found = file.read(call.arg(1), count, 1);
+  if (found && reading.stream().state().constant()) {
+    reading.set_count(*found);
+    return reading.stream().add_state(select(less(*found, count), end_bit | fail_bit, 0));
+  }
+  reading.set_count(min(call.unknown(file.cause(), {0, long_max}), count));
+  reading.take_unknown(file.cause());
+}
+
 void read(Call& call) {
   call.give(call.arg(0));
   Reading reading(call);
   if (reading.refused()) return reading.set_count(0);
   const Expr count = max(call.integer(2), 0);
+  if (Cursor* file = reading.stream().buffer().file())
+    return read_file(call, reading, *file, count);
   const Text text = reading.ahead(count, never);
   if (text.complete) {
     write_bytes(call, call.arg(1), text.known);

@@ -15,6 +15,8 @@ constexpr std::string_view prelude = R"(
   typedef unsigned long size_t;
   extern "C" { int cudaMalloc(void**, size_t); int cudaFree(void*); int rand() noexcept; }
   extern "C" [[noreturn]] void exit(int) noexcept;
+  extern "C" { void srand(unsigned) noexcept; long clock() noexcept; }
+  const bool is_seeded = (srand(clock()), true);
   inline void* take(size_t n) { void* p; cudaMalloc(&p, n); return p; }
 )";
 
@@ -38,6 +40,31 @@ std::string peak(std::string_view source, const Budgets& budgets = {}) {
 
 std::string peak_of_main(std::string_view body) {
   return peak(fmt::format("int main() {{ {} }}", body));
+}
+
+TEST(GeneratedSizes, AreFollowedThroughLongLoops) {
+  // 1 + 2 + ... + 999 in each of 3000 rounds.
+  EXPECT_EQ(peak_of_main("long n = 0; for (int i = 0; i < 3000000; ++i) n += i % 1000; take(n);"),
+            "1498500000");
+  // The inner loop and the call only fill data: 500 million turns that no size needs.
+  EXPECT_EQ(
+      peak("unsigned hash(const char* key, int n) { unsigned h = 0;"
+           "  for (int i = 0; i < n; ++i) h = h * 31 + key[i]; return h; }"
+           "int main() { char** keys = new char*[20000]; long total = 0; unsigned all = 0;"
+           "  for (int i = 0; i < 20000; ++i) { int n = 25000 + i % 2; keys[i] = new char[n];"
+           "    for (int j = 0; j < n; ++j) keys[i][j] = j; all ^= hash(keys[i], n); total += n; }"
+           "  take(total); }"),
+      "500010000");
+}
+
+TEST(GeneratedSizes, AreNotTakenFromWhatASkippedLoopWrote) {
+  // The last turn leaves 1 + 29999 % 100 in the last cell.
+  const std::string bounds = peak_of_main(
+      "int* cells = new int[900000]; long total = 0;"
+      "for (int i = 0; i < 30000; ++i) { total += i % 7;"
+      "  for (int j = 0; j < 900000; ++j) cells[j] = 1 + i % 100; }"
+      "take(total); take(cells[899999]);");
+  EXPECT_TRUE(bounds.find("..") != std::string::npos || bounds == "90095") << bounds;
 }
 
 TEST(Branches, ThatAgreeAreFollowedTogether) {

@@ -30,7 +30,9 @@ class Batch {
     for (unsigned i = 0; i < programs; ++i) {
       sources_.push_back(ProgramGenerator(first_seed + i, has_unknowns).program());
       source << fmt::format("namespace p{} {{\n{}}}\n", i, sources_.back());
-      dispatch += fmt::format("case {0}: return p{0}::run();\n", i);
+      // Every third knows its random numbers.
+      dispatch += fmt::format("case {0}: srand({1}); return p{0}::run();\n", i,
+                              i % 3 == 0 ? "7" : "setting()");
     }
     source << "int main(int, char** argv) { switch (atoi(argv[1])) {\n" << dispatch << "} }\n";
     source.close();

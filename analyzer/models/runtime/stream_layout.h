@@ -34,4 +34,7 @@ struct BufferFields {
   long write_at = 0;
 };
 
+/// Where a `std::filebuf` keeps its `Cursor`.
+inline constexpr long file_cursor_offset = 64;
+
 }  // namespace vramfit::models

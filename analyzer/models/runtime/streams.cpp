@@ -11,7 +11,7 @@ using vramfit::models::IosFields;
 
 namespace std {
 
-enum _Ios_Openmode : int { Plain = 0, Append = 1, AtEnd = 2 };
+enum _Ios_Openmode : int { Plain = 0, Append = 1, AtEnd = 2, Output = 16 };
 enum _Ios_Iostate : int { Good = 0, Bad = 1, End = 2, Failed = 4 };
 
 class locale {
@@ -163,47 +163,49 @@ class basic_filebuf : public basic_streambuf<Char, Traits> {
   basic_filebuf() { this->claim(BufferKind::File); }
   ~basic_filebuf() override {}
   [[nodiscard]] bool is_open() const { return this->fields.is_open != 0; }
-  basic_filebuf* open(const char* /*path*/, _Ios_Openmode /*mode*/) {
+  basic_filebuf* open(const char* path, _Ios_Openmode mode) {
     if (is_open()) return nullptr;
-    this->fields.is_open =
-        static_cast<int>(__vramfit_any_outcome("whether a file can be opened", 0, 1));
+    this->fields.is_open = __vramfit_open_file(cursor, path, mode);
     return is_open() ? this : nullptr;
   }
   basic_filebuf* close() {
     const bool was_open = is_open();
     this->fields.is_open = 0;
+    __builtin_memset(cursor, 0, sizeof cursor);
     return was_open ? this : nullptr;
   }
 
-  char unused[176];
+  char cursor[32] = {};  // At `file_cursor_offset`.
+  char unused[144];
 };
 
-#define FILE_STREAM(Name, Base)                                                  \
-  template <class Char, class Traits>                                            \
-  class Name : public Base<Char, Traits> {                                       \
-   public:                                                                       \
-    Name() { this->init(&buffer_); }                                             \
-    Name(const char* path, _Ios_Openmode mode) {                                 \
-      this->init(&buffer_);                                                      \
-      open(path, mode);                                                          \
-    }                                                                            \
-    Name(const string& path, _Ios_Openmode mode) {                               \
-      this->init(&buffer_);                                                      \
-      open(path, mode);                                                          \
-    }                                                                            \
-    ~Name() override {}                                                          \
-    void open(const char* path, _Ios_Openmode mode) {                            \
-      this->clear(buffer_.open(path, mode) != nullptr ? Good : Failed);          \
-    }                                                                            \
-    void open(const string& path, _Ios_Openmode mode) { open(path.data, mode); } \
-    void close() { this->setstate(buffer_.close() != nullptr ? Good : Failed); } \
-    bool is_open() { return buffer_.is_open(); }                                 \
-    [[nodiscard]] bool is_open() const { return buffer_.is_open(); }             \
-    [[nodiscard]] const void* rdbuf() const { return &buffer_; }                 \
-                                                                                 \
-   private:                                                                      \
-    basic_filebuf<Char, Traits> buffer_;                                         \
-  };                                                                             \
+#define FILE_STREAM(Name, Base, own_mode)                                                    \
+  template <class Char, class Traits>                                                        \
+  class Name : public Base<Char, Traits> {                                                   \
+   public:                                                                                   \
+    Name() { this->init(&buffer_); }                                                         \
+    Name(const char* path, _Ios_Openmode mode) {                                             \
+      this->init(&buffer_);                                                                  \
+      open(path, mode);                                                                      \
+    }                                                                                        \
+    Name(const string& path, _Ios_Openmode mode) {                                           \
+      this->init(&buffer_);                                                                  \
+      open(path, mode);                                                                      \
+    }                                                                                        \
+    ~Name() override {}                                                                      \
+    void open(const char* path, _Ios_Openmode mode) {                                        \
+      this->clear(buffer_.open(path, _Ios_Openmode(mode | (own_mode))) != nullptr ? Good     \
+                                                                                  : Failed); \
+    }                                                                                        \
+    void open(const string& path, _Ios_Openmode mode) { open(path.data, mode); }             \
+    void close() { this->setstate(buffer_.close() != nullptr ? Good : Failed); }             \
+    bool is_open() { return buffer_.is_open(); }                                             \
+    [[nodiscard]] bool is_open() const { return buffer_.is_open(); }                         \
+    [[nodiscard]] const void* rdbuf() const { return &buffer_; }                             \
+                                                                                             \
+   private:                                                                                  \
+    basic_filebuf<Char, Traits> buffer_;                                                     \
+  };                                                                                         \
   template class Name<char, char_traits<char>>;
 
 #define STRING_STREAM(Name, Base)                                                                \
@@ -231,9 +233,9 @@ template class basic_istream<char, char_traits<char>>;
 template class basic_iostream<char, char_traits<char>>;
 template class basic_filebuf<char, char_traits<char>>;
 
-FILE_STREAM(basic_ifstream, basic_istream)
-FILE_STREAM(basic_ofstream, basic_ostream)
-FILE_STREAM(basic_fstream, basic_iostream)
+FILE_STREAM(basic_ifstream, basic_istream, Plain)
+FILE_STREAM(basic_ofstream, basic_ostream, Output)
+FILE_STREAM(basic_fstream, basic_iostream, Plain)
 
 inline namespace __cxx11 {
 

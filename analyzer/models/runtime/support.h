@@ -35,6 +35,8 @@ void __vramfit_invoke(const void* function, int count, void** arguments);
 int __vramfit_default_team_size();
 int __vramfit_gpu_count();
 
+/// Returns whether it succeeds.
+bool __vramfit_open_file(void* cursor, const char* path, int mode);
 long __vramfit_read_position(void* stream);
 long __vramfit_write_position(void* stream);
 

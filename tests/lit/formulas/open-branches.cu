@@ -3,7 +3,7 @@
 // RUN: %check %s --args 5 | FileCheck %s --implicit-check-not error:
 // CHECK: cannot determine whether it fits
 #include <cstdio>
-#include <cstdlib>
+#include "../Inputs/chance.h"
 
 int main(int, char** argv) {
   const int turns = std::atoi(argv[1]);

@@ -17,6 +17,7 @@
 #include <random>
 #include <sstream>
 
+#include "../Inputs/chance.h"
 #include "Inputs/claims.h"
 
 struct Settings {

@@ -13,7 +13,7 @@
 // That an input could be too large is no finding.
 // RUN: %check %s | %expect %s --check-prefix OPEN
 // OPEN: depends on its input
-#include <cstdlib>
+#include "../Inputs/chance.h"
 
 int main(int argc, char** argv) {
   if (argc < 3) return 1;

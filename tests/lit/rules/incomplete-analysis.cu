@@ -7,7 +7,7 @@
 // RUN: %check %s --args quiet | %expect %s --check-prefix QUIET --implicit-check-not note:
 // QUIET: fits h100
 #include <cstdio>
-#include <cstdlib>
+#include "../Inputs/chance.h"
 
 void defined_elsewhere();
 

@@ -13,7 +13,7 @@
 // RUN: %check %s --args "grow 0" | %expect %s --implicit-check-not [leak] --check-prefix QUIET
 // QUIET: h100
 #include <cstdio>
-#include <cstdlib>
+#include "../Inputs/chance.h"
 #include <vector>
 
 constexpr size_t mib = 1 << 20;

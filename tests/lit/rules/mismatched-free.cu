@@ -11,7 +11,7 @@
 // Each turn releases its own block, however the loop is left.
 // RUN: %check %s --args turns | %expect %s --check-prefix FITS
 // FITS: fits h100
-#include <cstdlib>
+#include "../Inputs/chance.h"
 
 struct Owner {
   void* data;

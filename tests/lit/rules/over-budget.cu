@@ -9,7 +9,7 @@
 // MAYBE: warning: total of up to 5.5 GiB may exceed the budget of 5.0 GiB
 // MAYBE: cannot determine
 // USAGE: --budget takes a size such as 128GiB, not 'lots'
-#include <cstdlib>
+#include "../Inputs/chance.h"
 
 int main(int argc, char**) {
   void *index, *vectors, *scratch;

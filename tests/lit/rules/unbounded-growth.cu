@@ -12,7 +12,7 @@
 // RUN: %check %s --args owner | %expect %s --check-prefix QUIET
 // QUIET: h100
 #include <cstdio>
-#include <cstdlib>
+#include "../Inputs/chance.h"
 #include <map>
 #include <memory>
 #include <string>

@@ -18,5 +18,4 @@ extern "C" int cudaFree(void* block) {
   return 0;
 }
 
-__attribute__((constructor)) static void start() { srand(atoi(getenv("SETTING"))); }
 __attribute__((destructor)) static void finish() { printf("%zu", peak); }

@@ -63,7 +63,9 @@ void add_comparison(const Program& program, const Scenario& scenario, const Rout
                     Result& result) {
   explain(program, scenario, route, result);
   // The comparison needs the formulas, which come after the rules.
-  if (!result.comparison || !bloat::is_bloated(*result.comparison, result.target)) return;
+  const auto& comparison = result.comparison;
+  if (!comparison || (comparison->cpu.peak.max && !bloat::is_bloated(*comparison, result.target)))
+    return;
   std::ranges::copy_if(
       check_rules({result.footprint, result.estimate, result.target, result.comparison.get()}),
       std::back_inserter(result.findings),

@@ -68,9 +68,16 @@ std::string_view help_for(Reason reason) {
 }
 
 void check(const RuleInput& in, Findings& out) {
-  if (in.comparison == nullptr || !bloat::is_bloated(*in.comparison, in.target)) return;
+  if (in.comparison == nullptr) return;
   const bloat::Comparison& comparison = *in.comparison;
   const bool is_named = !comparison.cpu.name.empty();
+  if (is_named && !comparison.cpu.peak.max) {
+    out.push_back(
+        {.message = fmt::format("the CPU path `{}` cannot be compared: its peak is {}",
+                                comparison.cpu.name, to_string(comparison.cpu.peak)),
+         .help = "give its inputs with `--args` or `--set`, and every file that it calls"});
+  }
+  if (!bloat::is_bloated(comparison, in.target)) return;
   if (!is_named && comparison.explained() < least_explained) return;
   Finding finding{.severity = is_named ? Severity::Warning : Severity::Note,
                   .message = message_of(comparison)};

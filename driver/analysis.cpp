@@ -51,7 +51,12 @@ Result result_of(InputStudy& study, const Scenario& scenario, const Route& route
   if (route.settings != scenario.settings) study.input_names();
   result.footprint = study.execute(route.settings);
   if (target.os == Os::Windows) {
-    result.footprint.assumptions.emplace_back("`long` has 64 bits, as on Linux");
+    result.footprint.assumptions.emplace_back(
+        "`long` has 32 bits in the program's own code, but each `#if` goes as it does on Linux");
+  }
+  if (!scenario.declared.empty()) {
+    result.footprint.assumptions.emplace_back(
+        "the functions that vramfit.toml declares do what it says");
   }
   result.estimate = estimate(result.footprint, target);
   result.findings = check_rules({result.footprint, result.estimate, target});
@@ -108,6 +113,7 @@ Program load_program(CompileRequest request) {
 }
 
 Result analyse(const Program& program, const Scenario& scenario) {
+  declare_functions(program, scenario.declared);
   std::list<InputStudy> studies;
   const Route route = gpu_route(program, scenario, scenario.entry);
   studies.emplace_back(program, route.request);
@@ -118,6 +124,7 @@ Result analyse(const Program& program, const Scenario& scenario) {
 }
 
 std::vector<Result> analyse_fully(const Program& program, const Scenario& scenario) {
+  declare_functions(program, scenario.declared);
   const std::vector<Route> routes = routes_of(program, scenario);
   std::list<InputStudy> studies;
   for (const Route& route : routes) studies.emplace_back(program, route.request);

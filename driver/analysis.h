@@ -7,6 +7,7 @@
 #include "analyzer/exec/execute.h"
 #include "analyzer/footprint/input_error.h"
 #include "analyzer/frontend/compile.h"
+#include "analyzer/frontend/declared_functions.h"
 #include "report/report.h"
 
 namespace vramfit {
@@ -34,6 +35,7 @@ struct Scenario {
   std::string gpu_entry{};
   /// The CPU path as a run of its own, from `analyse_cpu_path`.
   std::shared_ptr<const bloat::CpuPath> cpu_path{};
+  std::vector<DeclaredFunction> declared{};
   bool explains = false;  ///< Fills in `Result::explanation`.
   std::shared_ptr<const verifier::Recording> measured{};
 };

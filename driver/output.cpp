@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
@@ -22,6 +23,25 @@ std::error_code write_to(std::ostream&& stream, std::string_view text) {
                                       : std::error_code(errno, std::generic_category());
 }
 
+/// Puts off the signals that would end the process while a draft exists.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    // Past a limit on file sizes, a write then fails as it does on a full disk.
+    signal(SIGXFSZ, SIG_IGN);
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int each : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, each);
+    sigprocmask(SIG_BLOCK, &held, &before_);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 std::error_code replace_file(const fs::path& path, std::string_view text) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
@@ -30,6 +50,7 @@ std::error_code replace_file(const fs::path& path, std::string_view text) {
     return write_to(std::ofstream(path), text);
   const fs::path target = fs::weakly_canonical(path, error);
   if (error) return error;
+  const HeldSignals held;
   const fs::path draft = fmt::format("{}.{}.tmp", target.string(), getpid());
   error = write_to(std::ofstream(draft), text);
   if (!error && fs::exists(status)) fs::permissions(draft, status.permissions(), error);

@@ -40,6 +40,7 @@ std::vector<Job> jobs_of(const AnalysisOptions& options, const Task& task) {
     job.scenario.arguments = arguments_of(*options.measured);
   job.scenario.entry = job.settings.entry;
   job.scenario.explains = options.explains;
+  job.scenario.declared = options.configuration.functions;
   job.scenario.settings = job.settings.inputs;
   job.scenario.input_folder = job.settings.read_inputs.value_or("");
   job.scenario.cpu_entry = job.settings.cpu_entry;
@@ -61,8 +62,10 @@ Job with_cpu_path(const AnalysisOptions& options, Job job) {
   return job;
 }
 
-CompileRequest sources_of(const Assembly& assembly, const project::Workspace& workspace) {
+CompileRequest sources_of(const Assembly& assembly, const project::Workspace& workspace,
+                          const Target& target) {
   CompileRequest sources = workspace.request_for(assembly.members);
+  sources.for_windows = target.os == Os::Windows;
   for (const Assembly::Doubt& doubt : assembly.doubts) sources.omissions.push_back(doubt.omission);
   return sources;
 }
@@ -167,7 +170,9 @@ class SelectionRun {
       if (assembly.members.empty() && !assembly.doubts.empty()) {
         throw InputError("it needs " + assembly.doubts.front().omission.what);
       }
-      analyse_program(task, assembly, sources_of(assembly, workspace));
+      // A task's jobs differ in their device alone.
+      const Target target = jobs_of(options_, task).front().scenario.target;
+      analyse_program(task, assembly, sources_of(assembly, workspace, target));
     } catch (const std::exception& error) {
       if (plan_.is_plain() || is_mistake_of_user_) throw;
       add_failure(task, error.what());
@@ -303,7 +308,8 @@ Job job_of_scenario(const AnalysisOptions& options, const std::string& name, con
   project::Workspace& workspace = plan.workspace(*task.scenario);
   Job job = jobs_of(only, task).front();
   job.scenario.target = target;
-  job.sources = lasting(sources_of(workspace.assemble(*task.candidate), workspace), options);
+  job.sources =
+      lasting(sources_of(workspace.assemble(*task.candidate), workspace, target), options);
   return job;
 }
 

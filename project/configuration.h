@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analyzer/exec/input_book.h"
+#include "analyzer/frontend/declared_functions.h"
 #include "analyzer/target/target.h"
 #include "rules/rule.h"
 
@@ -74,7 +75,8 @@ struct Configuration {
   std::map<std::string, std::optional<Severity>, std::less<>> severities;
   std::vector<std::string> excluded_paths;     ///< Patterns, from `folder`.
   std::vector<std::string> excluded_programs;  ///< Patterns.
-  std::vector<NamedScenario> scenarios;        ///< In the order of the file.
+  std::vector<DeclaredFunction> functions;
+  std::vector<NamedScenario> scenarios;  ///< In the order of the file.
 };
 
 /// `upper`, with what it leaves open taken from `lower`.

@@ -18,6 +18,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr std::size_t largest_file = std::size_t{1} << 20;
+constexpr int most_arguments = 64;
 
 /// A key of the file with its value, which it reads as one type or refuses with its line.
 class Setting {
@@ -248,6 +249,38 @@ void read_rules(const Setting& table, Configuration& configuration) {
   table.read_table(handlers, "rule");
 }
 
+/// The file counts from 1.
+unsigned read_argument(const Setting& value) {
+  if (value.number() < 1 || value.number() > most_arguments)
+    value.expect(fmt::format("an argument's number, from 1 to {}", most_arguments));
+  return value.number() - 1;
+}
+
+void read_allocator(const Setting& table, std::vector<DeclaredFunction>& functions) {
+  DeclaredFunction allocator{table.key(), DeclaredFunction::Role::Allocates};
+  Words releases;
+  unsigned released = 0;
+  table.read_table(
+      {{"size",
+        [&](const Setting& value) {
+          for (const Setting& each : value.elements())
+            allocator.sizes.push_back(read_argument(each));
+        }},
+       {"pointer", [&](const Setting& value) { allocator.pointer = read_argument(value); }},
+       {"memory",
+        [&](const Setting& value) {
+          allocator.space = value.choice<Space>(
+              {{"device", Space::Device}, {"managed", Space::Managed}, {"pinned", Space::Pinned}});
+        }},
+       {"release", [&](const Setting& value) { releases = value.texts(); }},
+       {"release_pointer", [&](const Setting& value) { released = read_argument(value); }}});
+  if (allocator.sizes.empty())
+    table.refuse(fmt::format("the allocator `{}` needs `size`", allocator.name));
+  functions.push_back(allocator);
+  for (const std::string& name : releases)
+    functions.push_back({name, DeclaredFunction::Role::Releases, allocator.space, released});
+}
+
 void read_root(const Setting& root, Configuration& into) {
   // First, since another version has other keys.
   for (const Setting& member : root.members()) {
@@ -270,6 +303,14 @@ void read_root(const Setting& root, Configuration& into) {
         [&](const Setting& value) { into.regression_threshold = value.threshold(); }},
        {"exclude", [&](const Setting& value) { into.excluded_paths = value.texts(); }},
        {"exclude_programs", [&](const Setting& value) { into.excluded_programs = value.texts(); }},
+       {"harmless",
+        [&](const Setting& value) {
+          for (const std::string& name : value.texts()) into.functions.push_back({name});
+        }},
+       {"allocators",
+        [&](const Setting& value) {
+          for (const Setting& each : value.members()) read_allocator(each, into.functions);
+        }},
        {"rules", [&](const Setting& value) { read_rules(value, into); }},
        {"scenarios", [&](const Setting& value) { read_scenarios(value, into.scenarios); }}}));
 }

@@ -15,6 +15,9 @@ endfunction()
 
 vramfit_unit_test(expr vramfit_footprint)
 vramfit_unit_test(models vramfit_models)
+vramfit_unit_test(cusparse_sizes vramfit_models)
+target_compile_definitions(cusparse_sizes_test PRIVATE
+  VRAMFIT_MEASURED="${CMAKE_CURRENT_SOURCE_DIR}/data/cusparse-h100.txt")
 vramfit_unit_test(frontend vramfit_frontend vramfit_llvm)
 vramfit_unit_test(cache vramfit_frontend vramfit_llvm)
 vramfit_unit_test(describe vramfit_frontend vramfit_llvm)

@@ -14,6 +14,7 @@ constexpr Integer largest_own_buffer = 1 << 16;
 
 bool is_chosen_by_user(const Cause& cause) {
   return cause.kind == Cause::Kind::Argument || cause.kind == Cause::Kind::File ||
+         cause.kind == Cause::Kind::Library ||
          (cause.kind == Cause::Kind::Environment && cause.what.starts_with('$'));
 }
 

@@ -5,10 +5,11 @@ set(lowering annotate.cpp cache.cpp call_notes.cpp clang_command.cpp clang_run.c
              file_view.cpp notes.cpp parse.cpp precompile.cpp precompiled_headers.cpp repair.cpp
              scopes.cpp source_queries.cpp spelling.cpp syntax.cpp transcript.cpp translate.cpp
              translation.cpp translator.cpp element_types.cpp)
-set(preludes prelude.inc cuda_prelude.inc)
+list(APPEND lowering expansion_guard.cpp windows_branches.cpp windows_long.cpp windows_text.cpp)
+set(preludes prelude.inc cuda_prelude.inc windows_prelude.inc stand_ins/mpi.h)
 
 add_library(vramfit_frontend ${lowering} child_processes.cpp compile.cpp cuda_headers.cpp
-                             describe.cpp device_link.cpp flags.cpp include_scanner.cpp
+                             declared_functions.cpp describe.cpp device_link.cpp flags.cpp include_scanner.cpp
                              kernel_survey.cpp link.cpp program.cpp source.cpp)
 vramfit_embed(vramfit_frontend preludes ${preludes})
 target_link_libraries(vramfit_frontend PUBLIC vramfit_footprint PRIVATE vramfit_llvm ${CLANG_CPP})
@@ -20,7 +21,7 @@ target_compile_definitions(
 target_compile_options(vramfit_frontend PRIVATE -O1)
 
 file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.h)
-list(REMOVE_ITEM headers compile.h device_link.h kernel.h kernel_survey.h link.h program.h)
+list(REMOVE_ITEM headers compile.h declared_functions.h device_link.h kernel.h kernel_survey.h link.h program.h)
 set(version)
 foreach(file IN LISTS lowering preludes headers)
   file(SHA256 ${CMAKE_CURRENT_SOURCE_DIR}/${file} digest)

@@ -24,6 +24,9 @@ namespace {
 
 enum ExitStatus { Succeeded = 0, Failed = 10, OutOfMemory = 11 };
 
+/// Where a child writes its result.
+constexpr int result_descriptor = 3;
+
 struct Child {
   size_t index = 0;
   pid_t id = 0;
@@ -39,7 +42,8 @@ void restrict_this_process(const ProcessLimits& limits) {
   };
   lower(RLIMIT_CORE, 0);
   lower(RLIMIT_CPU, limits.processor_time.count());
-  lower(RLIMIT_AS, limits.memory_bytes);
+  // AddressSanitizer reserves terabytes.
+  if (!LLVM_ADDRESS_SANITIZER_BUILD) lower(RLIMIT_AS, limits.memory_bytes);
   alarm(limits.wall_time.count());
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // A cache entry that passes a limit on file sizes is just not stored.
@@ -62,12 +66,16 @@ void prefer_huge_pages() {
   std::free(heap);
 }
 
+[[noreturn]] void end_with(const TaskResult& result) {
+  llvm::raw_fd_ostream(result_descriptor, true) << result.text;
+  _exit(result.succeeded ? Succeeded : Failed);
+}
+
 /// `noexcept`, since an exception must not unwind into the parent's code.
 [[noreturn]] void work(const std::function<TaskResult(size_t)>& task, size_t index,
                        int output) noexcept {
-  const TaskResult result = task(index);
-  llvm::raw_fd_ostream(output, true) << result.text;
-  _exit(result.succeeded ? Succeeded : Failed);
+  dup2(output, result_descriptor);
+  end_with(task(index));
 }
 
 Child start(size_t index, const ProcessLimits& limits,
@@ -113,6 +121,8 @@ bool read_more(int output, std::string& text) {
 }
 
 }  // namespace
+
+void abandon_task(const std::string& why) { end_with({false, why}); }
 
 std::vector<TaskResult> run_in_children(size_t count, unsigned jobs, const ProcessLimits& limits,
                                         const std::function<TaskResult(size_t)>& task,

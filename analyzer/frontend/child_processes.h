@@ -27,4 +27,7 @@ std::vector<TaskResult> run_in_children(size_t count, unsigned jobs, const Proce
                                         const std::function<TaskResult(size_t)>& task,
                                         const std::function<void(size_t)>& on_end = {});
 
+/// Fails the task that this process runs, from inside code that has no way to return.
+[[noreturn]] void abandon_task(const std::string& why);
+
 }  // namespace vramfit

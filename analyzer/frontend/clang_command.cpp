@@ -65,9 +65,12 @@ Words clang_arguments(const Source& source, DevicePass pass) {
     append(words, {"--driver-mode=g++", "-std=" + flags.cxx_standard});
   }
   append(words, {"-include", built_in("prelude.inc")});
+  if (flags.for_windows) append(words, {"-include", built_in("windows_prelude.inc")});
   append(words, flags.dialect);
   append(words, flags.preprocessor);
   append(words, {"-isystem", source.cuda_headers, "-isystem", source.cuda_headers / "cccl"});
+  // For the headers that stand in for missing ones.
+  append(words, {"-idirafter", built_in("")});
   words.push_back(source.path);
   return words;
 }

@@ -7,14 +7,16 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/Support/BuryPointer.h>
 
+#include "analyzer/frontend/expansion_guard.h"
 #include "analyzer/frontend/source_queries.h"
 #include "analyzer/frontend/transcript.h"
 
 namespace vramfit {
 namespace {
 
-std::vector<std::unique_ptr<clang::ASTConsumer>> only(std::unique_ptr<clang::ASTConsumer> one) {
+std::vector<std::unique_ptr<clang::ASTConsumer>> guarded(std::unique_ptr<clang::ASTConsumer> one) {
   std::vector<std::unique_ptr<clang::ASTConsumer>> all;
+  all.push_back(make_expansion_guard());
   all.push_back(std::move(one));
   return all;
 }
@@ -23,7 +25,7 @@ std::vector<std::unique_ptr<clang::ASTConsumer>> only(std::unique_ptr<clang::AST
 class HostView : public clang::MultiplexConsumer {
  public:
   HostView(std::unique_ptr<clang::ASTConsumer> consumer, const Repairs& repairs)
-      : MultiplexConsumer(only(std::move(consumer))), repairs_(repairs) {}
+      : MultiplexConsumer(guarded(std::move(consumer))), repairs_(repairs) {}
 
   /// The user's device code is parsed for its static variables, as long as it compiles.
   bool shouldSkipFunctionBody(clang::Decl* decl) override {
@@ -81,7 +83,7 @@ class HostView : public clang::MultiplexConsumer {
 class DeviceView : public clang::MultiplexConsumer {
  public:
   DeviceView(std::unique_ptr<clang::ASTConsumer> consumer, DevicePass pass, const Repairs& repairs)
-      : MultiplexConsumer(only(std::move(consumer))), pass_(pass), repairs_(repairs) {}
+      : MultiplexConsumer(guarded(std::move(consumer))), pass_(pass), repairs_(repairs) {}
 
   /// Host code matters for the kernels that it instantiates.
   bool shouldSkipFunctionBody(clang::Decl* decl) override {

@@ -22,6 +22,7 @@ struct Compilation {
   DevicePass pass = DevicePass::None;
   /// Where the start of `text` is precompiled: its `Precompiled::user_declarations`.
   std::optional<llvm::StringRef> preamble{};
+  bool narrows_long = false;
 };
 
 /// Shows `consumer` what the host, or the GPU, needs of a file.

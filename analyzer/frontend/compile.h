@@ -26,6 +26,7 @@ struct CompileRequest {
   /// nvcc's or Clang's, for every file. They follow a command's own, and start at the working
   /// directory.
   std::vector<std::string> flags;
+  bool for_windows = false;  ///< Gives `long` 32 bits.
   std::optional<std::filesystem::path> cuda_path;
   std::optional<std::filesystem::path> cache_dir;  ///< Empty turns the cache off.
   unsigned jobs = 0;                               ///< Zero is one for each core.

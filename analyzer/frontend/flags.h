@@ -22,6 +22,7 @@ struct Flags {
   bool relocatable = false;
   bool extended_lambdas = false;
   bool relaxed_constexpr = false;
+  bool for_windows = false;  ///< From the request; no flag sets it.
 };
 
 /// An absolute path, made relative if it lies under the working directory.

@@ -16,6 +16,7 @@
 #include "analyzer/frontend/precompile.h"
 #include "analyzer/frontend/source_queries.h"
 #include "analyzer/frontend/transcript.h"
+#include "analyzer/frontend/windows_long.h"
 
 namespace vramfit {
 namespace {
@@ -29,6 +30,7 @@ class LowerAction : public clang::ASTFrontendAction {
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef file) override {
+    if (compilation_.narrows_long) narrow_long(compiler.getPreprocessor());
     record_headers(compiler.getPreprocessor(), transcript_);
     if (!compilation_.preamble) record_tokens(compiler.getPreprocessor(), transcript_);
     auto generator = clang::CreateLLVMCodeGen(compiler, file, llvm_context_);

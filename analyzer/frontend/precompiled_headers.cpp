@@ -142,8 +142,8 @@ Compilation PrecompiledHeaders::with_prelude(const Compilation& plain) {
 
 std::optional<Compilation> PrecompiledHeaders::with_preamble(const Compilation& base,
                                                              bool may_build) {
-  // C's headers are quickly read.
-  if (source_.language == Language::C) return std::nullopt;
+  // C's headers are quickly read, and a preamble would hold the program's own with a wide `long`.
+  if (source_.language == Language::C || base.narrows_long) return std::nullopt;
   llvm::StringSet<> known;
   if (prelude_) known.insert_range(items_of(prelude_->part(HeaderNames)));
   const size_t size = IncludeScanner(files_).preamble_size(source_, std::move(known));

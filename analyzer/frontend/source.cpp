@@ -5,6 +5,7 @@
 
 #include "analyzer/footprint/input_error.h"
 #include "analyzer/frontend/file_view.h"
+#include "analyzer/frontend/windows_text.h"
 
 namespace vramfit {
 namespace {
@@ -64,6 +65,8 @@ std::vector<SourceCommand> commands_of(const CompileRequest& request) {
 Source read_source(const SourceCommand& command, const CompileRequest& request, FileView& files) {
   Source source;
   source.flags = read_flags(request.flags, {}, read_flags(command.flags, command.directory));
+  source.flags.for_windows = request.for_windows;
+  if (request.for_windows) narrow_long_in_macros(source.flags.preprocessor);
   source.path = command.directory / command.file;
   // Clang would take it for a flag.
   if (source.path.starts_with('-')) source.path = "./" + source.path;

@@ -5,6 +5,8 @@
 #include <clang/Lex/Lexer.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "analyzer/frontend/windows_long.h"
+
 namespace vramfit {
 namespace {
 
@@ -113,7 +115,7 @@ std::string Speller::written(const clang::Expr* expr) const {
                                   context_.getSourceManager(), context_.getLangOpts());
   if (source.contains("//") || source.contains("/*")) return "";
   llvm::SmallVector<llvm::StringRef> words;
-  llvm::SplitString(source, words);
+  llvm::SplitString(as_written(source, expr->getBeginLoc(), context_.getSourceManager()), words);
   return llvm::join(words, " ");
 }
 

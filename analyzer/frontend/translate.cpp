@@ -38,8 +38,8 @@ TaskResult compile_with_headers(const Source& source, const Compilation& plain,
 Translation translate(const Source& source, DevicePass pass, const Workshop& workshop) {
   const ClangCommand command = make_command(source, pass, workshop.files);
   if (!command.invocation) return {{false, command.error}, {}};
-  const Compilation plain{command.invocation, new RecordingFileSystem(workshop.files), source.text,
-                          pass};
+  Compilation plain{command.invocation, new RecordingFileSystem(workshop.files), source.text, pass};
+  plain.narrows_long = source.flags.for_windows;
   const TaskResult result = workshop.headers ? compile_with_headers(source, plain, workshop)
                                              : compile_with_repairs(plain);
   return {result, plain.files->dependencies()};

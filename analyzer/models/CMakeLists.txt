@@ -1,7 +1,8 @@
 add_library(vramfit_models
   c_files.cpp c_math.cpp c_printf.cpp c_scanf.cpp c_strings.cpp cuda_arrays.cpp cuda_context.cpp
   cuda_copies.cpp cuda_device.cpp cuda_graphs.cpp cuda_kernels.cpp cuda_memory.cpp cuda_pools.cpp
-  cuda_streams.cpp cufft.cpp cxx_library.cpp format.cpp gpu_libraries.cpp gpu_state.cpp
+  cuda_streams.cpp cufft.cpp cusparse.cpp cusparse_sizes.cpp library_sizes.cpp mpi.cpp
+  cxx_library.cpp format.cpp gpu_libraries.cpp gpu_state.cpp
   cuda_launch.cpp cuda_limits.cpp device_functions.cpp
   opencl_commands.cpp opencl_memory.cpp opencl_objects.cpp opencl_queries.cpp
   host_memory.cpp models.cpp names.cpp process.cpp runtime_support.cpp stream.cpp stream_input.cpp

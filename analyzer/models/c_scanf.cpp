@@ -48,6 +48,14 @@ T parse(const char* text, char** end, int base) {
     return std::strtof(text, end);
   } else if constexpr (std::is_same_v<T, double>) {
     return std::strtod(text, end);
+  } else if constexpr (sizeof(T) == 4) {
+    // As on Windows, where `strtoul` also takes a negative number, and wraps it.
+    const long long number = std::strtoll(text, end, base);
+    const long long high = std::numeric_limits<T>::max();
+    const long long low = std::is_signed_v<T> ? -high - 1 : -high;
+    if (low <= number && number <= high) return static_cast<T>(number);
+    errno = ERANGE;
+    return static_cast<T>(number < 0 && std::is_signed_v<T> ? low : high);
   } else if constexpr (std::is_signed_v<T>) {
     return std::strtoll(text, end, base);
   } else {
@@ -253,6 +261,9 @@ constexpr Row rows[] = {
     {"atof", 1, convert_plain<double>},
     {"strtol|strtoll|strtoimax", 3, convert_with_end<long long>},
     {"strtoul|strtoull|strtoumax", 3, convert_with_end<unsigned long long>},
+    {"__vramfit_atol32", 1, convert_plain<int>},
+    {"__vramfit_strtol32", 3, convert_with_end<int>},
+    {"__vramfit_strtoul32", 3, convert_with_end<unsigned>},
     {"strtof", 2, convert_with_end<float>},
     {"strtod", 2, convert_with_end<double>},
     {"sscanf|vsscanf", 2, scan_text},

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "analyzer/models/gpu_state.h"
+#include "analyzer/models/library_sizes.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
@@ -17,6 +18,8 @@ constexpr Integer own_work_area_offset = 12;
 /// cuFFT documents a work area of at most eight complex numbers for each point.
 constexpr Integer worst_case_factor = 8;
 constexpr Integer module_bytes = 32 * mib;
+/// The most points that a transform in one dimension was measured to do without a work area.
+constexpr Integer most_points_in_place = 1 << 14;
 
 Value entry_of(Call& call, const Expr& plan) {
   const Value slot = call.variable("cuFFT plans");
@@ -42,22 +45,27 @@ void create(Call& call) {
 struct Transform {
   Expr points;
   Expr batch;
-  Expr complex_bytes;
+  Expr type;  ///< A `cufftType`.
+  Expr rank;
+  bool is_packed = true;  ///< It has no strides of its own.
 };
 
-/// The types from `CUFFT_Z2Z` up are of double precision.
-Expr complex_bytes(const Expr& type) { return select(less(type, 0x69), 8, 16); }
+// `CUFFT_C2C` and `CUFFT_Z2Z`. The types from the second up are of double precision.
+constexpr Integer single_complex = 0x29;
+constexpr Integer double_complex = 0x69;
+
+Expr complex_bytes(const Expr& type) { return select(less(type, double_complex), 8, 16); }
 
 Transform one_dimension(Call& call) {
-  return {call.integer(1), call.integer(3), complex_bytes(call.integer(2))};
+  return {call.integer(1), call.integer(3), call.integer(2), 1};
 }
 
 Transform two_dimensions(Call& call) {
-  return {call.integer(1) * call.integer(2), 1, complex_bytes(call.integer(3))};
+  return {call.integer(1) * call.integer(2), 1, call.integer(3), 2};
 }
 
 Transform three_dimensions(Call& call) {
-  return {call.integer(1) * call.integer(2) * call.integer(3), 1, complex_bytes(call.integer(4))};
+  return {call.integer(1) * call.integer(2) * call.integer(3), 1, call.integer(4), 3};
 }
 
 Expr product_of_sizes(Call& call, unsigned bytes) {
@@ -72,31 +80,57 @@ Expr product_of_sizes(Call& call, unsigned bytes) {
 }
 
 Transform many(Call& call) {
-  return {product_of_sizes(call, call.arg_bytes(10)), call.integer(10),
-          complex_bytes(call.integer(9))};
+  return {product_of_sizes(call, call.arg_bytes(10)), call.integer(10), call.integer(9),
+          call.integer(1), call.arg(3).is_null() && call.arg(6).is_null()};
 }
 
-Transform many_typed(Call& call) { return {product_of_sizes(call, 8), call.integer(11), 16}; }
+Transform many_typed(Call& call) {
+  return {product_of_sizes(call, 8), call.integer(11), double_complex, call.integer(1), false};
+}
 
-Expr up_to(Call& call, const Expr& bound, std::string_view what) {
-  const Expr most = max(bound, 0);
-  return min(call.unknown(call.cause(Cause::Kind::Library, what), {0, most.range().high}), most);
+/// Of one transform of the batch, as complex numbers.
+Expr data_bytes(const Transform& transform) {
+  return max(transform.points * complex_bytes(transform.type), 0);
+}
+
+/// Whether it was measured: its sides are powers of two, which need the least room.
+bool is_simple(Call& call, const Transform& transform) {
+  const Integer points = transform.points.constant().value_or(0);
+  if (!is_measured_target(call) || !transform.is_packed || points < 2 ||
+      (points & (points - 1)) != 0)
+    return false;
+  call.assume("cuFFT 12.0 takes the memory that it was measured to on compute capability 9");
+  return true;
+}
+
+Expr any_work_area(Call& call, const Transform& transform, Integer factor) {
+  return somewhere_in(call, {0, factor * data_bytes(transform) * transform.batch},
+                      "the work area that cuFFT chooses");
 }
 
 Expr work_area(Call& call, const Transform& transform) {
-  return up_to(call,
-               worst_case_factor * transform.points * transform.batch * transform.complex_bytes,
-               "the work area that cuFFT chooses");
+  if (!is_simple(call, transform)) return any_work_area(call, transform, worst_case_factor);
+  const bool is_complex =
+      transform.type == Expr(single_complex) || transform.type == Expr(double_complex);
+  if (!is_complex || transform.rank != Expr(1)) return any_work_area(call, transform, 1);
+  return select(less(most_points_in_place, transform.points),
+                data_bytes(transform) * max(transform.batch, 0), 0);
+}
+
+Expr table_bytes(Call& call, const Transform& transform) {
+  Expr most = module_bytes;
+  if (!is_simple(call, transform)) {
+    call.assume("a cuFFT plan's tables take at most 8 times one transform's data, plus 32 MiB");
+    most = most + worst_case_factor * data_bytes(transform);
+  }
+  return somewhere_in(call, {0, most}, "the tables of a cuFFT plan");
 }
 
 /// Returns the size of the work area.
 Expr build_plan(Call& call, const Expr& plan, const Transform& transform, const CallShape& shape) {
-  call.assume("a cuFFT plan's tables take at most 8 times one transform's data, plus 32 MiB");
   const Value entry = entry_of(call, plan);
   const Expr work = work_area(call, transform);
-  const Expr tables =
-      up_to(call, worst_case_factor * transform.points * transform.complex_bytes + module_bytes,
-            "the tables of a cuFFT plan");
+  const Expr tables = table_bytes(call, transform);
   const Expr automatic = equal(load_int(call, entry, own_work_area_offset), 0);
   call.store(entry, allocate_for_library(call, tables + select(automatic, work, 0), shape), 8);
   succeed(call);
@@ -112,6 +146,12 @@ template <Transform (*transform)(Call&), int size_from_end = 1>
 void make_plan(Call& call) {
   const Expr work = build_plan(call, call.integer(0), transform(call), {});
   store_if_wanted(call, call.arg(call.arity() - size_from_end), call.to_value(work, 8), 8);
+}
+
+template <Transform (*transform)(Call&)>
+void get_size(Call& call) {
+  call.store_integer(call.arg(call.arity() - 1), work_area(call, transform(call)), 8);
+  succeed(call);
 }
 
 void set_auto_allocation(Call& call) {
@@ -145,11 +185,16 @@ constexpr Row rows[] = {
     {"cufftMakePlan3d", 6, make_plan<three_dimensions>, Trait::Allocates},
     {"cufftMakePlanMany|cufftMakePlanMany64", 12, make_plan<many>, Trait::Allocates},
     {"cufftXtMakePlanMany", 14, make_plan<many_typed, 2>, Trait::Allocates},
+    {"cufftGetSize1d", 5, get_size<one_dimension>},
+    {"cufftGetSize2d", 5, get_size<two_dimensions>},
+    {"cufftGetSize3d", 6, get_size<three_dimensions>},
+    {"cufftGetSizeMany|cufftGetSizeMany64", 12, get_size<many>},
+    {"cufftGetSize|cufftXtGetSizeMany|cufftEstimate*", 2, report_workspace<8>},
     {"cufftSetAutoAllocation", 2, set_auto_allocation},
     {"cufftDestroy", 1, destroy},
     {"cufftExec?2?|cufftXtExec", 3, execute},
     {"cufftSetStream|cufftSetWorkArea", 0, succeed},
-    {"cufftGetSize*|cufftXtGetSizeMany|cufftEstimate*|cufftGetVersion|cufftGetProperty", 0, query},
+    {"cufftGetVersion|cufftGetProperty", 0, query},
 };
 
 }  // namespace

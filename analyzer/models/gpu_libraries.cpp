@@ -1,29 +1,28 @@
-// cuBLAS, cuBLASLt, cuSPARSE, cuSOLVER, cuRAND and cuDNN.
+// cuBLAS, cuBLASLt, cuSOLVER, cuRAND, cuDNN, NCCL, and the allocators that users declare.
 
 #include <string>
-#include <vector>
 
 #include "analyzer/models/cuda_copies.h"
 #include "analyzer/models/gpu_state.h"
+#include "analyzer/models/library_sizes.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
 namespace {
 
 // Measured on cards of compute capability 9.
-constexpr Integer first_blas_handle = 68 * mib;
-constexpr Integer further_blas_handle = 64 * mib;
+constexpr Integer blas_handle = 64 * mib;
 constexpr Integer solver_handle = 96 * mib;
+/// What the first handle on a GPU takes beyond that, for cuBLAS and cuBLASLt.
+constexpr Integer blas_start = 4 * mib;
+constexpr Integer light_blas_start = 2 * mib;
+constexpr Integer least_cudnn_handle = 8 * mib;
+constexpr Integer largest_generator = 64 * mib;
 
 Expr at_most(Call& call, Integer bytes) {
   const std::string what = "the GPU memory that " + quoted_name(call) + " takes";
-  if (bytes != unbounded) call.assume(what + " is at most " + to_string(bytes / mib) + " MiB");
+  call.assume(what + " is at most " + to_string(bytes / mib) + " MiB");
   return call.unknown(call.cause(Cause::Kind::Library, what), {0, bytes});
-}
-
-Expr as_measured(Call& call, const Expr& bytes) {
-  if (property(call, "major") == Expr(9)) return bytes;
-  return at_most(call, 2 * bytes.range().high);
 }
 
 void give_handle(Call& call, const Expr& bytes) {
@@ -31,54 +30,32 @@ void give_handle(Call& call, const Expr& bytes) {
   succeed(call);
 }
 
+/// A handle of `own` bytes that needs `start` bytes more, less what earlier handles have taken.
+template <Integer own, Integer start>
 void create_blas(Call& call) {
-  Expr bytes = first_blas_handle;
+  Expr bytes = own + start;
   if (const auto gpu = ordinal(call, current_gpu(call))) {
-    const Value seen = gpu_variable(call, GpuState::Blas, *gpu);
-    bytes = select(equal(load_int(call, seen), 0), first_blas_handle, further_blas_handle);
-    call.store(seen, Value::known(1), 4);
+    const Value started = gpu_variable(call, GpuState::Blas, *gpu);
+    bytes = own + max(start - load_int(call, started), 0);
+    call.store_integer(started, max(load_int(call, started), start), 4);
   }
-  give_handle(call, as_measured(call, bytes));
+  give_handle(call, is_measured_target(call)
+                        ? bytes
+                        : at_most(call, 2 * std::max(own, blas_handle) + 2 * start));
 }
 
-void create_solver(Call& call) { give_handle(call, as_measured(call, solver_handle)); }
+void create_generator(Call& call) { give_handle(call, at_most(call, largest_generator)); }
 
-template <Integer most_bytes>
-void create_unmeasured(Call& call) {
-  give_handle(call, at_most(call, most_bytes));
-}
-
-void destroy(Call& call) {
-  call.release(call.arg(0), Family::Handle);
-  succeed(call);
+/// For a library that loads kernels, or takes buffers, as it goes.
+template <Integer least>
+void create_growing(Call& call) {
+  give_handle(call, own_memory(call, is_measured_target(call) ? least : 0));
 }
 
 /// The handle may be a host generator's, which holds no GPU memory.
 void destroy_generator(Call& call) {
   if (call.arg(0).has_object() && call.allocation_of(call.arg(0)) == nullptr) return succeed(call);
-  destroy(call);
-}
-
-void create_on_host(Call& call) {
-  call.store(call.arg(0), new_handle(call), 8);
-  succeed(call);
-}
-
-void compute(Call& call) {
-  std::vector<Value> roots;
-  for (unsigned index = 0; index < call.arity(); ++index) {
-    if (call.arg_bytes(index) == 8 && call.arg_real_bytes(index) == 0) {
-      roots.push_back(call.arg(index));
-    }
-  }
-  call.clobber_gpu_memory(roots, gpu_result(call));
-  succeed(call);
-}
-
-/// For functions that may also write to the host.
-void compute_and_report(Call& call) {
-  call.clobber_arguments(result_cause(call, Cause::Kind::Gpu));
-  compute(call);
+  destroy_handle(call);
 }
 
 void write_result(Call& call, Value pointer, const Expr& bytes) {
@@ -114,36 +91,84 @@ void generate(Call& call) {
   write_result(call, call.arg(1), element_bytes * call.size(2));
 }
 
-template <unsigned bytes>
-void report_workspace(Call& call) {
-  const CauseId cause =
-      call.cause(Cause::Kind::Library, "the workspace that " + quoted_name(call) + " asks for");
-  call.store_integer(call.arg(call.arity() - 1),
-                     call.unknown(cause, {0, bytes == 4 ? int_max : unbounded}), bytes);
-  succeed(call);
+// cuSOLVER's older functions count their workspace in elements, of the type that their name has.
+constexpr std::string_view solver_release = "cuSOLVER 12.0";
+
+Integer element_bytes(const Call& call) {
+  const char letter = call.symbol().at(std::string_view("cusolverDn").size());
+  return letter == 'S' ? 4 : (letter == 'Z' ? 16 : 8);
 }
 
-/// Takes GPU memory of its own while it runs.
-void compute_with_scratch(Call& call) {
-  call.release(allocate_for_library(call, at_most(call, unbounded)), Family::Handle);
-  compute_and_report(call);
+void answer_solver(Call& call, const SizeBounds& elements) {
+  give_workspace(call, call.arity() - 1, 4, elements, solver_release);
 }
 
-/// Takes GPU memory of its own, and keeps it.
-void analyse(Call& call) {
-  allocate_for_library(call, at_most(call, unbounded));
-  compute_and_report(call);
+void size_cholesky(Call& call) {
+  const Expr tiles = ceil_div(max(call.integer(2), 1), 32);
+  const Integer element = element_bytes(call);
+  const Expr lower = floor_div(round_up(4 * tiles * tiles, 32) + 128, element);
+  answer_solver(call,
+                SizeBounds::exactly(select(equal(call.integer(1), 0), lower, 32 + 128 / element)));
+}
+
+void size_lu(Call& call) {
+  const Expr side = max(max(call.integer(1), call.integer(2)), 0);
+  answer_solver(call, {0, floor_div(side * side, 512) + 32 * side + 1024});
+}
+
+void size_eigenvalues(Call& call) {
+  const Expr side = max(call.integer(3), 0);
+  answer_solver(call, {4 * side * side, 4 * side * side + 1000 * side + 70'000});
+}
+
+/// The last two parameters receive the bytes that are needed on the GPU and on the host.
+void size_both_workspaces(Call& call) {
+  overwrite(call, call.arg(call.arity() - 1), 8, result_cause(call, Cause::Kind::Library));
+  give_workspace(call, call.arity() - 2, 8);
+}
+
+void write_unique_id(Call& call) { write_result(call, call.arg(0), 128); }
+
+// The front end gives a declared allocator and its release bodies that call these.
+Family family_of(Space space) {
+  return space == Space::Pinned ? Family::PinnedHost : Family::Device;
+}
+
+void allocate_as_declared(Call& call) {
+  Allocation request;
+  request.bytes = call.size(0);
+  request.space = static_cast<Space>(call.arg(1).bits());
+  request.family = family_of(request.space);
+  request.gpu = ordinal(call, current_gpu(call));
+  CallShape shape;
+  if (call.integer(2) != Expr(-1)) shape.receiver = call.arg(2).bits();
+  for (unsigned index = 3; index < call.arity(); ++index)
+    shape.sizes.push_back(call.arg(index).bits());
+  use_gpu(call, current_gpu(call));
+  call.give(request.bytes == Expr(0) ? Value::known(0) : call.allocate(request, shape));
+}
+
+void release_as_declared(Call& call) {
+  call.release(call.arg(0), family_of(static_cast<Space>(call.arg(1).bits())));
+}
+
+void report_as_declared(Call& call) {
+  call.clobber_arguments(call.cause(Cause::Kind::Library, "the status that an allocator returns"));
 }
 
 constexpr Row rows[] = {
-    // These share out work and memory in ways that are not modelled.
-    {"cublasXt*|cublasAlloc|cublasInit|cusolverMg*|cusolverRf*|cusparseLt*|cudnnBackend*", 0,
-     nullptr},
-    {"cublasGetStatus*|cublasLtGetStatus*|cusparseGetError*|cudnnGetErrorString", 0, give_message},
+    {"__vramfit_allocate.*", 3, allocate_as_declared, Trait::Allocates},
+    {"__vramfit_release.*", 2, release_as_declared},
+    {"__vramfit_status.*", 0, report_as_declared},
 
-    {"cublasCreate", 1, create_blas, Trait::Allocates},
-    {"cublasLtCreate", 1, create_unmeasured<first_blas_handle>, Trait::Allocates},
-    {"cublasDestroy|cublasLtDestroy|cusolverDnDestroy|cusolverSpDestroy|cudnnDestroy", 1, destroy},
+    // These share out work and memory in ways that are not modelled.
+    {"cublasXt*|cublasAlloc|cublasInit|cusolverMg*|cusolverRf*|cudnnBackend*", 0, nullptr},
+    {"cublasGetStatus*|cublasLtGetStatus*|cudnnGetErrorString|ncclGetErrorString", 0, give_message},
+
+    {"cublasCreate", 1, create_blas<blas_handle, blas_start>, Trait::Allocates},
+    {"cublasLtCreate", 1, create_blas<0, light_blas_start>, Trait::Allocates},
+    {"cublasDestroy|cublasLtDestroy|cusolverDnDestroy|cusolverSpDestroy|cudnnDestroy", 1,
+     destroy_handle},
     {"cublasSetVector|cublasGetVector|cublasSetVectorAsync|cublasGetVectorAsync", 6, copy_vector},
     {"cublasSetMatrix|cublasGetMatrix|cublasSetMatrixAsync|cublasGetMatrixAsync", 7, copy_matrix},
     {"cublasSdot|cublasSnrm2|cublasScnrm2|cublasSasum|cublasScasum", 5, reduce<4>},
@@ -156,51 +181,35 @@ constexpr Row rows[] = {
     {"cublasLt*Create", 1, create_on_host},
     {"cublasLt*Destroy|cublasLt*SetAttribute|cublasSet*|cublasLoggerConfigure|cublasLtLogger*", 0,
      succeed},
-    {"cublasLtMatmul|cublasLtMatrixTransform", 0, compute},
+    {"cublasLtMatmul|cublasLtMatrixTransform", 0, compute_on_gpu},
     {"cublasLt*|cublasGet*", 0, query},
     {"cublas?gemm*|cublasGemm*|cublas*gemv*|cublas?gbmv|cublas?ger*|cublas?geam|cublas?dgmm|"
      "cublas*scal|cublasScalEx|cublas?axpy|cublasAxpyEx|cublas?copy|cublasCopyEx|cublas?swap|"
      "cublasSwapEx|cublas*rot|cublas?rotm|cublasRotEx|cublasRotmEx|cublas?tr*|cublas?tb?v|"
      "cublas?tp*|cublas?sy*|cublas?sbmv|cublas?sp*|cublas?he*|cublas?hbmv|cublas?hp*|"
      "cublas?getrfBatched|cublas?getriBatched|cublas?matinvBatched",
-     0, compute},
+     0, compute_on_gpu},
 
-    // A cuSPARSE handle was measured to take nothing.
-    {"cusparseCreate", 1, create_handle},
-    {"cusparseCreateIdentityPermutation", 0, compute},
-    {"cusparseCreate*|cusparseSp*_createDescr", 1, create_on_host},
-    {"cusparseDestroy*|cusparseSp*_destroyDescr|cusparseSet*|cusparse*SetPointers|"
-     "cusparse*SetValues|cusparse*SetStridedBatch|cusparseSpMatSetAttribute",
-     0, succeed},
-    {"cusparseSp??_bufferSize|cusparseSDDMM_bufferSize|"
-     "cusparse*ToDense_bufferSize|cusparseDenseToSparse_bufferSize|cusparseCsr2cscEx2_bufferSize|"
-     "cusparse*_bufferSizeExt|cudnnGet*WorkspaceSize|cudnnGet*ReserveSpaceSize|"
-     "cudnnDropoutGetStatesSize",
-     2, report_workspace<8>},
-    {"cusparse*_bufferSize|cusparse*Get*", 0, query},
-    {"cusparseSpMV|cusparseSpMM|cusparseSpS?_solve|cusparseSDDMM|cusparse*_preprocess|"
-     "cusparseDenseToSparse_*|cusparseSparseToDense|cusparseGather|cusparseScatter|cusparseAxpby|"
-     "cusparseSpGEMM_copy",
-     0, compute},
-    {"cusparse*2_analysis|cusparse?csrcolor", 0, analyse, Trait::Allocates},
-    {"cusparseSp*|cusparse?csr*|cusparse?csc*|cusparse?coo*|cusparse?bsr*|cusparse?gebsr*|"
-     "cusparse?nnz*|cusparse?gtsv*|cusparse?gpsv*|cusparse?prune*|cusparse?gemvi|cusparseCsr2csc*|"
-     "cusparseRot",
-     0, compute_and_report},
-
-    {"cusolverDnCreate", 1, create_solver, Trait::Allocates},
-    {"cusolverSpCreate", 1, create_unmeasured<solver_handle>, Trait::Allocates},
+    {"cusolverDnCreate", 1, create_blas<solver_handle, blas_start>, Trait::Allocates},
+    {"cusolverSpCreate", 1, create_blas<blas_handle, blas_start>, Trait::Allocates},
     {"cusolver??Create*|cusolverDnIRS*Create", 1, create_on_host},
     {"cusolver??Destroy*|cusolverDnIRS*Destroy|cusolver*Set*", 0, succeed},
-    {"cusolverDnX*_bufferSize", 0, query},
-    {"cusolverDn?getrf_bufferSize|cusolverDn?potrf_bufferSize|cusolverDn?geqrf_bufferSize|"
-     "cusolverDn?gesvd_bufferSize|cusolverDn?syevd_bufferSize",
-     2, report_workspace<4>},
+    {"cusolverDnXsyevBatched_bufferSize", 0, query},
+    {"cusolverDnX*_bufferSize", 3, size_both_workspaces},
+    {"cusolverDn?potrf_bufferSize", 6, size_cholesky},
+    {"cusolverDn?getrf_bufferSize", 6, size_lu},
+    {"cusolverDnDsyevd_bufferSize", 8, size_eigenvalues},
+    {"cusolverDn[SDCZ]*jBatched_bufferSize", 3, report_workspace<4, 3>},
+    {"cusolverDn[SDCZ]*j_bufferSize|cusolverDn[SDCZ]gesvdaStridedBatched_bufferSize", 2,
+     report_workspace<4, 2>},
+    {"cusolverDn??gesv_bufferSize|cusolverDn??gels_bufferSize|cusolverDnIRS*_bufferSize", 2,
+     report_workspace<8>},
+    {"cusolverDn[SDCZ][a-z]*_bufferSize", 2, report_workspace<4>},
     {"cusolverDn*_bufferSize|cusolver*Get*|cusolverSp*Host", 0, query},
     {"cusolverDn*", 0, compute_and_report},
     {"cusolverSp*", 0, compute_with_scratch, Trait::Allocates},
 
-    {"curandCreateGenerator", 1, create_unmeasured<64 * mib>, Trait::Allocates},
+    {"curandCreateGenerator", 1, create_generator, Trait::Allocates},
     {"curandCreateGeneratorHost", 1, create_on_host},
     {"curandDestroyGenerator", 1, destroy_generator},
     {"curandSet*|curandGenerateSeeds", 0, succeed},
@@ -208,16 +217,26 @@ constexpr Row rows[] = {
     {"curandGenerate*", 3, generate<4>},
     {"curandGet*", 0, query},
 
-    {"cudnnCreate", 1, create_unmeasured<unbounded>, Trait::Allocates},
+    {"cudnnCreate", 1, create_growing<least_cudnn_handle>, Trait::Allocates},
     {"cudnnCreate*Descriptor", 1, create_on_host},
     {"cudnnDestroy*Descriptor|cudnnSetStream|cudnnSetTensor?dDescriptor*|cudnnSetFilter?"
      "dDescriptor|"
      "cudnnSetConvolution*|cudnnSetPooling*|cudnnSetActivation*|cudnnSetLRNDescriptor",
      0, succeed},
     {"cudnnGetVersion|cudnnGetCudartVersion", 0, no_effect},
+    {"cudnnGet*WorkspaceSize|cudnnGet*ReserveSpaceSize|cudnnDropoutGetStatesSize", 2,
+     report_workspace<8>},
     {"cudnnGet*|cudnnDerive*", 0, query},
     {"cudnnFind*", 0, compute_with_scratch, Trait::Allocates},
-    {"cudnnSet*|cudnn*Forward*|cudnn*Backward*|cudnn*Tensor|cudnnTransform*", 0, compute},
+    {"cudnnSet*|cudnn*Forward*|cudnn*Backward*|cudnn*Tensor|cudnnTransform*", 0, compute_on_gpu},
+
+    {"ncclCommInitRank", 4, create_growing<0>, Trait::Allocates},
+    {"ncclCommDestroy", 1, destroy_handle},
+    {"ncclGroupStart|ncclGroupEnd|ncclCommFinalize", 0, succeed},
+    {"ncclGetUniqueId", 1, write_unique_id},
+    {"ncclAllReduce|ncclReduce|ncclReduceScatter|ncclAllGather|ncclBroadcast|ncclBcast|ncclSend|"
+     "ncclRecv",
+     0, compute_on_gpu},
 };
 
 }  // namespace

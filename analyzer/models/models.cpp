@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "analyzer/models/input_tables.h"
+#include "analyzer/models/library_tables.h"
 #include "analyzer/models/names.h"
 #include "analyzer/models/tables.h"
 #include "embedded/model_runtime.h"
@@ -23,8 +24,9 @@ class Index {
     for (const Table table :
          {cuda_array_models(), cuda_context_models(), cuda_copy_models(), cuda_device_models(),
           cuda_graph_models(), cuda_kernel_models(), cuda_memory_models(), cuda_pool_models(),
-          cuda_stream_models(), cufft_models(), gpu_library_models(), opencl_command_models(),
-          opencl_memory_models(), opencl_object_models(), opencl_query_models()}) {
+          cuda_stream_models(), cufft_models(), cusparse_models(), gpu_library_models(),
+          mpi_models(), opencl_command_models(), opencl_memory_models(), opencl_object_models(),
+          opencl_query_models()}) {
       for (const Row& row : table) add(row);
     }
     for (const Table table :

@@ -70,6 +70,7 @@ class CaseTest : public testing::TestWithParam<std::string> {
     }
     std::ranges::sort(request.files);
     request.flags = expected.value("flags", std::vector<std::string>());
+    request.for_windows = expected.at("os") == "windows";
     request.cache_dir = VRAMFIT_TEST_CACHE;
     return request;
   }

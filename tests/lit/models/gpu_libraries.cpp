@@ -3,6 +3,10 @@
 // RUN: %{run} --args=other_card --device t4 | %flat | FileCheck %s --check-prefix=OTHER-CARD
 // RUN: %{run} --args=results | %flat | FileCheck %s --check-prefix=RESULTS
 // RUN: %{run} --args=workspace | %flat | FileCheck %s --check-prefix=WORKSPACE
+// RUN: %{run} --args=workspace --set bytes=5000 | %flat | FileCheck %s --check-prefix=GIVEN
+// RUN: %{run} --args=measured | %flat | FileCheck %s --check-prefix=MEASURED
+// RUN: %{run} --args=odd_plan | %flat | FileCheck %s --check-prefix=ODD-PLAN
+// RUN: %{run} --args=unmeasured --set cudnnCreate_bytes=10485760 | %flat | FileCheck %s --check-prefix=SUPPLIED
 // RUN: %{run} --args=plan | %flat | FileCheck %s --check-prefix=PLAN
 // RUN: %{run} --args=unmeasured | %flat | FileCheck %s --check-prefix=UNMEASURED
 // RUN: %{run} --args=unmodelled | %flat | FileCheck %s --check-prefix=UNMODELLED
@@ -22,7 +26,9 @@ int cublasIsamax_v2(Handle, int, const float*, int, int*);
 int cublasGetVector(int, int, const void*, int, void*, int);
 int cublasXtCreate(Handle*);
 int cusolverDnCreate(Handle*);
-int cusolverDnSgetrf_bufferSize(Handle, int, int, float*, int, int*);
+int cusolverDnSgesvd_bufferSize(Handle, int, int, int*);
+int cusolverDnDpotrf_bufferSize(Handle, int, int, double*, int, int*);
+int cufftGetSize1d(int, int, int, int, size_t*);
 int cusparseCreate(Handle*);
 int curandCreateGeneratorHost(Handle*, int);
 int curandGenerateUniform(Handle, float*, size_t);
@@ -74,17 +80,38 @@ void results() {
 }
 
 // WORKSPACE: peak:{device:{min:0,max:{{2147483647|null}}}
-// WORKSPACE: theworkspacethat`cusolverDnSgetrf_bufferSize`asksfor
+// WORKSPACE: theworkspacethat`cusolverDnSgesvd_bufferSize`asksfor
+// GIVEN: peak:{device:{min:5000,max:5000}
 void workspace() {
   int bytes = 0;
   void* block;
   cusolverDnCreate(&handle);
-  cusolverDnSgetrf_bufferSize(handle, 8, 8, nullptr, 8, &bytes);
+  cusolverDnSgesvd_bufferSize(handle, 8, 8, &bytes);
   cudaMalloc(&block, bytes);
 }
 
-// One plan at a time: 8 times 2 transforms of 8 MiB, 8 times one for tables, and 32 MiB.
-// PLAN: total:{device:{min:552402944,max:[[#552402944+mul(128+64+32,1048576)]]}
+// What an H100 answered.
+// MEASURED: peak:{device:{min:1,max:1}
+void measured() {
+  int lower, upper;
+  size_t small, large;
+  cusolverDnDpotrf_bufferSize(handle, 0, 20000, nullptr, 20000, &lower);
+  cusolverDnDpotrf_bufferSize(handle, 1, 20000, nullptr, 20000, &upper);
+  cufftGetSize1d(0, 16384, /*CUFFT_Z2Z=*/0x69, 100, &small);
+  cufftGetSize1d(0, 32768, /*CUFFT_Z2Z=*/0x69, 100, &large);
+  EXPECT(lower == 195332 && upper == 48 && small == 0 && large == 52428800);
+  finish();
+}
+
+// 8 times 2 transforms of 24 MiB, 8 times one for tables, and 32 MiB.
+// ODD-PLAN: total:{device:{min:552402944,max:[[#552402944+mul(384+192+32,1048576)]]}
+void odd_plan() {
+  int plan;
+  cufftPlan1d(&plan, 3 << 20, /*CUFFT_C2C=*/0x29, 2);
+}
+
+// One plan at a time: 2 transforms of 8 MiB, and up to 32 MiB of tables.
+// PLAN: total:{device:{min:[[#552402944+mul(16,1048576)]],max:[[#552402944+mul(16+32,1048576)]]}
 void plan() {
   for (int turn = 0; turn < 3; ++turn) {
     int plan;
@@ -93,8 +120,9 @@ void plan() {
   }
 }
 
-// UNMEASURED: verdict:unknown
-// UNMEASURED: total:{device:{min:552402944,max:null}
+// UNMEASURED: verdict:depends
+// UNMEASURED: total:{device:{min:[[#552402944+mul(8,1048576)]],max:null}
+// SUPPLIED: total:{device:{min:[[#552402944+10485760]],max:[[#552402944+10485760]]}
 void unmeasured() { cudnnCreate(&handle); }
 
 // UNMODELLED: peak:{device:{min:0,max:null}
@@ -105,6 +133,8 @@ int main(int, char** argv) {
   SCENARIO(other_card);
   SCENARIO(results);
   SCENARIO(workspace);
+  SCENARIO(measured);
+  SCENARIO(odd_plan);
   SCENARIO(plan);
   SCENARIO(unmeasured);
   SCENARIO(unmodelled);

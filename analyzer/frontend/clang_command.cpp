@@ -106,7 +106,8 @@ ClangEnvironment find_environment(FileView& files) {
   Source source = empty_source();
   source.language = Language::Cxx;
   const ClangCommand command = make_command(source, DevicePass::None, files);
-  ClangEnvironment environment{digest(clang::getClangFullVersion() + llvm::join(command.words, "\n")), {}};
+  ClangEnvironment environment{
+      digest(clang::getClangFullVersion() + llvm::join(command.words, "\n")), {}};
   if (!command.invocation) return environment;
   for (const auto& folder : command.invocation->getHeaderSearchOpts().UserEntries) {
     if (folder.Group != clang::frontend::Angled) environment.system_folders.push_back(folder.Path);

@@ -102,8 +102,11 @@ bool LoopInvariant::weaken(Variable& variable, const Turn& turn) const {
   if (!step) return false;
   const bool was_linear =
       std::exchange(variable.pattern, Variable::Pattern::Stepping) == Variable::Pattern::Linear;
+  // A first turn on data that is partly known counts more narrowly than the later ones.
+  const bool was_narrow = !was_linear && variable.steps.low > 0;
   variable.steps = hull(variable.steps, facts.range(*step));
-  if (was_linear && useful_steps.contains(variable.steps)) return true;
+  if (was_narrow) variable.steps = hull(variable.steps, Range::of(0));
+  if ((was_linear || was_narrow) && useful_steps.contains(variable.steps)) return true;
   // A pointer is worth keeping for its object alone.
   variable.steps = {variable.steps.low < 0 ? any_distance.low : 0,
                     variable.steps.high > 0 ? any_distance.high : 0};

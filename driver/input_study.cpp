@@ -8,6 +8,7 @@
 #include "analyzer/footprint/input_error.h"
 #include "analyzer/formulas/explore.h"
 #include "analyzer/formulas/initial_values.h"
+#include "analyzer/frontend/fortran/fortran.h"
 #include "analyzer/target/verdict.h"
 
 namespace vramfit {
@@ -46,7 +47,10 @@ bool is_option(const KnownInput& input) { return input.origin == option_origin; 
 InputStudy::InputStudy(const Program& program, ExecutionRequest request)
     : executor_(program, request.find_model),
       request_(std::move(request)),
-      steps_left_(request_.budgets.steps / 2) {}
+      steps_left_(request_.budgets.steps / 2) {
+  // Fortran's host arrays are checked against the host's memory.
+  request_.counts_host |= request_.target.host_memory && holds_fortran(program);
+}
 
 std::set<std::size_t> InputStudy::numeric_arguments() const {
   std::set<std::size_t> places;

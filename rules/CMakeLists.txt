@@ -7,6 +7,7 @@ target_sources(vramfit_rules PRIVATE
   address_space_limit.cpp
   cpu_bloat.cpp
   fingerprint.cpp
+  host_overcommit.cpp
   idle_at_peak.cpp
   leak.cpp
   lifetimes.cpp

@@ -27,7 +27,8 @@ constexpr RuleDoc doc{
         "An error means that every successful run makes such a request. A warning means that "
         "some run may, or that only the largest cards of the model would do. A size that "
         "only an integer's width bounds gives no finding. Managed memory is not counted, "
-        "since it may be larger than the card."};
+        "since it may be larger than the card. Passing OpenCL's limit is a warning, since NVIDIA's "
+        "driver may not enforce it, and an error where a device profile sets it."};
 
 Finding describe(const RuleInput& in, const Request& request) {
   const DeviceProfile& device = in.target.device;
@@ -69,8 +70,7 @@ void check(const RuleInput& in, Findings& out) {
     if (request.meaningful > kept.meaningful) kept = request;
   }
   for (Finding& finding : oversized_opencl_buffers(in)) {
-    largest.erase(finding.where);
-    out.push_back(std::move(finding));
+    if (!largest.contains(finding.where)) out.push_back(std::move(finding));
   }
   for (const auto& [where, request] : largest) out.push_back(describe(in, request));
 }

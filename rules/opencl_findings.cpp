@@ -48,14 +48,13 @@ Finding about_buffer(const RuleInput& in, const Breach& breach) {
                   : is_near ? Severity::Note
                             : Severity::Warning,
       .where = site.where,
-      .message =
-          fmt::format("{} {} {}{} at once, and OpenCL allows one buffer {}{} on {}", subject(site),
-                      proven || is_near ? "asks for" : "may ask for", bound, to_string(bytes),
-                      is_near ? "only about " : "", to_string(limit.bytes), device.name),
+      .message = fmt::format("{} asks for {}{} at once, and OpenCL allows one buffer {}{} on {}",
+                             subject(site), bound, to_string(bytes), is_near ? "only about " : "",
+                             to_string(limit.bytes), device.name),
       .label = fmt::format("{}{} bytes", bound, bytes.count()),
       .notes = {limit_note(device),
-                "a larger request fails with `CL_INVALID_BUFFER_SIZE`; some NVIDIA drivers grant "
-                "it all the same"},
+                "by the standard a larger request fails with `CL_INVALID_BUFFER_SIZE`; NVIDIA's "
+                "driver granted larger ones on an H100 (measured), and others do not"},
       .help = fmt::format(
           "split it into {} buffers or more, sized by what `clGetDeviceInfo` reports{}",
           to_string(ceil_div(range.low, std::max<Integer>(limit.low.count(), 1)).number()),

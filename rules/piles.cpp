@@ -74,6 +74,7 @@ std::vector<Pile> kept_piles(const RuleInput& in) {
   for (const Leftover& leftover : in.lifetimes.leftovers) {
     const Allocation& request = in.footprint.allocations[leftover.id];
     const bool is_counted = leftover.count.low > 0 || leftover.count.high < INT32_MAX / 2;
+    if (request.space == Space::Host) continue;
     if (!leftover.loop || losing.contains(request.site) || !(leftover.open_end || is_counted))
       continue;
     // A condition may be a cache's miss, and a cache holds no more blocks than it has keys.

@@ -15,6 +15,7 @@ extern const Rule heap_exhaustion;
 extern const Rule heap_limit_clamped;
 extern const Rule heap_limit_too_late;
 extern const Rule heap_pointer_on_host;
+extern const Rule host_overcommit;
 extern const Rule idle_at_peak;
 extern const Rule incomplete_analysis;
 extern const Rule leak;
@@ -56,6 +57,7 @@ std::span<const Rule* const> all_rules() {
                                     &over_budget,
                                     &peak_regression,
                                     &pinned_overcommit,
+                                    &host_overcommit,
                                     &managed_oversubscription,
                                     &rounding_waste,
                                     &cpu_bloat,

@@ -60,6 +60,8 @@ Finding describe(const RuleInput& in, const WrappedSize& size) {
       .label = fmt::format("{} does not fit this {}-bit integer", to_string(size.exact), size.bits),
       .help = narrows ? "keep the value in a `size_t`"
                       : "compute it in 64 bits: cast the first operand to `size_t`"};
+  if (std::ranges::count(in.footprint.allocations, Api::Fortran, &Allocation::api) > 0)
+    finding.help = "compute the extent in 64 bits, as in `int(n, 8) * n`";
   if (size.intended < 0 || size.bits == 64) finding.help = "check the operands before using them";
   if (is_negative(size.actual)) {
     finding.notes.push_back(

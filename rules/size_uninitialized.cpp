@@ -49,7 +49,10 @@ void check(const RuleInput& in, Findings& out) {
             fmt::format("the size for {} comes from a value that was never set", subject(site)),
         .label = site.size_text.empty() ? "" : fmt::format("`{}` can be anything", site.size_text),
         .help =
-            "set the value before this runs; in a constructor, use the parameter, not the member"};
+            request.api == Api::Fortran
+                ? "set the variable first, and check that no local one of its name hides another"
+                : "set the value before this runs; in a constructor, use the parameter, not the "
+                  "member"};
     if (read.where != site.where) finding.related.push_back({read.where, "first used here"});
     add_path(site, finding.related);
     out.push_back(std::move(finding));

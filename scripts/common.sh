@@ -49,11 +49,18 @@ provide_cuda_headers() {
   export CUDA_PATH=$folder
 } >&2 </dev/null
 
+# Only programs in OpenCL or Fortran need these, and vramfit says so where they are missing.
+provide_other_languages() {
+  install_missing opencl-c-headers opencl-clhpp-headers flang-22 ||
+    echo "Going on without OpenCL's headers and Flang" >&2
+}
+
 configure() {
   install_missing cmake ninja-build g++ clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev \
     libclang-cpp22-dev libomp-22-dev libfmt-dev nlohmann-json3-dev libcli11-dev libgtest-dev \
     libgmock-dev libtomlplusplus-dev make
   [[ -f $build/build.ninja ]] && return 0
+  provide_other_languages
   local launcher
   launcher=$(command -v ccache) || true
   cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \

@@ -5,13 +5,19 @@ set(lowering annotate.cpp cache.cpp call_notes.cpp clang_command.cpp clang_run.c
              file_view.cpp notes.cpp parse.cpp precompile.cpp precompiled_headers.cpp repair.cpp
              scopes.cpp source_queries.cpp spelling.cpp syntax.cpp transcript.cpp translate.cpp
              translation.cpp translator.cpp element_types.cpp)
+list(APPEND lowering fortran/device_survey.cpp fortran/finish.cpp fortran/flang.cpp fortran/hlfir.cpp
+                     fortran/host_writer.cpp fortran/module_file.cpp fortran/places.cpp
+                     fortran/rewrite.cpp)
 list(APPEND lowering expansion_guard.cpp windows_branches.cpp windows_long.cpp windows_text.cpp)
-set(preludes prelude.inc cuda_prelude.inc windows_prelude.inc stand_ins/mpi.h)
+set(preludes prelude.inc cuda_prelude.inc windows_prelude.inc stand_ins/mpi.h hip_runtime.inc)
 
 add_library(vramfit_frontend ${lowering} child_processes.cpp compile.cpp cuda_headers.cpp
                              declared_functions.cpp describe.cpp device_link.cpp flags.cpp include_scanner.cpp
                              kernel_survey.cpp link.cpp program.cpp source.cpp)
+target_sources(vramfit_frontend PRIVATE fortran/fortran.cpp fortran/fortran_source.cpp)
 vramfit_embed(vramfit_frontend preludes ${preludes})
+file(GLOB fortran_modules CONFIGURE_DEPENDS fortran/modules/*.cuf)
+vramfit_embed(vramfit_frontend fortran_modules ${fortran_modules})
 target_link_libraries(vramfit_frontend PUBLIC vramfit_footprint PRIVATE vramfit_llvm ${CLANG_CPP})
 target_compile_definitions(
   vramfit_frontend

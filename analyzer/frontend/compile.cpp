@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Regex.h>
 
 #include <set>
 
 #include "analyzer/footprint/input_error.h"
 #include "analyzer/frontend/cuda_headers.h"
+#include "analyzer/frontend/fortran/fortran.h"
 #include "analyzer/frontend/include_scanner.h"
 #include "analyzer/frontend/link.h"
 #include "analyzer/frontend/notes.h"
@@ -19,13 +21,31 @@ namespace fs = std::filesystem;
 using llvm::StringRef;
 using Job = Translator::Job;
 
-void add_cuda_headers(std::span<Source> sources, const CompileRequest& request) {
+std::vector<SourceCommand> fortran_commands(const CompileRequest& request) {
+  std::vector<SourceCommand> commands = commands_of(request);
+  std::erase_if(commands, [](const SourceCommand& each) { return !is_fortran(each.file); });
+  return commands;
+}
+
+bool needs_cuda_headers(const Source& source, FileView& files) {
+  static const llvm::Regex toolkit_header(
+      "^(cuda|cu(blas|fft|rand|solver|sparse)|hip/|thrust/|cub/)");
+  return source.language == Language::Cuda ||
+         llvm::any_of(IncludeScanner(files).scan(source).not_found,
+                      [](const std::string& name) { return toolkit_header.match(name); });
+}
+
+void add_cuda_headers(std::span<Source> sources, const CompileRequest& request, FileView& files) {
   std::map<std::optional<fs::path>, fs::path> found;
   for (Source& source : sources) {
     const auto& given = request.cuda_path ? request.cuda_path : source.flags.cuda_path;
-    const auto [entry, is_new] = found.try_emplace(given);
-    if (is_new) entry->second = find_cuda_headers(given);
-    source.cuda_headers = entry->second;
+    try {
+      if (!found.contains(given)) found[given] = find_cuda_headers(given);
+      source.cuda_headers = found[given];
+    } catch (const InputError&) {
+      if (given || needs_cuda_headers(source, files)) throw;
+      source.cuda_headers = built_in_folder.str();
+    }
   }
 }
 
@@ -33,14 +53,15 @@ std::vector<Source> read_program(const CompileRequest& request, FileView& files)
   std::vector<Source> sources;
   std::set<llvm::sys::fs::UniqueID> seen;
   for (const SourceCommand& command : commands_of(request)) {
+    if (is_fortran(command.file)) continue;
     const std::string& path = sources.emplace_back(read_source(command, request, files)).path;
     const auto status = files.status(path);
     if (status && !seen.insert(status->getUniqueID()).second) {
       refuse_source(path, "it is given twice");
     }
   }
-  if (sources.empty()) throw InputError("no source files were given");
-  add_cuda_headers(sources, request);
+  if (commands_of(request).empty()) throw InputError("no source files were given");
+  add_cuda_headers(sources, request, files);
   return sources;
 }
 
@@ -122,6 +143,7 @@ Program compile(const CompileRequest& request) {
           {{path, 1, 1}, fmt::format("`{}`, which did not compile ({})", path, result.text)});
     }
   }
+  compile_fortran(fortran_commands(request), request, files, compiled, lost);
   if (compiled.empty())
     refuse_source(sources[0].path, translator.find({&sources[0]})->result().text);
   return link(compiled, request.libraries, lost,
@@ -135,17 +157,20 @@ std::vector<FileSummary> summarise(const CompileRequest& request) {
   for (const SourceCommand& command : commands_of(request)) {
     FileSummary& summary = summaries.emplace_back();
     try {
-      sources.push_back(read_source(command, request, files));
+      if (!is_fortran(command.file)) sources.push_back(read_source(command, request, files));
     } catch (const InputError& error) {
       summary.failure = error.what();
     }
   }
-  add_cuda_headers(sources, request);
+  add_cuda_headers(sources, request, files);
   Translator translator(request, files);
   translator.run(host_jobs(sources));
   auto next = sources.cbegin();
-  for (FileSummary& summary : summaries) {
-    if (summary.failure) continue;
+  const auto fortran = summarise_fortran(fortran_commands(request), request, files);
+  auto next_fortran = fortran.cbegin();
+  for (auto [command, summary] : llvm::zip(commands_of(request), summaries)) {
+    if (is_fortran(command.file)) summary = *next_fortran++;
+    if (summary.failure || is_fortran(command.file)) continue;
     const Source& source = *next++;
     const Translation& host = *translator.find({&source});
     summary = host.summary();
@@ -160,12 +185,12 @@ void fill_cache(const CompileRequest& request) {
   std::vector<Source> sources;
   for (const SourceCommand& command : commands_of(request)) {
     try {
-      sources.push_back(read_source(command, request, files));
+      if (!is_fortran(command.file)) sources.push_back(read_source(command, request, files));
     } catch (const InputError&) {
       continue;
     }
   }
-  add_cuda_headers(sources, request);
+  add_cuda_headers(sources, request, files);
   if (!request.cache_dir) return;
   Translator translator(request, files);
   translator.run(jobs_for(sources, translator, files));
@@ -176,6 +201,11 @@ std::vector<IncludeScan> scan_includes(const CompileRequest& request) {
   IncludeScanner scanner(files);
   std::vector<IncludeScan> scans;
   for (const SourceCommand& command : commands_of(request)) {
+    if (is_fortran(command.file)) {
+      // Any file of the project may define a module that it uses.
+      scans.emplace_back().is_complete = false;
+      continue;
+    }
     try {
       scans.push_back(scanner.scan(read_source(command, request, files)));
     } catch (const InputError&) {

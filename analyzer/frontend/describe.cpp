@@ -6,6 +6,7 @@
 #include <llvm/IR/InstrTypes.h>
 
 #include "analyzer/frontend/element_notes.h"
+#include "analyzer/frontend/fortran/statement.h"
 #include "analyzer/frontend/notes.h"
 #include "analyzer/frontend/program_parts.h"
 
@@ -182,6 +183,12 @@ struct UserFrame {
 void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& site) {
   const std::optional<notes::Call> first = notes::call_at(*frames[0].instruction);
   if (!first) return;
+  if (const auto* statement = frames[0].instruction->getMetadata(fortran::statement_metadata)) {
+    site.call = llvm::cast<llvm::MDString>(statement->getOperand(0))->getString();
+    site.name = first->result.name;
+    site.size_text = first->arguments.at(0).text;
+    return;
+  }
   // The C++ overloads of a C API, such as `cudaMalloc<T>`, keep the order of its arguments.
   const bool keeps_shape =
       frames[0].depth == 0 || (first->is_global_function && frames[0].depth < 3);

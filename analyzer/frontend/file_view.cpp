@@ -152,6 +152,8 @@ RecordingFileSystem::RecordingFileSystem(FileView& view)
     : ProxyFileSystem(llvm::vfs::getRealFileSystem()), view_(view) {
   for (const embedded::File& file : embedded::preludes()) add_built_in(file.name, file.content);
   add_built_in("empty", "");
+  for (const char* name : {"hip/hip_runtime.h", "hip/hip_runtime_api.h"})
+    add_built_in(name, "#include <hip_runtime.inc>\n");
 }
 
 std::string RecordingFileSystem::add_built_in(StringRef name, StringRef content) {

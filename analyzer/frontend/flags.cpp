@@ -130,7 +130,7 @@ Words split_macros(StringRef text) {
 
 Language language_named(StringRef name) {
   const std::string lower = name.lower();
-  if (lower == "cu" || lower == "cuda") return Language::Cuda;
+  if (lower == "cu" || lower == "cuda" || lower == "hip") return Language::Cuda;
   if (lower == "c++") return Language::Cxx;
   if (lower == "c") return Language::C;
   throw InputError(fmt::format("unknown language '{}' after -x: use cu, c++ or c", name.str()));

@@ -28,6 +28,8 @@ Location location_of(const llvm::Instruction& instruction) {
 std::string plain_name(const llvm::Function& function) {
   llvm::ItaniumPartialDemangler demangler;
   std::string symbol = function.getName().split('.').first.str();
+  if (function.hasFnAttribute(notes::name_attribute) && !symbol.starts_with("_Z"))
+    return function.getFnAttribute(notes::name_attribute).getValueAsString().str();
   if (demangler.partialDemangle(symbol.c_str())) return symbol;
   const std::unique_ptr<char, decltype(&std::free)> name(
       demangler.getFunctionBaseName(nullptr, nullptr), &std::free);

@@ -5,6 +5,7 @@
 
 #include "analyzer/footprint/input_error.h"
 #include "analyzer/frontend/file_view.h"
+#include "analyzer/frontend/fortran/fortran.h"
 #include "analyzer/frontend/windows_text.h"
 
 namespace vramfit {
@@ -39,13 +40,15 @@ Language language_of(const fs::path& file, const Flags& flags) {
   const std::string extension = file.extension();
   if (extension == ".C") return Language::Cxx;
   const std::string lower = llvm::StringRef(extension).lower();
-  if (lower == ".cu") return Language::Cuda;
+  if (lower == ".cu" || lower == ".hip") return Language::Cuda;
   if (lower == ".c") return Language::C;
   if (llvm::is_contained({".cpp", ".cc", ".cxx", ".c++"}, lower)) return Language::Cxx;
   if (llvm::is_contained({".h", ".hpp", ".hh", ".hxx", ".cuh"}, lower)) {
     refuse_source(file, "it is a header; name the source files that include it");
   }
-  refuse_source(file, "it is not a CUDA, C++ or C source file (.cu, .cpp, .cc, .cxx, .c)");
+  refuse_source(file,
+                "it is not a CUDA, C++ or C source file (.cu, .cpp, .cc, .cxx, .c), nor Fortran "
+                "(.cuf, .f90)");
 }
 
 }  // namespace
@@ -71,7 +74,12 @@ Source read_source(const SourceCommand& command, const CompileRequest& request, 
   // Clang would take it for a flag.
   if (source.path.starts_with('-')) source.path = "./" + source.path;
   source.text = read_text(source.path, files);
+  if (is_fortran(source.path)) return source;
   source.language = language_of(source.path, source.flags);
+  // hipcc takes any C++ file as HIP.
+  if (source.language == Language::Cxx &&
+      llvm::StringRef(source.text).contains("hip/hip_runtime.h"))
+    source.language = Language::Cuda;
   return source;
 }
 

@@ -4,6 +4,7 @@ add_library(vramfit_models
   cuda_streams.cpp cufft.cpp cusparse.cpp cusparse_sizes.cpp library_sizes.cpp mpi.cpp
   cxx_library.cpp format.cpp gpu_libraries.cpp gpu_state.cpp
   cuda_launch.cpp cuda_limits.cpp device_functions.cpp
+  fortran_array.cpp fortran_intrinsics.cpp fortran_io.cpp fortran_memory.cpp fortran_text.cpp
   opencl_commands.cpp opencl_memory.cpp opencl_objects.cpp opencl_queries.cpp
   host_memory.cpp models.cpp names.cpp process.cpp runtime_support.cpp stream.cpp stream_input.cpp
   cxx_files.cpp disk.cpp files.cpp posix_files.cpp random.cpp vectors.cpp
@@ -13,7 +14,7 @@ target_link_libraries(vramfit_models PUBLIC vramfit_footprint PRIVATE vramfit_ex
 # The runtime is compiled as analysed programs are, whichever compiler builds the analyzer.
 set(runtime_parts)
 foreach(part c_library containers exceptions getopt openmp standard_exceptions streams threads
-             type_info virtual_memory)
+             type_info virtual_memory cudafor fortran)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${part}.bc)
   add_custom_command(
     OUTPUT ${output}

@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "analyzer/models/fortran_tables.h"
 #include "analyzer/models/input_tables.h"
 #include "analyzer/models/library_tables.h"
 #include "analyzer/models/names.h"
@@ -21,19 +22,34 @@ namespace {
 class Index {
  public:
   Index() {
-    for (const Table table :
-         {cuda_array_models(), cuda_context_models(), cuda_copy_models(), cuda_device_models(),
-          cuda_graph_models(), cuda_kernel_models(), cuda_memory_models(), cuda_pool_models(),
-          cuda_stream_models(), cufft_models(), cusparse_models(), gpu_library_models(),
-          mpi_models(), opencl_command_models(), opencl_memory_models(), opencl_object_models(),
-          opencl_query_models()}) {
+    for (const Table table : {cuda_array_models(),
+                              cuda_context_models(),
+                              cuda_copy_models(),
+                              cuda_device_models(),
+                              cuda_graph_models(),
+                              cuda_kernel_models(),
+                              cuda_memory_models(),
+                              cuda_pool_models(),
+                              cuda_stream_models(),
+                              cufft_models(),
+                              cusparse_models(),
+                              gpu_library_models(),
+                              mpi_models(),
+                              opencl_command_models(),
+                              opencl_memory_models(),
+                              opencl_object_models(),
+                              opencl_query_models(),
+                              fortran_gpu_models(),
+                              fortran_intrinsic_models(),
+                              fortran_io_models()}) {
       for (const Row& row : table) add(row);
     }
     for (const Table table :
          {cxx_library_models(), file_models(), host_memory_models(), math_models(), printf_models(),
           process_models(), runtime_support_models(), scanf_models(), stream_input_models(),
           stream_output_models(), string_models(), thread_models(), cxx_file_models(),
-          posix_file_models(), random_models(), vector_models()}) {
+          posix_file_models(), random_models(), vector_models(), fortran_memory_models(),
+          fortran_text_models()}) {
       for (const Row& row : table) {
         add(row);
         host_only_.insert(&row);

@@ -37,7 +37,9 @@ void check_size(Call& call, const Expr& bytes) {
   check.kind = LimitCheck::Kind::OpenClBuffer;
   check.limit = limit.bytes.count();
   check.each = check.likely = bytes;
-  check.least = bytes - (limit.high - limit.bytes).count();
+  // NVIDIA's driver reports a limit, and on an H100 granted a buffer of nearly four times that.
+  const bool is_firm = limit.origin == Origin::Configured || limit.origin == Origin::Documented;
+  check.least = is_firm ? bytes - (limit.high - limit.bytes).count() : 0;
   check.most = bytes + (adapts ? 0 : (limit.bytes - limit.low).count());
   check_limit(call, check);
 }
@@ -83,7 +85,6 @@ void take_memory(Call& call, const Record& memory, const Description& wanted) {
   when(call, has_flag(wanted.flags, use_host_pointer),
        [&] { memory.set(Field::HostPointer, wanted.host_pointer); });
   when(call, has_flag(wanted.flags, allocate_host_pointer), [&] {
-    call.assume("a buffer with `CL_MEM_ALLOC_HOST_PTR` is page-locked, and has a copy on the GPU");
     memory.set(
         Field::PinnedBlock,
         call.allocate(request_for(Space::Pinned, wanted.bytes, ordinal(call, gpu)), wanted.shape));

@@ -47,7 +47,6 @@ void give_context(Call& call, const Expr& count, const std::function<Value(unsig
       use_gpu(call, gpu_of_device(call, handle));
     });
   }
-  call.assume("an OpenCL context takes as much of a GPU as a CUDA context does");
   give_object(call, context.handle());
 }
 

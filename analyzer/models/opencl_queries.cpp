@@ -16,7 +16,8 @@ constexpr std::string_view profile = "FULL_PROFILE";
 constexpr std::string_view extensions =
     "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics "
     "cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics cl_khr_fp64 "
-    "cl_khr_byte_addressable_store cl_khr_icd cl_khr_gl_sharing cl_nv_compiler_options "
+    "cl_khr_byte_addressable_store cl_khr_icd cl_khr_int64_base_atomics "
+    "cl_khr_int64_extended_atomics cl_khr_3d_image_writes cl_nv_compiler_options "
     "cl_nv_device_attribute_query cl_nv_pragma_unroll";
 
 class Query {
@@ -117,6 +118,7 @@ constexpr DeviceNumber device_numbers[] = {
     {0x1035, 4, 0},   // HOST_UNIFIED_MEMORY
     {0x103E, 4, 1},   // LINKER_AVAILABLE
     {0x1042, 8, 0},   // PARENT_DEVICE
+    {0x1053, 8, 1},   // SVM_CAPABILITIES: coarse-grained
     {0x4000, 4, 0, "major"},
     {0x4001, 4, 0, "minor"},
     {0x4002, 4, 0, "regsPerBlock"},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/target/host_limit.h"
 #include "analyzer/target/live.h"
 #include "analyzer/target/opencl_limits.h"
 #include "analyzer/target/verdict.h"
@@ -73,6 +74,7 @@ class Estimator {
     add_breaches();
     estimate_.verdict = decide(estimate_, footprint_, target_);
     add_live(held);
+    apply_host_limit(footprint_, target_, estimate_);
     return std::move(estimate_);
   }
 

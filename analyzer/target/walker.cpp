@@ -109,6 +109,7 @@ void Walker::note_request(const Allocation& request, const Expr& bytes) {
 void Walker::on(const Allocate& event) {
   const Allocation& request = footprint_.allocations.at(event.id);
   const Expr bytes = facts_.bounded(instance(request.bytes));
+  if (request.space == Space::Host) return;
   on(UseGpu{request.gpu});
   note_request(request, bytes);
   notes_.uncertainties.merge(latent_);

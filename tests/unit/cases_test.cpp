@@ -64,7 +64,8 @@ class CaseTest : public testing::TestWithParam<std::string> {
     CompileRequest request;
     for (const auto& entry : fs::recursive_directory_iterator(folder)) {
       const fs::path& file = entry.path();
-      const bool is_source = file.extension() == ".cu" || file.extension() == ".cpp";
+      const bool is_source =
+          file.extension() == ".cu" || file.extension() == ".cpp" || file.extension() == ".cuf";
       if (is_source && file.lexically_relative(folder).begin()->stem() == twin)
         request.files.push_back(file);
     }

@@ -3,14 +3,18 @@
 int main(int argc, char** argv) {
   set_up();
   // A quarter of 85017493504 is 21254373376.
-  // RUN: not %check %s --args=large | %expect %s --check-prefix=LARGE
+  // RUN: %check %s --args=large | %expect %s --check-prefix=LARGE
   SCENARIO(large) {
-    // LARGE: :[[@LINE+1]]:{{.*}}: error: `field` asks for 19.8 GiB at once, and OpenCL allows one buffer 19.8 GiB on h100 [allocation-too-large]
+    // LARGE: :[[@LINE+1]]:{{.*}}: warning: `field` asks for 19.8 GiB at once, and OpenCL allows one buffer 19.8 GiB on h100 [allocation-too-large]
     cl_mem field = BUFFER(21254373377);
-    // LARGE: note: the limit is `CL_DEVICE_MAX_MEM_ALLOC_SIZE` ({{reported|measured}})
+    // LARGE: note: the limit is `CL_DEVICE_MAX_MEM_ALLOC_SIZE` (reported)
     // LARGE: help: split it into 2 buffers or more
-    // LARGE: exceeds a limit on h100
+    // LARGE: limits: cannot determine
   }
+  // RUN: echo '{"schema":1,"name":"firm","memory":{"bytes":"80GiB"},"opencl":{"largest_buffer":{"bytes":"2GiB"}}}' > %t.firm.json
+  // RUN: not %check %s --args=large --device %t.firm.json | %expect %s --check-prefix=FIRM
+  // FIRM: error: `field` asks for 19.8 GiB at once, and OpenCL allows one buffer 2.0 GiB on firm
+  // FIRM: limits: exceeds a limit
   // RUN: %check %s --args=largest --device rtx3090 | %expect %s --check-prefix=LARGEST
   // LARGEST: fits rtx3090
   // LARGEST-NEXT: (6353846272 bytes)

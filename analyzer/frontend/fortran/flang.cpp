@@ -1,0 +1,213 @@
+#include "analyzer/frontend/fortran/flang.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Process.h>
+#include <llvm/Support/Program.h>
+
+#include <fstream>
+
+#include "analyzer/footprint/input_error.h"
+#include "analyzer/frontend/fortran/finish.h"
+#include "analyzer/frontend/fortran/module_file.h"
+#include "analyzer/frontend/fortran/rewrite.h"
+#include "analyzer/frontend/notes.h"
+
+namespace vramfit::fortran {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+/// Flang's `cudadevice` has no shuffles. Device code is not run, so any value of the type will do.
+constexpr llvm::StringLiteral shuffles =
+    "#define __shfl(x, ...) (x)\n#define __shfl_up(x, ...) (x)\n"
+    "#define __shfl_down(x, ...) (x)\n#define __shfl_xor(x, ...) (x)\n";
+
+void write_file(const fs::path& path, StringRef content) {
+  std::error_code ignored;
+  fs::create_directories(path.parent_path(), ignored);
+  std::ofstream(path, std::ios::binary) << std::string_view(content);
+}
+
+std::string read_file(const fs::path& path) {
+  const auto file = llvm::MemoryBuffer::getFile(path.string());
+  return file ? (*file)->getBuffer().str() : "";
+}
+
+std::string bitcode_of(const llvm::Module& module) {
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
+  llvm::WriteBitcodeToFile(module, stream);
+  return bitcode;
+}
+
+/// A temporary folder that Flang runs in. Flang reads only the disk, so the source and the overlay
+/// are written there, each under its absolute path, and found before the originals.
+class Workshop {
+ public:
+  Workshop(const std::string& flang, const FortranSource& source, const CompileRequest& request)
+      : flang_(flang), source_(source), home_(fs::current_path()) {
+    llvm::SmallString<128> folder;
+    if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("vramfit", folder))
+      throw InputError("cannot make a temporary folder: " + error.message());
+    folder_ = folder.c_str();
+    for (const auto& [path, content] : request.overlay) {
+      if (content) write_file(mirror(path), *content);
+    }
+    write_file(mirror(source.path), source.text);
+  }
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+  ~Workshop() {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
+
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+
+  [[nodiscard]] std::string without_mirror(std::string text) const {
+    const std::string root = folder_ / "root";
+    for (size_t at = 0; (at = text.find(root, at)) != std::string::npos;)
+      text.erase(at, root.size());
+    return text;
+  }
+
+  [[nodiscard]] std::string user_path(StringRef seen) const {
+    const fs::path path = fs::path(without_mirror(seen.str())).lexically_normal();
+    if (path == absolute(source_.path)) return notes::tidy_path(source_.path);
+    return fs::path(source_.path).is_absolute() ? path : path.lexically_proximate(home_);
+  }
+
+  [[nodiscard]] Words source_arguments() const {
+    Words words = source_.options;
+    // Module files of another compiler may lie in the user's folders, so ours come first.
+    words.insert(words.end(), {"-I", folder_ / "used"});
+    std::vector<fs::path> folders{fs::path(source_.path).parent_path()};
+    llvm::append_range(folders, source_.include_folders);
+    for (const fs::path& each : folders)
+      words.insert(words.end(), {"-I", mirror(each), "-I", absolute(each)});
+    fs::path file = mirror(source_.path);
+    if (StringRef(source_.text).contains("__shfl")) {
+      const std::string text = fmt::format("{}#include \"{}\"\n", shuffles.data(), file.string());
+      write_file(file = folder_ / "shuffles", text);
+      words.emplace_back("-cpp");
+    }
+    words.push_back(file);
+    return words;
+  }
+
+  /// Empty on success, and else the first error.
+  [[nodiscard]] std::string run(Words words) const {
+    words.insert(words.begin(), {flang_, "-fc1", "-triple", "x86_64-unknown-linux-gnu", "-w"});
+    fs::current_path(folder_);
+    const std::string log = folder_ / "log";
+    const int status = llvm::sys::ExecuteAndWait(
+        flang_, std::vector<StringRef>(words.begin(), words.end()), std::nullopt, {"", log, log});
+    return status == 0 ? "" : first_error(read_file(log));
+  }
+
+ private:
+  [[nodiscard]] fs::path absolute(const fs::path& path) const {
+    return (home_ / path).lexically_normal();
+  }
+  [[nodiscard]] fs::path mirror(const fs::path& path) const {
+    return folder_ / "root" / absolute(path).relative_path();
+  }
+
+  /// From `path:3:7: error: what`, or from `error: loc("path":3:7): what`.
+  [[nodiscard]] std::string first_error(const std::string& log) const {
+    for (StringRef line : llvm::split(log, '\n')) {
+      const bool is_lowering = line.consume_front("error: loc(\"");
+      const auto [place, what] = line.split(is_lowering ? "): " : ": error: ");
+      if (what.empty()) continue;
+      const auto [path, number] = place.rsplit(':').first.rsplit(':');
+      const StringRef missing = what.split("not yet implemented: ").second;
+      const std::string message =
+          missing.empty() ? what.str() : "not implemented: " + missing.str();
+      if (path == "place\"") return "Flang says: " + message;
+      return fmt::format("{}:{}: Flang says: {}", user_path(path.rtrim('"')), number.str(),
+                         message);
+    }
+    return "Flang failed: " + without_mirror(StringRef(log).ltrim().split('\n').first.str());
+  }
+
+  const std::string& flang_;
+  const FortranSource& source_;
+  fs::path home_;
+  fs::path folder_;
+};
+
+}  // namespace
+
+Flang::Flang(const CompileRequest& request) : request_(request) {
+  const std::string tools = fs::path(VRAMFIT_CLANG).parent_path();
+  const auto chosen = llvm::sys::Process::GetEnv("VRAMFIT_FLANG");
+  auto found = llvm::sys::findProgramByName(chosen.value_or("flang-22"), {tools});
+  if (!found) found = llvm::sys::findProgramByName(chosen.value_or("flang-22"));
+  llvm::sys::fs::file_status status;
+  if (!found || llvm::sys::fs::status(*found, status)) {
+    throw InputError(
+        "Fortran needs Flang 22, which was not found: install it with `apt-get install flang-22`, "
+        "or name it in VRAMFIT_FLANG");
+  }
+  program_ = fs::absolute(*found);
+  identity_ = fmt::format("{} {} {}", program_, status.getSize(),
+                          llvm::sys::toTimeT(status.getLastModificationTime()));
+}
+
+TaskResult Flang::preprocess(const FortranSource& source) const {
+  const Workshop workshop(program_, source, request_);
+  Words words = workshop.source_arguments();
+  words.insert(words.end(), {"-E", "-fpreprocess-include-lines", "-o", "text"});
+  const std::string failure = workshop.run(words);
+  return {failure.empty(), failure.empty() ? workshop.without_mirror(read_file("text")) : failure};
+}
+
+Lowered Flang::lower(const FortranSource& source, const ModuleFiles& modules) const {
+  const Workshop workshop(program_, source, request_);
+  for (const auto& [name, text] : modules) write_file(workshop.folder() / "used" / name, text);
+  Words words = workshop.source_arguments();
+  words.insert(words.end(), {"-emit-hlfir", "-mmlir", "--mlir-print-debuginfo", "-mmlir",
+                             "--mlir-print-local-scope", "-o", "source.mlir"});
+  Lowered lowered;
+  if (lowered.failure = workshop.run(words); !lowered.failure.empty()) return lowered;
+  for (const fs::directory_entry& entry : fs::directory_iterator(".")) {
+    if (entry.path().extension() == ".mod")
+      lowered.modules[entry.path().filename()] = readable_module(read_file(entry));
+  }
+
+  RewriteOptions options{
+      [&](StringRef path) { return workshop.user_path(path); }, source.default_memory, {}};
+  for (const ModuleFiles* files : {&modules, &std::as_const(lowered.modules)}) {
+    for (const auto& [name, text] : *files) note_components(text, options.components);
+  }
+  const Unit unit = rewrite(read_file("source.mlir"), options);
+  write_file(workshop.folder() / "host.mlir", unit.host_text);
+  // nvfortran takes automatic arrays from the heap.
+  words = {"-emit-llvm-bc", "-debug-info-kind=line-tables-only",
+           "-mllvm",        "-fdynamic-heap-array",
+           "host.mlir",     "-o",
+           "host.bc"};
+  if (llvm::is_contained(source.options, "-fopenmp")) words.emplace_back("-fopenmp");
+  if (const std::string failure = workshop.run(words); !failure.empty())
+    return {failure, "", "", {}};
+
+  llvm::LLVMContext context;
+  const std::string bitcode = read_file("host.bc");
+  auto host = llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode, source.path), context);
+  if (!host) return {"Flang's output cannot be read: " + toString(host.takeError()), "", "", {}};
+  finish_host_code(**host, unit, !source.is_built_in);
+  for (const Omission& omission : source.omissions) notes::add_omission(**host, omission);
+  lowered.host = bitcode_of(**host);
+  if (!unit.device_functions.empty())
+    lowered.device = bitcode_of(*outline_device_code(**host, unit));
+  return lowered;
+}
+
+}  // namespace vramfit::fortran

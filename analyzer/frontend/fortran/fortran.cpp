@@ -1,0 +1,343 @@
+#include "analyzer/frontend/fortran/fortran.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Threading.h>
+
+#include "analyzer/footprint/input_error.h"
+#include "analyzer/frontend/cache.h"
+#include "analyzer/frontend/fortran/flang.h"
+#include "analyzer/frontend/notes.h"
+#include "analyzer/frontend/source.h"
+#include "embedded/fortran_modules.h"
+
+namespace vramfit {
+namespace fortran {
+namespace {
+
+namespace fs = std::filesystem;
+using llvm::StringRef;
+
+struct File {
+  FortranSource source;
+  std::string whole_text;  ///< With what it includes.
+  ModuleNames names{};
+  std::vector<size_t> needs{};
+  bool is_wanted = true;  ///< A built-in module is only compiled for a file that uses it.
+  std::optional<Lowered> lowered{};
+  bool follows_failure = false;
+};
+
+CacheEntry encode(const Lowered& lowered) {
+  const std::string count = std::to_string(lowered.modules.size());
+  std::vector<StringRef> parts{lowered.failure, lowered.host, lowered.device, count};
+  for (const auto& [name, text] : lowered.modules) parts.insert(parts.end(), {name, text});
+  return {{}, parts};
+}
+
+Lowered decode(const CacheEntry& entry) {
+  Lowered lowered{entry.part(0).str(), entry.part(1).str(), entry.part(2).str(), {}};
+  for (size_t i = 0; i < std::stoul(entry.part(3).str()); ++i)
+    lowered.modules.emplace(entry.part(4 + 2 * i), entry.part(5 + 2 * i));
+  return lowered;
+}
+
+/// The files of a request, then the built-in modules.
+class Build {
+ public:
+  Build(const std::vector<FortranSource>& sources, const CompileRequest& request, FileView& view)
+      : request_(request), view_(view), flang_(request) {
+    for (const FortranSource& source : sources) files_.push_back({source, source.text});
+    preprocess();
+    for (const embedded::File& module : embedded::fortran_modules()) {
+      const std::string text(module.content);
+      FortranSource source{
+          built_in_folder.str() + std::string(module.name), text, {"-cpp", "-x", "cuda"}};
+      source.is_built_in = true;
+      files_.push_back({.source = source, .whole_text = text, .is_wanted = false});
+    }
+    order();
+    const std::vector<File> before = files_;
+    lower_all();
+    if (llvm::none_of(files_, needs_intrinsics)) return;
+    files_ = before;
+    for (File& file : files_) {
+      if (file.source.is_built_in) file.source.options.emplace_back("-DVRAMFIT_INTRINSICS");
+    }
+    lower_all();
+  }
+
+  std::vector<File> take() { return std::move(files_); }
+
+ private:
+  static bool needs_intrinsics(const File& file) {
+    const StringRef failure = file.lowered ? StringRef(file.lowered->failure) : "";
+    return failure.contains("host intrinsic") || failure.contains("argument to intrinsic");
+  }
+
+  std::vector<TaskResult> in_children(const std::vector<size_t>& indices,
+                                      const std::function<TaskResult(size_t)>& task) const {
+    const unsigned jobs = llvm::hardware_concurrency(request_.jobs).compute_thread_count();
+    return run_in_children(indices.size(), jobs, {}, [&](size_t index) -> TaskResult {
+      try {
+        return task(indices[index]);
+      } catch (const std::exception& error) {
+        return {false, error.what()};
+      }
+    });
+  }
+
+  // Flang cannot say what it read, so the text itself stands for the includes in the cache's key.
+  void preprocess() {
+    std::vector<size_t> wanted;
+    for (size_t i = 0; i < files_.size(); ++i) {
+      if (files_[i].source.needs_preprocessing()) wanted.push_back(i);
+    }
+    std::vector<TaskResult> results =
+        in_children(wanted, [&](size_t index) { return flang_.preprocess(files_[index].source); });
+    for (auto [index, result] : llvm::zip(wanted, results)) {
+      if (result.succeeded) {
+        files_[index].whole_text = std::move(result.text);
+      } else {
+        files_[index].lowered = Lowered{result.text, "", "", {}};
+      }
+    }
+    for (File& file : files_) note_offloading(file.source.text + file.whole_text, file.source);
+  }
+
+  /// Several programs of a project may each have a module of one name, so the nearest is taken.
+  [[nodiscard]] std::optional<size_t> provider(const std::string& module, const File& user) const {
+    const auto distance = [&](const File& file) {
+      if (file.source.is_built_in != user.source.is_built_in) return 3;
+      const bool is_beside =
+          fs::path(file.source.path).parent_path() == fs::path(user.source.path).parent_path();
+      return &file == &user ? 0 : is_beside ? 1 : 2;
+    };
+    std::optional<size_t> best;
+    for (size_t i = 0; i < files_.size(); ++i) {
+      if (files_[i].names.defined.contains(module) &&
+          (!best || distance(files_[i]) < distance(files_[*best])))
+        best = i;
+    }
+    return best;
+  }
+
+  void want(size_t index) {
+    for (const size_t needed : files_[index].needs) {
+      if (!std::exchange(files_[needed].is_wanted, true)) want(needed);
+    }
+  }
+
+  void order() {
+    for (File& file : files_) file.names = scan_modules(file.whole_text);
+    for (File& file : files_) {
+      for (const std::string& module : file.names.used) {
+        const std::optional<size_t> found = provider(module, file);
+        if (found && &files_[*found] != &file) file.needs.push_back(*found);
+      }
+    }
+    for (size_t i = 0; i < files_.size(); ++i) {
+      if (!files_[i].source.is_built_in) want(i);
+    }
+  }
+
+  [[nodiscard]] ModuleFiles modules_for(const File& user) const {
+    ModuleFiles modules;
+    std::vector<size_t> reached = user.needs;
+    for (size_t next = 0; next < reached.size(); ++next) {
+      const File& file = files_[reached[next]];
+      modules.insert(file.lowered->modules.begin(), file.lowered->modules.end());
+      for (const size_t index : file.needs) {
+        if (!llvm::is_contained(reached, index)) reached.push_back(index);
+      }
+    }
+    return modules;
+  }
+
+  /// Empty where the result may rest on a module file that is not in the key.
+  [[nodiscard]] Cache::Key key_of(const File& file) const {
+    const FortranSource& source = file.source;
+    Cache::Key key{flang_.identity(), source.path, digest(source.text), digest(file.whole_text),
+                   std::to_string(static_cast<int>(source.default_memory))};
+    if (!source.is_built_in) key.push_back(fs::current_path());
+    llvm::append_range(key, source.options);
+    llvm::append_range(key, source.offload_directives);
+    for (const auto& [name, text] : modules_for(file)) key.push_back(name + digest(text));
+    for (const std::string& module : file.names.used) {
+      const bool is_intrinsic = llvm::any_of(
+          std::array{"iso_", "ieee_", "omp_lib", "__", "cudadevice", "cooperative_groups"},
+          [&](const char* start) { return module.starts_with(start); });
+      if (!is_intrinsic && !provider(module, file)) return {};
+    }
+    return key;
+  }
+
+  /// Settles the files whose modules are settled and that need no run. Returns the others.
+  std::vector<size_t> next_runs(const std::optional<Cache>& cache, bool& progressed) {
+    std::vector<size_t> runs;
+    for (auto [index, file] : llvm::enumerate(files_)) {
+      const auto is_open = [&](size_t needed) { return !files_[needed].lowered; };
+      if (!file.is_wanted || file.lowered || llvm::any_of(file.needs, is_open)) continue;
+      progressed = true;
+      const auto failed = llvm::find_if(
+          file.needs, [&](size_t needed) { return !files_[needed].lowered->failure.empty(); });
+      if (failed != file.needs.end()) {
+        file.lowered = Lowered{"it uses a module of " + files_[*failed].source.path, "", "", {}};
+        file.follows_failure = true;
+      } else if (const auto entry = cache ? cache->find(key_of(file), view_) : std::nullopt) {
+        file.lowered = decode(*entry);
+      } else {
+        runs.push_back(index);
+      }
+    }
+    return runs;
+  }
+
+  void lower_all() {
+    std::optional<Cache> cache;
+    if (request_.cache_dir && !request_.cache_dir->empty()) cache.emplace(*request_.cache_dir);
+    for (bool progressed = true; std::exchange(progressed, false);) {
+      const std::vector<size_t> runs = next_runs(cache, progressed);
+      const std::vector<TaskResult> results = in_children(runs, [&](size_t index) {
+        const File& file = files_[index];
+        return TaskResult{true, encode(flang_.lower(file.source, modules_for(file))).bytes().str()};
+      });
+      for (const auto [index, result] : llvm::zip(runs, results)) {
+        const auto entry = CacheEntry::decode(llvm::MemoryBuffer::getMemBufferCopy(result.text));
+        File& file = files_[index];
+        file.lowered = entry ? decode(*entry) : Lowered{result.text, "", "", {}};
+        // An error in the source stays one, but a crash may have been for want of memory.
+        const StringRef failure = file.lowered->failure;
+        const Cache::Key key = cache && entry ? key_of(file) : Cache::Key();
+        if (!key.empty() && (failure.empty() || failure.contains("Flang says")))
+          cache->store(key, *entry);
+      }
+    }
+    for (File& file : files_) {
+      if (file.is_wanted && !file.lowered)
+        file.lowered = Lowered{"its modules and another file's use each other", "", "", {}};
+    }
+    if (cache) cache->prune();
+  }
+
+  const CompileRequest& request_;
+  FileView& view_;
+  Flang flang_;
+  std::vector<File> files_;
+};
+
+std::string failure_of(const File& file) {
+  const auto [before, after] =
+      StringRef(file.lowered->failure).split("Flang says: Cannot parse module file for module '");
+  if (after.empty() || !after.contains("was not found")) return file.lowered->failure;
+  return fmt::format("{}no file defines the module `{}`; name that file too", before.str(),
+                     after.split('\'').first.str());
+}
+
+void add_symbols(const std::string& bitcode, FileSummary& summary) {
+  llvm::LLVMContext context;
+  const auto module = llvm::expectedToOptional(
+      llvm::getLazyBitcodeModule(llvm::MemoryBufferRef(bitcode, ""), context));
+  if (!module) return;
+  for (const llvm::GlobalValue& value : (*module)->global_values()) {
+    if (value.hasLocalLinkage() || value.hasAppendingLinkage()) continue;
+    (value.isDeclaration()        ? summary.needed
+     : value.hasExternalLinkage() ? summary.strong
+                                  : summary.weak)
+        .push_back(value.getName().str());
+  }
+}
+
+FileSummary summary_of(const File& file) {
+  FileSummary summary;
+  if (!file.lowered->failure.empty()) {
+    summary.failure = failure_of(file);
+    return summary;
+  }
+  add_symbols(file.lowered->host, summary);
+  for (const std::string& module : file.names.defined) summary.strong.push_back("module " + module);
+  for (const std::string& module : file.names.used) {
+    if (!file.names.defined.contains(module)) summary.needed.push_back("module " + module);
+  }
+  std::set<fs::path> includes;
+  for (StringRef line : llvm::split(file.whole_text, '\n')) {
+    if (line.consume_front("#line \"/"))
+      includes.insert(fs::path("/" + line.split('"').first.str()).lexically_normal());
+  }
+  includes.erase(fs::absolute(file.source.path).lexically_normal());
+  summary.includes.assign(includes.begin(), includes.end());
+  return summary;
+}
+
+}  // namespace
+}  // namespace fortran
+
+bool is_fortran(const std::filesystem::path& file) {
+  return llvm::is_contained(
+      {".cuf", ".f90", ".f95", ".f03", ".f08", ".f18", ".f", ".for", ".ftn", ".fpp", ".f77"},
+      llvm::StringRef(file.extension().string()).lower());
+}
+
+bool holds_fortran(const Program& program) {
+  return program.host().getNamedValue(fortran::descriptor_table) != nullptr;
+}
+
+void compile_fortran(std::span<const SourceCommand> commands, const CompileRequest& request,
+                     FileView& files, std::vector<CompiledFile>& compiled,
+                     std::vector<Omission>& lost) {
+  if (commands.empty()) return;
+  std::vector<fortran::FortranSource> sources;
+  std::set<llvm::sys::fs::UniqueID> seen;
+  for (const SourceCommand& command : commands) {
+    const std::string& path =
+        sources.emplace_back(fortran::read_fortran_source(command, request, files)).path;
+    if (!seen.insert(files.status(path)->getUniqueID()).second)
+      refuse_source(path, "it is given twice");
+  }
+  const fortran::File* first_lost = nullptr;
+  bool may_have_main = !compiled.empty();
+  const std::vector<fortran::File> built = fortran::Build(sources, request, files).take();
+  for (const fortran::File& file : built) {
+    if (!file.is_wanted) continue;
+    const std::string path = notes::tidy_path(file.source.path);
+    const FileSummary summary = fortran::summary_of(file);
+    if (summary.failure) {
+      if (first_lost == nullptr || first_lost->follows_failure) first_lost = &file;
+      lost.push_back(
+          {{path, 1, 1}, fmt::format("`{}`, which did not compile ({})", path, *summary.failure)});
+      continue;
+    }
+    may_have_main |= llvm::is_contained(summary.strong, "main");
+    const std::string& device = file.lowered->device;
+    compiled.push_back({path,
+                        file.lowered->host,
+                        device.empty() ? DevicePass::None : DevicePass::OwnKernels,
+                        {!device.empty(), device}});
+  }
+  if (first_lost != nullptr && !may_have_main)
+    refuse_source(first_lost->source.path, fortran::failure_of(*first_lost));
+}
+
+std::vector<FileSummary> summarise_fortran(std::span<const SourceCommand> commands,
+                                           const CompileRequest& request, FileView& files) {
+  std::vector<FileSummary> summaries(commands.size());
+  std::vector<fortran::FortranSource> sources;
+  for (auto [command, summary] : llvm::zip(commands, summaries)) {
+    try {
+      sources.push_back(fortran::read_fortran_source(command, request, files));
+    } catch (const InputError& error) {
+      summary.failure = error.what();
+    }
+  }
+  if (sources.empty()) return summaries;
+  const std::vector<fortran::File> built = fortran::Build(sources, request, files).take();
+  auto next = built.begin();
+  for (FileSummary& summary : summaries) {
+    if (!summary.failure) summary = fortran::summary_of(*next++);
+  }
+  return summaries;
+}
+
+}  // namespace vramfit

@@ -1,0 +1,57 @@
+#include <fmt/format.h>
+
+#include "analyzer/target/host_limit.h"
+#include "rules/phrases.h"
+
+namespace vramfit {
+namespace {
+
+constexpr RuleDoc doc{
+    .what = "The host arrays of a Fortran program need more than `--host-memory`.",
+    .why =
+        "`allocate` then fails with a message such as \"12927522344 bytes requested; not enough "
+        "memory\", which is easily taken for the GPU's. Automatic arrays and the temporaries of "
+        "array expressions and of `write` come from the same heap, without an `allocate` in sight.",
+    .example =
+        "allocate(history(2**30))  ! real(8): 8 GiB\n"
+        "write(unit) real(history) ! and 4 GiB for the converted copy\n",
+    .fix =
+        "Check the extents, deallocate what is no longer needed, and write or convert a large "
+        "array in sections.",
+    .limits =
+        "It needs `--host-memory`. An error means that every successful run needs too much, and a "
+        "warning that some run may. The temporaries are those that Flang makes without "
+        "optimisation. Swap space and other processes are not counted."};
+
+void check(const RuleInput& in, Findings& out) {
+  const std::optional<Estimate> host = estimate_host(in.footprint, in.target);
+  if (!host) return;
+  const ByteBounds& peak = host->device.bytes;
+  const Bytes limit = *in.target.host_memory;
+  const bool proven = peak.min > limit;
+  const std::vector<Buffer> blocks = largest_first(host->live);
+  if (blocks.empty() || (!proven && (host->open_ended || peak.max <= limit))) return;
+  const Site& largest = in.footprint.sites[blocks.front().site];
+  const char* bound = !proven ? "up to " : peak.exact() ? "" : "at least ";
+  Finding finding{.severity = proven ? Severity::Error : Severity::Warning,
+                  .where = largest.where,
+                  .message = fmt::format("host arrays of {}{} {} the {} of the host", bound,
+                                         to_string(proven ? peak.min : *peak.max),
+                                         proven ? "exceed" : "may exceed", to_string(limit)),
+                  .label = fmt::format("{} is the largest", subject(largest)),
+                  .notes = {"the limit is --host-memory (configured), and not the GPU's"},
+                  .help = "check the extents, and deallocate or write in sections"};
+  for (const Buffer& block : blocks) {
+    const Site& site = in.footprint.sites[block.site];
+    finding.related.push_back(
+        {site.where, fmt::format("{} holds {}", subject(site), to_string(block.bytes))});
+  }
+  add_path(largest, finding.related);
+  out.push_back(std::move(finding));
+}
+
+}  // namespace
+
+extern const Rule host_overcommit{.name = "host-overcommit", .doc = doc, .check = check};
+
+}  // namespace vramfit

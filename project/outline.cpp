@@ -132,8 +132,8 @@ class Outliner {
       starts_line = token == "\n";
       if (!starts_line) depth_ > 0 ? read_inner(token) : read_outer(token);
     }
+    if (depth_ > 0 || scopes_ != 0 || parentheses_ != 0) trust_no_brace();
     end_statement();
-    if (depth_ > 0 || scopes_ != 0) trust_no_brace();
     for (const auto* names : {&outline_.outer, &outline_.inner}) {
       outline_.names_gpu_api |= llvm::any_of(names->keys(), is_gpu_api_name);
     }
@@ -162,7 +162,8 @@ class Outliner {
   }
 
   void read_outer(StringRef token) {
-    if (token == ";") return end_statement();
+    // The argument of a macro may hold whole declarations, such as those of a shader.
+    if (token == ";" && parentheses_ == 0) return end_statement();
     if (token == "{") return open_brace();
     if (token == "}") {
       --scopes_;
@@ -171,7 +172,7 @@ class Outliner {
     if (is_name(token)) outline_.outer.insert(token);
     if (is_name(token) && (parentheses_ > 0 || has_value_)) outline_.inner.insert(token);
     const std::size_t count = statement_.size();
-    if (token == "(" && count > 0 && statement_.back() == "main" &&
+    if (token == "(" && parentheses_ == 0 && count > 0 && statement_.back() == "main" &&
         (count == 1 || statement_[count - 2] != ":")) {
       outline_.main = std::max(
           outline_.main, conditions_ > 0 ? Outline::Main::Conditional : Outline::Main::Certain);

@@ -27,6 +27,7 @@ TEST(OutlineTest, FindsMainOutsideCommentsLiteralsAndBodies) {
             Main::Certain);
   EXPECT_EQ(outline_of("// int main() {}\n/* main( */ auto s = R\"x(\" main() )x\";").main,
             Main::None);
+  EXPECT_EQ(outline_of("auto* shader = TEXT(uniform float x; void main() {});").main, Main::None);
   EXPECT_EQ(outline_of("struct Game { void main(); };\nvoid Game::main() {}").main, Main::None);
 }
 

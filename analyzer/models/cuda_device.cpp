@@ -56,8 +56,13 @@ void get_properties(Call& call) {
     write_text(call, properties, device.product.substr(0, 255));
     for (const FieldLayout& field : fields) {
       const auto found = device.properties.find(field.name);
-      if (found == device.properties.end()) continue;
-      call.store_integer(at(call, properties, field.offset), found->second, field.bytes);
+      const Value place = at(call, properties, field.offset);
+      if (found != device.properties.end()) {
+        call.store_integer(place, found->second, field.bytes);
+      } else if (field.bytes == 4) {
+        // As one value, so that two tests of it go the same way.
+        call.store_integer(place, call.unknown(cause, {-1, int_max}), 4);
+      }
     }
   });
 }

@@ -30,7 +30,8 @@ class Ledger {
   void count_known(std::uint64_t full_steps, std::uint64_t work) {
     known_work += work;
     if (work_per_step != 0) {
-      if ((unpaid_work_ += work) < 4 * work_per_step) return;
+      unpaid_work_ += work;
+      if (unpaid_work_ < 4 * work_per_step) return;
       full_steps = unpaid_work_ / work_per_step;
       unpaid_work_ %= work_per_step;
     }

@@ -69,6 +69,7 @@ std::string_view to_string(Format format) {
 
 void declare_output(OptionSet& options, OutputOptions& output, const std::vector<Format>& formats) {
   std::vector<std::pair<std::string, Format>> choices;
+  choices.reserve(formats.size());
   for (const Format format : formats) choices.emplace_back(to_string(format), format);
   options.choice("--format", "How to write the result (default: " + choices.front().first + ")",
                  output.format, choices);

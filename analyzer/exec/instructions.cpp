@@ -12,6 +12,11 @@ using Kind = Value::Kind;
 /// Stands for a type that no handler names.
 constexpr std::uint64_t unmatched_selector = 0;
 
+Value offset_by(Arithmetic& arithmetic, Value pointer, std::int64_t bytes) {
+  if (!pointer.is(Kind::Pointer)) return arithmetic.advance(pointer, bytes);
+  return Value::pointer(pointer.object(), static_cast<std::int64_t>(pointer.bits() + bytes));
+}
+
 }  // namespace
 
 Value Activation::named(Operand operand, unsigned bits) {
@@ -174,10 +179,7 @@ Value Activation::evaluate(const Instruction& instruction, State& state) {
     case Opcode::Select:
       return select_value(instruction, state);
     case Opcode::Offset:
-      return a().is(Kind::Pointer)
-                 ? Value::pointer(a().object(),
-                                  static_cast<std::int64_t>(a().bits() + instruction.number))
-                 : arithmetic.advance(a(), instruction.number);
+      return offset_by(arithmetic, a(), instruction.number);
     case Opcode::Index:
       return index(instruction, state);
     case Opcode::Slice:

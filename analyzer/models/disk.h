@@ -24,7 +24,8 @@ class DiskEntry {
   };
 
   /// `root` has no links in it. Where it is empty, nothing is looked up.
-  DiskEntry(const std::filesystem::path& root, const std::filesystem::path& from, std::string name);
+  DiskEntry(const std::filesystem::path& root, const std::filesystem::path& from,
+            std::string spelling);
 
   std::string name;  ///< As the program spells it.
   std::filesystem::path path;

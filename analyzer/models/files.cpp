@@ -261,7 +261,7 @@ std::optional<Expr> Cursor::read_at(const Expr& offset, Value to, const Expr& co
     read_unknown(call_, to, count, cause(), receiver);
     return std::nullopt;
   }
-  const Expr found = call_.bounded(min(count, max(Integer{contents_->size()} - max(offset, 0), 0)));
+  Expr found = call_.bounded(min(count, max(Integer{contents_->size()} - max(offset, 0), 0)));
   if (offset.constant() && found.constant()) {
     if (found != Expr(0))
       copy_from_file(call_, to, contents_->substr(offset.number(), found.number()), path_);

@@ -43,8 +43,7 @@ TEST(FindModel, SaysWhichFunctionsAllocate) {
 TEST(FindModel, HasNoneForWhatMayAllocateUnseen) {
   for (const std::string_view symbol :
        {"cudaGraphAddMemAllocNode", "cudaGraphAddNode", "cuGreenCtxCreate", "cudaMallocFuture",
-        "cublasXtSgemm", "cufftXtMalloc", "cusparseLtInit", "ncclCommInitRank",
-        "nppiMalloc_8u_C1"}) {
+        "cublasXtSgemm", "cufftXtMalloc", "cusparseLtInit", "ncclMemAlloc", "nppiMalloc_8u_C1"}) {
     EXPECT_FALSE(c_model(symbol)) << symbol;
   }
 }

@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
   // FAILS: :[[@LINE+3]]:3: error: managed memory of 20.0 GiB
   // FAILS: note: this target cannot page managed memory
   // BESIDE: :[[@LINE+1]]:3: warning: managed and device memory of 18.0 GiB
-  cudaMallocManaged(&graph, std::atol(argv[1]) << 30);
+  cudaMallocManaged(&graph, std::atoll(argv[1]) << 30);
   if (argc > 3) cudaFree(graph);
-  cudaMalloc(&frontier, std::atol(argv[2]) << 30);
+  cudaMalloc(&frontier, std::atoll(argv[2]) << 30);
 }

@@ -28,7 +28,7 @@
 #include <cstdlib>
 
 int main(int, char** argv) {
-  const size_t bytes = std::atol(argv[1]) << 30;
+  const size_t bytes = std::atoll(argv[1]) << 30;
   void* slabs[16];
   for (int i = 0; i < std::atoi(argv[2]); ++i) {
     slabs[i] = std::malloc(bytes);

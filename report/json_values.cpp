@@ -1,10 +1,10 @@
 #include "report/json_values.h"
 
+#include "analyzer/plan/plan_json.h"
+
 namespace vramfit {
 
-Json bounds(const ByteBounds& bytes) {
-  return {{"min", bytes.min.count()}, {"max", bytes.max ? Json(bytes.max->count()) : Json()}};
-}
+Json bounds(const ByteBounds& bytes) { return plan::to_json(bytes); }
 
 Json number(std::optional<Integer> value) {
   if (!value) return {};
@@ -12,12 +12,7 @@ Json number(std::optional<Integer> value) {
                     : Json(static_cast<std::uint64_t>(*value));
 }
 
-Json located(Json object, const Location& where) {
-  object["file"] = where.file;
-  object["line"] = where.line;
-  object["column"] = where.column;
-  return object;
-}
+Json located(Json object, const Location& where) { return plan::located(std::move(object), where); }
 
 Json finding_json(const Finding& finding) {
   Json object =

@@ -57,6 +57,70 @@ enum {
   __NV_THREAD_SCOPE_SYSTEM
 };
 
+// Device functions that nvcc has and Clang lacks. Orders, scopes and cache hints take no memory.
+template <class T> struct __vramfit_value { typedef T type; };
+template <class T> struct __vramfit_value<const T> : __vramfit_value<T> {};
+template <class T> struct __vramfit_value<volatile T> { typedef T type; };
+template <class T> struct __vramfit_value<const volatile T> { typedef T type; };
+#define __VRAMFIT_VALUE typename __vramfit_value<T>::type
+#define __VRAMFIT_DEVICE template <class T> inline __device__
+__VRAMFIT_DEVICE T __ldca(const T *from) { return *from; }
+__VRAMFIT_DEVICE T __ldlu(const T *from) { return *from; }
+__VRAMFIT_DEVICE void __stwb(T *to, __VRAMFIT_VALUE value) { *to = value; }
+__VRAMFIT_DEVICE void __stcg(T *to, __VRAMFIT_VALUE value) { *to = value; }
+__VRAMFIT_DEVICE void __stcs(T *to, __VRAMFIT_VALUE value) { *to = value; }
+#define __VRAMFIT_ORDER int, int = __NV_THREAD_SCOPE_SYSTEM
+#define __VRAMFIT_ATOMIC(name)                                                                   \
+  __VRAMFIT_DEVICE __VRAMFIT_VALUE __nv_atomic_fetch_##name(T *at, __VRAMFIT_VALUE value,        \
+                                                            __VRAMFIT_ORDER) {                   \
+    return __atomic_fetch_##name(at, value, __ATOMIC_SEQ_CST);                                   \
+  }                                                                                              \
+  __VRAMFIT_DEVICE void __nv_atomic_##name(T *at, __VRAMFIT_VALUE value, __VRAMFIT_ORDER) {      \
+    __atomic_fetch_##name(at, value, __ATOMIC_SEQ_CST);                                          \
+  }
+__VRAMFIT_ATOMIC(add)
+__VRAMFIT_ATOMIC(sub)
+__VRAMFIT_ATOMIC(min)
+__VRAMFIT_ATOMIC(max)
+__VRAMFIT_ATOMIC(and)
+__VRAMFIT_ATOMIC(or)
+__VRAMFIT_ATOMIC(xor)
+__VRAMFIT_DEVICE void __nv_atomic_load(T *at, __VRAMFIT_VALUE *seen, __VRAMFIT_ORDER) {
+  __atomic_load(at, seen, __ATOMIC_SEQ_CST);
+}
+__VRAMFIT_DEVICE __VRAMFIT_VALUE __nv_atomic_load_n(T *at, __VRAMFIT_ORDER) {
+  __VRAMFIT_VALUE seen;
+  __atomic_load(at, &seen, __ATOMIC_SEQ_CST);
+  return seen;
+}
+__VRAMFIT_DEVICE void __nv_atomic_store(T *at, __VRAMFIT_VALUE *value, __VRAMFIT_ORDER) {
+  __atomic_store(at, value, __ATOMIC_SEQ_CST);
+}
+__VRAMFIT_DEVICE void __nv_atomic_store_n(T *at, __VRAMFIT_VALUE value, __VRAMFIT_ORDER) {
+  __atomic_store(at, &value, __ATOMIC_SEQ_CST);
+}
+__VRAMFIT_DEVICE void __nv_atomic_exchange(T *at, __VRAMFIT_VALUE *value, __VRAMFIT_VALUE *seen,
+                                           __VRAMFIT_ORDER) {
+  __atomic_exchange(at, value, seen, __ATOMIC_SEQ_CST);
+}
+__VRAMFIT_DEVICE __VRAMFIT_VALUE __nv_atomic_exchange_n(T *at, __VRAMFIT_VALUE value,
+                                                        __VRAMFIT_ORDER) {
+  __VRAMFIT_VALUE seen;
+  __atomic_exchange(at, &value, &seen, __ATOMIC_SEQ_CST);
+  return seen;
+}
+__VRAMFIT_DEVICE bool __nv_atomic_compare_exchange(T *at, __VRAMFIT_VALUE *expected,
+                                                   __VRAMFIT_VALUE *value, bool, int,
+                                                   __VRAMFIT_ORDER) {
+  return __atomic_compare_exchange(at, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+}
+__VRAMFIT_DEVICE bool __nv_atomic_compare_exchange_n(T *at, __VRAMFIT_VALUE *expected,
+                                                     __VRAMFIT_VALUE value, bool, int,
+                                                     __VRAMFIT_ORDER) {
+  return __atomic_compare_exchange(at, expected, &value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+}
+inline __device__ void __nv_atomic_thread_fence(__VRAMFIT_ORDER) { __threadfence(); }
+
 // nvcc offers these on the host too. As templates, they give way to a program's own.
 #if __cplusplus >= 201103L
 #define __VRAMFIT_HOST template <int = 0> inline __host__

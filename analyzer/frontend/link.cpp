@@ -38,9 +38,14 @@ class ProgramLinker {
     context.setDiagnosticHandler(std::move(keeper));
   }
 
-  std::unique_ptr<llvm::Module> link_files(std::span<const CompiledFile> files,
-                                           DeviceLinker& device) {
-    std::unique_ptr<llvm::Module> host;
+  /// A linker takes time to start that grows with its module, so one serves for all the parts.
+  struct Whole {
+    std::unique_ptr<llvm::Module> module;
+    std::optional<llvm::Linker> linker;
+  };
+
+  Whole link_files(std::span<const CompiledFile> files, DeviceLinker& device) {
+    Whole host;
     for (const CompiledFile& file : files) {
       auto module = read(file.bitcode, file.path);
       claim_definitions(*module, file.path);
@@ -50,20 +55,20 @@ class ProgramLinker {
     return host;
   }
 
-  void link_libraries(std::unique_ptr<llvm::Module>& host,
-                      std::span<const std::string_view> libraries) {
+  void link_libraries(Whole& host, std::span<const std::string_view> libraries) {
     // Joined first, so that one may need another.
-    std::unique_ptr<llvm::Module> all;
+    Whole all;
     for (const std::string_view library : libraries) {
       add(all, read(library, "a built-in library", /*is_lazy=*/libraries.size() == 1));
     }
-    if (!all) return;
-    for (llvm::Function& function : *all) {
-      const llvm::Function* known = host->getFunction(function.getName());
+    if (!all.module) return;
+    for (llvm::Function& function : *all.module) {
+      const llvm::Function* known = host.module->getFunction(function.getName());
       if (!known || Program::is_standard(*known)) function.addFnAttr(notes::standard_attribute);
       function.addFnAttr(notes::library_attribute);
     }
-    add(host, std::move(all), llvm::Linker::LinkOnlyNeeded);
+    all.linker.reset();
+    add(host, std::move(all.module), llvm::Linker::LinkOnlyNeeded);
   }
 
  private:
@@ -90,13 +95,14 @@ class ProgramLinker {
     }
   }
 
-  void add(std::unique_ptr<llvm::Module>& whole, std::unique_ptr<llvm::Module> part,
-           unsigned flags = llvm::Linker::None) {
-    if (!whole) {
-      whole = std::move(part);
-    } else if (llvm::Linker::linkModules(*whole, std::move(part), flags)) {
-      throw InputError("cannot link the files: " + errors_->message);
+  void add(Whole& whole, std::unique_ptr<llvm::Module> part, unsigned flags = llvm::Linker::None) {
+    if (!whole.module) {
+      whole.module = std::move(part);
+      return;
     }
+    if (!whole.linker) whole.linker.emplace(*whole.module);
+    if (whole.linker->linkInModule(std::move(part), flags))
+      throw InputError("cannot link the files: " + errors_->message);
   }
 
   llvm::LLVMContext& context_;
@@ -133,11 +139,13 @@ Program link(std::span<const CompiledFile> files, std::span<const std::string_vi
   auto parts = std::make_unique<Program::Parts>();
   ProgramLinker linker(parts->context);
   DeviceLinker device(*parts, relocatable);
-  parts->host = linker.link_files(files, device);
+  ProgramLinker::Whole host = linker.link_files(files, device);
   device.finish();
   // The names of parameters and members in the user's files name the inputs of an entry.
   parts->context.setDiscardValueNames(true);
-  linker.link_libraries(parts->host, libraries);
+  linker.link_libraries(host, libraries);
+  host.linker.reset();
+  parts->host = std::move(host.module);
   resolve_aliases(*parts->host);
   define_globals_placeholder(*parts->host);
   notes::read_tables(*parts);

@@ -51,6 +51,9 @@ void add_run_options(OptionSet& options, project::RunSettings& run) {
                   }
                   run.read_inputs = path;
                 });
+  options.count("--effort",
+                "Follow N times as much of the run, in about N times as long (default: 1)",
+                run.effort, project::most_effort);
   add_function(options, "--entry", "Start here and not at main, with the parameters as inputs",
                run.entry);
   add_function(options, "--cpu-entry", "The CPU path, to compare the GPU path with", run.cpu_entry);

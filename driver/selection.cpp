@@ -43,6 +43,7 @@ std::vector<Job> jobs_of(const AnalysisOptions& options, const Task& task) {
   job.scenario.declared = options.configuration.functions;
   job.scenario.settings = job.settings.inputs;
   job.scenario.input_folder = job.settings.read_inputs.value_or("");
+  job.scenario.budgets = Budgets().times(std::max(job.settings.effort, 1U));
   job.scenario.cpu_entry = job.settings.cpu_entry;
   job.scenario.gpu_entry = job.settings.gpu_entry;
   std::vector<Job> jobs;

@@ -48,6 +48,7 @@ RunSettings layered(RunSettings upper, const RunSettings& lower) {
   fill(upper.machine.budget, lower.machine.budget);
   fill(upper.arguments, lower.arguments);
   fill(upper.read_inputs, lower.read_inputs);
+  fill(upper.effort, lower.effort);
   fill_empty(upper.entry, lower.entry);
   fill_empty(upper.cpu_entry, lower.cpu_entry);
   fill_empty(upper.gpu_entry, lower.gpu_entry);

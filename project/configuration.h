@@ -17,6 +17,7 @@ namespace vramfit::project {
 inline constexpr std::string_view configuration_name = "vramfit.toml";
 inline constexpr int configuration_version = 1;
 inline constexpr unsigned most_gpus = 64;
+inline constexpr unsigned most_effort = 100;
 
 /// What one source of settings says about the target. What it leaves open is empty or zero.
 struct MachineSettings {
@@ -37,6 +38,7 @@ struct RunSettings {
   std::optional<std::filesystem::path> read_inputs;
   std::string cpu_entry;
   std::string gpu_entry;
+  unsigned effort = 0;  ///< Multiplies the budgets of the analysis.
 };
 
 /// A `[scenarios.NAME]` table. It has either `program` or `files`.

@@ -58,6 +58,11 @@ class Setting {
     return *value_->value_exact<std::int64_t>();
   }
 
+  [[nodiscard]] unsigned count(unsigned most) const {
+    if (number() < 1 || number() > most) expect(fmt::format("a number from 1 to {}", most));
+    return number();
+  }
+
   [[nodiscard]] Bytes size(std::string_view kind = "a size such as \"24 GiB\"") const {
     const std::optional<Bytes> size =
         value_->is_integer() ? Bytes(number()) : parse_bytes(value_->value_or(""));
@@ -169,13 +174,7 @@ Setting::Handlers with_machine_keys(MachineSettings& machine, Setting::Handlers 
   handlers.insert(
       handlers.end(),
       {{"devices", [&](const Setting& value) { machine.devices = read_devices(value); }},
-       {"gpus",
-        [&](const Setting& value) {
-          if (value.number() < 1 || value.number() > most_gpus) {
-            value.expect(fmt::format("a number from 1 to {}", most_gpus));
-          }
-          machine.gpus = value.number();
-        }},
+       {"gpus", [&](const Setting& value) { machine.gpus = value.count(most_gpus); }},
        {"os",
         [&](const Setting& value) {
           machine.os =
@@ -207,6 +206,7 @@ NamedScenario read_scenario(const Setting& table) {
         }},
        {"entry", [&](const Setting& value) { run.entry = value.text(); }},
        {"read_inputs", [&](const Setting& value) { run.read_inputs = value.path(); }},
+       {"effort", [&](const Setting& value) { run.effort = value.count(most_effort); }},
        {"cpu_entry", [&](const Setting& value) { run.cpu_entry = value.text(); }},
        {"gpu_entry", [&](const Setting& value) { run.gpu_entry = value.text(); }},
        {"cpu_scenario", [&](const Setting& value) { scenario.cpu_scenario = value.text(); }}}));

@@ -21,7 +21,7 @@ constexpr RuleDoc doc{
         "`cudaHostAlloc` with `cudaFreeHost`, and `malloc` with `free`. Give each block one "
         "owner: a class that frees in its destructor must not be copied.",
     .limits =
-        "A warning means that the block was already released on only some of the paths. Pointers "
+        "A warning means that the fault lies on only some of the paths to the call. Pointers "
         "that the analysis lost sight of, library handles, and faults that concern only the "
         "host's own heap are not checked."};
 
@@ -54,16 +54,19 @@ Finding describe(const RuleInput& in, const FailedRelease& failed) {
 
 Finding describe(const RuleInput& in, const StrayRelease& stray) {
   const Site& site = in.footprint.sites[stray.site];
-  Finding finding{.severity = Severity::Error, .where = site.where};
+  Finding finding{.severity = stray.certain ? Severity::Error : Severity::Warning,
+                  .where = site.where};
+  const std::string given =
+      fmt::format("`{}` {} given", site.call, stray.certain ? "is" : "may be");
   if (stray.allocation) {
     const Allocation& request = in.footprint.allocations[*stray.allocation];
     const Site& taken = in.footprint.sites[request.site];
-    finding.message = fmt::format("`{}` is given a pointer {} bytes into {}{}", site.call,
-                                  to_string(stray.offset), subject(taken), bytes_of(request));
+    finding.message = fmt::format("{} a pointer {} bytes into {}{}", given, to_string(stray.offset),
+                                  subject(taken), bytes_of(request));
     finding.help = "release the block once, through the pointer that its allocation gave";
     finding.related.push_back({taken.where, "allocated here"});
   } else {
-    finding.message = fmt::format("`{}` is given memory that {} did not allocate", site.call,
+    finding.message = fmt::format("{} memory that {} did not allocate", given,
                                   in.estimate.opencl ? "OpenCL" : "CUDA");
     finding.help = "use `free` after `malloc`, `delete` after `new`, and nothing for a variable";
   }

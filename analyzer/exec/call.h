@@ -92,6 +92,8 @@ class Call {
   [[nodiscard]] virtual Value allocate(Allocation request, const CallShape& shape) = 0;
   /// Records `request` for host memory that exists. `Family::Registered` releases it.
   virtual void allocate_in_place(Value pointer, Allocation request, const CallShape& shape) = 0;
+  /// The driver holds on to the block, so it is not lost although the program has no pointer to it.
+  virtual void leave_to_driver(Value block) = 0;
   /// Releases host or GPU memory. Null is ignored.
   virtual void release(Value pointer, Family family) = 0;
   /// The request that `pointer` came from, or null.
@@ -131,8 +133,6 @@ class Call {
   virtual void exit(const Expr& status) = 0;
   /// Throws the object at `exception`. `type` points to its `std::type_info`.
   virtual void raise(Value exception, Value type) = 0;
-  /// Throws a standard exception by the symbol of its `std::type_info`, such as `_ZTSt9bad_alloc`.
-  virtual void raise_standard(Value exception, std::string_view type_symbol) = 0;
   /// The path cannot be followed from here: any memory may change and any amount be allocated.
   virtual void give_up(CauseId cause) = 0;
 

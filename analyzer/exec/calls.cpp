@@ -11,6 +11,8 @@ namespace {
 
 /// Under conditions that are not known, a recursion could fork without end.
 constexpr unsigned max_uncertain_depth = 3;
+/// A helper that runs callbacks is met again within its own call, however long that has taken.
+constexpr unsigned least_depth = 3;
 
 std::string short_name(const Function& function) {
   return function.signature.substr(0, function.signature.find('(', 1));
@@ -112,31 +114,39 @@ Outcome Machine::call_focus(const Arguments& arguments, std::unique_ptr<State> s
   return outcome;
 }
 
+std::optional<CauseId> Machine::end_of_recursion(const Function& function, const Recursion& inner) {
+  const bool is_open = inner.uncertain_depth > max_uncertain_depth;
+  const bool builds =
+      summaries == 0 && host_objects() > inner.earlier_objects && effort.lets_build(ledger.steps);
+  if (!is_open &&
+      (inner.depth <= least_depth || builds ||
+       ledger.steps - inner.first_step <= effort.for_recursion(&function, ledger.steps)))
+    return std::nullopt;
+  const CauseId cause = ledger.cause_once(
+      is_open ? Cause::Kind::Approximation : Cause::Kind::Loop,
+      fmt::format("the recursion of `{}`, {}", short_name(function),
+                  is_open ? "whose depth is not known" : "which is too long to follow"));
+  effort.note_summary(&function, cause, std::nullopt);
+  return cause;
+}
+
 Outcome Machine::call_body(Function& function, const Arguments& arguments,
                            std::unique_ptr<State> state) {
   const Recursion outer = recursions_.lookup(&function);
   const bool is_uncertain = outer.depth > 0 && (state->facts.size() > outer.facts ||
                                                 state->facts.size() >= Facts::capacity);
   const Recursion inner{outer.depth + 1, outer.uncertain_depth + (is_uncertain ? 1 : 0),
-                        state->facts.size(), outer.depth == 0 ? ledger.steps : outer.first_step};
+                        state->facts.size(), outer.depth == 0 ? ledger.steps : outer.first_step,
+                        outer.depth == 0 ? host_objects() : outer.earlier_objects};
   if (ledger.depth() >= request.budgets.call_depth) {
     const std::string what = fmt::format("calls nested deeper than the analysis's limit of {}",
                                          request.budgets.call_depth);
     return skip_call(function, arguments, std::move(state),
                      ledger.cause_once(Cause::Kind::Budget, what));
   }
-  if (outer.depth > 0 &&
-      (inner.uncertain_depth > max_uncertain_depth ||
-       ledger.steps - inner.first_step > effort.for_recursion(&function, ledger.steps))) {
-    const bool too_long = inner.uncertain_depth <= max_uncertain_depth;
-    const CauseId cause = ledger.cause_once(
-        too_long ? Cause::Kind::Loop : Cause::Kind::Approximation,
-        fmt::format("the recursion of `{}`, {}", short_name(function),
-                    too_long ? "which is too long to follow" : "whose depth is not known"));
-    effort.note_summary(&function, cause, std::nullopt);
-    return skip_call(function, arguments, std::move(state), cause);
-  }
-  if (ledger.work_per_step != 0 && effort.is_ballast(function.source) &&
+  if (const auto cause = outer.depth > 0 ? end_of_recursion(function, inner) : std::nullopt)
+    return skip_call(function, arguments, std::move(state), *cause);
+  if (granted_loops > 0 && effort.is_ballast(function.source) &&
       only_computes(image.reach(function))) {
     const CauseId cause =
         ledger.cause(Cause::Kind::Loop, "a call that is repeated too often to follow");

@@ -118,7 +118,7 @@ void CustodyWatch::find_lost(const State& state, std::span<const Value> in_fligh
   const std::uint64_t steps = ledger.steps;
   std::vector<Value> roots = roots_of(state);
   roots.insert(roots.end(), in_flight.begin(), in_flight.end());
-  llvm::DenseSet<ObjectId> reached;
+  llvm::DenseSet<ObjectId> reached = kept;
   state.memory.for_each_reachable(std::move(roots), [&](ObjectId id) { reached.insert(id); });
   for (const auto& [object, id] : machine_.allocation_of) {
     Custody& custody = ledger.footprint.allocations[id].custody;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include <span>
 #include <vector>
@@ -20,6 +21,8 @@ class CustodyWatch {
 
   /// The calls that are under way, outermost first.
   std::vector<const Activation*> frames;
+  /// The blocks that the driver has a pointer to.
+  llvm::DenseSet<ObjectId> kept;
 
   /// Marks the blocks to which `state` has no pointer left. `in_flight` are in no register yet.
   void find_lost(const State& state, std::span<const Value> in_flight);

@@ -11,6 +11,8 @@ constexpr std::uint64_t first_steps = 6'000;
 /// About what a summary costs, so that a short run of a busy loop still stays exact.
 constexpr std::uint64_t least_steps = 600;
 constexpr std::uint64_t steps_with_memory = 200'000;
+/// Enough for a walk over some thousands of objects.
+constexpr std::uint64_t patient_steps = 100'000;
 constexpr std::uint64_t recursion_steps = 100'000;
 
 }  // namespace
@@ -31,6 +33,7 @@ Effort::Allowance Effort::for_loop(Key loop, bool takes_memory, std::uint64_t st
             64};
   // Run after run of it adds up, although no size is known to need it.
   if (history.spent > budgets_.steps / 32) return {0, 2, 2};
+  if (history.summaries == 0 && lets_build(steps_so_far)) return {patient_steps, 1, 8};
   if (history.summaries > 0 && history.turn_cost > least_steps) return {};
   return {std::max(first_steps >> decay, least_steps), 1, history.summaries == 0 ? 8U : 2U};
 }

@@ -11,6 +11,9 @@ namespace vramfit {
 
 /// Decides how long a loop or a recursion is run for real before it is summarised. Most only crunch
 /// data, so all get little. Those that a size turns out to depend on get more in the next pass.
+///
+/// An application builds lists, maps and strings from its input, and a summary of such a loop
+/// loses pointers that all later code needs. So once it is patient, those loops are run in full.
 class Effort {
  public:
   /// A loop's header or a recursive function.
@@ -28,6 +31,12 @@ class Effort {
     history_.clear();
     summaries_.clear();
     inner_summaries_.clear();
+  }
+  void be_patient() { is_patient_ = true; }
+  [[nodiscard]] bool is_patient() const { return is_patient_; }
+  /// Whether a loop or a recursion that makes host objects may go on, whatever it has cost.
+  [[nodiscard]] bool lets_build(std::uint64_t steps_so_far) const {
+    return is_patient_ && steps_so_far < budgets_.steps / 3;
   }
   [[nodiscard]] Allowance for_loop(Key loop, bool takes_memory, std::uint64_t steps_so_far) const;
   [[nodiscard]] std::uint64_t for_recursion(Key function, std::uint64_t steps_so_far) const;
@@ -73,6 +82,7 @@ class Effort {
   [[nodiscard]] std::uint64_t granted_left(Key key) const;
 
   Budgets budgets_;
+  bool is_patient_ = false;
   std::uint64_t summary_count_ = 0;
   llvm::DenseMap<Key, std::uint64_t> granted_;
   llvm::DenseMap<Key, History> history_;

@@ -122,9 +122,17 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
   for (int pass = 1;; ++pass) {
     Machine machine(image, request, lessons);
     machine.focus = focus;
+    // A first pass that takes this long has mostly lost its way after a summary.
+    if (!best && !lessons.effort.is_patient())
+      machine.last_impatient_step = request.budgets.steps / 6;
     const std::size_t known_inputs = book.inputs.size();
     const std::size_t known_loops = book.option_loops.size();
     Outcome outcome = run_program(machine, main);
+    if (machine.out_of_budget && machine.last_impatient_step != UINT64_MAX) {
+      steps += machine.ledger.steps;
+      lessons.effort.be_patient();
+      continue;
+    }
     Footprint& footprint = machine.ledger.footprint;
     footprint.events = events_of(machine, outcome);
     machine.mark_untracked();

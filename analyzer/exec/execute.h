@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -20,6 +21,11 @@ struct Budgets {
   unsigned known_per_step = 32;
   unsigned call_depth = 2'000;
   std::uint64_t memory_bytes = std::uint64_t{1} << 30;
+
+  /// Memory stops at what a developer's machine can be expected to have.
+  [[nodiscard]] Budgets times(unsigned effort) const {
+    return {steps * effort, known_per_step, call_depth, memory_bytes * std::min(effort, 8U)};
+  }
 };
 
 /// Follows the events of one run as they happen, for programs that ask how much memory is free.

@@ -166,8 +166,9 @@ ObjectId Image::hidden_variable(std::string_view name, bool for_each_thread) {
   return id;
 }
 
-std::vector<ObjectId> Image::exported_variables() {
-  std::vector<ObjectId> ids;
+const std::vector<ObjectId>& Image::exported_variables() {
+  if (exported_) return *exported_;
+  std::vector<ObjectId>& ids = exported_.emplace();
   for (const llvm::GlobalVariable& variable : program_.host().globals()) {
     const bool is_exported = variable.hasExternalLinkage() || variable.hasCommonLinkage();
     if (is_exported && !variable.isConstant() && !variable.isDeclaration())

@@ -59,7 +59,7 @@ class Image {
     return region_of(id) != Region::Global || globals_[id].shared_by_threads;
   }
   /// The variables that code outside the program could name.
-  std::vector<ObjectId> exported_variables();
+  const std::vector<ObjectId>& exported_variables();
   /// The global constructors, in the order in which they run.
   std::vector<Value> constructors();
   Object initial_contents(ObjectId global, Values& values);
@@ -94,6 +94,7 @@ class Image {
   llvm::DenseMap<const llvm::GlobalValue*, ObjectId> ids_;
   std::map<std::string, ObjectId, std::less<>> hidden_;
   std::vector<ObjectId> thread_variables_;
+  std::optional<std::vector<ObjectId>> exported_;
 };
 
 /// Of a call that does not return: whether it cannot be an exit with status 0.

@@ -23,7 +23,7 @@ class Ledger {
   /// The steps that went on known values, and that work in units of one plain instruction.
   std::uint64_t known_steps = 0;
   std::uint64_t known_work = 0;
-  /// Set within a loop that a size depends on: this much such work then makes one step.
+  /// Where set, this much such work makes one step.
   unsigned work_per_step = 0;
 
   /// Counts `work` on known values, which is `full_steps` where it is not worth more.

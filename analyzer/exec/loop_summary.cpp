@@ -40,8 +40,11 @@ class Summary {
       leave(trial, exits);
       return count_ ? std::optional(count_->trips) : std::nullopt;
     }
-    const CauseId cause = machine_.check_budgets().value_or(machine_.ledger.cause(
-        Cause::Kind::Approximation, "a loop that the analysis could not summarise"));
+    const CauseId failure =
+        machine_.ledger.cause(Cause::Kind::Loop, "a loop that the analysis could not summarise");
+    // The next pass may be able to run it turn by turn.
+    machine_.effort.note_skip(&*activation_.block(header_).loop, failure);
+    const CauseId cause = machine_.check_budgets().value_or(failure);
     exits.push_back({activation_.block_of(End::Exit), header_,
                      machine_.give_up(std::make_unique<State>(invariant_.base()), cause)});
     return std::nullopt;

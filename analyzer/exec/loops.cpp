@@ -18,6 +18,7 @@ constexpr std::uint64_t longest_repetition = 100'000;
 /// In the time of one plain instruction on known values.
 constexpr std::uint64_t work_of_loop = 24;
 constexpr Integer least_steps_of_outer_turn = 100;
+constexpr std::uint64_t most_turns_per_object = 64;
 
 std::uint64_t memory_events(const State& state) { return state.trace->takes + state.trace->gives; }
 
@@ -41,8 +42,7 @@ class Unrolling {
     }
     Effort::Allowance allowance = machine_.effort.for_loop(&info_, false, first_step_);
     // What a size depends on often lies in the inner loops too.
-    if (machine_.ledger.work_per_step != 0 && !machine_.effort.is_granted(&info_))
-      allowance.steps *= 8;
+    if (machine_.granted_loops > 0 && !machine_.effort.is_granted(&info_)) allowance.steps *= 8;
     bool takes_memory = false;
     while (path && !doubt_ && may_go_on(allowance)) {
       const std::size_t earlier_exits = exits.size();
@@ -117,7 +117,14 @@ class Unrolling {
     if (uncertain_turns_ > allowance.uncertain_turns ||
         machine_.effort.is_hurried(machine_.ledger.steps))
       return false;
-    return turns_ < allowance.turns || spent() < allowance.steps;
+    return turns_ < allowance.turns || spent() < allowance.steps ||
+           (is_building() && machine_.effort.lets_build(machine_.ledger.steps));
+  }
+
+  /// A vector that doubles makes few objects, and a summary keeps all that matters of it.
+  [[nodiscard]] bool is_building() const {
+    return machine_.summaries == 0 &&
+           (machine_.host_objects() - earlier_objects_) * most_turns_per_object > turns_;
   }
 
   /// Whether the block ends in the loop's own test, and not in a `break` or a `return` inside it.
@@ -152,6 +159,7 @@ class Unrolling {
   std::uint64_t entry_events_;
   std::uint64_t first_step_;
   CauseId first_cause_ = machine_.ledger.footprint.causes.size();
+  std::uint64_t earlier_objects_ = machine_.host_objects();
   Sample sample_{progress()};
   Progress end_;
   std::uint64_t turns_ = 0;
@@ -167,7 +175,7 @@ CauseId too_long(Machine& machine, const LoopInfo& info) {
 /// Returns whether it has done so.
 bool skip_if_ballast(Machine& machine, Activation& activation, BlockIndex header, Path& path) {
   const LoopInfo& info = *activation.block(header).loop;
-  if (machine.ledger.work_per_step == 0 || !machine.effort.is_ballast(&info)) return false;
+  if (machine.granted_loops == 0 || !machine.effort.is_ballast(&info)) return false;
   const CauseId cause = too_long(machine, info);
   if (!activation.skip_loop(header, path, cause)) return false;
   machine.effort.note_skip(&info, cause);
@@ -189,7 +197,7 @@ void summarise_rest(Machine& machine, Activation& activation, BlockIndex header,
                             !machine.effort.is_hurried(trips->number() * least_steps_of_outer_turn);
   if (may_be_cheap && machine.effort.is_hurried(*saved)) saved.reset();
   machine.effort.note_summary(&info, own_cause, saved, may_be_cheap || unrolling.is_concrete());
-  if (machine.ledger.work_per_step != 0)
+  if (machine.granted_loops > 0)
     machine.effort.note_inner_summary(&info, info.source->getFunction());
 }
 
@@ -201,12 +209,13 @@ void run_loop(Machine& machine, Activation& activation, BlockIndex header, Path 
   machine.uses.enter_loop();
   Unrolling unrolling(machine, activation, header, *path.state);
   const LoopInfo& info = *activation.block(header).loop;
-  const unsigned outer_rate = machine.ledger.work_per_step;
-  if (machine.effort.is_granted(&info))
-    machine.ledger.work_per_step = machine.request.budgets.known_per_step;
+  const unsigned granted = machine.effort.is_granted(&info) ? 1 : 0;
+  machine.granted_loops += granted;
+  machine.set_rate_of_known_work();
   machine.ledger.count_known(0, work_of_loop);
   path = unrolling.run(std::move(path), exits);
-  machine.ledger.work_per_step = outer_rate;
+  machine.granted_loops -= granted;
+  machine.set_rate_of_known_work();
   if (path) summarise_rest(machine, activation, header, std::move(path), unrolling, exits);
   machine.uses.leave_loop(*info.source);
   for (Arrival& exit : exits) activation.arrive(std::move(exit));

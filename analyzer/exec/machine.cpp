@@ -24,6 +24,18 @@ Machine::Machine(Image& image, const ExecutionRequest& request, Lessons& lessons
   device_code = std::make_shared<DeviceCode>(image);
   surroundings = std::make_shared<Surroundings>(*this);
   effort.start_pass();
+  set_rate_of_known_work();
+}
+
+void Machine::be_patient() {
+  effort.be_patient();
+  last_impatient_step = UINT64_MAX;
+  set_rate_of_known_work();
+}
+
+void Machine::set_rate_of_known_work() {
+  const bool is_cheap = effort.is_patient() || granted_loops > 0;
+  ledger.work_per_step = is_cheap ? request.budgets.known_per_step : 0;
 }
 
 Values& Machine::shared_values() { return values; }
@@ -77,7 +89,7 @@ std::optional<CauseId> Machine::check_budgets() {
   if (ledger.steps < next_budget_check_ || spent_budget_) return spent_budget_;
   const Budgets& budgets = request.budgets;
   std::string limit;
-  if (ledger.steps >= budgets.steps) {
+  if (ledger.steps >= std::min(budgets.steps, last_impatient_step)) {
     limit = fmt::format("{} steps", budgets.steps);
   } else if (ledger.steps > 0 && llvm::sys::Process::GetMallocUsage() > budgets.memory_bytes) {
     limit = fmt::format("{} MiB of memory", budgets.memory_bytes >> 20U);

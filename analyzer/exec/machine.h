@@ -68,7 +68,18 @@ class Machine final : public MemoryContext {
   std::uint32_t stack_top = 0;
   /// How many loop summaries are under way. Code then runs for many turns at once.
   unsigned summaries = 0;
+  /// How many loops that a size depends on are under way.
+  unsigned granted_loops = 0;
   bool out_of_budget = false;
+  /// The step at which a pass that is not patient ends, so that a patient one can take its place.
+  std::uint64_t last_impatient_step = UINT64_MAX;
+
+  /// From here on, and in later passes, work on known values is cheap wherever it is done.
+  void be_patient();
+  /// Work on known values is cheap in a patient pass, and in a loop that a size depends on.
+  void set_rate_of_known_work();
+  /// How many objects the program has put on the host's heap.
+  [[nodiscard]] std::uint64_t host_objects() const { return heap_top_ - allocation_of.size(); }
 
   [[nodiscard]] Access access(State& state) { return {state, values}; }
   [[nodiscard]] Arithmetic arithmetic(const State& state) { return {values, state.facts}; }
@@ -136,10 +147,13 @@ class Machine final : public MemoryContext {
     unsigned uncertain_depth = 0;
     std::uint32_t facts = 0;
     std::uint64_t first_step = 0;
+    std::uint64_t earlier_objects = 0;
   };
 
   Outcome call_function(Function& function, const Arguments& arguments,
                         std::unique_ptr<State> state);
+  /// Why a call within the function's own recursion is not followed, if it is not.
+  std::optional<CauseId> end_of_recursion(const Function& function, const Recursion& inner);
   Outcome call_focus(const Arguments& arguments, std::unique_ptr<State> state);
   Outcome call_body(Function& function, const Arguments& arguments, std::unique_ptr<State> state);
   Outcome call_unmodelled(Function& function, const Arguments& arguments,

@@ -48,6 +48,7 @@ class ModelCall final : public Call {
   [[nodiscard]] std::optional<Value> global(std::string_view symbol) override;
   [[nodiscard]] Value allocate(Allocation request, const CallShape& shape) override;
   void allocate_in_place(Value pointer, Allocation request, const CallShape& shape) override;
+  void leave_to_driver(Value block) override { machine_.custody.kept.insert(block.object()); }
   void release(Value pointer, Family family) override;
   [[nodiscard]] const Allocation* allocation_of(Value pointer) override;
   void record(Event event) override;
@@ -73,7 +74,6 @@ class ModelCall final : public Call {
   void at_exit(Value function, Value argument) override;
   void exit(const Expr& status) override;
   void raise(Value exception, Value type) override;
-  void raise_standard(Value exception, std::string_view type_symbol) override;
   void give_up(CauseId cause) override;
 
  private:
@@ -87,7 +87,7 @@ class ModelCall final : public Call {
   void return_into(Outcome& outcome);
   /// Goes on with the run that returns, if any, and keeps the others for later.
   void resume(Outcome outcome);
-  void release_block(Value pointer, Family family);
+  void release_block(Value pointer, Family family, bool is_only_choice = true);
   void release_host_block(ObjectId object);
   void release_registration(Value pointer);
   [[nodiscard]] std::optional<Value> registration_of(Value pointer);

@@ -74,13 +74,13 @@ void ModelCall::release_registration(Value pointer) {
   release_block(block, Family::Registered);
 }
 
-void ModelCall::release_block(Value pointer, Family family) {
+void ModelCall::release_block(Value pointer, Family family, bool is_only_choice) {
   pointer = Values::resolve(pointer, state_->facts);
   if (pointer.is(Value::Kind::Choice)) {
     const Choice& choice = pointer.choice();
     branch(
-        choice.condition, [&] { release_block(choice.if_true, family); },
-        [&] { release_block(choice.if_false, family); });
+        choice.condition, [&] { release_block(choice.if_true, family, false); },
+        [&] { release_block(choice.if_false, family, false); });
     return;
   }
   if (pointer.is_null() || pointer.is(Value::Kind::Uninitialized)) return;
@@ -93,8 +93,13 @@ void ModelCall::release_block(Value pointer, Family family) {
   const auto note_stray = [&](std::optional<AllocationId> inside) {
     std::vector<StrayRelease>& strays = machine_.ledger.footprint.stray_releases;
     if (family == Family::Handle || !pointer.is(Value::Kind::Pointer)) return;
-    if (const SiteId where = site({}); std::ranges::count(strays, where, &StrayRelease::site) == 0)
-      strays.push_back({where, inside, pointer.offset()});
+    const StrayRelease stray{site({}), inside, pointer.offset(), is_only_choice};
+    const auto earlier = std::ranges::find(strays, stray.site, &StrayRelease::site);
+    if (earlier == strays.end()) {
+      strays.push_back(stray);
+    } else if (stray.certain && !earlier->certain) {
+      *earlier = stray;
+    }
   };
   if (found == machine_.allocation_of.end()) {
     if (!is_host(family)) note_stray(std::nullopt);

@@ -148,10 +148,6 @@ void ModelCall::raise(Value exception, Value type) {
   end_with(End::Unwind, {take_state(), {exception}});
 }
 
-void ModelCall::raise_standard(Value exception, std::string_view type_symbol) {
-  raise(exception, machine_.image.type_info(type_symbol));
-}
-
 void ModelCall::give_up(CauseId cause) {
   if (!has_ended_) end_with(End::Exit, machine_.give_up(take_state(), cause));
 }

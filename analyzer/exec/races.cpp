@@ -1,6 +1,7 @@
 #include "analyzer/exec/races.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace vramfit {
 
@@ -24,11 +25,12 @@ void Races::for_each_conflict(ObjectId id, Span span, const Visit& visit) {
   if (found == log_.end()) return;
   const History& history = found->second;
   const auto first =
-      history.touches.lower_bound(span.begin - std::min(span.begin, history.longest));
-  for (auto entry = first; entry != history.touches.end() && entry->first < span.end; ++entry) {
-    const auto& [begin, touch] = *entry;
-    if (touch.end > span.begin && unjoined_.contains(touch.run))
-      visit(Span{begin, touch.end}, touch.reader);
+      history.touches.lower_bound({span.begin - std::min(span.begin, history.longest)});
+  const auto is_unjoined = [this](std::uint32_t run) { return unjoined_.contains(run); };
+  for (const auto& [touch, runs] : std::ranges::subrange(first, history.touches.end())) {
+    if (touch.begin >= span.end) break;
+    if (touch.end > span.begin && std::ranges::any_of(std::views::reverse(runs), is_unjoined))
+      visit(Span{touch.begin, touch.end}, touch.reader);
   }
 }
 
@@ -37,13 +39,8 @@ void Races::log(ObjectId id, Span span, const llvm::Instruction* reader) {
       (region_of(id) == Region::Stack && index_of(id) >= running_.back().stack_top))
     return;
   History& history = log_[id];
-  const auto [first, last] = history.touches.equal_range(span.begin);
-  const bool is_logged = std::any_of(first, last, [&](const auto& entry) {
-    const Touch& touch = entry.second;
-    return touch.reader == reader && touch.end == span.end && touch.run == running_.back().run;
-  });
-  if (is_logged) return;
-  history.touches.emplace(span.begin, Touch{span.end, running_.back().run, reader});
+  std::vector<std::uint32_t>& runs = history.touches[{span.begin, span.end, reader}];
+  if (runs.empty() || runs.back() != running_.back().run) runs.push_back(running_.back().run);
   history.longest = std::max(history.longest, span.bytes());
 }
 

@@ -45,12 +45,15 @@ class Races {
     std::uint32_t stack_top = 0;
   };
   struct Touch {
+    std::uint64_t begin = 0;
     std::uint64_t end = 0;
-    std::uint32_t run = 0;
     const llvm::Instruction* reader = nullptr;  ///< Null for a write.
+
+    friend auto operator<=>(const Touch&, const Touch&) = default;
   };
   struct History {
-    std::multimap<std::uint64_t, Touch> touches;
+    /// With the runs that made each. A team's threads mostly make the same ones.
+    std::map<Touch, std::vector<std::uint32_t>> touches;
     std::uint64_t longest = 0;
   };
 

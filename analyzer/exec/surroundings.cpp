@@ -34,6 +34,8 @@ bool Surroundings::is_called_by_program(Value function) const {
          });
 }
 
+void Surroundings::note_input_file() { machine_.be_patient(); }
+
 std::uint64_t Surroundings::bytes_to_copy(std::uint64_t bytes, CauseId left_out) {
   if (bytes <= bytes_always_copied) return bytes;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a key is only compared.

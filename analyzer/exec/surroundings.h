@@ -36,6 +36,8 @@ class Surroundings {
   /// Whether any code but a library's own names `function`.
   [[nodiscard]] bool is_called_by_program(Value function) const;
 
+  /// The program takes its input from a file whose contents are known.
+  void note_input_file();
   /// How many of the `bytes` that the running call reads are worth copying. The caller makes the
   /// rest unknown with the cause `left_out`, and gets more in the next pass if a size needs them.
   std::uint64_t bytes_to_copy(std::uint64_t bytes, CauseId left_out);

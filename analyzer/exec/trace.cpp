@@ -6,6 +6,9 @@
 namespace vramfit {
 namespace {
 
+/// Weighing a condition takes about as long as writing this many events.
+constexpr std::int64_t room_of_branch = 40;
+
 template <class... Kinds>
 bool is_one_of(const Event& event) {
   return (std::holds_alternative<Kinds>(event) || ...);
@@ -91,6 +94,7 @@ void TraceWriter::write(const TraceNode& node, const Facts& facts, Events& out) 
       write(node.inner[may_hold ? 0 : 1], facts, out);
       return;
     }
+    room_ -= room_of_branch;
     write(node.inner[0], if_true, branch->if_true);
     write(node.inner[1], if_false, branch->if_false);
   } else if (auto* loop = std::get_if<Loop>(&event)) {

@@ -36,6 +36,7 @@ struct StrayRelease {
   SiteId site = 0;
   std::optional<std::uint32_t> allocation;  ///< That the pointer lies in; empty for host memory.
   Integer offset = 0;
+  bool certain = true;  ///< False where the pointer is one of several that the call may be given.
 };
 
 /// What was seen to become of the pointer to a block.

@@ -13,8 +13,8 @@ target_link_libraries(vramfit_models PUBLIC vramfit_footprint PRIVATE vramfit_ex
 
 # The runtime is compiled as analysed programs are, whichever compiler builds the analyzer.
 set(runtime_parts)
-foreach(part c_library containers exceptions getopt openmp standard_exceptions streams threads
-             type_info virtual_memory cudafor fortran)
+foreach(part c_library containers error_codes exceptions getopt locale numbers openmp
+             standard_exceptions streams threads type_info virtual_memory cudafor fortran)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${part}.bc)
   add_custom_command(
     OUTPUT ${output}

@@ -3,9 +3,11 @@
 #include <bit>
 #include <cctype>
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <limits>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -86,6 +88,37 @@ void convert(Call& call, Value end, const Expr& base, bool sets_errno) {
   } else {
     call.give(Value::unknown(cause));
   }
+}
+
+/// Its ten bytes are stored, since no register of the executor holds them.
+void convert_long_double(Call& call) {
+  constexpr std::size_t bytes = 10;
+  convert<double>(call, call.arg(1), 10, true);
+  const Text text = read_number(call, call.arg(0));
+  if (!text.complete || std::numeric_limits<long double>::digits != 64)
+    return overwrite(call, call.arg(2), bytes, text.complete ? approximation(call) : text.cause);
+  const long double number = std::strtold(text.known.c_str(), nullptr);
+  write_bytes(call, call.arg(2), {reinterpret_cast<const char*>(&number), bytes});
+}
+
+template <class T>
+void convert_range(Call& call) {
+  const Text text = read_bytes(call, call.arg(0), call.size(1));
+  const auto format = call.integer(3).constant();
+  if (!text.complete || !format) {
+    const CauseId cause = text.complete ? call.cause_of(call.arg(3)) : text.cause;
+    overwrite(call, call.arg(2), sizeof(T), cause);
+    const Expr used = min(call.unknown(cause, {0, longest_text}), call.size(1));
+    call.store(call.arg(4), call.advance(call.arg(0), used), 8);
+    return call.give(Value::unknown(cause));
+  }
+  T number = 0;
+  const char* start = text.known.data();
+  const auto [stop, error] = std::from_chars(start, start + text.known.size(), number,
+                                             static_cast<std::chars_format>(*format));
+  if (error == std::errc()) call.store(call.arg(2), to_bits(call, number), sizeof(T));
+  call.store(call.arg(4), at(call, call.arg(0), stop - start), 8);
+  call.give_integer(static_cast<int>(error));
 }
 
 template <class T>
@@ -266,6 +299,9 @@ constexpr Row rows[] = {
     {"__vramfit_strtoul32", 3, convert_with_end<unsigned>},
     {"strtof", 2, convert_with_end<float>},
     {"strtod", 2, convert_with_end<double>},
+    {"__vramfit_strtold", 3, convert_long_double},
+    {"__vramfit_read_float", 5, convert_range<float>},
+    {"__vramfit_read_double", 5, convert_range<double>},
     {"sscanf|vsscanf", 2, scan_text},
     {"scanf|vscanf", 1, scan_file<0>},
     {"fscanf|vfscanf", 2, scan_file<1>},

@@ -81,8 +81,7 @@ Value reserve(Call& call, const Expr& bytes, std::string_view name) {
   named.name = named.call = name;
   tables.allocations.back().site = tables.sites.size();
   tables.sites.push_back(std::move(named));
-  // The driver holds on to it, so it is not lost.
-  call.store(call.variable("reservation " + std::to_string(block.object())), block, 8);
+  call.leave_to_driver(block);
   return block;
 }
 

@@ -87,6 +87,17 @@ void extend_by_view(Call& call) {
   extend(call, read_bytes(call, call.arg(2), call.size(1)), as_part);
 }
 
+template <fs::path& (fs::path::*replace)(const fs::path&)>
+void replace_part(Call& call) {
+  const Text text = read_string(call, call.arg(0));
+  const Text part = call.arity() > 1 ? read_string(call, call.arg(1)) : Text{};
+  write_path(call, call.arg(0),
+             text.complete && part.complete
+                 ? Text{(fs::path(text.known).*replace)(part.known)}
+                 : unknown_text(text.complete ? part.cause : text.cause));
+  call.give(call.arg(0));
+}
+
 void compare_paths(Call& call) {
   const Text left = read_string(call, call.arg(0));
   const Text right = read_string(call, call.arg(1));
@@ -96,21 +107,18 @@ void compare_paths(Call& call) {
 }
 
 /// For the overloads whose last parameter is a `std::error_code`.
-void set_code(Call& call, Value code, CauseId cause) {
+void set_code(Call& call, Value code) {
   if (call.arity() < 2) return;
-  overwrite(call, call.arg(call.arity() - 1), 16, cause);
-  call.store(call.arg(call.arity() - 1), code, 4);
+  const Value error = call.arg(call.arity() - 1);
+  call.store(error, code, 4);
+  call.store(at(call, error, 8), *call.global("__vramfit_generic_category"), 8);
 }
 
 /// A call that fails throws, unless it was given a code to set.
 void fail_if(Call& call, const Expr& fails, CauseId cause) {
   if (call.signature().find("error_code") != std::string_view::npos)
-    return set_code(call, call.to_value(fails * call.unknown(cause, {1, 133}), 4), cause);
-  when(call, fails, [&] {
-    const Value exception = call.allocate_host(sizeof(fs::filesystem_error));
-    overwrite(call, exception, sizeof(fs::filesystem_error), cause);
-    call.raise_standard(exception, "_ZTINSt10filesystem7__cxx1116filesystem_errorE");
-  });
+    return set_code(call, call.to_value(fails * call.unknown(cause, {1, 133}), 4));
+  when(call, fails, [&] { call.invoke(*call.global("__vramfit_throw_filesystem_error"), {}); });
 }
 
 /// A `file_status` is a byte for the type, and then the permissions.
@@ -124,8 +132,7 @@ void give_status(Call& call) {
                                                : call.unknown(cause, {0, 255});
   call.give_integer(type + call.unknown(cause, {0, 0xffff}) * (Integer{1} << 32));
   set_code(call,
-           path.is(Kind::File) || path.is(Kind::Folder) ? Value::known(0) : Value::unknown(cause),
-           cause);
+           path.is(Kind::File) || path.is(Kind::Folder) ? Value::known(0) : Value::unknown(cause));
 }
 
 void give_size(Call& call) {
@@ -165,6 +172,26 @@ void change_directory(Call& call) {
   fail_if(call, path.is(Kind::Folder) ? 0 : maybe(call, cause), cause);
 }
 
+/// Gives the full name of `path`, and then `rest`.
+void give_full_name(Call& call, const Path& path, const Text& rest) {
+  const std::optional<std::string> name = path.resolved();
+  const CauseId cause = rest.complete ? path.cause("the full name") : rest.cause;
+  Text text = unknown_text(cause);
+  if (rest.complete && rest.known.starts_with('/')) {
+    text = rest;
+  } else if (name && rest.complete) {
+    text = {rest.known.empty() ? *name : (fs::path(*name) / rest.known).string()};
+  }
+  write_path(call, call.arg(0), text);
+  fail_if(call, text.complete ? 0 : negate(path.exists()), cause);
+}
+
+void give_working_directory(Call& call) { give_full_name(call, Path(call, Text{"."}), {}); }
+void make_absolute(Call& call) {
+  give_full_name(call, Path(call, Text{"."}), read_string(call, call.arg(1)));
+}
+void make_canonical(Call& call) { give_full_name(call, path_at(call, 1), {}); }
+
 constexpr Trait inline_too = Trait::ReplacesBody;
 
 constexpr Row rows[] = {
@@ -192,6 +219,15 @@ constexpr Row rows[] = {
      test_path<&fs::path::has_root_directory>},
     {"std::filesystem::path::has_extension() const", 1, test_path<&fs::path::has_extension>,
      inline_too},
+    {"std::filesystem::path::replace_extension(*", 2, replace_part<&fs::path::replace_extension>},
+    {"std::filesystem::path::replace_filename(*|std::filesystem::path::remove_filename()", 1,
+     replace_part<&fs::path::replace_filename>},
+    {"std::filesystem::path::root_path() const", 2, give_part<&fs::path::root_path>},
+    {"std::filesystem::path::relative_path() const", 2, give_part<&fs::path::relative_path>},
+    {"std::filesystem::current_path()|std::filesystem::current_path(std::error_code&)", 1,
+     give_working_directory},
+    {"std::filesystem::absolute(*", 2, make_absolute},
+    {"std::filesystem::canonical(*", 2, make_canonical},
     {"std::filesystem::status(*", 1, give_status},
     {"std::filesystem::file_size(*", 1, give_size},
     {"std::filesystem::create_director*", 1, make_folders},

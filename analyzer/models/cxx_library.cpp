@@ -50,7 +50,6 @@ constexpr Row rows[] = {
     {"std::allocator::operator=(*", 1, give_first_argument},
     {"__cxa_guard_abort|std::allocator::allocator(*|std::allocator::~allocator()|"
      "std::ios_base::Init::*|std::ios_base_library_init()|std::ios_base::sync_with_stdio(bool)|"
-     "std::locale::locale()|std::locale::locale(std::locale const&)|std::locale::~locale()|"
      "std::set_new_handler(*|std::set_terminate(*",
      0, no_effect},
 };

@@ -77,6 +77,7 @@ void Path::look_up() {
 
 bool Path::rely_on(Kind kind) const {
   if (!is(kind) || (kind == Kind::File && !entry_->contents())) return false;
+  if (kind == Kind::File) call_.surroundings().note_input_file();
   const std::size_t before = call_.tables().assumptions.size();
   std::size_t& named = disk_of(call_).assumptions;
   if (named >= most_named_files) {
@@ -87,6 +88,12 @@ bool Path::rely_on(Kind kind) const {
   }
   named += call_.tables().assumptions.size() - before;
   return true;
+}
+
+std::optional<std::string> Path::resolved() const {
+  if (!is(Kind::File) && !is(Kind::Folder)) return std::nullopt;
+  const std::filesystem::path& path = entry_->path;
+  return path.has_filename() ? path : path.parent_path();
 }
 
 std::optional<std::vector<std::string>> Path::names() const {

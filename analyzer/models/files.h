@@ -21,6 +21,8 @@ class Path {
   [[nodiscard]] bool is(DiskEntry::Kind kind) const { return entry() && entry()->kind == kind; }
   /// The same, and the result then takes it for granted.
   [[nodiscard]] bool rely_on(DiskEntry::Kind kind) const;
+  /// From the root and without links, where it is known to exist.
+  [[nodiscard]] std::optional<std::string> resolved() const;
   /// The names in a folder, if they are known.
   [[nodiscard]] std::optional<std::vector<std::string>> names() const;
   /// Why `part` of it, such as "the size", is not known.

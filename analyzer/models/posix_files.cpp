@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <climits>
 #include <cstddef>
 
 #include "analyzer/exec/surroundings.h"
@@ -147,6 +148,27 @@ void change_directory(Call& call) {
   call.give_integer(path.is(Kind::Folder) ? 0 : may_succeed(call) - 1);
 }
 
+/// Gives the full name of `path`, in `buffer` or, where that is null, in new memory.
+void give_full_name(Call& call, const Path& path, Value buffer, const Expr& room) {
+  const std::optional<std::string> name = path.resolved();
+  const Text text = name ? Text{*name} : unknown_text(path.cause("the full name"), PATH_MAX);
+  const auto give = [&](Value result, const Expr& has_room) {
+    call.give(call.choose(both(path.exists(), has_room), result, Value::known(0)));
+  };
+  when(
+      call, is_null(call, buffer), [&] { give(new_text(call, text), 1); },
+      [&] {
+        write_text(call, buffer, text, room);
+        give(buffer, less(length_of(call, text), room));
+      });
+}
+
+void working_directory(Call& call) {
+  give_full_name(call, Path(call, Text{"."}), call.arg(0), call.size(1));
+}
+
+void resolve_path(Call& call) { give_full_name(call, path_at(call, 0), call.arg(1), PATH_MAX); }
+
 /// Empty where they are not known.
 std::optional<std::vector<std::string>> matches_of(Call& call) {
   const Text pattern = read_text(call, call.arg(0));
@@ -222,6 +244,8 @@ constexpr Row rows[] = {
     {"system|link|linkat|symlink|symlinkat|renameat|renameat2|unlinkat|mkdirat", 0,
      change_any_path},
     {"chdir|fchdir", 1, change_directory},
+    {"getcwd", 2, working_directory},
+    {"realpath", 2, resolve_path},
     {"glob|glob64", 4, find_matches},
     {"globfree|globfree64|posix_fadvise|posix_fadvise64|posix_madvise", 0, succeed},
     {"isatty", 0, test_terminal},

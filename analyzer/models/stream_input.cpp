@@ -222,6 +222,26 @@ void get_c_line(Call& call) {
   write_text(call, call.arg(1), line.value_or(Text{}), call.integer(2));
 }
 
+/// As `getline`, but it leaves the delimiter, and a full buffer is no failure.
+void get_until(Call& call) {
+  call.give(call.arg(0));
+  Reading reading(call);
+  const Expr room = call.integer(2);
+  if (reading.refused()) {
+    reading.set_count(0);
+    return write_text(call, call.arg(1), Text{}, room);
+  }
+  const auto end = delimiter_at(call, 3).constant();
+  const auto is_end = [&](char byte) { return end == static_cast<unsigned char>(byte); };
+  const Text text =
+      end ? reading.ahead(max(room - 1, 0), is_end) : unknown_text(approximation(call));
+  write_text(call, call.arg(1), text, room);
+  reading.set_count(length_of(call, text));
+  if (!text.complete) return reading.take_unknown(text.cause);
+  reading.take(text.known.size(), (reading.ends_after(text.known.size()) ? end_bit : 0) |
+                                      (text.known.empty() ? fail_bit : 0));
+}
+
 void ignore(Call& call) {
   take_line(call, call.arity() > 1 ? max(0, min(call.integer(1), longest_text)) : 1,
             call.arity() > 2 ? call.integer(2) : EOF, false);
@@ -313,6 +333,7 @@ constexpr Row rows[] = {
      "char&)",
      2, extract_byte<true>, inline_too},
     {"std::istream::get(char&)", 2, extract_byte<false>, inline_too},
+    {"std::istream::get(char ptr, *", 3, get_until, inline_too},
     {"std::istream::get()", 1, give_byte<true>, inline_too},
     {"std::istream::peek()", 1, give_byte<false>, inline_too},
     {"std::getline(std::basic_istream&, *", 2, get_line, inline_too},

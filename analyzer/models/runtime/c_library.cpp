@@ -1,6 +1,10 @@
-// Sorting, searching, tokens, division and character classes.
+// Sorting, searching, tokens, the parts of a path, division and character classes.
 
+#include "analyzer/models/runtime/character_classes.h"
 #include "analyzer/models/runtime/support.h"
+
+using vramfit::models::classes;
+using enum vramfit::models::Class;
 
 namespace {
 
@@ -23,48 +27,12 @@ void merge_sort(char* items, size_t count, size_t size, Compare compare, char* s
   __builtin_memcpy(items, spare, count * size);
 }
 
-// The bits of glibc's table, which its macros test.
-enum Class : unsigned short {
-  Blank = 0x1,
-  Control = 0x2,
-  Punctuation = 0x4,
-  Alphanumeric = 0x8,
-  Upper = 0x100,
-  Lower = 0x200,
-  Letter = 0x400,
-  Digit = 0x800,
-  HexDigit = 0x1000,
-  Space = 0x2000,
-  Printable = 0x4000,
-  Graphic = 0x8000,
-};
-
-constexpr unsigned short classes_of(int code) {
-  const auto within = [&](int low, int high, int bits) {
-    return low <= code && code <= high ? bits : 0;
-  };
-  const int bits = within('A', 'Z', Upper | Letter | Alphanumeric) |
-                   within('a', 'z', Lower | Letter | Alphanumeric) |
-                   within('0', '9', Digit | HexDigit | Alphanumeric) | within('A', 'F', HexDigit) |
-                   within('a', 'f', HexDigit) | within('\t', '\r', Space) |
-                   within('\t', '\t', Blank) | within(' ', ' ', Space | Blank) |
-                   within(' ', '~', Printable) | within('!', '~', Graphic) |
-                   within(0, 31, Control) | within(127, 127, Control);
-  return bits | ((bits & (Graphic | Alphanumeric)) == Graphic ? Punctuation : 0);
+void drop_last_slashes(char* path) {
+  for (size_t size = strlen(path); size > 1 && path[size - 1] == '/'; --size) path[size - 1] = '\0';
 }
 
-/// Indexed from -128, so that a signed `char` and `EOF` are in it.
-struct ClassTable {
-  unsigned short entries[384] = {};
-  constexpr ClassTable() {
-    for (int code = 0; code < 128; ++code) entries[128 + code] = classes_of(code);
-  }
-};
-
-constexpr ClassTable class_table;
-constexpr const unsigned short* classes = class_table.entries + 128;
-
 char* next_token;
+char here[] = ".";
 
 }  // namespace
 
@@ -133,6 +101,29 @@ char* strtok_r(char* text, const char* separators, char** rest) {
 }
 
 char* strtok(char* text, const char* separators) { return strtok_r(text, separators, &next_token); }
+
+// GNU's form. The other is what <libgen.h> calls `basename`.
+char* basename(char* path) {
+  char* slash = strrchr(path, '/');
+  return slash != nullptr ? slash + 1 : path;
+}
+
+char* __xpg_basename(char* path) {
+  if (path == nullptr || *path == '\0') return here;
+  drop_last_slashes(path);
+  char* name = basename(path);
+  return *name != '\0' ? name : path;
+}
+
+char* dirname(char* path) {
+  if (path == nullptr) return here;
+  drop_last_slashes(path);
+  char* name = basename(path);
+  if (name == path) return here;
+  *name = '\0';
+  drop_last_slashes(path);
+  return path;
+}
 
 Quotient<int> div(int left, int right) { return {left / right, left % right}; }
 Quotient<long> ldiv(long left, long right) { return {left / right, left % right}; }

@@ -15,12 +15,47 @@ inline namespace __cxx11 __attribute__((abi_tag("cxx11"))) {
   template <class Char, class Traits, class Allocator>
   class basic_string {
    public:
+    basic_string(const Char* text, size_t length)
+        : data(static_cast<Char*>(calloc(length + 1, sizeof(Char)))),
+          size(length),
+          capacity{length} {
+      __builtin_memcpy(data, text, length * sizeof(Char));
+    }
+    // With this, a string is returned in memory.
+    basic_string(const basic_string& other);
+
     Char* data;
     size_t size;
+    size_t capacity[2];
   };
 }  // namespace __cxx11
 
 using string = basic_string<char, char_traits<char>, allocator<char>>;
+
+class locale {
+ public:
+  class facet;
+  class id;
+
+  locale();
+  explicit locale(const char* name);
+  locale(const locale& other);
+  ~locale();
+  const locale& operator=(const locale& other);
+  bool operator==(const locale& other) const;
+  static const locale& classic();
+  static locale global(const locale& chosen);
+
+  [[nodiscard]] bool is_classic() const { return facets == &classic_facets; }
+
+  struct Facets {
+    long references;
+    const void** by_id;
+    size_t count;
+  };
+  static Facets classic_facets;
+  Facets* facets = &classic_facets;
+};
 
 class type_info {
  public:
@@ -48,13 +83,21 @@ class runtime_error : public exception {
   const char* text_;
 };
 
+inline namespace _V2 {
+class error_category;
+}
+
+struct error_code {
+  int value;
+  const error_category* category;
+};
+
 class system_error : public runtime_error {
  public:
   using runtime_error::runtime_error;
   ~system_error() override;
 
- private:
-  [[maybe_unused]] void* code_[2];
+  error_code code;
 };
 
 }  // namespace std

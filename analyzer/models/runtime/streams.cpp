@@ -14,12 +14,6 @@ namespace std {
 enum _Ios_Openmode : int { Plain = 0, Append = 1, AtEnd = 2, Output = 16 };
 enum _Ios_Iostate : int { Good = 0, Bad = 1, End = 2, Failed = 4 };
 
-class locale {
- public:
-  ~locale() {}
-  void* facets;
-};
-
 struct Position {
   long offset;
   long conversion_state;
@@ -37,14 +31,24 @@ class ios_base {
   virtual ~ios_base();
 
   IosFields fields;
-  char unused[256 - sizeof(IosFields)];
+  char unused[200 - sizeof(IosFields)];
+  locale own_locale;  // Where the inline `getloc` looks.
+  char rest[48];
 };
 
-ios_base::ios_base() {}
+ios_base::ios_base() { fields.has_locale = !own_locale.is_classic(); }
 ios_base::~ios_base() = default;
 ios_base::failure::~failure() = default;
 
 [[noreturn]] void __throw_ios_failure(const char* text) { throw ios_base::failure(text); }
+
+template <class T>
+void swap_bytes(T& one, T& other) {
+  char spare[sizeof(T)];
+  __builtin_memcpy(spare, static_cast<void*>(&one), sizeof spare);
+  __builtin_memcpy(static_cast<void*>(&one), static_cast<void*>(&other), sizeof spare);
+  __builtin_memcpy(static_cast<void*>(&other), spare, sizeof spare);
+}
 
 template <class Char, class Traits>
 class basic_ostream;
@@ -54,6 +58,12 @@ class basic_streambuf {
  public:
   basic_streambuf() {}
   virtual ~basic_streambuf() = default;
+  basic_streambuf* pubsetbuf(Char* /*room*/, long /*size*/) {
+    // A file reads the same through any buffer, but a string's text is replaced.
+    if (fields.kind == BufferKind::Text) fields.own_vtable = nullptr;
+    return this;
+  }
+
   BufferFields fields;
   char rest[56 - sizeof(BufferFields)];
 
@@ -115,12 +125,22 @@ class basic_ios : public ios_base {
     format.state = fields.state;
     format.buffer = fields.buffer;
     fields = format;
+    own_locale = other.own_locale;
     return *this;
   }
 
-  locale imbue(const locale& /*chosen*/) {
-    fields.has_locale = true;
-    return {};
+  void swap(basic_ios& other) {
+    swap_bytes(fields, other.fields);
+    swap_bytes(fields.buffer, other.fields.buffer);
+    swap_bytes(own_locale.facets, other.own_locale.facets);
+  }
+  void move(basic_ios& other) { copyfmt(other).fields.state = other.fields.state; }
+
+  locale imbue(const locale& chosen) {
+    locale old = own_locale;
+    own_locale = chosen;
+    fields.has_locale = !chosen.is_classic();
+    return old;
   }
 
   [[nodiscard]] Char widen(char byte) const { return byte; }
@@ -174,10 +194,31 @@ class basic_filebuf : public basic_streambuf<Char, Traits> {
     __builtin_memset(cursor, 0, sizeof cursor);
     return was_open ? this : nullptr;
   }
+  void swap(basic_filebuf& other) {
+    swap_bytes(this->fields, other.fields);
+    swap_bytes(cursor, other.cursor);
+  }
+  void reset() { close(); }
 
   char cursor[32] = {};  // At `file_cursor_offset`.
   char unused[144];
 };
+
+#define MOVING_MEMBERS(Name)              \
+  Name(Name&& other) {                    \
+    this->init(&buffer_);                 \
+    this->move(other);                    \
+    buffer_.swap(other.buffer_);          \
+  }                                       \
+  Name& operator=(Name&& other) {         \
+    swap(other);                          \
+    other.buffer_.reset();                \
+    return *this;                         \
+  }                                       \
+  void swap(Name& other) {                \
+    basic_ios<Char, Traits>::swap(other); \
+    buffer_.swap(other.buffer_);          \
+  }
 
 #define FILE_STREAM(Name, Base, own_mode)                                                    \
   template <class Char, class Traits>                                                        \
@@ -192,6 +233,7 @@ class basic_filebuf : public basic_streambuf<Char, Traits> {
       this->init(&buffer_);                                                                  \
       open(path, mode);                                                                      \
     }                                                                                        \
+    MOVING_MEMBERS(Name)                                                                     \
     ~Name() override {}                                                                      \
     void open(const char* path, _Ios_Openmode mode) {                                        \
       this->clear(buffer_.open(path, _Ios_Openmode(mode | (own_mode))) != nullptr ? Good     \
@@ -216,6 +258,7 @@ class basic_filebuf : public basic_streambuf<Char, Traits> {
     explicit Name(_Ios_Openmode mode) : buffer_(mode) { this->init(&buffer_); }                  \
     Name(const string& text, _Ios_Openmode mode) : buffer_(text, mode) { this->init(&buffer_); } \
     Name(string&& text, _Ios_Openmode mode) : buffer_(text, mode) { this->init(&buffer_); }      \
+    MOVING_MEMBERS(Name)                                                                         \
     ~Name() override {}                                                                          \
     void str(const string& text) { buffer_.str(text); }                                          \
     void str(string&& text) { buffer_.str(text); }                                               \
@@ -258,6 +301,11 @@ class basic_stringbuf : public basic_streambuf<Char, Traits> {
     own.read_at = 0;
     own.write_at = (mode_ & (Append | AtEnd)) != 0 ? own.size : 0;
   }
+  void swap(basic_stringbuf& other) {
+    swap_bytes(this->fields, other.fields);
+    swap_bytes(mode_, other.mode_);
+  }
+  void reset() { this->fields.size = this->fields.read_at = this->fields.write_at = 0; }
 
  private:
   _Ios_Openmode mode_;
@@ -299,7 +347,9 @@ struct Console {
   const long* own[words_before_base] = {console_vtable<8 * words_before_base> + 3};
   const void* base_vtable = nullptr;
   IosFields fields{.buffer = &console_buffer};
-  char rest[256 - sizeof(IosFields)] = {};
+  char unused[200 - sizeof(IosFields)] = {};
+  const void* facets = &std::locale::classic_facets;
+  char rest[48] = {};
 };
 
 constinit Console<2> console_in asm("_ZSt3cin");

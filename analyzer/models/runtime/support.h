@@ -40,13 +40,25 @@ bool __vramfit_open_file(void* cursor, const char* path, int mode);
 long __vramfit_read_position(void* stream);
 long __vramfit_write_position(void* stream);
 
-// Modelled functions of the C library.
+/// Stores the number that `text` starts with, as `strtold` does.
+void __vramfit_strtold(const char* text, char** end, long double* number);
+/// As `std::from_chars` does. Each returns the error code.
+int __vramfit_read_float(const char* text, long size, float* number, int format, const char** end);
+int __vramfit_read_double(const char* text, long size, double* number, int format,
+                          const char** end);
+
+// Functions of the C library that have a model or a body.
 void* malloc(size_t bytes);
 void* calloc(size_t count, size_t bytes);
 void free(void* block);
 size_t strlen(const char* text);
 char* strdup(const char* text);
 char* strchr(const char* text, int byte);
+char* strrchr(const char* text, int byte);
+char* strerror(int code);
+int memcmp(const void* left, const void* right, size_t count);
+int tolower(int code);
+int toupper(int code);
 size_t strspn(const char* text, const char* set);
 size_t strcspn(const char* text, const char* set);
 int strcmp(const char* left, const char* right);

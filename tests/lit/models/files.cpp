@@ -96,6 +96,11 @@ void streams() {
   EXPECT(text.str().size() == 26 && !std::ifstream("data/none.txt"));
   std::ifstream again("data/mesh.txt");
   EXPECT(std::string(std::istreambuf_iterator<char>(again), {}).size() == 26);
+  again = std::ifstream("data/long.txt");
+  again.rdbuf()->pubsetbuf(rest, sizeof rest);
+  EXPECT(again >> count && count == 1);
+  std::ifstream moved(std::move(again));
+  EXPECT(moved >> count && count == 2 && !again.is_open());
 }
 
 void paths() {
@@ -105,6 +110,21 @@ void paths() {
   EXPECT(fs::is_directory(path.parent_path()) && !fs::exists(path.parent_path() / "c.bin"));
   EXPECT(path.extension() == ".bin" && path.stem().string() == "a");
   EXPECT(std::ifstream(path).get() == 2);
+  EXPECT(fs::file_size(fs::path(path).replace_filename("mesh").replace_extension("txt")) == 26);
+  EXPECT(fs::canonical("data/link.txt") == fs::current_path() / "data/mesh.txt");
+  EXPECT(fs::absolute(path) == fs::current_path() / path && fs::absolute("/a/b") == "/a/b");
+  char folder[4096];
+  EXPECT(getcwd(folder, sizeof folder) == fs::current_path() && getcwd(folder, 1) == nullptr);
+  EXPECT(realpath("data/../data/a.bin", folder) == fs::absolute(path));
+  EXPECT(realpath("data/none.txt", nullptr) == nullptr);
+  std::error_code code;
+  EXPECT(fs::file_size("data/none.txt", code) == static_cast<std::uintmax_t>(-1) && code);
+  puts(code.message().c_str());
+  try {
+    EXPECT(fs::file_size("data/none.txt") == 1);
+  } catch (const std::exception& error) {
+    puts(error.what());
+  }
 }
 
 void long_files() {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
 #include "analyzer/footprint/file_origin.h"
@@ -18,8 +19,9 @@ constexpr RuleDoc doc{
         "fscanf(file, \"%d\", &n);\n"
         "cudaMalloc(&data, n * sizeof(float));  // n comes from a file\n",
     .fix =
-        "Follow the note's advice: give the program's arguments, its other source files or its "
-        "include paths, or check the value against a limit in the program.",
+        "Follow the note's advice: give the program's arguments, its input files, its other source "
+        "files, its include paths, more `--effort` or a trace, or check the value against a limit "
+        "in the program.",
     .limits =
         "Unknown values that cannot change the result are not reported. Twenty causes are "
         "listed at most."};
@@ -34,16 +36,20 @@ constexpr const char* give_files =
 constexpr const char* check_value =
     "a check of the value against a limit, before it is used, would bound the result";
 
+constexpr const char* give_trace =
+    "record a run with `vramfit verify trace --format json` and give it with --measured";
+
+constexpr const char* give_effort = "give --effort 10 to follow ten times as much of the run";
+
 std::string remedy(const Cause& cause) {
   switch (cause.kind) {
     case Cause::Kind::File:
       if (is_readable_file(cause.what)) return give_files;
       return check_value;
     case Cause::Kind::Gpu:
-      return "a kernel decides it: measure a run with `vramfit verify trace`, or check the value "
-             "against a limit before it is used";
+      return fmt::format("a kernel decides it: {}, or check the value against a limit", give_trace);
     case Cause::Kind::Loop:
-      return "analyse a smaller input, or check the value against a limit before it is used";
+      return fmt::format("{}; or {}", give_effort, give_trace);
     case Cause::Kind::Argument:
       return give_arguments;
     case Cause::Kind::Unmodelled:
@@ -53,12 +59,25 @@ std::string remedy(const Cause& cause) {
     case Cause::Kind::Uninitialized:
       return "set the value before it is used";
     case Cause::Kind::Library:
-      return "measure it on a GPU; only the library knows";
+      return fmt::format("only the library knows: {}", give_trace);
     case Cause::Kind::Budget:
-      return "analyse a shorter run, such as one with fewer steps";
+      return fmt::format("analyse a shorter run, such as one with fewer steps, or {}", give_effort);
     default:
       return check_value;
   }
+}
+
+/// The first request whose size each cause leaves open.
+std::map<CauseId, SiteId> open_sizes(const Footprint& footprint) {
+  std::map<CauseId, SiteId> sites;
+  for (const Allocation& request : footprint.allocations) {
+    Uncertainties reasons;
+    blame(request.bytes, reasons);
+    for (const Uncertainty& reason : reasons) {
+      if (reason.kind == Uncertainty::Kind::Value) sites.try_emplace(reason.id, request.site);
+    }
+  }
+  return sites;
 }
 
 Finding about_cause(const RuleInput& in, CauseId id, std::string_view format) {
@@ -118,8 +137,14 @@ Finding describe(const RuleInput& in, const Uncertainty& uncertainty) {
 
 void list_causes(const RuleInput& in, Findings& out) {
   std::set<std::pair<Location, std::string>> seen;
+  const std::map<CauseId, SiteId> sizes = open_sizes(in.footprint);
   for (const Uncertainty& uncertainty : in.estimate.uncertainties) {
     Finding finding = describe(in, uncertainty);
+    if (uncertainty.kind == Uncertainty::Kind::Value && sizes.contains(uncertainty.id)) {
+      const Site& site = in.footprint.sites[sizes.at(uncertainty.id)];
+      finding.related.insert(finding.related.begin(),
+                             {site.where, fmt::format("it decides the size of {}", subject(site))});
+    }
     const bool is_new = seen.emplace(finding.where, finding.message).second;
     if (is_new && seen.size() <= most_causes) out.push_back(std::move(finding));
   }

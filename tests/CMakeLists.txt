@@ -36,6 +36,10 @@ vramfit_unit_test(bloat vramfit_bloat)
 vramfit_unit_test(fuzz vramfit_project vramfit_frontend vramfit_models vramfit_target vramfit_llvm)
 target_compile_definitions(fuzz_test PRIVATE
   VRAMFIT_PROFILE="${PROJECT_SOURCE_DIR}/analyzer/target/devices/h100.json")
+vramfit_unit_test(fuzz_stored vramfit_changes vramfit_verifier)
+target_compile_definitions(fuzz_stored_test PRIVATE
+  VRAMFIT_RESULT="${CMAKE_CURRENT_SOURCE_DIR}/data/heat-result.json"
+  VRAMFIT_TRACE="${CMAKE_CURRENT_SOURCE_DIR}/lit/verifier/Inputs/heat.json")
 vramfit_unit_test(project vramfit_project vramfit_llvm)
 target_sources(project_test PRIVATE ../driver/crash_guard.cpp)
 vramfit_unit_test(report vramfit_report)

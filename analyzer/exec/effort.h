@@ -41,6 +41,7 @@ class Effort {
   [[nodiscard]] Allowance for_loop(Key loop, bool takes_memory, std::uint64_t steps_so_far) const;
   [[nodiscard]] std::uint64_t for_recursion(Key function, std::uint64_t steps_so_far) const;
   [[nodiscard]] bool is_granted(Key key) const { return granted_.contains(key); }
+  [[nodiscard]] bool was_summarised(Key key) const { return history_.lookup(key).summaries > 0; }
   [[nodiscard]] std::uint64_t last_unhurried_step() const { return budgets_.steps / 2; }
   [[nodiscard]] bool is_hurried(std::uint64_t steps_so_far) const {
     return steps_so_far > last_unhurried_step();

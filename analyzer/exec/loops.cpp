@@ -19,6 +19,8 @@ constexpr std::uint64_t longest_repetition = 100'000;
 constexpr std::uint64_t work_of_loop = 24;
 constexpr Integer least_steps_of_outer_turn = 100;
 constexpr std::uint64_t most_turns_per_object = 64;
+/// A short loop around long ones mostly goes through a container of fields, meshes or layers.
+constexpr std::uint64_t most_turns_of_walk = 32;
 
 std::uint64_t memory_events(const State& state) { return state.trace->takes + state.trace->gives; }
 
@@ -118,13 +120,17 @@ class Unrolling {
         machine_.effort.is_hurried(machine_.ledger.steps))
       return false;
     return turns_ < allowance.turns || spent() < allowance.steps ||
-           (is_building() && machine_.effort.lets_build(machine_.ledger.steps));
+           (machine_.summaries == 0 && machine_.effort.lets_build(machine_.ledger.steps) &&
+            (is_building() || is_walking()));
+  }
+
+  [[nodiscard]] bool is_walking() const {
+    return turns_ < most_turns_of_walk && !machine_.effort.was_summarised(&info_);
   }
 
   /// A vector that doubles makes few objects, and a summary keeps all that matters of it.
   [[nodiscard]] bool is_building() const {
-    return machine_.summaries == 0 &&
-           (machine_.host_objects() - earlier_objects_) * most_turns_per_object > turns_;
+    return (machine_.host_objects() - earlier_objects_) * most_turns_per_object > turns_;
   }
 
   /// Whether the block ends in the loop's own test, and not in a `break` or a `return` inside it.

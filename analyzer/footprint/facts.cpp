@@ -37,18 +37,27 @@ Range Facts::recorded(const Expr& subject) const {
   return {};
 }
 
+Range Facts::recorded_multiple(const Expr& sum) const {
+  const auto [core, scale, offset] = split_scale(sum);
+  return recorded(core) * Range::of(scale) + Range::of(offset);
+}
+
 Range Facts::range(const Expr& expr) const {
   if (!concern(expr)) return expr.range();
   std::vector<Range> operands;
   operands.reserve(expr.operands().size());
   for (const Expr& operand : expr.operands()) operands.push_back(range(operand));
-  const Range computed = range_from(expr, operands);
+  Range computed = range_from(expr, operands);
+  // Data that was checked to fill one batch gives at least one.
+  if (expr.op() == Op::Div && computed.contains(Range{0, 1}) && operands[1].low > 0 &&
+      !expr.operands()[1].constant() &&
+      recorded_multiple(expr.operands()[0] - expr.operands()[1]).low >= 0)
+    computed.low = 1;
   Range known;
   if (expr.op() != Op::Sum) {
     known = recorded(expr);
   } else if (operands.size() > 1) {
-    const auto [core, scale, offset] = split_scale(expr);
-    known = recorded(core) * Range::of(scale) + Range::of(offset);
+    known = recorded_multiple(expr);
   }
   // An empty result means that the path cannot be taken, and then any answer is right.
   const Range both = intersect(computed, known);

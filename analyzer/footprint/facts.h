@@ -44,6 +44,7 @@ class Facts {
   [[nodiscard]] bool restrict_operands(const Expr& expr, Range range);
   [[nodiscard]] bool exclude_zero(const Expr& expr);
   [[nodiscard]] Range recorded(const Expr& subject) const;
+  [[nodiscard]] Range recorded_multiple(const Expr& sum) const;
 
   std::shared_ptr<const Fact> last_;
 };

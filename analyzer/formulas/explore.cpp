@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <ranges>
 
 #include "analyzer/formulas/simplify.h"
 
@@ -11,6 +12,7 @@ namespace {
 /// A program that asks for a multiple of more than this is taken to refuse the values between.
 constexpr Integer widest_gap = 1024;
 constexpr int least_point_doublings = 20;
+constexpr int most_held_attempts = 6;
 constexpr int sample_attempts = 300;
 constexpr int samples = 2;
 constexpr std::size_t most_sizes = 200;
@@ -45,7 +47,8 @@ class Explorer {
 
   Formulas run() && {
     Formulas formulas;
-    if (!choose_held_point()) return formulas;
+    if (inputs_.empty()) return formulas;
+    choose_held_point();
     std::ignore = observed(held_);
     for (int sample = 0; sample < samples; ++sample) {
       if (const auto point = random_point(false)) std::ignore = observed(*point);
@@ -87,7 +90,7 @@ class Explorer {
   }
 
   /// Inputs without a value or a default are held at the least power of two that works.
-  bool choose_held_point() {
+  void choose_held_point() {
     std::vector<InputPoint> any;
     std::vector<InputPoint> candidates;
     for (int doublings = 0; doublings <= least_point_doublings; ++doublings) {
@@ -95,11 +98,17 @@ class Explorer {
       candidates.push_back(uniform_point(Integer{1} << doublings, true));
     }
     survey_.allow_constant_wraps(any);
-    auto found = std::ranges::find_if(candidates, [&](const auto& each) { return is_valid(each); });
-    std::optional<InputPoint> point = found != candidates.end() ? *found : random_point(true);
     // The user's own values may be the ones that overflow.
-    held_ = point.value_or(candidates.front());
-    return !inputs_.empty();
+    const InputPoint given = candidates.front();
+    std::erase_if(candidates, [&](const InputPoint& each) { return !is_valid(each); });
+    held_ = !candidates.empty() ? candidates.front() : random_point(true).value_or(given);
+    // The survey does not know the checks that only some paths make.
+    for (const InputPoint& point : candidates | std::views::take(most_held_attempts)) {
+      const std::optional<Observation>& seen = observed(point);
+      if (seen && !seen->succeeds) continue;
+      if (seen) held_ = point;
+      break;
+    }
   }
 
   std::optional<InputPoint> random_point(bool keeps_preferred) {

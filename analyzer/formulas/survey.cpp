@@ -148,7 +148,7 @@ void Survey::collect_wraps(const Expr& expr, const Scope& scope, SiteId site) {
 }
 
 void Survey::find_relevant() {
-  for (const Uncertainty& uncertainty : estimate(footprint_, target_).uncertainties) {
+  for (const Uncertainty& uncertainty : ideal_estimate().uncertainties) {
     if (uncertainty.kind == Uncertainty::Kind::Input) relevant_.insert(uncertainty.id);
     if (uncertainty.kind != Uncertainty::Kind::Value) continue;
     // A value that a loop computed from an input has that input's origin as its cause.
@@ -218,10 +218,14 @@ Facts Survey::facts() const {
   return facts;
 }
 
+Estimate Survey::ideal_estimate() {
+  const Facts known = facts();
+  return estimate_with([&](const Expr& expr) { return known.simplify(unwrapped(expr)); });
+}
+
 ByPeak<std::optional<Expr>> Survey::peaks() {
   const Facts known = facts();
-  const Estimate ideal =
-      estimate_with([&](const Expr& expr) { return known.simplify(unwrapped(expr)); });
+  const Estimate ideal = ideal_estimate();
   ByPeak<std::optional<Expr>> peaks;
   for (std::size_t i = 0; i < peaks.size(); ++i) {
     if (const std::optional<Expr>& formula = (ideal.*peak_kinds[i].second).formula)

@@ -62,6 +62,8 @@ class Survey {
   void find_relevant();
   [[nodiscard]] Expr unwrapped(const Expr& expr) const;
   [[nodiscard]] Facts facts() const;
+  /// For the points that are accepted and do not overflow.
+  [[nodiscard]] Estimate ideal_estimate();
   [[nodiscard]] Estimate estimate_with(const std::function<Expr(const Expr&)>& change);
 
   Footprint footprint_;

@@ -6,6 +6,7 @@
 // RUN: %check %s --args sometimes | %expect %s --check-prefix SOMETIMES
 
 // Two releases that no run makes both of, and a pointer that is cleared in between.
+// RUN: %check %s --args or-host | %expect %s --check-prefix OR-HOST
 // RUN: %check %s --args either | %expect %s --check-prefix FITS
 // RUN: %check %s --args null | %expect %s --check-prefix FITS
 // Each turn releases its own block, however the loop is left.
@@ -45,6 +46,8 @@ int main(int, char** argv) {
     if (status != 7) break;
   }
   const bool early = std::rand() % 2 == 0;
+  // OR-HOST: :[[@LINE+1]]:{{[0-9]+}}: warning: `cudaFreeHost` may be given memory that CUDA did not
+  if (mode == 'o') cudaFreeHost(early ? staging : std::malloc(64));
   if (early && (mode == 's' || mode == 'e' || mode == 'n')) {
     cudaFree(device);
     if (mode == 'n') device = nullptr;

@@ -15,7 +15,8 @@ namespace vramfit {
 namespace {
 
 constexpr int max_passes = 12;
-/// A first pass that takes longer has mostly lost its way after a summary.
+/// A pass that takes longer outside the loops that sizes need has mostly lost its way after a
+/// summary.
 constexpr std::uint64_t impatient_steps = 10'000'000;
 /// Each call that the program nests is a few of the executor's own.
 constexpr unsigned stack_bytes = 512U << 20U;
@@ -124,7 +125,7 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
   for (int pass = 1;; ++pass) {
     Machine machine(image, request, lessons);
     machine.focus = focus;
-    if (!best && !lessons.effort.is_patient() && request.budgets.steps > 2 * impatient_steps)
+    if (!lessons.effort.is_patient() && request.budgets.steps > 2 * impatient_steps)
       machine.last_impatient_step = impatient_steps;
     const std::size_t known_inputs = book.inputs.size();
     const std::size_t known_loops = book.option_loops.size();

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Function.h>
 #include <llvm/IR/Instruction.h>
+#include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
 
@@ -72,6 +73,7 @@ class Unrolling {
     return path;
   }
 
+  [[nodiscard]] std::uint64_t spent() const { return machine_.ledger.steps - first_step_; }
   /// Why the loop's own test could not be decided, if it could not.
   [[nodiscard]] std::optional<CauseId> doubt() const { return doubt_; }
   /// The steps that `trips` more turns would take if a size depended on them.
@@ -113,7 +115,6 @@ class Unrolling {
     return std::min({first_step_ + allowance.steps, machine_.effort.last_unhurried_step(),
                      machine_.ledger.steps + longest_repetition});
   }
-  [[nodiscard]] std::uint64_t spent() const { return machine_.ledger.steps - first_step_; }
 
   [[nodiscard]] bool may_go_on(const Effort::Allowance& allowance) const {
     if (uncertain_turns_ > allowance.uncertain_turns ||
@@ -221,6 +222,9 @@ void run_loop(Machine& machine, Activation& activation, BlockIndex header, Path 
   machine.ledger.count_known(0, work_of_loop);
   path = unrolling.run(std::move(path), exits);
   machine.granted_loops -= granted;
+  if (granted > 0 && machine.granted_loops == 0)
+    machine.last_impatient_step =
+        llvm::SaturatingAdd(machine.last_impatient_step, unrolling.spent());
   machine.set_rate_of_known_work();
   if (path) summarise_rest(machine, activation, header, std::move(path), unrolling, exits);
   machine.uses.leave_loop(*info.source);

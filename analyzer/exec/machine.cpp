@@ -89,7 +89,8 @@ std::optional<CauseId> Machine::check_budgets() {
   if (ledger.steps < next_budget_check_ || spent_budget_) return spent_budget_;
   const Budgets& budgets = request.budgets;
   std::string limit;
-  if (ledger.steps >= std::min(budgets.steps, last_impatient_step)) {
+  if (ledger.steps >= budgets.steps ||
+      (granted_loops == 0 && ledger.steps >= last_impatient_step)) {
     limit = fmt::format("{} steps", budgets.steps);
   } else if (ledger.steps > 0 && llvm::sys::Process::GetMallocUsage() > budgets.memory_bytes) {
     limit = fmt::format("{} MiB of memory", budgets.memory_bytes >> 20U);

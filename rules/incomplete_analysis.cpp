@@ -59,7 +59,7 @@ std::string remedy(const Cause& cause) {
     case Cause::Kind::Uninitialized:
       return "set the value before it is used";
     case Cause::Kind::Library:
-      return fmt::format("only the library knows: {}", give_trace);
+      return fmt::format("the source does not say: {}", give_trace);
     case Cause::Kind::Budget:
       return fmt::format("analyse a shorter run, such as one with fewer steps, or {}", give_effort);
     default:
@@ -109,8 +109,9 @@ Finding describe(const RuleInput& in, const Uncertainty& uncertainty) {
   };
   switch (uncertainty.kind) {
     case Uncertainty::Kind::NoSuccess:
-      return at_site("no run ends with status 0, so only what is allocated up to here is counted",
-                     "check that --args, --device and --gpus are what the program expects");
+      return at_site(
+          "no run ends with status 0, so only what is allocated up to here is counted",
+          "check that --args, --device, --gpus and the input files are what the program expects");
     case Uncertainty::Kind::Gap:
       return about_cause(in, uncertainty.id, "no upper bound: the result depends on {}");
     case Uncertainty::Kind::Value:

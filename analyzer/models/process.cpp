@@ -121,6 +121,21 @@ void run_other_code(Call& call) {
   any_value(call);
 }
 
+constexpr std::string_view no_signal = "no signal arrives that the program has a handler for";
+
+void set_signal_handler(Call& call) {
+  // The default action and ignoring are small numbers, and run nothing.
+  const Expr handler = call.size(1);
+  if (handler != Expr(0) && handler != Expr(1)) call.assume(no_signal);
+  succeed(call);
+}
+
+void set_signal_action(Call& call) {
+  if (!call.arg(1).is_null()) call.assume(no_signal);
+  call.clobber_arguments(result_cause(call, Cause::Kind::Environment));
+  succeed(call);
+}
+
 void give_thread_variable(Call& call) { call.give(call.thread_variable(call.symbol())); }
 
 constexpr Row rows[] = {
@@ -149,7 +164,9 @@ constexpr Row rows[] = {
     {"get_nprocs|get_nprocs_conf|omp_get_num_procs|std::thread::hardware_concurrency()", 0,
      count_processors},
     {"sysconf", 1, system_configuration},
-    {"sleep|usleep|nanosleep|sched_yield|signal|sigemptyset|sigaddset|"
+    {"signal|__sysv_signal", 2, set_signal_handler},
+    {"sigaction", 3, set_signal_action},
+    {"sleep|usleep|nanosleep|sched_yield|sigemptyset|sigaddset|"
      "sigfillset|setjmp|_setjmp|__sigsetjmp|std::random_device::_M_init*|"
      "std::random_device::_M_fini()",
      0, succeed},

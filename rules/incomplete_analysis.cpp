@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <regex>
 #include <set>
 
 #include "analyzer/footprint/file_origin.h"
@@ -91,6 +92,12 @@ Finding about_cause(const RuleInput& in, CauseId id, std::string_view format) {
   return finding;
 }
 
+/// Names such as `$ROWS` and `grid->width` mean something else to a shell.
+std::string as_shell_word(const std::string& word) {
+  if (std::regex_match(word, std::regex(R"([\w.=]+)"))) return word;
+  return "'" + std::regex_replace(word, std::regex("'"), R"('\'')") + "'";
+}
+
 Finding about_input(const RuleInput& in, const Input& input) {
   const std::string origin = input.origin == input.name ? "" : ", from " + input.origin;
   return {
@@ -98,7 +105,7 @@ Finding about_input(const RuleInput& in, const Input& input) {
       .message = fmt::format("the result depends on the input `{}`{}", input.name, origin),
       .help = input.name == "argc"
                   ? give_arguments
-                  : fmt::format("fix it with --set {}=VALUE{}", input.name,
+                  : fmt::format("fix it with --set {}{}", as_shell_word(input.name + "=VALUE"),
                                 is_readable_file(input.origin) ? ", or give --read-inputs" : "")};
 }
 

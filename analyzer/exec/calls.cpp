@@ -14,10 +14,6 @@ constexpr unsigned max_uncertain_depth = 3;
 /// A helper that runs callbacks is met again within its own call, however long that has taken.
 constexpr unsigned least_depth = 3;
 
-std::string short_name(const Function& function) {
-  return function.signature.substr(0, function.signature.find('(', 1));
-}
-
 Outcome returning(std::unique_ptr<State> state, Value result) {
   Outcome outcome;
   outcome[End::Return] = {std::move(state), {result}};

@@ -12,12 +12,6 @@ namespace {
 
 constexpr std::uint64_t least_variable_bytes = 1 << 16;
 
-std::string_view parameters_of(const Function& function) {
-  const std::string_view signature = function.signature;
-  return signature.substr(
-      std::min(signature.find('(', signature.rfind("namespace)") + 1), signature.size()));
-}
-
 std::shared_ptr<const Element> element_of(const llvm::Type* type) {
   while (type->isArrayTy()) type = type->getArrayElementType();
   if (!type->isFloatTy() && !type->isDoubleTy() && !type->isIntegerTy()) return nullptr;

@@ -94,6 +94,21 @@ class ReachWalk {
 
 }  // namespace
 
+std::string_view short_name(const Function& function) {
+  // The name can hold parentheses too, as in `std::function<int (int)>::operator()`.
+  const std::string_view signature = function.signature;
+  int depth = 0;
+  for (std::size_t at = signature.size(); at-- > 0;) {
+    if (signature[at] == ')') ++depth;
+    if (signature[at] == '(' && --depth == 0) return signature.substr(0, at);
+  }
+  return signature;
+}
+
+std::string_view parameters_of(const Function& function) {
+  return std::string_view(function.signature).substr(short_name(function).size());
+}
+
 bool has_failing_status(const llvm::CallBase& call) {
   if (call.arg_size() != 1 || !call.getArgOperand(0)->getType()->isIntegerTy(32)) return true;
   const auto* status = llvm::dyn_cast<llvm::ConstantInt>(call.getArgOperand(0));

@@ -41,6 +41,10 @@ struct Function {
   std::optional<Reach> reach;
 };
 
+/// The signature up to its list of parameters, and from it.
+std::string_view short_name(const Function& function);
+std::string_view parameters_of(const Function& function);
+
 /// The program's functions and global variables, made ready on demand. It outlasts the passes.
 class Image {
  public:

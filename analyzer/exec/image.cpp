@@ -92,11 +92,16 @@ class ReachWalk {
   llvm::DenseSet<const llvm::Type*> called_types_;
 };
 
+/// The linker numbers a private function whose symbol another file has too: `fill(int) (.2)`.
+std::string_view without_link_number(std::string_view signature) {
+  return signature.substr(0, signature.find(" (."));
+}
+
 }  // namespace
 
 std::string_view short_name(const Function& function) {
   // The name can hold parentheses too, as in `std::function<int (int)>::operator()`.
-  const std::string_view signature = function.signature;
+  const std::string_view signature = without_link_number(function.signature);
   int depth = 0;
   for (std::size_t at = signature.size(); at-- > 0;) {
     if (signature[at] == ')') ++depth;
@@ -106,7 +111,7 @@ std::string_view short_name(const Function& function) {
 }
 
 std::string_view parameters_of(const Function& function) {
-  return std::string_view(function.signature).substr(short_name(function).size());
+  return without_link_number(function.signature).substr(short_name(function).size());
 }
 
 bool has_failing_status(const llvm::CallBase& call) {

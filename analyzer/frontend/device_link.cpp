@@ -37,6 +37,14 @@ std::string key_of(const std::string& symbol, const llvm::Function& stub, const 
   return stub.hasLocalLinkage() ? symbol + " in " + path : symbol;
 }
 
+/// In relocatable code, Clang exports a kernel that is private to its file under another symbol.
+void restore_private_symbol(llvm::Function& function) {
+  const auto [symbol, file_hash] = function.getName().rsplit("__intern__");
+  if (file_hash.empty() || function.getCallingConv() != llvm::CallingConv::PTX_Kernel) return;
+  function.setName(symbol.str());
+  if (!function.isDeclaration()) function.setLinkage(llvm::GlobalValue::InternalLinkage);
+}
+
 /// Turns what the executor would take as constant or as its own into what a model can answer.
 void expose_launch_state(llvm::Module& module) {
   for (llvm::Function& function : module) {
@@ -80,6 +88,7 @@ void DeviceLinker::add_device_code(const CompiledFile& file,
   if (!read) return llvm::consumeError(read.takeError());
   std::unique_ptr<llvm::Module> module = std::move(*read);
   for (llvm::Function& function : *module) {
+    restore_private_symbol(function);
     const auto key = keys.find(function.getName().str());
     if (key == keys.end() || function.isDeclaration()) continue;
     function.addFnAttr(notes::kernel_attribute, key->second);
@@ -95,6 +104,9 @@ void DeviceLinker::add_device_code(const CompiledFile& file,
     const llvm::GlobalValue* other = parts_.device->getNamedValue(value.getName());
     if (value.hasExternalLinkage() && !value.isDeclaration() && other && !other->isDeclaration())
       value.setLinkage(llvm::GlobalValue::InternalLinkage);
+    // For this target the linker would add its number without a dot, which spoils the symbol.
+    if (other && value.hasLocalLinkage())
+      value.setName(fmt::format("{}.{}", value.getName().str(), parts_.kernels.size()));
   }
   std::ignore = llvm::Linker::linkModules(*parts_.device, std::move(module));
 }

@@ -150,8 +150,11 @@ void list_causes(const RuleInput& in, Findings& out) {
     Finding finding = describe(in, uncertainty);
     if (uncertainty.kind == Uncertainty::Kind::Value && sizes.contains(uncertainty.id)) {
       const Site& site = in.footprint.sites[sizes.at(uncertainty.id)];
-      finding.related.insert(finding.related.begin(),
-                             {site.where, fmt::format("it decides the size of {}", subject(site))});
+      if (site.where != finding.where) {
+        finding.related.insert(
+            finding.related.begin(),
+            {site.where, fmt::format("it decides the size of {}", subject(site))});
+      }
     }
     const bool is_new = seen.emplace(finding.where, finding.message).second;
     if (is_new && seen.size() <= most_causes) out.push_back(std::move(finding));

@@ -96,21 +96,23 @@ void set_pool(Call& call) {
   });
 }
 
-void record_threshold(Call& call, Value pool, const Expr& bytes) {
-  if (const auto id = load_int(call, pool, id_offset).constant()) {
+/// Returns whether the pool is known.
+bool record_threshold(Call& call, Value pool, const Expr& bytes) {
+  const auto id = load_int(call, pool, id_offset).constant();
+  if (id) {
     call.record(SetPoolThreshold{ordinal(call, load_int(call, pool, gpu_offset)),
                                  static_cast<std::uint32_t>(*id), bytes});
-  } else {
-    // Some pool may now keep any amount.
-    allocate_for_library(call, call.unknown(approximation(call), {0, unbounded}));
   }
+  return id.has_value();
 }
 
 void set_attribute(Call& call) {
   when(call, equal(call.integer(1), release_threshold_attribute), [&] {
     const Expr bytes = load_size(call, call.arg(2));
     call.store_integer(at(call, call.arg(0), threshold_offset), bytes, 8);
-    record_threshold(call, call.arg(0), bytes);
+    if (record_threshold(call, call.arg(0), bytes)) return;
+    // Some pool may now keep any amount.
+    allocate_for_library(call, call.unknown(approximation(call), {0, unbounded}));
   });
   succeed(call);
 }

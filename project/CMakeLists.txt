@@ -21,4 +21,7 @@ target_link_libraries(vramfit_project
   PUBLIC vramfit_frontend vramfit_rules
   PRIVATE vramfit_llvm nlohmann_json::nlohmann_json)
 # It reads a few lines, and optimising toml++ takes longer than compiling the rest of the folder.
-set_source_files_properties(configuration_reader.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Its parser asserts what a damaged file breaks, as in `[=]`, and only then reports the error.
+# Under NDEBUG those assertions would become assumptions.
+set_source_files_properties(configuration_reader.cpp PROPERTIES
+  COMPILE_OPTIONS "-O0;-UNDEBUG;-DTOML_ASSERT(condition)=static_assert(true)")

@@ -229,7 +229,8 @@ TEST(ChildProcesses, AHangOrAHugeRequestCostsOneResult) {
   });
   EXPECT_EQ(results[0].text.size(), 200'000U);
   EXPECT_FALSE(results[1].succeeded);
-  EXPECT_THAT(results[1].text, HasSubstr("MiB"));
+  // AddressSanitizer ends the process itself.
+  EXPECT_THAT(results[1].text, HasSubstr(LLVM_ADDRESS_SANITIZER_BUILD ? "crashed" : "MiB"));
   EXPECT_EQ(results[2].text.size(), 200'002U);
 }
 

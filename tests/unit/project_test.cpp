@@ -114,6 +114,8 @@ TEST(ExclusionTest, PatternsAreLikeThoseOfGit) {
   for (std::size_t task = 0; task < 3; ++task) {
     digits = 10 * digits + (guard.crash_in(task) ? 2 : 1);
     guard.begin(task);
+    // A sanitizer would turn the signal into an exit status.
+    std::signal(signal, SIG_DFL);
     if (task == 1 && !guard.crash_in(task)) std::raise(signal);
   }
   std::_Exit(digits);

@@ -120,6 +120,8 @@ __VRAMFIT_DEVICE bool __nv_atomic_compare_exchange_n(T *at, __VRAMFIT_VALUE *exp
   return __atomic_compare_exchange(at, expected, &value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 inline __device__ void __nv_atomic_thread_fence(__VRAMFIT_ORDER) { __threadfence(); }
+static inline __device__ double nan(const char *) { return __builtin_nan(""); }
+static inline __device__ float nanf(const char *) { return __builtin_nanf(""); }
 
 // nvcc offers these on the host too. As templates, they give way to a program's own.
 #if __cplusplus >= 201103L

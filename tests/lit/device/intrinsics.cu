@@ -1,4 +1,4 @@
-// Kernels that use nvcc's cache hints and scoped atomics compile, so they take no unknown memory.
+// Kernels that use device functions which only nvcc defines take no unknown memory.
 // RUN: %check %s --args= | %expect %s --implicit-check-not=incomplete-analysis
 // CHECK: fits h100
 // CHECK: peak: device 4.0 KiB (4096 bytes)
@@ -8,7 +8,7 @@
 __global__ void hints(float* data, float4* wide, half* narrow) {
   __stcs(data, __ldca(data + 1) + __ldlu(data + 2));
   __stcg(wide, __ldca(wide + 1));
-  __stwb(data + 3, 1);
+  __stwb(data + 3, nanf("") + nan(""));
   __stcs(narrow, __ldlu(narrow + 1));
 }
 

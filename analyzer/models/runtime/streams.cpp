@@ -129,7 +129,7 @@ class basic_ios : public ios_base {
     return *this;
   }
 
-  void swap(basic_ios& other) {
+  void swap(basic_ios& other) noexcept {
     swap_bytes(fields, other.fields);
     swap_bytes(fields.buffer, other.fields.buffer);
     swap_bytes(own_locale.facets, other.own_locale.facets);
@@ -194,7 +194,7 @@ class basic_filebuf : public basic_streambuf<Char, Traits> {
     __builtin_memset(cursor, 0, sizeof cursor);
     return was_open ? this : nullptr;
   }
-  void swap(basic_filebuf& other) {
+  void swap(basic_filebuf& other) noexcept {
     swap_bytes(this->fields, other.fields);
     swap_bytes(cursor, other.cursor);
   }
@@ -215,7 +215,7 @@ class basic_filebuf : public basic_streambuf<Char, Traits> {
     other.buffer_.reset();                \
     return *this;                         \
   }                                       \
-  void swap(Name& other) {                \
+  void swap(Name& other) noexcept {       \
     basic_ios<Char, Traits>::swap(other); \
     buffer_.swap(other.buffer_);          \
   }
@@ -301,7 +301,7 @@ class basic_stringbuf : public basic_streambuf<Char, Traits> {
     own.read_at = 0;
     own.write_at = (mode_ & (Append | AtEnd)) != 0 ? own.size : 0;
   }
-  void swap(basic_stringbuf& other) {
+  void swap(basic_stringbuf& other) noexcept {
     swap_bytes(this->fields, other.fields);
     swap_bytes(mode_, other.mode_);
   }

@@ -73,7 +73,12 @@ Holding follow(const Footprint& thread) {
 }
 
 Holding follow_as(Footprint thread, const std::function<Expr(const Expr&)>& measure) {
-  for (Allocation& block : thread.allocations) block.bytes = measure(block.bytes);
+  // A thread that takes very many blocks mostly takes them of one size.
+  std::optional<std::pair<Expr, Expr>> last;
+  for (Allocation& block : thread.allocations) {
+    if (!last || last->first != block.bytes) last = {block.bytes, measure(block.bytes)};
+    block.bytes = last->second;
+  }
   return follow(thread);
 }
 

@@ -62,6 +62,8 @@ Recording read_recording(const std::filesystem::path& file) {
     recording.product = object.at("gpu");
     recording.command = object.at("command");
     if (recording.command.empty()) throw InputError("its `command` is empty");
+    if (!object.at("status").is_number_integer() || !object.at("signal").is_number_integer())
+      throw InputError("its `status` or its `signal` is not a whole number");
     recording.ending = {object.at("status"), object.at("signal"), object.at("timed_out")};
     recording.processes = read_number(object.at("processes"));
     for (std::size_t i = 0; i < peak_names.size(); ++i)

@@ -66,8 +66,10 @@ class Process {
       }
     } else if (line.event == "unmap") {
       const std::uint64_t start = line.next();
-      const auto end = mapped_.lower_bound(start + line.next());
-      for (auto each = mapped_.lower_bound(start); each != end; each = mapped_.erase(each))
+      const std::uint64_t length = line.next();
+      // A program can pass a length that reaches past the last address.
+      for (auto each = mapped_.lower_bound(start);
+           each != mapped_.end() && each->first - start < length; each = mapped_.erase(each))
         drop(*each->second);
     } else if (line.event == "used") {
       const std::uint64_t gpu = line.next();

@@ -147,7 +147,8 @@ Json to_json(const Requests& requests) {
 }
 
 Location read_location(const Json& object) {
-  return {object.at("file"), object.at("line"), object.value("column", 0U)};
+  return {object.at("file"), static_cast<unsigned>(read_number(object.at("line"))),
+          static_cast<unsigned>(read_number(object.value("column", Json(0U))))};
 }
 
 void write_steps(const std::vector<Block>& blocks, const std::vector<Step>& steps, Json& object) {

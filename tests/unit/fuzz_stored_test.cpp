@@ -24,8 +24,10 @@ TEST_F(FuzzTest, ResultsCanBeComparedWithEachOther) {
 TEST_F(FuzzTest, ResultsCanBeComparedWithATrace) {
   const verifier::Recording trace = verifier::read_recording(VRAMFIT_TRACE);
   const auto read = [&](const std::string& text) {
-    for (const auto& prediction : verifier::read_predictions(write("result.json", text)))
-      EXPECT_EQ(compare(prediction, trace).row_of_caller.size(), trace.callers.size());
+    for (const auto& prediction : verifier::read_predictions(write("result.json", text))) {
+      EXPECT_EQ(compare(prediction, trace).row_of_caller.size(),
+                prediction.plan.requests ? trace.callers.size() : 0);
+    }
   };
   EXPECT_GT(fuzz(contents(VRAMFIT_RESULT), 500, read), 0);
 }

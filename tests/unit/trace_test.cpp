@@ -60,6 +60,7 @@ TEST(TraceLog, MappedMemoryOutlastsItsHandle) {
   const std::string mapped = "1 take 0 6 0 7 100\n1 map 4096 7\n1 free 6 7\n";
   EXPECT_EQ(peak(mapped + "1 take 0 0 0 10 1\n"), Bytes(101));
   EXPECT_EQ(peak(mapped + "1 unmap 4096 100\n1 take 0 0 0 10 1\n"), Bytes(100));
+  EXPECT_EQ(peak(mapped + "1 unmap 8192 18446744073709543425\n1 take 0 0 0 10 1\n"), Bytes(101));
 }
 
 TEST(TraceLog, ALibraryStandsApart) {

@@ -10,3 +10,7 @@ target_compile_definitions(
                         VRAMFIT_CLANG_TIDY="clang-tidy-${LLVM_VERSION_MAJOR}")
 target_compile_options(vramfit-speed PRIVATE -O0)
 add_dependencies(vramfit-speed vramfit)
+
+add_executable(vramfit-dropped dropped.cpp)
+target_link_libraries(vramfit-dropped PRIVATE vramfit_project vramfit_llvm)
+target_compile_options(vramfit-dropped PRIVATE -O0)

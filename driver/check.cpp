@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <memory>
 
 #include "analyzer/footprint/input_error.h"
@@ -114,6 +117,11 @@ bool run_check(CheckCommand& command) {
   if (command.is_report)
     own.markdown = [&](const TextStyle& style) { return report_to_markdown(results, style); };
   const bool passes = deliver(review, own, command.review, configuration);
+  const auto has_failed = [](const Result& result) { return !result.failure.empty(); };
+  if (!results.empty() && std::ranges::all_of(results, has_failed)) {
+    throw InputError(fmt::format("no program could be analysed; `{}`: {}", results.front().name,
+                                 results.front().failure));
+  }
   return replay.passes() && passes;
 }
 

@@ -97,6 +97,15 @@ void SelectionPlan::load_project() {
   if (const std::optional<Path> place = database_for(options_)) {
     project::Database database = project::read_database(*place);
     database_ = database.file;
+    if (database.units.empty() && options_.files.empty()) {
+      throw InputError(fmt::format("'{}' lists no source file, so there is nothing to analyse",
+                                   shown(database_)));
+    }
+    if (!database.moved_folders.empty()) {
+      const auto& [from, to] = database.moved_folders.back();
+      notes_.push_back(fmt::format("{} was written for '{}', which is taken to be '{}'",
+                                   shown(database_), from.string(), to.string()));
+    }
     build.units = std::move(database.units);
     if (!request_.cuda_path) request_.cuda_path = database.toolkit;
     if (!request_.cache_dir) {

@@ -5,7 +5,7 @@ add_library(vramfit_project
   candidates.cpp
   configuration.cpp
   configuration_reader.cpp
-  database.cpp
+  cmake_records.cpp command_line.cpp relocation.cpp database.cpp
   fortran_outline.cpp
   link_steps.cpp
   outline.cpp

@@ -16,6 +16,7 @@ constexpr const char* name_the_files =
 /// What of a unit's flags can change its code. CMake defines `NAME_EXPORTS` in a shared library.
 std::vector<std::string> meaning_of(const Flags& flags) {
   std::vector<std::string> words = flags.dialect;
+  if (flags.openmp) words.emplace_back("-fopenmp");
   for (std::size_t i = 0; i + 1 < flags.preprocessor.size(); i += 2) {
     const std::string& value = flags.preprocessor[i + 1];
     if (!value.ends_with("_EXPORTS") && value != "PIC")

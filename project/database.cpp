@@ -1,6 +1,7 @@
 #include "project/database.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 #include <map>
@@ -8,7 +9,11 @@
 #include <set>
 
 #include "analyzer/footprint/input_error.h"
+#include "analyzer/frontend/cuda_headers.h"
 #include "analyzer/target/text.h"
+#include "project/cmake_records.h"
+#include "project/command_line.h"
+#include "project/relocation.h"
 #include "project/shell_words.h"
 
 namespace vramfit::project {
@@ -20,74 +25,86 @@ using Words = std::vector<std::string>;
 constexpr const char* database_name = "compile_commands.json";
 constexpr std::uintmax_t largest_database = std::uintmax_t{1} << 30;
 
-struct Command {
-  Path directory;
-  Words words;
+/// One entry, with its paths as they were where the database was written.
+struct Entry {
+  WrittenPlace place;
+  CommandLine line;
+  Path output;
 };
 
-bool has_any(const Words& words, std::initializer_list<std::string_view> choices) {
-  return std::ranges::find_first_of(words, choices) != words.end();
+bool has_drive(std::string_view path) {
+  return path.size() > 2 && path[1] == ':' && (path[2] == '/' || path[2] == '\\');
 }
 
-/// Of commands that a shell would run one after another, the first that names `file`.
-Command command_for(const Path& file, const Words& words, Path directory) {
-  const std::string name = file.filename();
-  const auto ends_command = [](const std::string& word) { return word == "&&" || word == ";"; };
-  const auto names_file = [&](const std::string& word) { return word.ends_with(name); };
-  for (auto start = words.begin(); start != words.end();) {
-    const auto end = std::find_if(start, words.end(), ends_command);
-    if (end - start == 2 && *start == "cd") {
-      directory /= start[1];
-    } else if (end == words.end() || std::any_of(start, end, names_file)) {
-      return {directory, {start, end}};
+/// As `/` does, for paths of Windows too.
+Path joined(const Path& directory, const Path& path) {
+  Path whole = has_drive(path.native()) ? path : directory / path;
+  std::error_code ignored;
+  // After a link, `..` does not lead back.
+  const bool climbs = llvm::is_contained(whole, "..") && fs::exists(whole.parent_path(), ignored);
+  if (climbs) whole = real_path(whole.parent_path()) / whole.filename();
+  whole = whole.lexically_normal();
+  return whole.has_filename() ? whole : whole.parent_path();
+}
+
+class EntryReader {
+ public:
+  EntryReader(const nlohmann::json& entry, std::size_t number) : entry_(entry), number_(number) {}
+
+  Entry read(const Path& folder) {
+    is_for_windows_ = has_drive(text_of("directory"));
+    const Path start = joined(folder, path_of("directory"));
+    const Path named = path_of("file");
+    Entry result{{}, command_for(named, words()), {}};
+    const Path directory = joined(start, result.line.directory);
+    result.place = {directory, joined(is_file(start / named) ? start : directory, named)};
+    result.output = result.line.output();
+    if (result.output.empty() && entry_.contains("output")) result.output = path_of("output");
+    if (!result.output.empty()) result.output = joined(directory, result.output);
+    return result;
+  }
+
+ private:
+  [[nodiscard]] std::string text_of(const char* key) const {
+    if (entry_.contains(key) && entry_[key].is_string()) return entry_[key];
+    throw InputError(fmt::format("entry {} has no `{}`", number_, key));
+  }
+
+  [[nodiscard]] std::string with_slashes(std::string word) const {
+    const bool is_macro = word.starts_with("-D") || word.starts_with("/D");
+    if (is_for_windows_ && !is_macro) std::ranges::replace(word, '\\', '/');
+    return word;
+  }
+
+  [[nodiscard]] Path path_of(const char* key) const { return with_slashes(text_of(key)); }
+
+  [[nodiscard]] Words words() const {
+    Words words;
+    if (!entry_.contains("arguments")) {
+      words = is_for_windows_
+                  ? split_windows_words(text_of("command"))
+                  : split_shell_words(text_of("command"), fmt::format("entry {}", number_));
+    } else if (const nlohmann::json& given = entry_["arguments"];
+               given.is_array() && std::ranges::all_of(given, &nlohmann::json::is_string)) {
+      words = given;
+    } else {
+      throw InputError(fmt::format("`arguments` of entry {} is not a list of words", number_));
     }
-    start = end == words.end() ? end : end + 1;
+    for (std::string& word : words) word = with_slashes(std::move(word));
+    return words;
   }
-  return {directory, {}};
-}
 
-std::string output_of(const Words& words) {
-  auto word = std::ranges::find_if(
-      words, [](const std::string& each) { return each == "-o" || each == "--output-file"; });
-  if (words.end() - word < 2) return "";
-  ++word;
-  // CMake's Ninja generator does not quote this path.
-  std::string whole = *word;
-  for (auto next = word + 1; !whole.ends_with(".o") && next != words.end(); ++next) {
-    whole += ' ' + *next;
-  }
-  return whole.ends_with(".o") && whole.find("CMakeFiles/") != std::string::npos ? whole : *word;
-}
+  const nlohmann::json& entry_;
+  std::size_t number_;
+  bool is_for_windows_ = false;
+};
 
 Path group_of(const Path& output) {
   for (Path folder = output.parent_path(); folder.has_relative_path();
        folder = folder.parent_path()) {
     if (is_cmake_group(folder)) return folder;
   }
-  const bool is_object = has_any({output.extension()}, {".o", ".obj", ".lo", ".os", ".s", ".bc"});
-  return is_object || output == "/dev/null" ? Path() : output;
-}
-
-bool gives_host_code(const Path& file, const Words& words, const Path& output) {
-  if (has_any(words, {"-E", "-M", "-MM", "-cc1", "-ptx", "--ptx", "-cubin", "--cubin", "-fatbin",
-                      "--fatbin", "-optix-ir", "--optix-ir", "--cuda-device-only",
-                      "--offload-device-only", "c++-header", "c-header"})) {
-    return false;
-  }
-  // Bear also records the compilers that nvcc starts.
-  for (const Path& path : {file, output}) {
-    if (path.filename().string().starts_with("tmpxft_")) return false;
-  }
-  return is_source(file) || has_any(words, {"cu", "cuda", "c++", "-xcuda", "-xc++", "-x=cu"});
-}
-
-std::optional<Path> toolkit_of(const Command& command) {
-  for (const std::string& word : command.words) {
-    if (!word.starts_with('/') || !word.ends_with("/nvcc")) continue;
-    Path root = real_path(word).parent_path().parent_path();
-    if (is_file(root / "include/cuda_runtime.h")) return root;
-  }
-  return std::nullopt;
+  return is_object(output) || output == "/dev/null" ? Path() : output;
 }
 
 class DatabaseReader {
@@ -96,51 +113,88 @@ class DatabaseReader {
 
   Database read(const nlohmann::json& entries) && {
     if (!entries.is_array()) throw InputError("it is not a list of commands");
-    for (const nlohmann::json& entry : entries) {
-      ++number_;
-      add(entry);
+    const Path folder = database_.file.parent_path();
+    std::vector<Entry> compilations;
+    std::vector<Entry> links;
+    std::vector<WrittenPlace> places;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      Entry entry = EntryReader(entries[i], i + 1).read(folder);
+      if (entry.line.compiles_host_code(entry.place.file)) {
+        places.push_back(entry.place);
+        compilations.push_back(std::move(entry));
+      } else if (is_object(entry.place.file) && !entry.output.empty()) {
+        links.push_back(std::move(entry));
+      }
     }
+    database_.moved_folders = find_moved_folders(database_.file, places);
+    compilers_ = recorded_compilers(folder);
+    for (const Entry& entry : compilations) add(entry);
+    group_by_link_lines(links);
     return std::move(database_);
   }
 
  private:
-  [[nodiscard]] std::string text_of(const nlohmann::json& entry, const char* key) const {
-    if (entry.contains(key) && entry[key].is_string()) return entry[key];
-    throw InputError(fmt::format("entry {} has no `{}`", number_, key));
+  [[nodiscard]] Path here(const Path& written) const {
+    return moved(written, database_.moved_folders);
   }
 
-  [[nodiscard]] Words words_of(const nlohmann::json& entry) const {
-    if (!entry.contains("arguments")) {
-      return split_shell_words(text_of(entry, "command"), fmt::format("entry {}", number_));
-    }
-    const nlohmann::json& words = entry["arguments"];
-    if (words.is_array() && std::ranges::all_of(words, &nlohmann::json::is_string)) return words;
-    throw InputError(fmt::format("`arguments` of entry {} is not a list of words", number_));
+  [[nodiscard]] Path object_at(const Path& written) const {
+    return written.empty() ? written : real_path(here(written));
   }
 
-  void add(const nlohmann::json& entry) {
-    const Path directory = real_path(database_.file.parent_path() / text_of(entry, "directory"));
-    const Path named = text_of(entry, "file");
-    Command command = command_for(named, words_of(entry), directory);
-    const Path file = (is_file(directory / named) ? directory : command.directory) / named;
-    Path output = output_of(command.words);
-    if (output.empty() && entry.contains("output")) output = text_of(entry, "output");
-    if (!output.empty()) output = (command.directory / output).lexically_normal();
-    if (!gives_host_code(file, command.words, output)) return;
-    if (!database_.toolkit) database_.toolkit = toolkit_of(command);
-    // The compiler, a launcher before it and the file are no flags, so reading flags skips them.
-    Unit unit = make_unit(file, command.words, command.directory);
-    unit.output = output;
-    unit.group = group_of(output);
+  void add(const Entry& entry) {
+    const CommandLine& line = entry.line;
+    const Path directory = real_path(here(entry.place.directory));
+    Unit unit = make_unit(here(entry.place.file), line.arguments, directory);
+    Toolchain& toolchain = unit.command.toolchain;
+    const bool is_path = line.tool.find('/') != std::string::npos;
+    toolchain = {is_path ? here(joined(entry.place.directory, line.tool)).string() : line.tool,
+                 std::nullopt, line.environment, database_.moved_folders};
+    if (compilers_.contains(line.tool)) toolchain.recorded_host = compilers_.at(line.tool);
+    if (!database_.toolkit && is_path && family_of(line.tool) == CompilerFamily::Nvcc)
+      database_.toolkit = toolkit_of_nvcc(toolchain.compiler);
+    unit.output = object_at(entry.output);
+    unit.group = group_of(unit.output);
     // A target has a file once, though it may be listed for Debug and for Release.
-    if (!unit.group.empty()) command.words = {unit.group};
-    if (seen_.emplace(unit.file, command.words).second) database_.units.push_back(std::move(unit));
+    if (seen_.emplace(unit.file, unit.group.empty() ? line.arguments : Words{unit.group}).second)
+      database_.units.push_back(std::move(unit));
+  }
+
+  /// `ninja -t compdb` and some generators list them. CMake's own files say more than these do.
+  void group_by_link_lines(const std::vector<Entry>& links) {
+    std::map<Path, std::set<Path>> groups;
+    for (const Entry& link : links) {
+      const bool is_program = !link.line.has_any({"-shared", "--shared", "-lib", "-dlink", "-r"}) &&
+                              !is_object(link.output) && link.output.extension() != ".a";
+      for (const std::string& word : link.line.arguments) {
+        if (!is_object(word)) continue;
+        groups[object_at(joined(link.place.directory, word))].insert(
+            is_program ? object_at(link.output) : Path());
+      }
+    }
+    for (Unit& unit : std::exchange(database_.units, {})) {
+      const bool is_linked = unit.group.empty() && groups.contains(unit.output);
+      for (const Path& group : is_linked ? groups[unit.output] : std::set{unit.group}) {
+        unit.group = group;
+        database_.units.push_back(unit);
+      }
+    }
   }
 
   Database database_;
-  std::size_t number_ = 0;
+  std::map<std::string, HostCompiler> compilers_;
   std::set<std::pair<Path, Words>> seen_;
 };
+
+/// Says why, where none of the sources is there.
+void require_sources(const Database& database) {
+  const auto exists = [](const Unit& unit) { return is_file(unit.file); };
+  if (database.units.empty() || std::ranges::any_of(database.units, exists)) return;
+  throw InputError(fmt::format(
+      "none of the sources that '{}' lists is in this tree or on this machine, such as '{}': "
+      "configure the project here, or run vramfit in the tree that the database describes",
+      shown(database.file), database.units.front().file.string()));
+}
 
 /// The databases in `folder` and up to `depth` levels under it, by the time they were written.
 void collect_databases(const Path& folder, unsigned depth,
@@ -210,19 +264,22 @@ Database read_database(const Path& place) {
         "under `bear -- make`",
         database_name, shown(place)));
   }
+  Database database;
   try {
     std::error_code ignored;
     if (fs::file_size(file, ignored) > largest_database)
       throw InputError("it is larger than 1 GiB");
     const std::optional<std::string> text = read_text(file);
     if (!text) throw InputError("it cannot be read");
-    return DatabaseReader(file).read(nlohmann::json::parse(*text));
+    database = DatabaseReader(file).read(nlohmann::json::parse(*text));
   } catch (const nlohmann::json::parse_error& error) {
     throw InputError(fmt::format("'{}' is not a compile database: invalid JSON at byte {}",
                                  shown(file), error.byte));
   } catch (const std::exception& error) {
     throw InputError(fmt::format("'{}' is not a compile database: {}", shown(file), error.what()));
   }
+  require_sources(database);
+  return database;
 }
 
 }  // namespace vramfit::project

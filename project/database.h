@@ -29,6 +29,8 @@ struct Database {
   std::vector<Unit> units;
   /// The toolkit of the nvcc that it names, where that is on this machine.
   std::optional<Path> toolkit;
+  /// Where it was written elsewhere. The source tree comes last.
+  std::vector<MovedFolder> moved_folders;
 };
 
 /// A unit whose flags' relative paths start at `directory`.

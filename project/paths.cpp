@@ -67,6 +67,10 @@ bool is_header(const Path& path) {
   return has_extension(path, {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".tpp", ".ipp"});
 }
 
+bool is_object(const Path& path) {
+  return has_extension(path, {".o", ".obj", ".lo", ".os", ".s", ".bc"});
+}
+
 bool is_fortran(const Path& path) {
   return has_extension(path, {".cuf", ".f90", ".f95", ".f03", ".f08", ".f"});
 }

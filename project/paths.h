@@ -21,6 +21,7 @@ std::vector<Path> entries_of(const Path& folder);
 [[nodiscard]] bool lies_in(const Path& path, const Path& folder);
 [[nodiscard]] bool is_source(const Path& path);
 [[nodiscard]] bool is_header(const Path& path);
+[[nodiscard]] bool is_object(const Path& path);
 [[nodiscard]] bool is_fortran(const Path& path);
 /// `start` and the folders above it, up to the top of its repository.
 std::vector<Path> folders_upwards(const Path& start);

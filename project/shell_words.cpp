@@ -1,6 +1,8 @@
 #include "project/shell_words.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/StringSaver.h>
 
 #include "analyzer/footprint/input_error.h"
 
@@ -36,6 +38,14 @@ std::vector<std::string> split_shell_words(std::string_view line, std::string_vi
   }
   if (quote != 0) throw InputError(fmt::format("{}: a {} quote is not closed", origin, quote));
   return words;
+}
+
+std::vector<std::string> split_windows_words(std::string_view line) {
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  llvm::SmallVector<const char*> words;
+  llvm::cl::TokenizeWindowsCommandLine(line, saver, words);
+  return {words.begin(), words.end()};
 }
 
 }  // namespace vramfit

@@ -10,4 +10,7 @@ namespace vramfit {
 /// Throws `InputError`, which starts with `origin`, where a quote is not closed.
 std::vector<std::string> split_shell_words(std::string_view line, std::string_view origin);
 
+/// As the C runtime of Windows splits a command line.
+std::vector<std::string> split_windows_words(std::string_view line);
+
 }  // namespace vramfit

@@ -80,7 +80,7 @@ const Flags& SourceIndex::flags(UnitId id) {
   const auto [entry, is_new] = flags_.try_emplace(id);
   if (!is_new) return entry->second;
   try {
-    entry->second = read_flags(request_.flags, {}, read_flags(units_[id].command.flags));
+    entry->second = read_flags(units_[id].command, request_.flags);
   } catch (const InputError&) {
     // Compiling the unit names the cause.
     entry->second = {};
@@ -106,7 +106,8 @@ bool SourceIndex::has_main(UnitId id) {
 bool SourceIndex::may_use_gpu(UnitId id) {
   const std::string extension = lower_case(units_[id].file.extension().string());
   return extension == ".cu" || extension == ".cuf" || extension == ".hip" ||
-         flags(id).language == Language::Cuda || outline(id).names_gpu_api ||
+         flags(id).language == Language::Cuda || flags(id).builds_cxx_as_cuda ||
+         outline(id).names_gpu_api ||
          llvm::any_of(headers(id), [](Header header) { return header.outline->names_gpu_api; });
 }
 

@@ -64,6 +64,7 @@ void Workspace::add_spare(const Path& file) {
   std::iota(others.begin(), others.end(), 0);
   const UnitId model = *std::ranges::max_element(others, {}, likeness);
   build_.units[spare].command.flags = build_.units[model].command.flags;
+  build_.units[spare].command.toolchain = build_.units[model].command.toolchain;
   build_.spares.push_back({spare, model});
 }
 

@@ -49,6 +49,17 @@ provide_cuda_headers() {
   export CUDA_PATH=$folder
 } >&2 </dev/null
 
+# The oldest and the newest release that the tests read. VRAMFIT_TOOLKITS may name others.
+provide_other_toolkits() {
+  [[ -z ${VRAMFIT_TOOLKITS-} ]] && command -v micromamba >/dev/null || return 0
+  local oldest=$build/toolkits/oldest newest=$build/toolkits/newest
+  local create=(micromamba create -q -y --override-channels -c conda-forge cuda-cudart-dev cuda-cccl)
+  # Before 12.2 the compiler's package held the `crt` headers.
+  [[ -d $oldest ]] || "${create[@]}" -p "$oldest" cuda-version=12.0 cuda-nvcc-dev_linux-64
+  [[ -d $newest ]] || "${create[@]}" -p "$newest" cuda-crt-dev_linux-64
+  export VRAMFIT_TOOLKITS=$oldest:$newest
+} >&2 </dev/null
+
 # Only programs in OpenCL or Fortran need these, and vramfit says so where they are missing.
 provide_other_languages() {
   install_missing opencl-c-headers opencl-clhpp-headers flang-22 ||

@@ -19,6 +19,7 @@ vramfit_unit_test(cusparse_sizes vramfit_models)
 target_compile_definitions(cusparse_sizes_test PRIVATE
   VRAMFIT_MEASURED="${CMAKE_CURRENT_SOURCE_DIR}/data/cusparse-h100.txt")
 vramfit_unit_test(frontend vramfit_frontend vramfit_llvm)
+vramfit_unit_test(flags vramfit_project vramfit_llvm)
 vramfit_unit_test(cache vramfit_frontend vramfit_llvm)
 vramfit_unit_test(describe vramfit_frontend vramfit_llvm)
 vramfit_unit_test(repair vramfit_frontend vramfit_llvm)

@@ -71,6 +71,8 @@ std::array<Value, 3> main_arguments(Machine& machine, State& state) {
 
 /// Returns the runs of a build that chose other code, of which nothing is known.
 Outcome mark_omissions(Machine& machine, State& state) {
+  std::ranges::copy(machine.image.program().assumptions(),
+                    std::back_inserter(machine.ledger.footprint.assumptions));
   Outcome other_builds;
   for (const Omission& omission : machine.image.program().omissions()) {
     const CauseId cause =

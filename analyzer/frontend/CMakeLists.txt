@@ -9,11 +9,15 @@ list(APPEND lowering fortran/device_survey.cpp fortran/finish.cpp fortran/flang.
                      fortran/host_writer.cpp fortran/module_file.cpp fortran/places.cpp
                      fortran/rewrite.cpp)
 list(APPEND lowering expansion_guard.cpp windows_branches.cpp windows_long.cpp windows_text.cpp)
-set(preludes prelude.inc cuda_prelude.inc windows_prelude.inc stand_ins/mpi.h hip_runtime.inc)
+list(APPEND lowering adapt.cpp cuda_wrapper.cpp macro_views.cpp nvcc_rules.cpp respell.cpp)
+set(preludes prelude.inc gcc_prelude.inc constant_math.inc cuda_prelude.inc windows_prelude.inc stand_ins/mpi.h
+             stand_ins/stdatomic.h hip_runtime.inc)
 
 add_library(vramfit_frontend ${lowering} child_processes.cpp compile.cpp cuda_headers.cpp
                              declared_functions.cpp describe.cpp device_link.cpp flags.cpp include_scanner.cpp
                              kernel_survey.cpp link.cpp program.cpp source.cpp)
+target_sources(vramfit_frontend PRIVATE compiler.cpp flag_spellings.cpp predefined_macros.cpp
+                                        search_folders.cpp toolchains.cpp)
 target_sources(vramfit_frontend PRIVATE fortran/fortran.cpp fortran/fortran_source.cpp)
 vramfit_embed(vramfit_frontend preludes ${preludes})
 file(GLOB fortran_modules CONFIGURE_DEPENDS fortran/modules/*.cuf)

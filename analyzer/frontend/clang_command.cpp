@@ -11,6 +11,7 @@
 
 #include "analyzer/footprint/input_error.h"
 #include "analyzer/frontend/file_view.h"
+#include "analyzer/frontend/predefined_macros.h"
 
 namespace vramfit {
 namespace {
@@ -23,7 +24,7 @@ void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
-Words cuda_arguments(const Flags& flags, DevicePass pass) {
+Words cuda_arguments(const Source& source, DevicePass pass) {
   // The prelude takes the place of Clang's own search for a toolkit, which needs more than headers.
   Words words{"-xcuda",
               pass == DevicePass::None ? "--cuda-host-only" : "--cuda-device-only",
@@ -40,9 +41,29 @@ Words cuda_arguments(const Flags& flags, DevicePass pass) {
               "-isystem",
               std::string(VRAMFIT_CLANG_HEADERS) + "/cuda_wrappers"};
   if (pass != DevicePass::None) words.emplace_back("--cuda-feature=+ptx88");
-  if (flags.relocatable) append(words, {"-fgpu-rdc", "-D__CUDACC_RDC__"});
-  if (flags.extended_lambdas) words.emplace_back("-D__CUDACC_EXTENDED_LAMBDA__");
-  if (flags.relaxed_constexpr) words.emplace_back("-D__CUDACC_RELAXED_CONSTEXPR__");
+  if (source.flags.relocatable) words.emplace_back("-fgpu-rdc");
+  words.push_back(fmt::format("-D__VRAMFIT_CUDA_VERSION={}",
+                              source.toolkit.major * 1000 + source.toolkit.minor * 10));
+  return words;
+}
+
+std::string standard_of(const Source& source) {
+  const bool is_c = source.language == Language::C;
+  const std::string& given = is_c ? source.flags.c_standard : source.flags.cxx_standard;
+  if (!given.empty()) return given;
+  const unsigned gcc = source.host.family == CompilerFamily::Gcc ? source.host.version.major : 0;
+  if (is_c) return gcc >= 15 ? "gnu23" : "gnu17";
+  return gcc >= 16 ? "gnu++20" : gcc == 0 || gcc >= 11 ? "gnu++17" : "gnu++14";
+}
+
+Words search_arguments(const Source& source) {
+  // In the system's own folder, CUDA's headers must not bring the C library's ahead of libstdc++.
+  const bool is_shared = llvm::is_contained(source.last_folders, source.cuda_headers.native());
+  Words words{is_shared ? "-idirafter" : "-isystem", source.cuda_headers, "-isystem",
+              source.cuda_headers / "cccl"};
+  // For the headers that stand in for missing ones.
+  append(words, {"-idirafter", built_in("")});
+  for (const std::string& folder : source.last_folders) append(words, {"-idirafter", folder});
   return words;
 }
 
@@ -55,23 +76,34 @@ Words clang_arguments(const Source& source, DevicePass pass) {
          {"-O0", "-Xclang", "-disable-O0-optnone", "-gline-tables-only",
           "-fdebug-compilation-dir=.", "-fcoverage-compilation-dir=.", "-fno-discard-value-names"});
   // Accept what GCC accepts, and never guess what a broken name meant.
-  append(words, {"-w", "-Wno-everything", "-Werror=non-pod-varargs", "-fcommon",
-                 "-fno-strict-return", "-fno-spell-checking", "-ferror-limit=0",
-                 "-ftemplate-backtrace-limit=0", "-fno-caret-diagnostics"});
+  append(words,
+         {"-w", "-Wno-everything", "-Werror=non-pod-varargs", "-fcommon", "-fno-strict-return",
+          "-fno-spell-checking", "-ferror-limit=0", "-ftemplate-backtrace-limit=0",
+          "-fno-caret-diagnostics", "-fconstexpr-steps=16777216"});
   if (source.language == Language::C) {
-    append(words, {"-xc", "-std=" + flags.c_standard});
+    append(words, {"-xc", "-std=" + standard_of(source)});
   } else {
-    append(words, source.language == Language::Cuda ? cuda_arguments(flags, pass) : Words{"-xc++"});
-    append(words, {"--driver-mode=g++", "-std=" + flags.cxx_standard});
+    append(words,
+           source.language == Language::Cuda ? cuda_arguments(source, pass) : Words{"-xc++"});
+    append(words, {"--driver-mode=g++", "-std=" + standard_of(source)});
   }
   append(words, {"-include", built_in("prelude.inc")});
   if (flags.for_windows) append(words, {"-include", built_in("windows_prelude.inc")});
+  if (flags.openmp) words.emplace_back("-fopenmp=libomp");
   append(words, flags.dialect);
+  for (const auto& [name, value] : shared_macros(source, pass))
+    words.push_back(value ? fmt::format("-D{}={}", name, *value) : "-U" + name);
   append(words, flags.preprocessor);
-  append(words, {"-isystem", source.cuda_headers, "-isystem", source.cuda_headers / "cccl"});
-  // For the headers that stand in for missing ones.
-  append(words, {"-idirafter", built_in("")});
+  append(words, search_arguments(source));
   words.push_back(source.path);
+  return words;
+}
+
+Words identity_of(const Source& source, DevicePass pass) {
+  Words words = clang_arguments(source, pass);
+  for (const auto& [name, value] : program_macros(source))
+    words.push_back(value ? name + '=' + *value : name);
+  append(words, source.system_folders);
   return words;
 }
 

@@ -16,6 +16,9 @@ namespace vramfit {
 /// The command line for a file's host code, or for its device code.
 std::vector<std::string> clang_arguments(const Source& source, DevicePass pass);
 
+/// All that decides what Clang makes of a file, but for the content of files.
+std::vector<std::string> identity_of(const Source& source, DevicePass pass);
+
 struct ClangCommand {
   std::shared_ptr<clang::CompilerInvocation> invocation;  ///< Null where Clang refuses the flags.
   std::vector<std::string> words;  ///< With all that the driver found in the environment.

@@ -7,7 +7,10 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/Support/BuryPointer.h>
 
+#include "analyzer/frontend/adapt.h"
+#include "analyzer/frontend/cuda_wrapper.h"
 #include "analyzer/frontend/expansion_guard.h"
+#include "analyzer/frontend/nvcc_rules.h"
 #include "analyzer/frontend/source_queries.h"
 #include "analyzer/frontend/transcript.h"
 
@@ -17,6 +20,7 @@ namespace {
 std::vector<std::unique_ptr<clang::ASTConsumer>> guarded(std::unique_ptr<clang::ASTConsumer> one) {
   std::vector<std::unique_ptr<clang::ASTConsumer>> all;
   all.push_back(make_expansion_guard());
+  all.push_back(make_nvcc_rules());
   all.push_back(std::move(one));
   return all;
 }
@@ -125,9 +129,21 @@ void run_clang(clang::FrontendAction& action, const Compilation& compilation,
         path, llvm::MemoryBuffer::getMemBufferCopy(text, path).release());
   };
   replace(options.Inputs.front().getFile(), compilation.text);
+  if (compilation.source->language == Language::Cuda &&
+      compiler->getPreprocessorOpts().ImplicitPCHInclude.empty()) {
+    replace(cuda_wrapper_path,
+            cuda_wrapper_for(compilation.source->cuda_headers, *compilation.files));
+  }
   for (const auto& [path, text] : repairs.texts) replace(path, text);
+  for (const std::string& name : repairs.own_builtins)
+    compiler->getPreprocessorOpts().addMacroDef(name + "=__vramfit_own" + name);
+  if (repairs.folds_math) {
+    std::vector<std::string>& includes = compiler->getPreprocessorOpts().Includes;
+    includes.insert(includes.begin(), built_in_folder.str() + "constant_math.inc");
+  }
   compiler->setVirtualFileSystem(compilation.files);
   compiler->createDiagnostics(record_errors(transcript).release());
+  overlook_harmless_errors(compiler->getDiagnostics());
   compiler->ExecuteAction(action);
   if (options.DisableFree) llvm::BuryPointer(std::move(compiler));
 }

@@ -5,6 +5,7 @@
 #include "analyzer/frontend/device_pass.h"
 #include "analyzer/frontend/file_view.h"
 #include "analyzer/frontend/repair.h"
+#include "analyzer/frontend/source.h"
 
 namespace clang {
 class ASTConsumer;
@@ -18,11 +19,11 @@ namespace vramfit {
 struct Compilation {
   std::shared_ptr<const clang::CompilerInvocation> invocation;
   llvm::IntrusiveRefCntPtr<RecordingFileSystem> files;
+  const Source* source = nullptr;
   llvm::StringRef text;  ///< Of the main file.
   DevicePass pass = DevicePass::None;
   /// Where the start of `text` is precompiled: its `Precompiled::user_declarations`.
   std::optional<llvm::StringRef> preamble{};
-  bool narrows_long = false;
 };
 
 /// Shows `consumer` what the host, or the GPU, needs of a file.

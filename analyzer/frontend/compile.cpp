@@ -1,17 +1,18 @@
 #include "analyzer/frontend/compile.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Support/Regex.h>
 
 #include <set>
 
 #include "analyzer/footprint/input_error.h"
-#include "analyzer/frontend/cuda_headers.h"
 #include "analyzer/frontend/fortran/fortran.h"
 #include "analyzer/frontend/include_scanner.h"
 #include "analyzer/frontend/link.h"
 #include "analyzer/frontend/notes.h"
+#include "analyzer/frontend/search_folders.h"
+#include "analyzer/frontend/toolchains.h"
 #include "analyzer/frontend/translator.h"
 
 namespace vramfit {
@@ -27,28 +28,6 @@ std::vector<SourceCommand> fortran_commands(const CompileRequest& request) {
   return commands;
 }
 
-bool needs_cuda_headers(const Source& source, FileView& files) {
-  static const llvm::Regex toolkit_header(
-      "^(cuda|cu(blas|fft|rand|solver|sparse)|hip/|thrust/|cub/)");
-  return source.language == Language::Cuda ||
-         llvm::any_of(IncludeScanner(files).scan(source).not_found,
-                      [](const std::string& name) { return toolkit_header.match(name); });
-}
-
-void add_cuda_headers(std::span<Source> sources, const CompileRequest& request, FileView& files) {
-  std::map<std::optional<fs::path>, fs::path> found;
-  for (Source& source : sources) {
-    const auto& given = request.cuda_path ? request.cuda_path : source.flags.cuda_path;
-    try {
-      if (!found.contains(given)) found[given] = find_cuda_headers(given);
-      source.cuda_headers = found[given];
-    } catch (const InputError&) {
-      if (given || needs_cuda_headers(source, files)) throw;
-      source.cuda_headers = built_in_folder.str();
-    }
-  }
-}
-
 std::vector<Source> read_program(const CompileRequest& request, FileView& files) {
   std::vector<Source> sources;
   std::set<llvm::sys::fs::UniqueID> seen;
@@ -61,7 +40,6 @@ std::vector<Source> read_program(const CompileRequest& request, FileView& files)
     }
   }
   if (commands_of(request).empty()) throw InputError("no source files were given");
-  add_cuda_headers(sources, request, files);
   return sources;
 }
 
@@ -90,8 +68,8 @@ std::vector<Job> jobs_for(std::span<const Source> sources, Translator& translato
 }
 
 std::vector<fs::path> own_headers(const Source& source, const Translation& translation,
-                                  std::vector<std::string> system_folders, FileView& files) {
-  system_folders.push_back(source.cuda_headers);
+                                  FileView& files) {
+  std::vector<std::string> system_folders = source.system_folders;
   for (const std::string& word : source.flags.preprocessor) {
     if (is_toolkit_folder(word, files)) system_folders.push_back(word);
   }
@@ -99,16 +77,29 @@ std::vector<fs::path> own_headers(const Source& source, const Translation& trans
   const fs::path here = fs::current_path(ignored);
   std::set<fs::path> headers;
   translation.entry().all_dependencies([&](StringRef path, StringRef state) {
-    const auto holds_it = [&](StringRef folder) {
-      return path.starts_with(folder) &&
-             (folder.ends_with('/') || path.substr(folder.size()).starts_with('/'));
-    };
-    if (is_content(state) && llvm::none_of(system_folders, holds_it)) {
+    if (is_content(state) && !lies_under(path, system_folders)) {
       headers.insert((here / path.str()).lexically_normal());
     }
     return true;
   });
   return {headers.begin(), headers.end()};
+}
+
+std::vector<std::string> assumptions_of(std::span<const Source> sources) {
+  std::vector<std::string> assumptions;
+  std::set<std::string> flags;
+  for (const Source& source : sources) {
+    for (const std::string& each : source.assumptions) {
+      if (!llvm::is_contained(assumptions, each)) assumptions.push_back(each);
+    }
+    flags.insert(source.flags.unknown.begin(), source.flags.unknown.end());
+  }
+  if (!flags.empty()) {
+    assumptions.push_back(
+        fmt::format("flags that vramfit does not know leave the source's meaning as it is: `{}`",
+                    llvm::join(flags, "`, `")));
+  }
+  return assumptions;
 }
 
 }  // namespace
@@ -121,8 +112,9 @@ std::optional<fs::path> default_cache_dir() {
 
 Program compile(const CompileRequest& request) {
   FileView files(request.overlay);
-  const std::vector<Source> sources = read_program(request, files);
+  std::vector<Source> sources = read_program(request, files);
   Translator translator(request, files);
+  resolve_toolchains(sources, request, translator.environment(), files);
   translator.run(jobs_for(sources, translator, files));
   // Those that the guess missed.
   translator.run(jobs_for(sources, translator, files));
@@ -131,6 +123,9 @@ Program compile(const CompileRequest& request) {
   std::vector<Omission> lost = request.omissions;
   for (const Source& source : sources) {
     const std::string path = notes::tidy_path(source.path);
+    for (const std::string& flag : source.flags.offloading)
+      lost.push_back(
+          {{path, 1, 1}, fmt::format("what `{}` makes the compiler put on the GPU", flag)});
     const Translation& host = *translator.find({&source});
     const DevicePass pass = host.device_pass();
     TaskResult result = host.result();
@@ -146,7 +141,7 @@ Program compile(const CompileRequest& request) {
   compile_fortran(fortran_commands(request), request, files, compiled, lost);
   if (compiled.empty())
     refuse_source(sources[0].path, translator.find({&sources[0]})->result().text);
-  return link(compiled, request.libraries, lost,
+  return link(compiled, request.libraries, lost, assumptions_of(sources),
               llvm::any_of(sources, [](const Source& each) { return each.flags.relocatable; }));
 }
 
@@ -162,8 +157,8 @@ std::vector<FileSummary> summarise(const CompileRequest& request) {
       summary.failure = error.what();
     }
   }
-  add_cuda_headers(sources, request, files);
   Translator translator(request, files);
+  resolve_toolchains(sources, request, translator.environment(), files);
   translator.run(host_jobs(sources));
   auto next = sources.cbegin();
   const auto fortran = summarise_fortran(fortran_commands(request), request, files);
@@ -175,7 +170,7 @@ std::vector<FileSummary> summarise(const CompileRequest& request) {
     const Translation& host = *translator.find({&source});
     summary = host.summary();
     if (summary.failure) continue;
-    summary.includes = own_headers(source, host, translator.environment().system_folders, files);
+    summary.includes = own_headers(source, host, files);
   }
   return summaries;
 }
@@ -190,10 +185,9 @@ void fill_cache(const CompileRequest& request) {
       continue;
     }
   }
-  add_cuda_headers(sources, request, files);
-  if (!request.cache_dir) return;
   Translator translator(request, files);
-  translator.run(jobs_for(sources, translator, files));
+  resolve_toolchains(sources, request, translator.environment(), files);
+  if (request.cache_dir) translator.run(jobs_for(sources, translator, files));
 }
 
 std::vector<IncludeScan> scan_includes(const CompileRequest& request) {

@@ -9,22 +9,15 @@
 #include <vector>
 
 #include "analyzer/frontend/program.h"
+#include "analyzer/frontend/source_command.h"
 
 namespace vramfit {
-
-/// A file with flags of its own, as a compile database gives it.
-struct SourceCommand {
-  std::filesystem::path file;
-  std::vector<std::string> flags{};  ///< nvcc's or Clang's, without the compiler's name.
-  /// Where relative paths in `file` and `flags` start. Results name them `directory/path`.
-  std::filesystem::path directory{};
-};
 
 struct CompileRequest {
   std::vector<std::filesystem::path> files;
   std::vector<SourceCommand> commands;  ///< More files, after `files`.
-  /// nvcc's or Clang's, for every file. They follow a command's own, and start at the working
-  /// directory.
+  /// In any compiler's spelling, for every file. They follow a command's own, and start at the
+  /// working directory.
   std::vector<std::string> flags;
   bool for_windows = false;  ///< Gives `long` 32 bits.
   std::optional<std::filesystem::path> cuda_path;

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/Program.h>
 
+#include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "analyzer/footprint/input_error.h"
@@ -39,8 +42,7 @@ std::vector<fs::path> likely_roots() {
     add_variable(name);
   }
   if (const auto nvcc = llvm::sys::findProgramByName("nvcc")) {
-    std::error_code error;
-    roots.push_back(fs::weakly_canonical(*nvcc, error).parent_path().parent_path());
+    if (const auto root = toolkit_of_nvcc(*nvcc)) roots.push_back(*root);
   }
   add_variable("CONDA_PREFIX");
   roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda", "/usr"});
@@ -51,7 +53,39 @@ std::vector<fs::path> likely_roots() {
   return roots;
 }
 
+/// The number after the last `label` in a file, or zero.
+unsigned number_after(llvm::StringRef label, const fs::path& file) {
+  const auto content = llvm::MemoryBuffer::getFile(file.string(), false, false);
+  if (!content) return 0;
+  const llvm::StringRef bytes = (*content)->getBuffer();
+  // A program's text follows its code, so the search starts at the end.
+  const std::string backwards(label.rbegin(), label.rend());
+  const auto found =
+      std::search(bytes.rbegin(), bytes.rend(),
+                  std::boyer_moore_horspool_searcher(backwards.begin(), backwards.end()));
+  if (found == bytes.rend()) return 0;
+  llvm::StringRef rest = bytes.drop_front(found.base() - bytes.begin()).ltrim();
+  unsigned number = 0;
+  rest.consumeInteger(10, number);
+  return number;
+}
+
 }  // namespace
+
+std::optional<fs::path> toolkit_of_nvcc(const fs::path& nvcc) {
+  std::error_code ignored;
+  fs::path root = fs::weakly_canonical(nvcc, ignored).parent_path().parent_path();
+  return headers_under(root) ? std::optional(std::move(root)) : std::nullopt;
+}
+
+Version toolkit_version(const fs::path& headers) {
+  const unsigned release = number_after("#define CUDART_VERSION", headers / "cuda_runtime_api.h");
+  Version version{release / 1000, release % 1000 / 10, 0};
+  for (const char* nvcc : {"../bin/nvcc", "../../../bin/nvcc"}) {
+    if (version.patch == 0) version.patch = number_after("__CUDACC_VER_BUILD__=", headers / nvcc);
+  }
+  return version;
+}
 
 fs::path find_cuda_headers(const std::optional<fs::path>& given) {
   if (given) {

@@ -1,14 +1,44 @@
 // Makes Clang's CUDA look like nvcc's.
 #pragma clang system_header
 
-// Without the list, CUB picks its policy at run time, so one compilation serves every GPU.
+// Without the list, CUB picks its policy at run time, so one compilation serves every GPU. The
+// program's own files do see the list, so it must not be part of a namespace's name.
 #undef __CUDA_ARCH_LIST__
+#define CUB_DISABLE_NAMESPACE_MAGIC
+#define CUB_IGNORE_NAMESPACE_MAGIC_ERROR
+#define THRUST_DISABLE_ABI_NAMESPACE
+#define THRUST_IGNORE_ABI_NAMESPACE_ERROR
 
-// With this macro, cuda_runtime.h would define the device's `new` before the device has a `malloc`.
+// Clang's wrapper expects neither of nvcc's macros: with the second, cuda_runtime.h would define
+// the device's `new` before the device has a `malloc`. The rest it would take from cuda.h.
+#pragma push_macro("__NVCC__")
 #pragma push_macro("__CUDACC_EXTENDED_LAMBDA__")
+#pragma push_macro("CUDA_VERSION")
+#undef __NVCC__
 #undef __CUDACC_EXTENDED_LAMBDA__
+#undef CUDA_VERSION
+#define CUDA_VERSION __VRAMFIT_CUDA_VERSION
+#define cuuint32_t __UINT32_TYPE__
+#define cuuint64_t __UINT64_TYPE__
 #include <__clang_cuda_runtime_wrapper.h>
+#undef cuuint32_t
+#undef cuuint64_t
+#pragma pop_macro("CUDA_VERSION")
 #pragma pop_macro("__CUDACC_EXTENDED_LAMBDA__")
+#pragma pop_macro("__NVCC__")
+
+// nvcc_rules.cpp says what these attributes do.
+#undef __host__
+#undef __device__
+#undef __shared__
+#define __host__ __attribute__((host, vramfit_as_nvcc))
+#define __device__ __attribute__((device, vramfit_as_nvcc))
+#define __shared__ __attribute__((shared, vramfit_shared))
+
+// Both sides have it, with or without NDEBUG.
+extern "C" __host__ __device__ void __assert_fail(const char *, const char *, unsigned,
+                                                  const char *) throw() __attribute__((noreturn));
+
 #ifdef __CUDACC_EXTENDED_LAMBDA__
 #include <functional>
 #endif
@@ -25,12 +55,6 @@
 
 #undef __CUDACC__
 #define __CUDACC__ 1
-#define __NVCC__ 1
-#define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
-#define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
-#define __CUDACC_VER_BUILD__ 0
-#define __CUDA_API_VER_MAJOR__ __CUDACC_VER_MAJOR__
-#define __CUDA_API_VER_MINOR__ __CUDACC_VER_MINOR__
 
 // Clang knows __managed__ only in HIP.
 #undef __managed__
@@ -120,6 +144,22 @@ __VRAMFIT_DEVICE bool __nv_atomic_compare_exchange_n(T *at, __VRAMFIT_VALUE *exp
   return __atomic_compare_exchange(at, expected, &value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 inline __device__ void __nv_atomic_thread_fence(__VRAMFIT_ORDER) { __threadfence(); }
+static inline __device__ float __tanhf(float x) { return tanhf(x); }
+static inline __device__ int __signbit(double x) { return __builtin_signbit(x); }
+#define __VRAMFIT_PAIRS(mode)                                                           \
+  static inline __device__ float2 __fadd2_##mode(float2 a, float2 b) {                  \
+    return make_float2(__fadd_##mode(a.x, b.x), __fadd_##mode(a.y, b.y));               \
+  }                                                                                     \
+  static inline __device__ float2 __fmul2_##mode(float2 a, float2 b) {                  \
+    return make_float2(__fmul_##mode(a.x, b.x), __fmul_##mode(a.y, b.y));               \
+  }                                                                                     \
+  static inline __device__ float2 __ffma2_##mode(float2 a, float2 b, float2 c) {        \
+    return make_float2(__fmaf_##mode(a.x, b.x, c.x), __fmaf_##mode(a.y, b.y, c.y));     \
+  }
+__VRAMFIT_PAIRS(rn)
+__VRAMFIT_PAIRS(rz)
+__VRAMFIT_PAIRS(rd)
+__VRAMFIT_PAIRS(ru)
 static inline __device__ double nan(const char *) { return __builtin_nan(""); }
 static inline __device__ float nanf(const char *) { return __builtin_nanf(""); }
 

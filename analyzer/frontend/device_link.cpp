@@ -45,6 +45,14 @@ void restore_private_symbol(llvm::Function& function) {
   if (!function.isDeclaration()) function.setLinkage(llvm::GlobalValue::InternalLinkage);
 }
 
+/// Empty where the function was not dropped. `name` may have a scope.
+std::string error_of(const std::string& name, std::span<const notes::DeviceError> errors) {
+  const auto found = llvm::find_if(errors, [&](const notes::DeviceError& each) {
+    return name == each.function || name.ends_with("::" + each.function);
+  });
+  return found == errors.end() ? "" : found->error;
+}
+
 /// Turns what the executor would take as constant or as its own into what a model can answer.
 void expose_launch_state(llvm::Module& module) {
   for (llvm::Function& function : module) {
@@ -87,7 +95,16 @@ void DeviceLinker::add_device_code(const CompiledFile& file,
       llvm::parseBitcodeFile(llvm::MemoryBufferRef(file.device.text, file.path), parts_.context);
   if (!read) return llvm::consumeError(read.takeError());
   std::unique_ptr<llvm::Module> module = std::move(*read);
+  const std::vector<notes::DeviceError> errors = notes::device_errors_of(*module);
+  for (const auto& [symbol, key] : keys) {
+    Kernel& kernel = parts_.kernels[key];
+    if (kernel.missing_code.empty() || errors.empty()) continue;
+    const std::string error = error_of(kernel.name, errors);
+    kernel.missing_code += " (" + (error.empty() ? errors.front().error : error) + ")";
+  }
   for (llvm::Function& function : *module) {
+    if (function.isDeclaration() && !errors.empty())
+      function.addFnAttr(notes::error_attribute, error_of(plain_name(function), errors));
     restore_private_symbol(function);
     const auto key = keys.find(function.getName().str());
     if (key == keys.end() || function.isDeclaration()) continue;

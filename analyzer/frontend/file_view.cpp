@@ -5,6 +5,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/xxhash.h>
 
+#include "analyzer/frontend/respell.h"
 #include "embedded/preludes.h"
 
 namespace vramfit {
@@ -185,6 +186,8 @@ llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> RecordingFileSystem::openFileFor
   Content content = view_.read(name);
   depend_on(name, kind_of(found) == unread_file ? state_of(content) : kind_of(found).str());
   if (!content) return content.getError();
+  if (const std::optional<std::string> text = respelled((*content)->getBuffer()))
+    content = llvm::MemoryBuffer::getMemBufferCopy(*text, name);
   return std::make_unique<Snapshot>(*found, std::move(*content));
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 #pragma clang system_header
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 #define __HIP_PLATFORM_NVIDIA__ 1
@@ -61,8 +62,6 @@
 #define hipHostRegisterPortable cudaHostRegisterPortable
 #define hipMemGetInfo cudaMemGetInfo
 #define hipMemAttachGlobal cudaMemAttachGlobal
-#define hipMemPrefetchAsync cudaMemPrefetchAsync
-#define hipMemAdvise cudaMemAdvise
 #define hipMemAdviseSetReadMostly cudaMemAdviseSetReadMostly
 #define hipMemAdviseSetPreferredLocation cudaMemAdviseSetPreferredLocation
 #define hipMemAdviseSetAccessedBy cudaMemAdviseSetAccessedBy
@@ -94,7 +93,6 @@
 #define hipGetDevice cudaGetDevice
 #define hipSetDevice cudaSetDevice
 #define hipGetDeviceCount cudaGetDeviceCount
-#define hipGetDeviceProperties cudaGetDeviceProperties
 #define hipDeviceGetAttribute cudaDeviceGetAttribute
 #define hipDeviceSynchronize cudaDeviceSynchronize
 #define hipDeviceReset cudaDeviceReset
@@ -154,7 +152,6 @@
 #define hipOccupancyMaxActiveBlocksPerMultiprocessor cudaOccupancyMaxActiveBlocksPerMultiprocessor
 #define hipOccupancyMaxPotentialBlockSize cudaOccupancyMaxPotentialBlockSize
 
-#define hipDeviceProp_t cudaDeviceProp
 #define hipErrorOutOfMemory cudaErrorMemoryAllocation
 #define hipHostFree cudaFreeHost
 #define hipHostMallocDefault cudaHostAllocDefault
@@ -198,3 +195,38 @@
 #define VRAMFIT_LAUNCH(kernel, grid, block, bytes, stream, ...) \
   kernel<<<grid, block, bytes, stream>>>(__VA_ARGS__)
 #define hipLaunchKernelGGL(kernel, ...) VRAMFIT_LAUNCH((kernel), __VA_ARGS__)
+
+// HIP keeps the signatures and the properties that CUDA 13 changed.
+#if CUDART_VERSION >= 13000
+static inline struct cudaMemLocation __vramfit_hip_location(int device) {
+  struct cudaMemLocation location;
+  location.type = device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice;
+  location.id = device == cudaCpuDeviceId ? 0 : device;
+  return location;
+}
+#define hipMemAdvise(address, bytes, advice, device) \
+  cudaMemAdvise(address, bytes, advice, __vramfit_hip_location(device))
+#define VRAMFIT_PREFETCH(address, bytes, device, stream, ...) \
+  cudaMemPrefetchAsync(address, bytes, __vramfit_hip_location(device), 0, stream)
+#define hipMemPrefetchAsync(...) VRAMFIT_PREFETCH(__VA_ARGS__, 0, 0)
+#else
+#define hipMemAdvise cudaMemAdvise
+#define hipMemPrefetchAsync cudaMemPrefetchAsync
+#endif
+
+#if CUDART_VERSION >= 13000 && defined(__cplusplus)
+struct hipDeviceProp_t : cudaDeviceProp {
+  int clockRate, memoryClockRate, computeMode, deviceOverlap, kernelExecTimeoutEnabled;
+};
+inline cudaError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
+  cudaDeviceGetAttribute(&properties->clockRate, cudaDevAttrClockRate, device);
+  cudaDeviceGetAttribute(&properties->memoryClockRate, cudaDevAttrMemoryClockRate, device);
+  cudaDeviceGetAttribute(&properties->computeMode, cudaDevAttrComputeMode, device);
+  cudaDeviceGetAttribute(&properties->deviceOverlap, cudaDevAttrGpuOverlap, device);
+  cudaDeviceGetAttribute(&properties->kernelExecTimeoutEnabled, cudaDevAttrKernelExecTimeout, device);
+  return cudaGetDeviceProperties(properties, device);
+}
+#else
+#define hipDeviceProp_t cudaDeviceProp
+#define hipGetDeviceProperties cudaGetDeviceProperties
+#endif

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "analyzer/frontend/file_view.h"
+#include "analyzer/frontend/search_folders.h"
 
 namespace vramfit {
 namespace {
@@ -16,11 +17,6 @@ namespace directives = clang::dependency_directives_scan;
 using llvm::StringRef;
 
 constexpr std::uint64_t header_size_limit = std::uint64_t{64} << 20;
-
-bool is_file(const std::string& path, FileView& files) {
-  const auto status = files.status(path);
-  return status && status->isRegularFile();
-}
 
 /// Where a preamble must end: at the first brace, since bodies are what people edit, or at a
 /// directive whose effect a precompiled header may lose.
@@ -53,11 +49,6 @@ size_t head_size(StringRef text) {
 }
 
 }  // namespace
-
-bool is_toolkit_folder(const std::string& folder, FileView& files) {
-  return is_file(folder + "/cuda_runtime_api.h", files) ||
-         is_file(folder + "/../cuda_runtime_api.h", files);
-}
 
 /// What one source file leads to.
 class IncludeScanner::Walk {

@@ -7,9 +7,6 @@
 
 namespace vramfit {
 
-/// Whether `folder` is a CUDA toolkit's `include`, or a library's folder in that.
-bool is_toolkit_folder(const std::string& folder, FileView& files);
-
 /// Follows `#include` lines without a preprocessor, and reads each header once.
 class IncludeScanner {
  public:

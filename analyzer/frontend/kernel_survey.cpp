@@ -1,6 +1,7 @@
 #include "analyzer/frontend/kernel_survey.h"
 
 #include <fmt/core.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
@@ -23,17 +24,6 @@ Location location_of(const llvm::Instruction& instruction) {
   const llvm::DILocation* place = instruction.getDebugLoc().get();
   if (!place) return {};
   return {notes::tidy_path(place->getFilename()), place->getLine(), place->getColumn()};
-}
-
-std::string plain_name(const llvm::Function& function) {
-  llvm::ItaniumPartialDemangler demangler;
-  std::string symbol = function.getName().split('.').first.str();
-  if (function.hasFnAttribute(notes::name_attribute) && !symbol.starts_with("_Z"))
-    return function.getFnAttribute(notes::name_attribute).getValueAsString().str();
-  if (demangler.partialDemangle(symbol.c_str())) return symbol;
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      demangler.getFunctionBaseName(nullptr, nullptr), &std::free);
-  return name ? name.get() : symbol;
 }
 
 /// The first use that keeps a variable in memory: an index that is computed, or a call.
@@ -87,7 +77,8 @@ bool is_heap_function(llvm::StringRef symbol) {
 /// What the compiler or the driver defines, and which takes no memory of its own.
 bool is_built_in(llvm::StringRef symbol) {
   static const llvm::Regex pattern(
-      "^((_Z[0-9]+)?__|llvm\\.|nvvm\\.|cudaCG|cudaGet|cudaPeek|(vprintf|memcpy|memset)$)");
+      "^((_Z[0-9]+)?__|llvm\\.|nvvm\\.|cudaCG|cudaGet|cudaPeek|cudaGraphSetConditional|(vprintf|"
+      "memcpy|memset)$)");
   return pattern.match(symbol) && symbol != llvm::StringRef(dropped_code_function);
 }
 
@@ -105,7 +96,36 @@ Location heap_call_in(const llvm::Function& function) {
   return {};
 }
 
+/// What `dropped_code_function` is told in one of these functions: "code that did not compile (…)".
+std::string dropped_code_in(llvm::ArrayRef<const llvm::Function*> functions,
+                            const llvm::Function& mark) {
+  llvm::StringRef what;
+  for (const llvm::User* user : mark.users()) {
+    const auto* call = dyn_cast<llvm::CallBase>(user);
+    if (call && llvm::is_contained(functions, call->getFunction()))
+      llvm::getConstantStringInfo(call->getArgOperand(0), what);
+  }
+  return what.drop_until([](char c) { return c == '('; }).str();
+}
+
+std::string without_definition(const llvm::Function& function) {
+  const llvm::StringRef error = function.getFnAttribute(notes::error_attribute).getValueAsString();
+  return fmt::format("the device function `{}`, which {}", plain_name(function),
+                     error.empty() ? "has no definition" : "did not compile (" + error.str() + ")");
+}
+
 }  // namespace
+
+std::string plain_name(const llvm::Function& function) {
+  llvm::ItaniumPartialDemangler demangler;
+  std::string symbol = function.getName().split('.').first.str();
+  if (function.hasFnAttribute(notes::name_attribute) && !symbol.starts_with("_Z"))
+    return function.getFnAttribute(notes::name_attribute).getValueAsString().str();
+  if (demangler.partialDemangle(symbol.c_str())) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      demangler.getFunctionBaseName(nullptr, nullptr), &std::free);
+  return name ? name.get() : symbol;
+}
 
 void KernelSurvey::note_constant(const llvm::Constant& constant, Summary& summary) {
   if (const auto* function = dyn_cast<llvm::Function>(&constant)) {
@@ -187,15 +207,16 @@ Kernel KernelSurvey::describe(llvm::Function& body) {
     if (!function.isDeclaration()) continue;
     const llvm::StringRef symbol = function.getName();
     kernel.module.prints |= symbol == "vprintf";
-    kernel.module.asserts |= symbol == "__assertfail";
+    kernel.module.asserts |= symbol == "__assertfail" || symbol == "__assert_fail";
     if (is_heap_function(symbol)) {
       kernel.module.uses_heap = kernel.uses_heap = true;
       kernel.takes_blocks |= symbol != "free";
     } else if (symbol == llvm::StringRef(dropped_code_function)) {
-      kernel.missing_code = fmt::format("code under `{}` that did not compile", kernel.name);
-    } else if (!is_built_in(symbol)) {
-      kernel.missing_code = fmt::format(
-          "the device function `{}`, which has no definition that compiles", plain_name(function));
+      kernel.missing_code = fmt::format("code under `{}` that did not compile {}", kernel.name,
+                                        dropped_code_in(reached.getArrayRef(), function));
+    } else if (kernel.missing_code.empty() && !is_built_in(symbol) &&
+               !function.hasFnAttribute(notes::host_attribute)) {
+      kernel.missing_code = without_definition(function);
     }
   }
   for (const llvm::GlobalVariable* variable : shared) {

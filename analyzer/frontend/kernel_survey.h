@@ -15,6 +15,9 @@ class GlobalVariable;
 
 namespace vramfit {
 
+/// Without its scope, its template arguments and its parameters.
+std::string plain_name(const llvm::Function& function);
+
 /// Reads what kernels need from their code, without running it.
 class KernelSurvey {
  public:

@@ -135,8 +135,10 @@ void define_globals_placeholder(llvm::Module& module) {
 }  // namespace
 
 Program link(std::span<const CompiledFile> files, std::span<const std::string_view> libraries,
-             std::span<const Omission> lost_files, bool relocatable) {
+             std::span<const Omission> lost_files, std::vector<std::string> assumptions,
+             bool relocatable) {
   auto parts = std::make_unique<Program::Parts>();
+  parts->assumptions = std::move(assumptions);
   ProgramLinker linker(parts->context);
   DeviceLinker device(*parts, relocatable);
   ProgramLinker::Whole host = linker.link_files(files, device);

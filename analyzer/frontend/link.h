@@ -19,6 +19,7 @@ struct CompiledFile {
 
 /// Throws `InputError` where two files define one name.
 Program link(std::span<const CompiledFile> files, std::span<const std::string_view> libraries,
-             std::span<const Omission> lost_files, bool relocatable);
+             std::span<const Omission> lost_files, std::vector<std::string> assumptions,
+             bool relocatable);
 
 }  // namespace vramfit

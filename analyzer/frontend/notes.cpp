@@ -17,12 +17,14 @@ constexpr llvm::StringLiteral omission_table = "vramfit.omissions";
 constexpr llvm::StringLiteral static_table = "vramfit.statics";
 constexpr llvm::StringLiteral field_table = "vramfit.fields";
 constexpr llvm::StringLiteral device_pass_table = "vramfit.device_pass";
+constexpr llvm::StringLiteral device_error_table = "vramfit.device_errors";
 constexpr llvm::StringLiteral user_file_table = "vramfit.user_files";
 
 // Each record lists its fields once, for both directions.
 auto fields(Location& v) { return std::tie(v.file, v.line, v.column); }
 auto fields(Omission& v) { return std::tie(v.where, v.what, v.chooses_code); }
 auto fields(StaticData& v) { return std::tie(v.kind, v.name, v.where, v.bytes, v.module); }
+auto fields(DeviceError& v) { return std::tie(v.function, v.error); }
 auto fields(FieldLayout& v) { return std::tie(v.name, v.offset, v.bytes); }
 auto fields(Receiver& v) { return std::tie(v.name, v.exit, v.parameter); }
 auto fields(Argument& v) {
@@ -145,6 +147,14 @@ void add_static(llvm::Module& module, const StaticData& data, const std::string&
 
 void add_field(llvm::Module& module, const std::string& record, const FieldLayout& field) {
   add_row(module, field_table, std::pair(record, field));
+}
+
+void add_device_error(llvm::Module& module, const DeviceError& error) {
+  add_row(module, device_error_table, error);
+}
+
+std::vector<DeviceError> device_errors_of(const llvm::Module& module) {
+  return rows<DeviceError>(module, device_error_table);
 }
 
 void add_user_file(llvm::Module& module, const std::string& path) {

@@ -18,6 +18,9 @@ inline constexpr llvm::StringLiteral library_attribute = "vramfit-library";
 inline constexpr llvm::StringLiteral name_attribute = "vramfit-name";
 inline constexpr llvm::StringLiteral gpu_attribute = "vramfit-gpu";
 inline constexpr llvm::StringLiteral user_attribute = "vramfit-user";
+/// On a function of the device's module: why it has no body, or that it is the host's.
+inline constexpr llvm::StringLiteral error_attribute = "vramfit-error";
+inline constexpr llvm::StringLiteral host_attribute = "vramfit-host";
 /// Has one value on a kernel and on its launch stub.
 inline constexpr llvm::StringLiteral kernel_attribute = "vramfit-kernel";
 /// What Clang puts before a kernel's name, for the host function that launches it.
@@ -34,6 +37,12 @@ struct Receiver {
   std::string name;
   Exit exit = Exit::None;  ///< How the function hands the value to its caller.
   unsigned parameter = 0;
+};
+
+/// Why a kernel or a device function was dropped.
+struct DeviceError {
+  std::string function;  ///< Its name, without its scope.
+  std::string error;
 };
 
 struct Argument {
@@ -72,6 +81,8 @@ void add_omission(llvm::Module& module, const Omission& omission);
 /// Variables with the same `identity` are one.
 void add_static(llvm::Module& module, const StaticData& data, const std::string& identity);
 void add_field(llvm::Module& module, const std::string& record, const FieldLayout& field);
+void add_device_error(llvm::Module& module, const DeviceError& error);
+std::vector<DeviceError> device_errors_of(const llvm::Module& module);
 void add_user_file(llvm::Module& module, const std::string& path);
 void add_device_pass(llvm::Module& module, DevicePass pass);
 DevicePass device_pass_of(const llvm::Module& module);

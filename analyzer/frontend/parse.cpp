@@ -1,6 +1,7 @@
 #include "analyzer/frontend/parse.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -10,8 +11,10 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/BuryPointer.h>
 
+#include "analyzer/frontend/adapt.h"
 #include "analyzer/frontend/annotate.h"
 #include "analyzer/frontend/call_notes.h"
+#include "analyzer/frontend/macro_views.h"
 #include "analyzer/frontend/notes.h"
 #include "analyzer/frontend/precompile.h"
 #include "analyzer/frontend/source_queries.h"
@@ -30,7 +33,8 @@ class LowerAction : public clang::ASTFrontendAction {
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef file) override {
-    if (compilation_.narrows_long) narrow_long(compiler.getPreprocessor());
+    if (compilation_.source->flags.for_windows) narrow_long(compiler.getPreprocessor());
+    switch_macros(compiler.getPreprocessor(), *compilation_.source);
     record_headers(compiler.getPreprocessor(), transcript_);
     if (!compilation_.preamble) record_tokens(compiler.getPreprocessor(), transcript_);
     auto generator = clang::CreateLLVMCodeGen(compiler, file, llvm_context_);
@@ -46,15 +50,35 @@ class LowerAction : public clang::ASTFrontendAction {
       if (!compilation_.preamble || !has_lost_error()) write_bitcode(context);
       return;
     }
-    const CompileError& first = transcript_.errors.front();
-    const Location where = location_of(first.place, context.getSourceManager());
-    if (where.line != 0) {
-      attempt_.first_error = fmt::format("{}:{}: {}", where.file, where.line, first.message);
+    if (compilation_.preamble) return;
+    attempt_.header_bytes = transcript_.header_bytes;
+    if (adapt(context, transcript_, repairs_)) {
+      attempt_.next = Attempt::Next::Adapted;
+      return;
     }
-    attempt_.repaired = !compilation_.preamble && repair(context, transcript_, repairs_);
+    if (repairs_.rounds == 0) repairs_.first_error = first_error(context.getSourceManager());
+    if (repair(context, transcript_, repairs_)) attempt_.next = Attempt::Next::Repaired;
   }
 
  private:
+  [[nodiscard]] std::string first_error(const clang::SourceManager& sources) const {
+    const CompileError& first = transcript_.errors.front();
+    const Location where = location_of(first.place, sources);
+    const std::string text = explain(first, transcript_, sources);
+    return where.line == 0 ? text : fmt::format("{}:{}: {}", where.file, where.line, text);
+  }
+
+  /// nvcc leaves out a call that device code makes of the host's, so it takes no memory.
+  void mark_host_functions(llvm::Module& module) const {
+    for (llvm::Function& function : module) {
+      const clang::Decl* decl = generator_->GetDeclForMangledName(function.getName());
+      if (function.isDeclaration() && decl && !decl->hasAttr<clang::CUDADeviceAttr>() &&
+          !decl->hasAttr<clang::CUDAGlobalAttr>()) {
+        function.addFnAttr(notes::host_attribute);
+      }
+    }
+  }
+
   [[nodiscard]] bool has_lost_error() const {
     return llvm::any_of(*generator_->GetModule(), [&](const llvm::Function& function) {
       return had_deferred_error(generator_->GetDeclForMangledName(function.getName()));
@@ -68,6 +92,10 @@ class LowerAction : public clang::ASTFrontendAction {
           context, load_declarations(getCompilerInstance(), compilation_.preamble.value_or("")));
       annotate(context, declarations, *generator_);
       attach_call_notes(context, declarations, *generator_);
+    } else {
+      mark_host_functions(module);
+      for (const notes::DeviceError& error : repairs_.device_errors)
+        notes::add_device_error(module, error);
     }
     for (const Omission& omission : repairs_.omissions) notes::add_omission(module, omission);
     for (const Omission& doubt : transcript_.doubtful_conditions)
@@ -95,9 +123,7 @@ Attempt parse(const Compilation& compilation, Repairs& repairs) {
   auto action = std::make_unique<LowerAction>(compilation, transcript, repairs, attempt);
   run_clang(*action, compilation, repairs, transcript);
   if (attempt.bitcode) llvm::BuryPointer(std::move(action));
-  if (attempt.first_error.empty() && !transcript.errors.empty()) {
-    attempt.first_error = transcript.errors.front().message;
-  }
+  if (!transcript.errors.empty()) attempt.error = transcript.errors.front().message;
   return attempt;
 }
 

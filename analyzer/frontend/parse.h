@@ -11,8 +11,10 @@ struct Attempt {
   /// Only from a compilation without any error, so nothing can have gone missing unmarked.
   std::optional<std::string> bitcode;
   bool is_empty = false;  ///< The bitcode holds no function and no variable.
-  std::string first_error;
-  bool repaired = false;  ///< Another attempt would get further.
+  std::string error;      ///< Clang's first message.
+  /// Whether another attempt would get further, and whether code was dropped for it.
+  enum class Next { None, Adapted, Repaired } next = Next::None;
+  std::uint64_t header_bytes = 0;
 };
 
 /// Runs Clang once, with `repairs` applied, and adds to them what its errors call for. Nothing is

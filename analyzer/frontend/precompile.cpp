@@ -12,6 +12,8 @@
 
 #include <set>
 
+#include "analyzer/frontend/macro_views.h"
+#include "analyzer/frontend/nvcc_rules.h"
 #include "analyzer/frontend/source_queries.h"
 #include "analyzer/frontend/transcript.h"
 
@@ -77,6 +79,7 @@ class Writer : public clang::PCHGenerator {
     instantiate_library_templates(sema);
     // Each use would load all of these, only to look for errors that the header has lost.
     sema.DeclsToCheckForDeferredDiags.remove_if([&](clang::Decl* decl) { return !is_users(decl); });
+    allow_calls_across_spaces(sema);
     mark_deferred_errors(sema);
     // And these, for a warning that is off.
     auto& unused = sema.UnusedFileScopedDecls;
@@ -133,8 +136,8 @@ class Writer : public clang::PCHGenerator {
 
 class PrecompileAction : public clang::ASTFrontendAction {
  public:
-  PrecompileAction(DevicePass pass, Transcript& transcript)
-      : pass_(pass), transcript_(transcript) {}
+  PrecompileAction(const Compilation& compilation, Transcript& transcript)
+      : compilation_(compilation), transcript_(transcript) {}
 
   std::optional<Precompiled> result;
 
@@ -143,10 +146,15 @@ class PrecompileAction : public clang::ASTFrontendAction {
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         StringRef) override {
+    // A prelude serves every host compiler.
+    if (compiler.getPreprocessorOpts().GeneratePreamble)
+      switch_macros(compiler.getPreprocessor(), *compilation_.source);
+    // After one error the header is of no use, and Clang then skips the includes that are left.
+    compiler.getDiagnostics().setErrorsAsFatal(true);
     record_headers(compiler.getPreprocessor(), transcript_);
     compiler.getPreprocessor().addPPCallbacks(
         std::make_unique<DirectiveWatcher>(compiler.getSourceManager(), directives_));
-    return view_for(pass_, std::make_unique<Writer>(compiler, result), no_repairs_);
+    return view_for(compilation_.pass, std::make_unique<Writer>(compiler, result), no_repairs_);
   }
 
   void ExecuteAction() override {
@@ -164,7 +172,7 @@ class PrecompileAction : public clang::ASTFrontendAction {
   }
 
  private:
-  DevicePass pass_;
+  const Compilation& compilation_;
   Transcript& transcript_;
   Directives directives_;
   Repairs no_repairs_;
@@ -174,7 +182,7 @@ class PrecompileAction : public clang::ASTFrontendAction {
 
 std::optional<Precompiled> precompile(const Compilation& compilation) {
   Transcript transcript;
-  PrecompileAction action(compilation.pass, transcript);
+  PrecompileAction action(compilation, transcript);
   run_clang(action, compilation, {}, transcript);
   if (!transcript.errors.empty() || !transcript.missing_headers.empty()) return std::nullopt;
   return std::move(action.result);

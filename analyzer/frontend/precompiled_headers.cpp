@@ -51,9 +51,9 @@ bool shapes(const PreprocessorFlag& flag, const CacheEntry& prelude, RecordingFi
 }
 
 Source empty_source_like(const Source& source, std::span<const PreprocessorFlag> flags) {
-  Source empty = empty_source();
-  empty.cuda_headers = source.cuda_headers;
-  empty.flags = source.flags;
+  Source empty = source;
+  empty.path = empty_source().path;
+  empty.text.clear();
   empty.flags.preprocessor.clear();
   for (const PreprocessorFlag& flag : flags) {
     if (flag.shapes_prelude)
@@ -82,9 +82,7 @@ clang::PreprocessorOptions& use(const CacheEntry& entry, StringRef name, Compila
 
 }  // namespace
 
-Cache::Key PrecompiledHeaders::key_of(const char* kind, const Source& source,
-                                      DevicePass pass) const {
-  Cache::Key key = clang_arguments(source, pass);
+Cache::Key PrecompiledHeaders::key_of(const char* kind, Cache::Key key, DevicePass pass) const {
   llvm::append_values(key, kind, environment_.digest, llvm::utostr(static_cast<unsigned>(pass)));
   return key;
 }
@@ -102,11 +100,11 @@ std::optional<CacheEntry> PrecompiledHeaders::prelude_for(const Source& empty,
                                                           DevicePass pass) const {
   // The prelude launches no kernel, so one serves both device passes.
   pass = std::min(pass, DevicePass::OwnKernels);
-  const Cache::Key key = key_of("prelude", empty, pass);
+  const Cache::Key key = key_of("prelude", clang_arguments(empty, pass), pass);
   if (std::optional<CacheEntry> entry = cache_.find(key, files_)) return entry;
   const ClangCommand command = make_command(empty, pass, files_);
   if (!command.invocation) return std::nullopt;
-  return build(key, {command.invocation, new RecordingFileSystem(files_), "", pass});
+  return build(key, {command.invocation, new RecordingFileSystem(files_), &empty, "", pass});
 }
 
 Compilation PrecompiledHeaders::with_prelude(const Compilation& plain) {
@@ -143,20 +141,20 @@ Compilation PrecompiledHeaders::with_prelude(const Compilation& plain) {
 std::optional<Compilation> PrecompiledHeaders::with_preamble(const Compilation& base,
                                                              bool may_build) {
   // C's headers are quickly read, and a preamble would hold the program's own with a wide `long`.
-  if (source_.language == Language::C || base.narrows_long) return std::nullopt;
+  if (source_.language == Language::C || source_.flags.for_windows) return std::nullopt;
   llvm::StringSet<> known;
   if (prelude_) known.insert_range(items_of(prelude_->part(HeaderNames)));
   const size_t size = IncludeScanner(files_).preamble_size(source_, std::move(known));
   if (size == 0) return std::nullopt;
   const StringRef text = base.text.take_front(size);
-  Cache::Key key = key_of("preamble", source_, base.pass);
+  Cache::Key key = key_of("preamble", identity_of(source_, base.pass), base.pass);
   llvm::append_values(key, text.str(), prelude_ ? prelude_->name().str() : "");
   preamble_ = cache_.find(key, files_);
   if (!preamble_ && may_build) {
     auto invocation = std::make_shared<clang::CompilerInvocation>(*base.invocation);
     invocation->getPreprocessorOpts().GeneratePreamble = true;
     invocation->getPreprocessorOpts().WriteCommentListToPCH = false;
-    const Compilation start{invocation, new RecordingFileSystem(files_), text, base.pass};
+    const Compilation start{invocation, new RecordingFileSystem(files_), &source_, text, base.pass};
     if (prelude_) start.files->add_built_in(prelude_name, prelude_->part(Header));
     preamble_ = build(key, start);
   }

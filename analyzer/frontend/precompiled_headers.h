@@ -21,7 +21,7 @@ class PrecompiledHeaders {
   std::optional<Compilation> with_preamble(const Compilation& base, bool may_build);
 
  private:
-  [[nodiscard]] Cache::Key key_of(const char* kind, const Source& source, DevicePass pass) const;
+  [[nodiscard]] Cache::Key key_of(const char* kind, Cache::Key key, DevicePass pass) const;
   [[nodiscard]] CacheEntry build(const Cache::Key& key, const Compilation& compilation) const;
   [[nodiscard]] std::optional<CacheEntry> prelude_for(const Source& empty, DevicePass pass) const;
 

@@ -23,9 +23,16 @@
 #ifdef __CUDA__
 #include "cuda_prelude.inc"
 #define __VRAMFIT_ANYWHERE __host__ __device__
+#define __VRAMFIT_BLOCK_DIM
+#define __VRAMFIT_THREAD_IDX
 #else
 #define __VRAMFIT_ANYWHERE
+// respell.cpp puts these in place of the declarations.
+#define __VRAMFIT_BLOCK_DIM extern const dim3 blockDim;
+#define __VRAMFIT_THREAD_IDX extern const uint3 threadIdx;
 #endif
+
+#include "gcc_prelude.inc"
 
 // What stands in for code that does not compile.
 #ifdef __cplusplus

@@ -14,6 +14,8 @@ llvm::Module& Program::host() const { return *parts_->host; }
 
 std::span<const Omission> Program::omissions() const { return parts_->omissions; }
 
+std::span<const std::string> Program::assumptions() const { return parts_->assumptions; }
+
 std::span<const StaticData> Program::statics() const { return parts_->statics; }
 
 const Kernel* Program::kernel(const llvm::Function& stub) const {

@@ -58,6 +58,8 @@ class Program {
 
   [[nodiscard]] llvm::Module& host() const;
   [[nodiscard]] std::span<const Omission> omissions() const;
+  /// What was taken for granted about the build.
+  [[nodiscard]] std::span<const std::string> assumptions() const;
   [[nodiscard]] std::span<const StaticData> statics() const;
   /// Null unless `stub` launches a kernel that the program defines.
   [[nodiscard]] const Kernel* kernel(const llvm::Function& stub) const;

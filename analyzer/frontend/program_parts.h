@@ -17,6 +17,7 @@ struct Program::Parts {
   std::unique_ptr<llvm::Module> device;                ///< Null where no file has device code.
   std::map<std::string, Kernel, std::less<>> kernels;  ///< By `notes::kernel_attribute`.
   std::vector<Omission> omissions;
+  std::vector<std::string> assumptions;
   std::vector<StaticData> statics;
   std::map<std::string, std::vector<FieldLayout>, std::less<>> layouts;
   std::set<std::string> user_files;

@@ -72,7 +72,8 @@ class Repairer {
       if (error.is_at_include && !blames_headers) continue;
       if (error.place.isInvalid() || remove_directive(error)) continue;
       const std::optional<size_t> token = scopes_.token_at(error.place);
-      if (!token || skip_device_body(*token, skipped_before) || forget_address(*token, error))
+      if (!token || skip_device_body(*token, error, skipped_before) ||
+          forget_address(*token, error))
         continue;
       if (const auto region = region_to_drop(*token)) drops.push_back({*region, &error, *token});
     }
@@ -102,21 +103,22 @@ class Repairer {
     return entry->second;
   }
 
+  /// A repair leads to further errors, which say little without the one that started it.
+  [[nodiscard]] std::string reason(const CompileError& error) const {
+    const std::string text = explain(error, transcript_, sources_);
+    const bool follows = repairs_.rounds > 0 && transcript_.missing_headers.empty();
+    return follows ? fmt::format("{}; the first error is {}", text, repairs_.first_error) : text;
+  }
+
   [[nodiscard]] std::string cause(const CompileError& error, std::string_view subject) const {
-    std::string text = fmt::format("{} that did not compile ({}", subject, error.message);
-    std::vector<std::string> headers;
-    for (const MissingHeader& header : transcript_.missing_headers) {
-      const std::string name = "`" + header.name + "`";
-      if (headers.size() < 3 && !llvm::is_contained(headers, name) &&
-          sources_.isBeforeInTranslationUnit(header.place, error.place)) {
-        headers.push_back(name);
-      }
-    }
-    if (error.is_unknown_name && !headers.empty()) {
-      text += fmt::format("; {} {} not found: add the folder with -I", llvm::join(headers, ", "),
-                          headers.size() == 1 ? "was" : "were");
-    }
-    return text + ")";
+    return fmt::format("{} that did not compile ({})", subject, reason(error));
+  }
+
+  void note_device_error(const clang::NamedDecl& function, const CompileError& error) {
+    const Location where = location_of(error.place, sources_);
+    repairs_.device_errors.push_back(
+        {function.getNameAsString(),
+         fmt::format("{}:{}: {}", where.file, where.line, reason(error))});
   }
 
   void omit(const CompileError& error, std::string_view subject, bool chooses_code = false) {
@@ -154,13 +156,15 @@ class Repairer {
     return true;
   }
 
-  bool skip_device_body(size_t token, const decltype(Repairs::skipped_bodies)& skipped_before) {
+  bool skip_device_body(size_t token, const CompileError& error,
+                        const decltype(Repairs::skipped_bodies)& skipped_before) {
     const std::vector<FunctionBody> bodies = scopes_.bodies_around(token);
     for (const FunctionBody& body : llvm::reverse(bodies)) {
       std::pair key(location_of(body.function->getLocation(), sources_),
                     body.function->getNameAsString());
       if (can_skip_body(*body.function) && !skipped_before.contains(key)) {
-        repairs_.skipped_bodies.insert(std::move(key));
+        if (repairs_.skipped_bodies.insert(std::move(key)).second)
+          note_device_error(*body.function, error);
         return true;
       }
     }
@@ -192,7 +196,13 @@ class Repairer {
 
   [[nodiscard]] std::optional<SourceRegion> region_to_drop(size_t token) const {
     std::vector<SourceRegion> candidates;
-    for (const FunctionBody& body : scopes_.bodies_around(token)) {
+    const std::vector<FunctionBody> bodies = scopes_.bodies_around(token);
+    if (repairs_.drops_bodies && !bodies.empty() && !is_own(token)) {
+      const size_t brace = bodies.back().brace;
+      const SourceRegion body{brace + 1, syntax_.skip(brace) - 1, SourceRegion::Kind::Body};
+      if (body.contains(token) && syntax_.has_own_text(body)) return body;
+    }
+    for (const FunctionBody& body : bodies) {
       llvm::append_range(candidates, syntax_.statements_around(body.brace, token));
     }
     llvm::append_range(candidates, syntax_.declarations_around(token, scopes_.type_braces()));
@@ -318,12 +328,22 @@ class Repairer {
     enclose(drop.region, declarations + "{", mark(drop, addresses), returns ? "return; }" : "}");
   }
 
+  void drop_body(const Drop& drop) {
+    std::set<std::string> addresses = scopes_.addresses_in(drop.region);
+    addresses.insert("&" + notes::result_placeholder.str());
+    enclose(drop.region, "{", mark(drop, addresses), "return; }");
+  }
+
   void drop_declaration(const Drop& drop) {
     const auto declared = scopes_.declared_in(drop.region);
-    const bool is_device_code = llvm::any_of(declared, [](const clang::NamedDecl* decl) {
+    const auto device_code = llvm::find_if(declared, [](const clang::NamedDecl* decl) {
       return decl->getAsFunction() && is_device_only(*decl->getAsFunction());
     });
-    if (!is_device_code) omit(*drop.error, "a declaration");
+    if (device_code == declared.end()) {
+      omit(*drop.error, "a declaration");
+    } else {
+      note_device_error(**device_code, *drop.error);
+    }
     replace(drop.region, {});
   }
 
@@ -338,6 +358,8 @@ class Repairer {
     switch (drop.region.kind) {
       case SourceRegion::Kind::Statement:
         return drop_statement(drop);
+      case SourceRegion::Kind::Body:
+        return drop_body(drop);
       case SourceRegion::Kind::Condition:
         return enclose(drop.region, "({", marked(), "__vramfit_choice; })");
       case SourceRegion::Kind::LoopHead:

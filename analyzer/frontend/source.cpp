@@ -6,6 +6,8 @@
 #include "analyzer/footprint/input_error.h"
 #include "analyzer/frontend/file_view.h"
 #include "analyzer/frontend/fortran/fortran.h"
+#include "analyzer/frontend/respell.h"
+#include "analyzer/frontend/search_folders.h"
 #include "analyzer/frontend/windows_text.h"
 
 namespace vramfit {
@@ -35,14 +37,16 @@ std::string read_text(const std::string& file, FileView& files) {
   return (*content)->getBuffer().str();
 }
 
-Language language_of(const fs::path& file, const Flags& flags) {
-  if (flags.language) return *flags.language;
+Language language_of(const Source& source) {
+  if (source.flags.language) return *source.flags.language;
+  const fs::path file = source.path;
+  const Language cxx = source.flags.builds_cxx_as_cuda ? Language::Cuda : Language::Cxx;
   const std::string extension = file.extension();
-  if (extension == ".C") return Language::Cxx;
+  if (extension == ".C") return cxx;
   const std::string lower = llvm::StringRef(extension).lower();
   if (lower == ".cu" || lower == ".hip") return Language::Cuda;
-  if (lower == ".c") return Language::C;
-  if (llvm::is_contained({".cpp", ".cc", ".cxx", ".c++"}, lower)) return Language::Cxx;
+  if (lower == ".c") return is_cxx_driver(source.compiler) ? Language::Cxx : Language::C;
+  if (llvm::is_contained({".cpp", ".cc", ".cxx", ".c++"}, lower)) return cxx;
   if (llvm::is_contained({".h", ".hpp", ".hh", ".hxx", ".cuh"}, lower)) {
     refuse_source(file, "it is a header; name the source files that include it");
   }
@@ -67,7 +71,9 @@ std::vector<SourceCommand> commands_of(const CompileRequest& request) {
 
 Source read_source(const SourceCommand& command, const CompileRequest& request, FileView& files) {
   Source source;
-  source.flags = read_flags(request.flags, {}, read_flags(command.flags, command.directory));
+  source.flags = read_flags(command, request.flags);
+  source.compiler = command.toolchain.compiler;
+  source.recorded_host = command.toolchain.recorded_host;
   source.flags.for_windows = request.for_windows;
   if (request.for_windows) narrow_long_in_macros(source.flags.preprocessor);
   source.path = command.directory / command.file;
@@ -75,7 +81,9 @@ Source read_source(const SourceCommand& command, const CompileRequest& request, 
   if (source.path.starts_with('-')) source.path = "./" + source.path;
   source.text = read_text(source.path, files);
   if (is_fortran(source.path)) return source;
-  source.language = language_of(source.path, source.flags);
+  if (std::optional<std::string> text = respelled(source.text)) source.text = std::move(*text);
+  source.language = language_of(source);
+  set_system_folders_aside(source, files);
   // hipcc takes any C++ file as HIP.
   if (source.language == Language::Cxx &&
       llvm::StringRef(source.text).contains("hip/hip_runtime.h"))

@@ -12,6 +12,7 @@ namespace vramfit {
 struct SourceRegion {
   enum class Kind {
     Statement,
+    Body,        ///< All between the braces of a function.
     Condition,   ///< An expression in the head of an `if`, a `switch` or a loop.
     LoopHead,    ///< All between the parentheses of a `for`.
     Handler,     ///< From the `(` to the `{` of the last `catch`.

@@ -3,6 +3,9 @@
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Lex/Preprocessor.h>
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <bit>
 
 #include "analyzer/frontend/source_queries.h"
 
@@ -19,6 +22,14 @@ bool is_unknown_name(unsigned id) {
          id == diag::err_typecheck_decl_incomplete_type;
 }
 
+const clang::NamedDecl* subject_of(const clang::Diagnostic& info) {
+  for (unsigned i = 0; i < info.getNumArgs(); ++i) {
+    if (info.getArgKind(i) == clang::DiagnosticsEngine::ak_nameddecl)
+      return std::bit_cast<const clang::NamedDecl*>(info.getRawArg(i));
+  }
+  return nullptr;
+}
+
 class ErrorRecorder : public clang::DiagnosticConsumer {
  public:
   explicit ErrorRecorder(std::vector<CompileError>& errors) : errors_(errors) {}
@@ -30,10 +41,17 @@ class ErrorRecorder : public clang::DiagnosticConsumer {
     if (is_error) {
       llvm::SmallString<128> message;
       info.FormatDiagnostic(message);
-      errors_.push_back({{}, message.str().str(), is_unknown_name(info.getID())});
+      errors_.push_back({.place = {},
+                         .message = message.str().str(),
+                         .id = info.getID(),
+                         .origin = info.getLocation(),
+                         .ranges = info.getRanges(),
+                         .is_unknown_name = is_unknown_name(info.getID())});
       wants_place_ = true;
     } else if (level != clang::DiagnosticsEngine::Note) {
       wants_place_ = false;
+    } else if (!errors_.empty()) {
+      errors_.back().notes.push_back({info.getID(), info.getLocation(), subject_of(info)});
     }
     if (!wants_place_ || info.getLocation().isInvalid()) return;
     // An error in a library belongs to the code that instantiated it, which a note names, or else
@@ -72,9 +90,16 @@ class HeaderWatcher : public clang::PPCallbacks {
                           clang::CharSourceRange, clang::OptionalFileEntryRef file, llvm::StringRef,
                           llvm::StringRef, const clang::Module*, bool,
                           clang::SrcMgr::CharacteristicKind) override {
-    // Clang's own prelude asks for a header of cuRAND, which a toolkit need not have.
-    if (file || sources_.getFilename(hash).ends_with("__clang_cuda_runtime_wrapper.h")) return;
-    transcript_.missing_headers.push_back({hash, name.str()});
+    if (!file) transcript_.missing_headers.push_back({hash, name.str()});
+  }
+
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason,
+                        clang::SrcMgr::CharacteristicKind, clang::FileID previous,
+                        SourceLocation) override {
+    // The prelude is left out, since it may be precompiled.
+    is_past_prelude_ |= file == sources_.getMainFileID() && previous.isValid();
+    if (is_past_prelude_ && reason == LexedFileChangeReason::EnterFile)
+      transcript_.header_bytes += sources_.getFileIDSize(file);
   }
 
   void Ifdef(SourceLocation place, const clang::Token& name,
@@ -161,9 +186,30 @@ class HeaderWatcher : public clang::PPCallbacks {
   const clang::SourceManager& sources_;
   Transcript& transcript_;
   size_t headers_blamed_ = 0;
+  bool is_past_prelude_ = false;
 };
 
 }  // namespace
+
+std::string explain(const CompileError& error, const Transcript& transcript,
+                    const clang::SourceManager& sources) {
+  std::string text = error.message;
+  if (error.origin.isValid() && !is_user_code(error.origin, sources)) {
+    const Location where = location_of(error.origin, sources);
+    text += fmt::format(", at {}:{}", where.file, where.line);
+  }
+  std::vector<std::string> headers;
+  for (const MissingHeader& header : transcript.missing_headers) {
+    const std::string name = "`" + header.name + "`";
+    if (headers.size() < 3 && !llvm::is_contained(headers, name) && error.origin.isValid() &&
+        sources.isBeforeInTranslationUnit(header.place, error.origin)) {
+      headers.push_back(name);
+    }
+  }
+  if (headers.empty()) return text;
+  return fmt::format("{} {} not found: add the folder with -I; then: {}", llvm::join(headers, ", "),
+                     headers.size() == 1 ? "was" : "were", text);
+}
 
 std::unique_ptr<clang::DiagnosticConsumer> record_errors(Transcript& transcript) {
   return std::make_unique<ErrorRecorder>(transcript.errors);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <clang/Basic/SourceLocation.h>
+#include <clang/Basic/Diagnostic.h>
 #include <clang/Basic/TokenKinds.h>
 #include <llvm/ADT/StringRef.h>
 
@@ -12,7 +12,7 @@
 #include "analyzer/frontend/program.h"
 
 namespace clang {
-class DiagnosticConsumer;
+class NamedDecl;
 class Preprocessor;
 }  // namespace clang
 
@@ -30,8 +30,18 @@ struct Token {
 };
 
 struct CompileError {
+  struct Note {
+    unsigned id = 0;
+    clang::SourceLocation place;
+    const clang::NamedDecl* subject = nullptr;  ///< The first declaration that it names.
+  };
+
   clang::SourceLocation place;  ///< In user code; invalid where none is involved.
   std::string message;
+  unsigned id = 0;                 ///< One of `clang::diag`.
+  clang::SourceLocation origin{};  ///< Where Clang reports it, which may be in a library.
+  std::vector<clang::CharSourceRange> ranges{};
+  std::vector<Note> notes{};
   bool is_unknown_name = false;
   bool is_at_include = false;  ///< All that is known is the library header that it lies in.
 };
@@ -48,7 +58,15 @@ struct Transcript {
   std::vector<MissingHeader> missing_headers;
   /// Conditions on macros that a missing header could have defined.
   std::vector<Omission> doubtful_conditions;
+  /// Of the headers that the file includes. It stands for the cost of the run, and unlike time it
+  /// is the same on every machine.
+  std::uint64_t header_bytes = 0;
 };
+
+/// The error's message, after the missing headers that it may follow from. One in a library is
+/// given its place there.
+std::string explain(const CompileError& error, const Transcript& transcript,
+                    const clang::SourceManager& sources);
 
 std::unique_ptr<clang::DiagnosticConsumer> record_errors(Transcript& transcript);
 

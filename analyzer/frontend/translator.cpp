@@ -24,7 +24,7 @@ Translator::Translator(const CompileRequest& request, FileView& files)
 }
 
 Cache::Key Translator::key_of(const Job& job) const {
-  Cache::Key key = clang_arguments(*job.source, job.pass);
+  Cache::Key key = identity_of(*job.source, job.pass);
   llvm::append_values(key, "bitcode", environment_.digest, digest(job.source->text),
                       std::to_string(static_cast<unsigned>(job.pass)));
   return key;

@@ -5,19 +5,15 @@
 #include <unistd.h>
 
 #include "analyzer/frontend/child_processes.h"
-#include "analyzer/frontend/flags.h"
 #include "tests/unit/frontend_fixture.h"
 
 namespace vramfit {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
-
-Flags read(const std::vector<std::string>& words) { return read_flags(words); }
 
 std::int64_t value_of(const Program& program, llvm::StringRef global) {
   const llvm::Constant* value = program.host().getNamedGlobal(global)->getInitializer();
@@ -31,51 +27,13 @@ void expect_whole(const Program& program) {
 
 using Frontend = FrontendTest;
 
-TEST_F(Frontend, ReadsBothSpellingsOfFlags) {
-  write("more.rsp", "-isystem=/sys \"-Ia b\"\r\n");
-  const Flags flags = read({"-Ix,y", "--define-macro", "A,B=1", "-DPAIR=1,2", "--options-file",
-                            "more.rsp", "-Xcompiler=-fPIC,-fopenmp", "--std", "C++20", "-x", "cu",
-                            "-rdc=true", "-gencode", "arch=compute_90,code=sm_90"});
-  EXPECT_THAT(flags.preprocessor, ElementsAre("-I", "x", "-I", "y", "-D", "A", "-D", "B=1", "-D",
-                                              "PAIR=1,2", "-isystem", "/sys", "-I", "a b"));
-  EXPECT_THAT(flags.dialect, ElementsAre("-fopenmp=libomp"));
-  EXPECT_EQ(flags.cxx_standard, "c++20");
-  EXPECT_EQ(flags.language, Language::Cuda);
-  EXPECT_TRUE(flags.relocatable);
-}
-
-TEST_F(Frontend, IgnoresFlagsThatLoadRunOrWrite) {
-  const Flags flags = read({"-fplugin=p.so",
-                            "-Xclang",
-                            "-load",
-                            "-Xclang",
-                            "p.so",
-                            "-ccbin",
-                            "cc",
-                            "-o",
-                            "out",
-                            "-MD",
-                            "-MF",
-                            "deps",
-                            "-save-temps",
-                            "-O3",
-                            "-include-pch",
-                            "x.pch",
-                            "-Xcompiler",
-                            "-fpass-plugin=p.so",
-                            "-Xptxas",
-                            "-DX"});
-  EXPECT_THAT(flags.preprocessor, IsEmpty());
-  EXPECT_THAT(flags.dialect, IsEmpty());
-}
-
 TEST_F(Frontend, RefusesBadFlags) {
   add("a.c", "int main(void) {}");
   write("loop.rsp", "@loop.rsp");
   for (const auto& [flag, message] : {std::pair("-I", "needs a value"),
                                       {"@loop.rsp", "without end"},
                                       {"@no.rsp", "no.rsp"},
-                                      {"-xrust", "rust"},
+                                      {"-x=rust", "rust"},
                                       {"-std=c3000", "c3000"},
                                       {"--cuda-path=.", "install the CUDA toolkit"}}) {
     request.flags = {flag};

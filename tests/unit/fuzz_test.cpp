@@ -30,7 +30,7 @@ TEST_F(FuzzTest, FlagsNeverLoadAPlugin) {
   std::ignore = write("more.rsp", "-DM=2 -Xcompiler -fopenmp @more2.rsp");
   std::ignore = write("more2.rsp", "-isystem=include");
   const auto read = [&](const std::string& line) {
-    const Flags flags = read_flags(split_shell_words(line, "flags"), folder);
+    const Flags flags = read_flags({"a.cu", split_shell_words(line, "flags"), folder});
     EXPECT_EQ(flags.preprocessor.size() % 2, 0);
     for (const std::string& flag : flags.dialect) EXPECT_FALSE(flag.starts_with("-fplugin"));
   };

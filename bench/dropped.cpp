@@ -4,9 +4,9 @@
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
 
-#include "analyzer/footprint/input_error.h"
-#include "analyzer/frontend/kernel.h"
-#include "project/database.h"
+#include "analyzer/program/kernel.h"
+#include "analyzer/support/input_error.h"
+#include "driver/project/build/database.h"
 
 namespace vramfit {
 namespace {

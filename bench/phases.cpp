@@ -7,7 +7,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "driver/analysis.h"
+#include "driver/pipeline/analysis.h"
 
 namespace vramfit {
 namespace {

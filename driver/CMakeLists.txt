@@ -1,36 +1,37 @@
 find_package(CLI11 REQUIRED)
+find_path(TOMLPLUSPLUS_HEADERS toml++/toml.h REQUIRED)
+
+vramfit_library(project driver/project json vramfit_frontend vramfit_rules)
+target_link_libraries(vramfit_project PRIVATE vramfit_llvm)
+target_include_directories(vramfit_project SYSTEM PRIVATE ${TOMLPLUSPLUS_HEADERS})
+vramfit_library(changes driver/changes json vramfit_project vramfit_report)
+vramfit_library(pipeline driver/pipeline standard vramfit_changes vramfit_models vramfit_verifier)
+
+# Each of these reads a few lines once, and optimising its library takes longer than compiling the
+# rest of its folder.
+set_source_files_properties(cli/option_set.cpp project/config/configuration_reader.cpp PROPERTIES
+  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+# toml++ asserts what a damaged file breaks, as in `[=]`, and only then reports the error. Under
+# NDEBUG those assertions would become assumptions.
+set_property(SOURCE project/config/configuration_reader.cpp APPEND PROPERTY
+  COMPILE_OPTIONS -UNDEBUG "-DTOML_ASSERT(condition)=static_assert(true)")
 
 # Shared with the verifier, so it uses no LLVM.
-add_library(vramfit_command_line option_set.cpp output.cpp)
-target_link_libraries(vramfit_command_line PUBLIC vramfit_target PRIVATE CLI11::CLI11)
-set_source_files_properties(option_set.cpp PROPERTIES
-  COMPILE_DEFINITIONS VRAMFIT_VERSION="${PROJECT_VERSION}"
-  # It runs once, and optimising CLI11 takes longer than compiling the rest of the folder.
-  COMPILE_OPTIONS -O0)
+set(shared cli/option_set.cpp cli/output.cpp)
+add_library(vramfit_command_line ${shared})
+target_link_libraries(vramfit_command_line PUBLIC vramfit_estimate PRIVATE CLI11::CLI11)
+target_compile_definitions(vramfit_command_line PRIVATE VRAMFIT_VERSION="${PROJECT_VERSION}")
 
-add_library(vramfit_analysis
-  analysis.cpp
-  explanation.cpp
-  input_study.cpp
-  measured.cpp
-  paths.cpp)
-target_link_libraries(vramfit_analysis PUBLIC
-  vramfit_project vramfit_report vramfit_frontend vramfit_exec vramfit_models vramfit_verifier)
+file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/*.cpp)
+set(verifier_commands cli/verifier_commands.cpp cli/verifier_main.cpp)
+list(REMOVE_ITEM commands ${shared} ${verifier_commands})
+add_executable(vramfit ${commands})
+target_link_libraries(vramfit PRIVATE vramfit_pipeline vramfit_command_line)
+target_precompile_headers(vramfit REUSE_FROM standard_headers)
 
-add_executable(vramfit
-  analysis_options.cpp
-  catalogues.cpp
-  check.cpp
-  check_base.cpp
-  commands.cpp
-  crash_guard.cpp
-  diff.cpp
-  init.cpp
-  main.cpp
-  output_review.cpp
-  progress.cpp
-  selection.cpp
-  selection_plan.cpp
-  verify.cpp)
-target_link_libraries(vramfit PRIVATE vramfit_analysis vramfit_command_line)
-target_link_libraries(vramfit PRIVATE vramfit_changes)
+add_executable(vramfit-verify ${verifier_commands})
+target_link_libraries(vramfit-verify PRIVATE vramfit_gpu vramfit_command_line)
+# A GPU node may have neither fmt nor this C++ library.
+set_source_files_properties(cli/verifier_commands.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
+target_link_options(vramfit-verify PRIVATE
+  -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "analyzer/target/opencl_limits.h"
-#include "rules/phrases.h"
+#include "analyzer/estimate/opencl_limits.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

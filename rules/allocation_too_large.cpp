@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "analyzer/target/verdict.h"
-#include "rules/opencl_findings.h"
-#include "rules/phrases.h"
+#include "analyzer/estimate/verdict.h"
+#include "rules/support/opencl_findings.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analyzer/bloat/comparison.h"
-#include "analyzer/bloat/stable_order.h"
+#include "analyzer/advice/cpu_comparison.h"
+#include "analyzer/support/stable_order.h"
 #include "rules/rule.h"
 
 namespace vramfit {

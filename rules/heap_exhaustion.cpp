@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "analyzer/target/device_heap.h"
-#include "rules/breaches.h"
+#include "analyzer/estimate/device_heap.h"
+#include "rules/support/breaches.h"
 
 namespace vramfit {
 namespace {

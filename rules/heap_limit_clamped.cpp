@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "rules/breaches.h"
+#include "rules/support/breaches.h"
 
 namespace vramfit {
 namespace {

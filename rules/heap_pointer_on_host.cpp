@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "rules/breaches.h"
+#include "rules/support/breaches.h"
 
 namespace vramfit {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "analyzer/target/host_limit.h"
-#include "rules/phrases.h"
+#include "analyzer/estimate/host_limit.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "analyzer/bloat/savings.h"
-#include "rules/phrases.h"
+#include "analyzer/advice/savings.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

@@ -4,9 +4,9 @@
 #include <regex>
 #include <set>
 
+#include "analyzer/estimate/verdict.h"
 #include "analyzer/footprint/file_origin.h"
-#include "analyzer/target/verdict.h"
-#include "rules/phrases.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

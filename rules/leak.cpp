@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "analyzer/target/verdict.h"
-#include "rules/phrases.h"
-#include "rules/piles.h"
+#include "analyzer/estimate/verdict.h"
+#include "rules/support/leak_groups.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

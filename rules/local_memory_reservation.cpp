@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "analyzer/target/verdict.h"
-#include "rules/breaches.h"
+#include "analyzer/estimate/verdict.h"
+#include "rules/support/breaches.h"
 
 namespace vramfit {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "analyzer/target/verdict.h"
-#include "rules/phrases.h"
+#include "analyzer/estimate/verdict.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

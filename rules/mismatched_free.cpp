@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "rules/phrases.h"
-#include "rules/piles.h"
+#include "rules/support/leak_groups.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

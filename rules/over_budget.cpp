@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "rules/phrases.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "analyzer/target/allocator.h"
-#include "rules/phrases.h"
+#include "analyzer/estimate/allocator.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

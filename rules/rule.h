@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/estimate/estimate.h"
 #include "analyzer/footprint/footprint.h"
-#include "analyzer/target/estimate.h"
-#include "rules/lifetimes.h"
+#include "rules/support/lifetimes.h"
 
 namespace vramfit {
 

@@ -2,7 +2,7 @@
 #include <array>
 #include <iterator>
 
-#include "rules/order.h"
+#include "rules/support/order.h"
 
 namespace vramfit {
 

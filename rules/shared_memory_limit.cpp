@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "rules/breaches.h"
-#include "rules/opencl_findings.h"
+#include "rules/support/breaches.h"
+#include "rules/support/opencl_findings.h"
 
 namespace vramfit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "rules/phrases.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

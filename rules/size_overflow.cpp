@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "rules/phrases.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

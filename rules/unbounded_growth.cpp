@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "analyzer/target/verdict.h"
-#include "rules/phrases.h"
-#include "rules/piles.h"
+#include "analyzer/estimate/verdict.h"
+#include "rules/support/leak_groups.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

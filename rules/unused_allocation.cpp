@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "analyzer/bloat/steps.h"
-#include "rules/phrases.h"
+#include "analyzer/advice/steps.h"
+#include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {

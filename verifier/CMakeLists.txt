@@ -1,21 +1,5 @@
 # All that needs neither a GPU nor the toolkit. The analyzer uses it to read traces.
-add_library(vramfit_verifier
-  child.cpp
-  comparison.cpp
-  filling.cpp
-  host_memory.cpp
-  json_documents.cpp
-  json_file.cpp
-  judgement.cpp
-  matching.cpp
-  prediction.cpp
-  probe.cpp
-  recording_json.cpp
-  replay.cpp
-  stacks.cpp
-  text_documents.cpp
-  trace_log.cpp)
-target_link_libraries(vramfit_verifier PUBLIC vramfit_plan)
+vramfit_library(verifier verifier json vramfit_plan)
 
 option(VRAMFIT_WITH_NVCC "Build the verifier's GPU side where nvcc and CUPTI are found" ON)
 if(VRAMFIT_WITH_NVCC)
@@ -24,11 +8,11 @@ if(VRAMFIT_WITH_NVCC)
     HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include)
 endif()
 
-add_library(vramfit_gpu trace.cpp)
+add_library(vramfit_gpu cuda/traced_run.cpp)
 target_link_libraries(vramfit_gpu PUBLIC vramfit_verifier)
-add_library(vramfit_no_toolkit OBJECT no_toolkit.cpp)
+add_library(vramfit_no_toolkit OBJECT cuda/no_toolkit.cpp)
 if(VRAMFIT_WITH_NVCC AND CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cupti AND CUPTI_INCLUDE_DIR)
-  include(cuda.cmake)
+  include(cuda/cuda.cmake)
 else()
   message(STATUS "Without nvcc and CUPTI, vramfit-verify only compares saved traces")
   target_link_libraries(vramfit_gpu PRIVATE vramfit_no_toolkit)

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "verifier/comparison.h"
-#include "verifier/judgement.h"
-#include "verifier/probe.h"
+#include "verifier/replay/judgement.h"
+#include "verifier/replay/probe.h"
+#include "verifier/trace/trace_comparison.h"
 
 // What the verifier prints.
 namespace vramfit::verifier {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "verifier/documents.h"
-#include "verifier/recording_json.h"
+#include "verifier/trace/recording_json.h"
 
 namespace vramfit::verifier {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "analyzer/plan/names.h"
+#include "analyzer/expr/range.h"
+#include "analyzer/plan/enum_names.h"
 #include "verifier/documents.h"
 
 namespace vramfit::verifier {

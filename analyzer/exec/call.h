@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/exec/value.h"
+#include "analyzer/device/target.h"
+#include "analyzer/exec/memory/value.h"
 #include "analyzer/footprint/footprint.h"
-#include "analyzer/frontend/program.h"
-#include "analyzer/target/target.h"
+#include "analyzer/program/program.h"
 
 namespace vramfit {
 

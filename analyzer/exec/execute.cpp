@@ -4,12 +4,12 @@
 
 #include <set>
 
-#include "analyzer/exec/entry.h"
-#include "analyzer/exec/host_path.h"
-#include "analyzer/exec/loop_sources.h"
-#include "analyzer/exec/startup.h"
-#include "analyzer/exec/surroundings.h"
-#include "analyzer/footprint/input_error.h"
+#include "analyzer/exec/entry/entry.h"
+#include "analyzer/exec/entry/startup.h"
+#include "analyzer/exec/interpreter/surroundings.h"
+#include "analyzer/exec/loops/loop_sources.h"
+#include "analyzer/exec/observers/host_path.h"
+#include "analyzer/support/input_error.h"
 
 namespace vramfit {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "analyzer/exec/call.h"
-#include "analyzer/exec/input_book.h"
+#include "analyzer/exec/entry/input_book.h"
 
 namespace vramfit {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "analyzer/footprint/expr.h"
+#include "analyzer/expr/expr.h"
 #include "analyzer/footprint/site.h"
 
 // What the execution sees go wrong on its way. None of it changes how much memory is held.

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "analyzer/footprint/expr.h"
+#include "analyzer/expr/expr.h"
 #include "analyzer/footprint/faults.h"
 #include "analyzer/footprint/limit_check.h"
 #include "analyzer/footprint/site.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/footprint/expr.h"
+#include "analyzer/expr/expr.h"
 #include "analyzer/footprint/site.h"
 
 namespace vramfit {

@@ -6,14 +6,14 @@
 
 #include <set>
 
-#include "analyzer/footprint/input_error.h"
+#include "analyzer/frontend/clang/translator.h"
+#include "analyzer/frontend/command/include_scanner.h"
+#include "analyzer/frontend/command/search_folders.h"
+#include "analyzer/frontend/command/toolchains.h"
 #include "analyzer/frontend/fortran/fortran.h"
-#include "analyzer/frontend/include_scanner.h"
 #include "analyzer/frontend/link.h"
-#include "analyzer/frontend/notes.h"
-#include "analyzer/frontend/search_folders.h"
-#include "analyzer/frontend/toolchains.h"
-#include "analyzer/frontend/translator.h"
+#include "analyzer/program/notes.h"
+#include "analyzer/support/input_error.h"
 
 namespace vramfit {
 namespace {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/frontend/program.h"
-#include "analyzer/frontend/source_command.h"
+#include "analyzer/frontend/command/source_command.h"
+#include "analyzer/program/program.h"
 
 namespace vramfit {
 

@@ -5,9 +5,9 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
-#include "analyzer/frontend/kernel_survey.h"
-#include "analyzer/frontend/notes.h"
-#include "analyzer/frontend/program_parts.h"
+#include "analyzer/program/kernel_survey.h"
+#include "analyzer/program/notes.h"
+#include "analyzer/program/program_parts.h"
 
 namespace vramfit {
 namespace {

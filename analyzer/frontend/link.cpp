@@ -8,10 +8,10 @@
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/Linker/Linker.h>
 
-#include "analyzer/footprint/input_error.h"
 #include "analyzer/frontend/device_link.h"
-#include "analyzer/frontend/notes.h"
-#include "analyzer/frontend/program_parts.h"
+#include "analyzer/program/notes.h"
+#include "analyzer/program/program_parts.h"
+#include "analyzer/support/input_error.h"
 
 namespace vramfit {
 namespace {

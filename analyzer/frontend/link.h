@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "analyzer/frontend/child_processes.h"
-#include "analyzer/frontend/device_pass.h"
-#include "analyzer/frontend/program.h"
+#include "analyzer/frontend/cache/child_processes.h"
+#include "analyzer/program/device_pass.h"
+#include "analyzer/program/program.h"
 
 namespace vramfit {
 

@@ -8,10 +8,10 @@
 #include <unordered_set>
 #include <utility>
 
-#include "analyzer/models/fortran_tables.h"
+#include "analyzer/models/fortran/fortran_tables.h"
 #include "analyzer/models/input_tables.h"
-#include "analyzer/models/library_tables.h"
-#include "analyzer/models/names.h"
+#include "analyzer/models/libraries/library_tables.h"
+#include "analyzer/models/symbol_names.h"
 #include "analyzer/models/tables.h"
 #include "embedded/model_runtime.h"
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
+#include "analyzer/models/libc/c_text.h"
 #include "analyzer/models/tables.h"
-#include "analyzer/models/text.h"
 
 namespace vramfit::models {
 namespace {

@@ -1,6 +1,6 @@
 #include "analyzer/models/support.h"
 
-#include "analyzer/models/names.h"
+#include "analyzer/models/symbol_names.h"
 
 namespace vramfit::models {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "analyzer/footprint/facts.h"
+#include "analyzer/expr/facts.h"
 
 namespace vramfit::plan {
 namespace {

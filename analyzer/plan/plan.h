@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyzer/footprint/site.h"
-#include "analyzer/target/bytes.h"
+#include "analyzer/support/bytes.h"
 
 /// One run of a program in plain numbers: what a replay makes, and what a trace records.
 namespace vramfit::plan {

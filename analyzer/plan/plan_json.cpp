@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/footprint/input_error.h"
+#include "analyzer/support/input_error.h"
 
 namespace vramfit::plan {
 namespace {

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
-#include "analyzer/plan/names.h"
+#include "analyzer/plan/enum_names.h"
+#include "analyzer/support/json_file.h"
 
 // Readers throw `InputError`, or one of the JSON library's exceptions.
 namespace vramfit::plan {
-
-using Json = nlohmann::ordered_json;
 
 Memory read_memory(const Json& name);
 /// Refuses what the JSON library would convert: fractions and negative numbers.

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analyzer/estimate/estimate.h"
 #include "analyzer/plan/plan.h"
-#include "analyzer/target/estimate.h"
 
 namespace vramfit::plan {
 

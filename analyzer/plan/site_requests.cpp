@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analyzer/footprint/facts.h"
-#include "analyzer/target/live.h"
+#include "analyzer/estimate/live.h"
+#include "analyzer/expr/facts.h"
 
 namespace vramfit::plan {
 namespace {

@@ -6,8 +6,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "analyzer/footprint/input_error.h"
-#include "analyzer/target/attributes.h"
+#include "analyzer/device/attributes.h"
+#include "analyzer/support/input_error.h"
 
 namespace vramfit::verifier {
 namespace {

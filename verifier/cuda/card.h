@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verifier/gpu.h"
+#include "verifier/replay/gpu.h"
 
 namespace vramfit::verifier {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analyzer/footprint/input_error.h"
+#include "analyzer/support/input_error.h"
 #include "embedded/tracer.h"
 #include "verifier/cuda/card.h"
 #include "verifier/cuda/kernels.h"

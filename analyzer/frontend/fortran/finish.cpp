@@ -14,8 +14,8 @@
 #include <map>
 
 #include "analyzer/frontend/fortran/hlfir.h"
-#include "analyzer/frontend/fortran/statement.h"
-#include "analyzer/frontend/notes.h"
+#include "analyzer/program/fortran_statement.h"
+#include "analyzer/program/notes.h"
 
 namespace vramfit::fortran {
 namespace {

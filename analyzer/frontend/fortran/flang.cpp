@@ -12,11 +12,11 @@
 
 #include <fstream>
 
-#include "analyzer/footprint/input_error.h"
 #include "analyzer/frontend/fortran/finish.h"
 #include "analyzer/frontend/fortran/module_file.h"
 #include "analyzer/frontend/fortran/rewrite.h"
-#include "analyzer/frontend/notes.h"
+#include "analyzer/program/notes.h"
+#include "analyzer/support/input_error.h"
 
 namespace vramfit::fortran {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/frontend/child_processes.h"
+#include "analyzer/frontend/cache/child_processes.h"
 #include "analyzer/frontend/fortran/fortran_source.h"
 
 namespace vramfit::fortran {

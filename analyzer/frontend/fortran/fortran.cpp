@@ -6,11 +6,11 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Threading.h>
 
-#include "analyzer/footprint/input_error.h"
-#include "analyzer/frontend/cache.h"
+#include "analyzer/frontend/cache/cache.h"
+#include "analyzer/frontend/command/source.h"
 #include "analyzer/frontend/fortran/flang.h"
-#include "analyzer/frontend/notes.h"
-#include "analyzer/frontend/source.h"
+#include "analyzer/program/notes.h"
+#include "analyzer/support/input_error.h"
 #include "embedded/fortran_modules.h"
 
 namespace vramfit {
@@ -273,12 +273,6 @@ FileSummary summary_of(const File& file) {
 
 }  // namespace
 }  // namespace fortran
-
-bool is_fortran(const std::filesystem::path& file) {
-  return llvm::is_contained(
-      {".cuf", ".f90", ".f95", ".f03", ".f08", ".f18", ".f", ".for", ".ftn", ".fpp", ".f77"},
-      llvm::StringRef(file.extension().string()).lower());
-}
 
 bool holds_fortran(const Program& program) {
   return program.host().getNamedValue(fortran::descriptor_table) != nullptr;

@@ -4,13 +4,11 @@
 
 #include "analyzer/frontend/compile.h"
 #include "analyzer/frontend/link.h"
+#include "analyzer/support/paths.h"
 
 namespace vramfit {
 
 class FileView;
-
-/// By its extension.
-bool is_fortran(const std::filesystem::path& file);
 
 /// Whether any of its files is Fortran.
 bool holds_fortran(const Program& program);

@@ -5,9 +5,9 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
 
-#include "analyzer/frontend/flags.h"
-#include "analyzer/frontend/notes.h"
-#include "analyzer/frontend/source.h"
+#include "analyzer/frontend/command/flags.h"
+#include "analyzer/frontend/command/source.h"
+#include "analyzer/program/notes.h"
 
 namespace vramfit::fortran {
 namespace {

@@ -1,0 +1,17 @@
+# Each uses only those above it.
+vramfit_library(support analyzer/support json fmt::fmt nlohmann_json::nlohmann_json)
+vramfit_library(expr analyzer/expr standard vramfit_support)
+vramfit_library(footprint analyzer/footprint standard vramfit_expr)
+vramfit_library(device analyzer/device json vramfit_footprint)
+vramfit_library(estimate analyzer/estimate standard vramfit_device)
+vramfit_library(program analyzer/program llvm vramfit_footprint)
+add_subdirectory(frontend)
+vramfit_library(exec analyzer/exec llvm vramfit_estimate vramfit_program)
+add_subdirectory(models)
+vramfit_library(scaling analyzer/scaling standard vramfit_exec)
+vramfit_library(advice analyzer/advice standard vramfit_estimate)
+vramfit_library(plan analyzer/plan json vramfit_estimate)
+
+file(GLOB device_files CONFIGURE_DEPENDS device/devices/*.json)
+vramfit_embed(vramfit_device devices ${device_files})
+vramfit_embed(vramfit_device capabilities device/capabilities.json)

@@ -1,0 +1,154 @@
+#include "analyzer/advice/cpu_comparison.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analyzer/advice/buffer_pairs.h"
+#include "analyzer/advice/savings.h"
+#include "analyzer/estimate/verdict.h"
+#include "analyzer/support/stable_order.h"
+
+namespace vramfit::bloat {
+namespace {
+
+/// A difference matters from the less of these: a size, and one part in so many of the limit.
+constexpr Integer large_difference = gib;
+constexpr Integer parts_of_limit = 10;
+
+struct Words {
+  std::string_view key;
+  std::string_view title;
+};
+constexpr std::array<Words, 10> reasons{{
+    {"wider-elements", "wider element types"},
+    {"struct-padding", "struct padding and alignment"},
+    {"second-copy", "a second copy"},
+    {"replication", "replication"},
+    {"staging", "staging and library workspaces"},
+    {"held-longer", "held longer than needed"},
+    {"pitch-and-rounding", "pitch and rounding"},
+    {"runtime", "heap, stack and context"},
+    {"cpu-only", "on the CPU only"},
+    {"unexplained", "unexplained"},
+}};
+
+Integer magnitude(Integer bytes) { return bytes < 0 ? -bytes : bytes; }
+
+Idleness idleness_of(const Schedule& schedule, const Estimate& estimate, const Target& target) {
+  Idleness idleness;
+  const auto& activity = schedule.footprint().activity;
+  idleness.has_streams = activity && activity->has_streams;
+  for (const Step& step : removals(schedule))
+    idleness.unused.insert(key_of(step.buffer, Space::Device));
+  if (const std::optional<Saving> saving = find_idle(schedule, estimate, target)) {
+    idleness.idle_bytes = size_of(estimate.device.bytes) - size_of(saving->peak);
+    for (const Step& step : saving->steps) idleness.idle.insert(key_of(step.buffer, Space::Device));
+  }
+  return idleness;
+}
+
+Contribution contribution_of(const Overhead& overhead) {
+  constexpr std::array<std::pair<Reason, const char*>, 4> kinds{{
+      {Reason::Runtime, "the context that every process has"},
+      {Reason::Runtime, "`__device__` and `__constant__` variables"},
+      {Reason::Replication, "what other threads hold meanwhile"},
+      {Reason::PitchAndRounding, "the driver rounds blocks up to its pages"},
+  }};
+  const auto& [reason, what] = kinds.at(static_cast<unsigned>(overhead.kind));
+  return {reason, size_of(overhead.bytes), {}, what};
+}
+
+void add_shares(std::vector<Contribution> parts, Comparison& comparison) {
+  Integer rest = comparison.difference();
+  for (const Contribution& part : parts) rest -= part.bytes;
+  if (rest != 0)
+    parts.push_back({Reason::Unexplained, rest, {}, "bounds that do not meet at one moment"});
+  std::map<Reason, Share> shares;
+  for (const Contribution& part : parts) {
+    Share& share = shares.try_emplace(part.reason, Share{part.reason}).first->second;
+    share.bytes += part.bytes;
+    const auto same = std::ranges::find_if(share.parts, [&](const Contribution& other) {
+      return other.where == part.where && other.what == part.what;
+    });
+    if (same == share.parts.end()) {
+      share.parts.push_back(part);
+    } else {
+      same->bytes += part.bytes;
+    }
+  }
+  Integer level = size_of(comparison.cpu.peak);
+  for (auto& [reason, share] : shares) {
+    if (share.bytes == 0) continue;
+    if (level > 0)
+      share.factor = static_cast<double>(level + share.bytes) / static_cast<double>(level);
+    level += share.bytes;
+    sort_stably(share.parts, std::greater(),
+                [](const Contribution& part) { return magnitude(part.bytes); });
+    comparison.shares.push_back(std::move(share));
+  }
+}
+
+std::shared_ptr<Comparison> compare_path(const Footprint& footprint, const Estimate& estimate,
+                                         const Target& target, const CpuPath* cpu,
+                                         bool only_if_bloated) {
+  const Schedule schedule(footprint);
+  auto comparison = std::make_shared<Comparison>();
+  comparison->cpu = cpu != nullptr ? *cpu : copied_buffers(schedule, estimate);
+  if (cpu == nullptr && comparison->cpu.holdings.empty()) return nullptr;
+  comparison->gpu_peak = estimate.device.bytes;
+  comparison->gpu_total = estimate.total;
+  if (estimate.total.max != Bytes()) comparison->context = target.device.context.bytes;
+  if (only_if_bloated && !is_bloated(*comparison, target)) return nullptr;
+  if (!comparison->cpu.peak.max) return comparison;
+  std::vector<Contribution> parts = attribute(holdings_of(schedule, estimate),
+                                              idleness_of(schedule, estimate, target), *comparison);
+  for (const Overhead& overhead : estimate.overheads) parts.push_back(contribution_of(overhead));
+  add_shares(std::move(parts), *comparison);
+  return comparison;
+}
+
+}  // namespace
+
+std::string_view to_string(Reason reason) { return reasons.at(static_cast<unsigned>(reason)).key; }
+std::string_view title_of(Reason reason) { return reasons.at(static_cast<unsigned>(reason)).title; }
+
+std::string signed_bytes(Integer bytes) {
+  return (bytes < 0 ? "-" : "+") + vramfit::to_string(Bytes(magnitude(bytes)));
+}
+
+double Comparison::factor() const {
+  const Integer needed = size_of(gpu_total) - context.count();
+  return static_cast<double>(needed) / static_cast<double>(std::max<Integer>(size_of(cpu.peak), 1));
+}
+
+double Comparison::explained() const {
+  if (shares.empty()) return 0;
+  const auto open = std::ranges::find(shares, Reason::Unexplained, &Share::reason);
+  if (open == shares.end()) return 1;
+  const auto whole = static_cast<double>(std::max<Integer>(magnitude(difference()), 1));
+  return std::max(0.0, 1 - static_cast<double>(magnitude(open->bytes)) / whole);
+}
+
+bool is_bloated(const Comparison& comparison, const Target& target) {
+  const ByteBounds& total = comparison.gpu_total;
+  const Integer cpu = size_of(comparison.cpu.peak);
+  // Where the arguments choose the path, the least that it needs is nothing at all.
+  const Integer gpu =
+      (total.min == Bytes() ? size_of(total) : total.min.count()) - comparison.context.count();
+  if (!comparison.cpu.peak.max || cpu == 0 || gpu < 2 * cpu) return false;
+  const Integer limit =
+      std::min(capacity(target.device), target.budget.value_or(Bytes(unbounded))).count();
+  return gpu - cpu >= std::min(large_difference, limit / parts_of_limit);
+}
+
+std::shared_ptr<Comparison> compare(const Footprint& footprint, const Estimate& estimate,
+                                    const Target& target, const CpuPath* cpu,
+                                    bool only_if_bloated) {
+  if (cpu == nullptr && (!footprint.activity || footprint.activity->transfers.empty()))
+    return nullptr;
+  const std::optional<Footprint> path = gpu_path_of(footprint);
+  return path ? compare_path(*path, vramfit::estimate(*path, target), target, cpu, only_if_bloated)
+              : compare_path(footprint, estimate, target, cpu, only_if_bloated);
+}
+
+}  // namespace vramfit::bloat

@@ -1,0 +1,157 @@
+#include "analyzer/advice/holdings.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analyzer/advice/footprint_edits.h"
+#include "analyzer/estimate/live.h"
+#include "analyzer/support/stable_order.h"
+
+namespace vramfit::bloat {
+namespace {
+
+using HostBuffers = std::multimap<AllocationId, std::uint32_t>;
+
+HostBuffers host_buffers_of(const Footprint& footprint) {
+  HostBuffers buffers;
+  if (!footprint.activity) return buffers;
+  for (const Transfer& each : footprint.activity->transfers)
+    buffers.emplace(each.block, each.host_buffer);
+  return buffers;
+}
+
+std::span<const AllocationId> blocks_of(const Schedule& schedule, const Buffer& buffer) {
+  const auto place =
+      schedule.places().find(key_of(schedule.footprint().sites[buffer.site], buffer.space));
+  return place != schedule.places().end() ? std::span(place->second)
+                                          : std::span<const AllocationId>();
+}
+
+std::set<std::uint32_t> copied_with(std::span<const AllocationId> blocks, const HostBuffers& all) {
+  std::set<std::uint32_t> found;
+  for (const AllocationId id : blocks) {
+    for (auto [each, end] = all.equal_range(id); each != end; ++each) found.insert(each->second);
+  }
+  return found;
+}
+
+Holding holding_of(const Schedule& schedule, const Buffer& buffer,
+                   const HostBuffers& host_buffers) {
+  const Footprint& footprint = schedule.footprint();
+  Holding holding{footprint.sites[buffer.site], buffer};
+  Integer requested = 0;
+  Integer padding = 0;
+  UseMark first{never};
+  UseMark last;
+  const std::span<const AllocationId> blocks = blocks_of(schedule, buffer);
+  for (const AllocationId id : blocks) {
+    const Allocation& request = schedule.request(id);
+    const BlockUses& uses = schedule.uses(id);
+    requested += size_of(request.bytes);
+    padding += size_of(request.padding);
+    holding.is_reserve = holding.is_reserve || request.reserve != Reserve::None;
+    holding.is_open = holding.is_open || uses.is_open;
+    holding.reaches_own_kernel = holding.reaches_own_kernel || uses.reaches_own_kernel;
+    if (uses.first && uses.first->moment < first.moment) first = *uses.first;
+    if (uses.last && uses.last->moment > last.moment) last = *uses.last;
+  }
+  if (requested > 0)
+    holding.pitch_bytes =
+        saturating_product(std::min(padding, requested), holding.bytes()) / requested;
+  if (first.moment != never) {
+    holding.first_use = footprint.sites[first.site];
+    holding.last_use = footprint.sites[last.site];
+  }
+  std::set<SiteId> sites;
+  for (const std::uint32_t index : copied_with(blocks, host_buffers))
+    sites.insert(footprint.activity->host_buffers[index].site);
+  for (const SiteId site : sites) holding.copied_with.push_back(footprint.sites[site]);
+  return holding;
+}
+
+/// Drops the blocks that are live at no time in the focus.
+std::vector<Edit> outside_focus(const Schedule& schedule) {
+  std::vector<Edit> edits;
+  const auto& activity = schedule.footprint().activity;
+  if (!activity || activity->focus.empty()) return edits;
+  for (const AllocationId id : schedule.blocks()) {
+    const auto overlaps = [&](const Period& call) {
+      return schedule.request(id).moment < call.end && schedule.life(id).released > call.begin;
+    };
+    if (std::ranges::none_of(activity->focus, overlaps)) edits.push_back({Edit::Kind::Drop, id});
+  }
+  return edits;
+}
+
+/// The reset of a GPU leaves the host's heap as it is.
+void drop_resets(Events& events) {
+  std::erase_if(events, [](const Event& event) { return std::holds_alternative<Reset>(event); });
+  for (Event& event : events) for_each_body(event, drop_resets);
+}
+
+}  // namespace
+
+std::vector<Holding> holdings_of(const Schedule& schedule, const Estimate& estimate) {
+  const HostBuffers host_buffers = host_buffers_of(schedule.footprint());
+  std::vector<Holding> holdings;
+  holdings.reserve(estimate.live.size());
+  for (const Buffer& buffer : largest_first(estimate.live))
+    holdings.push_back(holding_of(schedule, buffer, host_buffers));
+  return holdings;
+}
+
+CpuPath cpu_path_of(std::string name, Footprint footprint, Target target) {
+  // The walk that finds a GPU's peak finds the host's, once the host's blocks stand in its place.
+  std::vector<Edit> edits = outside_focus(Schedule(footprint));
+  for (AllocationId id = 0; id < footprint.allocations.size(); ++id) {
+    Allocation& request = footprint.allocations[id];
+    const bool is_host = request.space == Space::Host || request.space == Space::Managed ||
+                         (request.space == Space::Pinned && request.family != Family::Registered);
+    if (!is_host) edits.push_back({Edit::Kind::Drop, id});
+    request.space = Space::Device;
+    request.pool.reset();
+  }
+  target.gpus = 1;
+  Footprint host = edited(Schedule(footprint), edits);
+  drop_resets(host.events);
+  const Estimate result = estimate(host, target);
+  return {std::move(name), result.device.bytes, holdings_of(Schedule(host), result)};
+}
+
+CpuPath copied_buffers(const Schedule& schedule, const Estimate& estimate) {
+  const Footprint& footprint = schedule.footprint();
+  const HostBuffers all = host_buffers_of(footprint);
+  std::set<std::uint32_t> copied;
+  for (const Buffer& buffer : estimate.live)
+    copied.merge(copied_with(blocks_of(schedule, buffer), all));
+  CpuPath path;
+  std::map<PlaceKey, std::size_t> rows;
+  for (const std::uint32_t index : copied) {
+    const HostBuffer& each = footprint.activity->host_buffers[index];
+    const Site& site = footprint.sites[each.site];
+    const auto [row, is_new] = rows.try_emplace(key_of(site, Space::Host), path.holdings.size());
+    if (is_new) path.holdings.push_back({site, {each.site, Space::Host, 0, {}, {}}});
+    Buffer& buffer = path.holdings[row->second].buffer;
+    const ByteBounds bytes = reported(each.bytes.range(), true);
+    buffer.most_count = ++buffer.least_count;
+    buffer.bytes = buffer.bytes + bytes;
+    path.peak = path.peak + bytes;
+  }
+  sort_stably(path.holdings, std::greater(), &Holding::bytes);
+  return path;
+}
+
+std::optional<Footprint> gpu_path_of(const Footprint& footprint) {
+  const bool has_managed =
+      std::ranges::count(footprint.allocations, Space::Managed, &Allocation::space) > 0;
+  if (!has_managed && (!footprint.activity || footprint.activity->focus.empty()))
+    return std::nullopt;
+  const Schedule schedule(footprint);
+  Footprint path = edited(schedule, outside_focus(schedule));
+  for (Allocation& request : path.allocations) {
+    if (request.space == Space::Managed) request.space = Space::Device;
+  }
+  return path;
+}
+
+}  // namespace vramfit::bloat

@@ -1,0 +1,71 @@
+#include "analyzer/advice/schedule.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analyzer/estimate/live.h"
+
+namespace vramfit::bloat {
+namespace {
+
+bool always_fails(const Events& events) {
+  if (events.empty()) return false;
+  const auto* branch = std::get_if<Branch>(&events.back());
+  return branch != nullptr ? always_fails(branch->if_true) && always_fails(branch->if_false)
+                           : std::holds_alternative<Fail>(events.back());
+}
+
+}  // namespace
+
+Integer size_of(const Expr& bytes) { return size_of(reported(bytes.range(), true)); }
+
+std::string name_of(const Site& site) {
+  if (!site.name.empty()) return "`" + site.name + "`";
+  return site.call.empty() ? "a buffer" : "the buffer of `" + site.call + "`";
+}
+
+PlaceKey key_of(const Site& site, Space space) {
+  return {site.where, site.name, site.size_text, space};
+}
+
+Schedule::Schedule(const Footprint& footprint)
+    : footprint_(footprint), lives_(footprint.allocations.size()) {
+  unknown_uses_.is_open = true;
+  read(footprint.events);
+  std::ranges::sort(blocks_);
+  std::map<std::pair<SiteId, Space>, std::vector<AllocationId>*> by_site;
+  for (const AllocationId id : blocks_) {
+    auto*& place = by_site[{request(id).site, request(id).space}];
+    if (place == nullptr) place = &places_[key_of(site(id), request(id).space)];
+    place->push_back(id);
+  }
+}
+
+void Schedule::read(const Events& events) {
+  if (always_fails(events)) return;
+  const std::uint32_t list = ++lists_;
+  Life* latest = nullptr;
+  events_ += events.size();
+  for (const Event& event : events) {
+    if (const auto* allocate = std::get_if<Allocate>(&event)) {
+      latest = &lives_[allocate->id];
+      if (latest->list == 0) blocks_.push_back(allocate->id);
+      latest->list = list;
+    } else if (const auto* release = std::get_if<Release>(&event)) {
+      Moment& released = lives_[release->id].released;
+      released = released == never ? release->moment : std::max(released, release->moment);
+      if (latest != nullptr) std::exchange(latest, nullptr)->next_release = release;
+    }
+    has_gap_ = has_gap_ || std::holds_alternative<Gap>(event);
+    for_each_body(event, [this](const Events& body) { read(body); });
+  }
+}
+
+const BlockUses& Schedule::uses(AllocationId id) const {
+  // A footprint that was rebuilt from a trace has other blocks than those that were watched.
+  const auto& activity = footprint_.activity;
+  return activity && activity->uses.size() == lives_.size() && !has_gap_ ? activity->uses[id]
+                                                                         : unknown_uses_;
+}
+
+}  // namespace vramfit::bloat

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "analyzer/footprint/activity.h"
+#include "analyzer/support/bytes.h"
+
+namespace vramfit::bloat {
+
+inline constexpr Moment never = std::numeric_limits<Moment>::max();
+
+/// What is compared and drawn: the upper bound where there is one, and else the lower.
+inline Integer size_of(const ByteBounds& bytes) { return bytes.max.value_or(bytes.min).count(); }
+Integer size_of(const Expr& bytes);
+
+/// The user's name for what a site allocates, in backquotes, or the call that needs it.
+std::string name_of(const Site& site);
+
+/// Blocks that differ only in the calls that lead to them are one buffer to the user.
+using PlaceKey = std::tuple<Location, std::string, std::string, Space>;
+PlaceKey key_of(const Site& site, Space space);
+
+/// When each block of a footprint is taken, used and released, in the runs that succeed.
+class Schedule {
+ public:
+  struct Life {
+    std::uint32_t list = 0;  ///< Blocks with the same number are taken under the same conditions.
+    Moment released = never;
+    /// The release that is the next thing to happen to memory once the block is taken.
+    const Release* next_release = nullptr;
+  };
+
+  explicit Schedule(const Footprint& footprint);
+
+  [[nodiscard]] const Footprint& footprint() const { return footprint_; }
+  /// In the order in which they are taken.
+  [[nodiscard]] const std::vector<AllocationId>& blocks() const { return blocks_; }
+  [[nodiscard]] const std::map<PlaceKey, std::vector<AllocationId>>& places() const {
+    return places_;
+  }
+  [[nodiscard]] const Allocation& request(AllocationId id) const {
+    return footprint_.allocations[id];
+  }
+  [[nodiscard]] const Site& site(AllocationId id) const {
+    return footprint_.sites[request(id).site];
+  }
+  [[nodiscard]] const Life& life(AllocationId id) const { return lives_[id]; }
+  /// Open where uses were not recorded, and where code that was not followed could use it.
+  [[nodiscard]] const BlockUses& uses(AllocationId id) const;
+  /// Whether it has a first and a last use, and no other outside them.
+  [[nodiscard]] bool is_bounded(AllocationId id) const {
+    return !uses(id).is_open && uses(id).first;
+  }
+  [[nodiscard]] bool is_unused(AllocationId id) const {
+    return !uses(id).is_open && !uses(id).first;
+  }
+  [[nodiscard]] bool has_gap() const { return has_gap_; }
+  [[nodiscard]] std::size_t events() const { return events_; }
+
+ private:
+  void read(const Events& events);
+
+  const Footprint& footprint_;
+  std::vector<Life> lives_;
+  std::vector<AllocationId> blocks_;
+  std::map<PlaceKey, std::vector<AllocationId>> places_;
+  BlockUses unknown_uses_;
+  std::uint32_t lists_ = 0;
+  std::size_t events_ = 0;
+  bool has_gap_ = false;
+};
+
+/// Calls `visit` with each list of events that `event` holds.
+template <class AnEvent, class Visit>
+void for_each_body(AnEvent& event, const Visit& visit) {
+  if (auto* branch = std::get_if<Branch>(&event)) {
+    visit(branch->if_true);
+    visit(branch->if_false);
+  } else if (auto* loop = std::get_if<Loop>(&event)) {
+    visit(loop->body);
+  } else if (auto* thread = std::get_if<Thread>(&event)) {
+    visit(thread->body);
+  }
+}
+
+}  // namespace vramfit::bloat

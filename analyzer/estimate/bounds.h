@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "analyzer/estimate/amount.h"
+#include "analyzer/expr/facts.h"
+
+namespace vramfit {
+
+/// An upper bound of `expr` that tries each way its conditions can go, within a budget.
+Integer highest(const Expr& expr, const Facts& facts);
+Integer lowest(const Expr& expr, const Facts& facts);
+
+/// Whether the upper end of `expr`'s range comes from the width of an integer type, and not from
+/// anything that the program does or checks.
+bool reflects_type_width(const Expr& expr);
+
+/// The turns of a loop that runs at least once.
+struct Turns {
+  /// It and each `Turn` symbol with a higher id may differ from turn to turn.
+  Expr turn;
+  Expr trips;
+
+  [[nodiscard]] bool varies(const Expr& expr) const;
+  /// Bounds that hold in every turn and mention nothing that varies.
+  [[nodiscard]] Amount envelope(const Expr& expr) const;
+  /// Bounds of the sum over the first `count` turns, which vary only as `count` does.
+  [[nodiscard]] Amount sum(const Amount& each, const Expr& count) const;
+};
+
+}  // namespace vramfit

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/device/target.h"
+#include "analyzer/estimate/device_limits.h"
+#include "analyzer/estimate/uncertainty.h"
+#include "analyzer/footprint/footprint.h"
+
+namespace vramfit {
+
+enum class Verdict : std::uint8_t { Fits, Exceeds, Depends, Unknown };
+std::string_view to_string(Verdict verdict);
+
+/// The highest sum of live requested bytes in one space.
+struct Usage {
+  ByteBounds bytes;
+  std::optional<Expr> formula;  ///< Its value in each successful run, where one formula gives that.
+};
+
+/// The blocks from one place in the source that are live at the peak.
+struct Buffer {
+  SiteId site = 0;
+  Space space = Space::Device;
+  std::uint64_t least_count = 0;
+  std::optional<std::uint64_t> most_count;
+  ByteBounds bytes;  ///< As requested, for all of them.
+};
+
+std::vector<Buffer> largest_first(std::vector<Buffer> buffers);
+
+/// A part of the total that the program does not request.
+struct Overhead {
+  enum class Kind : std::uint8_t { Context, Statics, Threads, Rounding };
+  Kind kind = Kind::Context;
+  ByteBounds bytes;
+};
+
+/// The largest single request of a site.
+struct Request {
+  SiteId site = 0;
+  Bytes surest;      ///< Where the site is reached, it may ask for no less than this.
+  Bytes meaningful;  ///< The highest upper bound that is more than a type's width.
+};
+
+/// How an amount compares with a card whose figures vary from one to the next.
+enum class Fit : std::uint8_t { Surely, Probably, ProbablyNot, SurelyNot };
+
+struct Estimate {
+  Verdict verdict = Verdict::Unknown;
+  Usage device;
+  Usage pinned;
+  Usage managed;
+  Usage arrays;
+  ByteBounds total;  ///< What the fullest GPU must hold, with a typical context.
+  unsigned gpu = 0;  ///< The fullest.
+  /// `total.max` reflects the width of an integer type, and not what the program does.
+  bool open_ended = false;
+  bool opencl = false;  ///< The program takes memory through OpenCL, whose limits then apply.
+  /// With `overheads`, they add up to the total. In the order of their first allocation.
+  std::vector<Buffer> live;
+  std::vector<Overhead> overheads;
+  std::vector<Request> requests;
+  std::vector<Breach> breaches;
+  std::vector<ConstantBank> overfull_banks;
+  Bytes largest_request;                   ///< Every successful run makes one that is no smaller.
+  std::vector<Uncertainty> uncertainties;  ///< Empty where all is exact.
+};
+
+Estimate estimate(const Footprint& footprint, const Target& target);
+
+/// Bounds what a GPU holds, event by event, while the footprint's tables are still growing.
+class Meter {
+ public:
+  Meter(const Footprint& footprint, const Target& target);
+  Meter(const Meter&) = delete;
+  Meter& operator=(const Meter&) = delete;
+  ~Meter();
+
+  void apply(const Event& event);
+  /// With the context, since asking creates one.
+  [[nodiscard]] Range bytes_in_use(unsigned gpu) const;
+
+ private:
+  const Footprint& footprint_;
+  Bytes context_;
+  Integer page_;
+  std::unique_ptr<class Walker> walker_;
+};
+
+}  // namespace vramfit

@@ -1,0 +1,178 @@
+#include "analyzer/estimate/verdict.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analyzer/estimate/allocator.h"
+#include "analyzer/estimate/opencl_limits.h"
+
+namespace vramfit {
+namespace {
+
+constexpr Bytes unreachable(allocator::unreachable);
+
+/// With all managed memory resident.
+std::optional<Bytes> worst_with_managed(const Estimate& estimate) {
+  const std::optional<Bytes> total = worst_total(estimate);
+  const std::optional<Bytes> managed = estimate.managed.bytes.max;
+  return total && managed ? std::optional(*total + *managed) : std::nullopt;
+}
+
+bool pinned_block_may_fail(const Estimate& estimate, const Footprint& footprint,
+                           const Target& target) {
+  const std::optional<Figure> limit = pinned_block_limit(target);
+  if (!limit || (estimate.pinned.bytes.max && *estimate.pinned.bytes.max <= limit->low))
+    return false;
+  return std::ranges::any_of(footprint.allocations, [&](const Allocation& request) {
+    return request.space == Space::Pinned && Bytes(request.bytes.range().high) > limit->low;
+  });
+}
+
+/// Whether a limit other than the card's size is passed in every successful run.
+bool passes_host_limit(const Estimate& estimate, const Target& target) {
+  return pinned_surely_fails(estimate, target) || passes_address_space(estimate, target.device) ||
+         (target.budget && estimate.total.min > *target.budget);
+}
+
+bool may_pass_host_limit(const Estimate& estimate, const Footprint& footprint,
+                         const Target& target) {
+  const std::optional<Bytes> worst = worst_total(estimate);
+  return pinned_may_fail(estimate, target) || pinned_block_may_fail(estimate, footprint, target) ||
+         may_pass_address_space(estimate, target.device) ||
+         (target.budget && (!worst || *worst > *target.budget));
+}
+
+/// Empty where device code stays within all of its own limits.
+std::optional<Verdict> verdict_of_device_code(const Estimate& estimate, const Footprint& footprint,
+                                              const Target& target) {
+  if (std::ranges::any_of(estimate.breaches, shows_excess) || !estimate.overfull_banks.empty()) {
+    return Verdict::Exceeds;
+  }
+  if (std::ranges::none_of(estimate.breaches, blocks_fit)) return std::nullopt;
+  const auto is_likely = [](const Breach& breach) {
+    return blocks_fit(breach) && breach.degree != Breach::Degree::Possible;
+  };
+  const bool inputs_decide =
+      !estimate.uncertainties.empty() && std::ranges::none_of(estimate.breaches, is_likely) &&
+      fit_of(estimate.total.min, target.device) == Fit::Surely &&
+      std::ranges::all_of(estimate.uncertainties,
+                          [&](const Uncertainty& each) { return is_input(each, footprint); });
+  return inputs_decide ? Verdict::Depends : Verdict::Unknown;
+}
+
+}  // namespace
+
+std::string_view to_string(Verdict verdict) {
+  return std::array{"fits", "exceeds", "depends", "unknown"}.at(static_cast<unsigned>(verdict));
+}
+
+Bytes capacity(const DeviceProfile& device) { return device.memory.bytes - unreachable; }
+
+Fit fit_of(Bytes total, const DeviceProfile& device) {
+  if (total == Bytes()) return Fit::Surely;
+  const Bytes own = total - device.context.bytes + unreachable;
+  if (own + device.context.high <= device.memory.low) return Fit::Surely;
+  if (own + device.context.low > device.memory.high) return Fit::SurelyNot;
+  return total <= capacity(device) ? Fit::Probably : Fit::ProbablyNot;
+}
+
+std::optional<Bytes> worst_total(const Estimate& estimate) {
+  if (!estimate.total.max || !estimate.arrays.bytes.max) return std::nullopt;
+  // The driver pads an array to its tiles: 4097 x 4097 floats took 6% more than their size.
+  return *estimate.total.max + Bytes(estimate.arrays.bytes.max->count() / 8);
+}
+
+std::optional<Figure> pinned_limit(const Target& target) {
+  const auto figure = [](Bytes bytes, Origin origin) {
+    return Figure{bytes, bytes, bytes, origin};
+  };
+  if (target.pinned_limit) {
+    return figure(std::min(*target.pinned_limit, target.host_memory.value_or(*target.pinned_limit)),
+                  Origin::Configured);
+  }
+  if (const auto& probed = target.device.pinned_limit;
+      probed && probed->bytes <= target.host_memory.value_or(probed->bytes)) {
+    return probed;
+  }
+  if (target.os == Os::Wsl) {
+    const Bytes reported(512 * mib);
+    return figure(std::min(reported, target.host_memory.value_or(reported)), Origin::Reported);
+  }
+  if (!target.host_memory) return std::nullopt;
+  if (target.os == Os::Linux) return figure(*target.host_memory, Origin::Configured);
+  return figure(Bytes(target.host_memory->count() / 4), Origin::Reported);
+}
+
+std::optional<Figure> pinned_block_limit(const Target& target) {
+  if (target.os != Os::Windows || !target.host_memory || target.pinned_limit) return std::nullopt;
+  // One block stopped at 7.1 of 32 GB, at 11 of 128 GB with four GPUs, and at 6 with eight.
+  const Integer ram = target.host_memory->count();
+  const Bytes bytes(target.gpus >= 8   ? ram * 6 / 128
+                    : target.gpus >= 4 ? ram * 11 / 128
+                                       : ram * 71 / 320);
+  return Figure{bytes, bytes, bytes, Origin::Reported};
+}
+
+bool pinned_surely_fails(const Estimate& estimate, const Target& target) {
+  const Bytes least = estimate.pinned.bytes.min;
+  return least > target.pinned_limit.value_or(least) || least > target.host_memory.value_or(least);
+}
+
+Bytes managed_room(const Target& target) {
+  const Bytes each = capacity(target.device) - target.device.context.bytes;
+  return Bytes(Integer{each.count()} * target.gpus);
+}
+
+bool pinned_may_fail(const Estimate& estimate, const Target& target) {
+  const std::optional<Figure> limit = pinned_limit(target);
+  const std::optional<Bytes> most = estimate.pinned.bytes.max;
+  return !most || (limit && *most > limit->low);
+}
+
+bool managed_may_spill(const Estimate& estimate, const Target& target) {
+  if (estimate.managed.bytes.max == Bytes()) return false;
+  const std::optional<Bytes> most = worst_with_managed(estimate);
+  return !most || fit_of(*most, target.device) != Fit::Surely;
+}
+
+bool is_input(const Uncertainty& uncertainty, const Footprint& footprint) {
+  if (uncertainty.kind != Uncertainty::Kind::Value)
+    return uncertainty.kind == Uncertainty::Kind::Input;
+  const Cause& cause = footprint.causes.at(uncertainty.id);
+  return cause.kind == Cause::Kind::Argument ||
+         (cause.kind == Cause::Kind::Environment && cause.what.starts_with('$'));
+}
+
+Verdict decide(const Estimate& estimate, const Footprint& footprint, const Target& target) {
+  const Fit at_best = fit_of(estimate.total.min, target.device);
+  if (at_best == Fit::SurelyNot || passes_host_limit(estimate, target)) return Verdict::Exceeds;
+  if (const auto verdict = verdict_of_device_code(estimate, footprint, target)) return *verdict;
+  const std::optional<Bytes> worst = worst_with_managed(estimate);
+  if (worst && fit_of(*worst, target.device) == Fit::Surely &&
+      !may_pass_host_limit(estimate, footprint, target)) {
+    return Verdict::Fits;
+  }
+  const bool only_inputs = std::ranges::all_of(
+      estimate.uncertainties, [&](const Uncertainty& each) { return is_input(each, footprint); });
+  const bool inputs_decide = only_inputs && !estimate.uncertainties.empty();
+  return inputs_decide && at_best == Fit::Surely ? Verdict::Depends : Verdict::Unknown;
+}
+
+std::vector<DeviceProfile> devices_that_fit(const Estimate& estimate, const Target& target) {
+  const std::optional<Bytes> worst = worst_with_managed(estimate);
+  const auto blocks_every_card = [](const Breach& breach) {
+    return blocks_fit(breach) && breach.check.kind != LimitCheck::Kind::OpenClBuffer;
+  };
+  if (!worst || !estimate.overfull_banks.empty() ||
+      std::ranges::any_of(estimate.breaches, blocks_every_card))
+    return {};
+  std::vector<DeviceProfile> devices = known_devices();
+  std::erase_if(devices, [&](const DeviceProfile& device) {
+    return !opencl_allows(estimate, device) ||
+           fit_of(*worst - target.device.context.bytes + device.context.bytes, device) !=
+               Fit::Surely;
+  });
+  return devices;
+}
+
+}  // namespace vramfit

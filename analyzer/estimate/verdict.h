@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/estimate/estimate.h"
+
+namespace vramfit {
+
+/// The largest total that a typical card of the model holds.
+Bytes capacity(const DeviceProfile& device);
+/// `total` includes the device's typical context.
+Fit fit_of(Bytes total, const DeviceProfile& device);
+/// The most that the card may have to hold: the total, and a margin for the layout of CUDA arrays.
+std::optional<Bytes> worst_total(const Estimate& estimate);
+/// The pinned total up to which the target's host is not known to fail. Empty where none is known.
+std::optional<Figure> pinned_limit(const Target& target);
+/// Likewise, for one block.
+std::optional<Figure> pinned_block_limit(const Target& target);
+/// Whether every successful run passes a limit that is more than a report.
+[[nodiscard]] bool pinned_surely_fails(const Estimate& estimate, const Target& target);
+/// What all the GPUs together hold beside their contexts.
+Bytes managed_room(const Target& target);
+[[nodiscard]] bool pinned_may_fail(const Estimate& estimate, const Target& target);
+[[nodiscard]] bool managed_may_spill(const Estimate& estimate, const Target& target);
+/// Whether the program's user decides it.
+[[nodiscard]] bool is_input(const Uncertainty& uncertainty, const Footprint& footprint);
+
+Verdict decide(const Estimate& estimate, const Footprint& footprint, const Target& target);
+
+/// The built-in devices that surely hold the same requests, smallest first.
+std::vector<DeviceProfile> devices_that_fit(const Estimate& estimate, const Target& target);
+
+}  // namespace vramfit

@@ -1,0 +1,199 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "analyzer/device/target.h"
+#include "analyzer/estimate/bounds.h"
+#include "analyzer/estimate/peak.h"
+#include "analyzer/expr/facts.h"
+#include "analyzer/footprint/footprint.h"
+
+namespace vramfit {
+
+/// What of a thread's peak counts for the lower bound. That depends on what others do before the
+/// join, so a walk takes one for granted and reports if it was too much.
+enum class ThreadTrust : std::uint8_t {
+  Whole,      ///< Its own blocks, and all that was live when it started.
+  OwnBlocks,  ///< Another thread releases older blocks meanwhile.
+  Nothing,    ///< Another releases its blocks, or nothing waits for it.
+};
+
+/// The requests that one site makes.
+struct SiteRequests {
+  Integer surest = 0;      ///< The highest lower bound of any.
+  Integer meaningful = 0;  ///< The highest upper bound that is more than a type's width.
+};
+
+/// What a walk found, besides its peaks.
+struct WalkNotes {
+  Uncertainties uncertainties;
+  std::map<SiteId, SiteRequests> requests;
+  std::optional<SiteId> failure;  ///< Set where no run ends with status 0.
+  bool has_gap = false;
+  /// A size or a number of kept blocks is bounded by nothing but a type's width.
+  bool open_ended = false;
+  ThreadTrust deserved_trust = ThreadTrust::Whole;
+};
+
+/// Follows events through all runs at once, and bounds each gauge. It visits each arm of a branch
+/// once, and the body of a loop at most twice. The footprint's tables may grow between calls.
+class Walker {
+ public:
+  Walker(const Footprint& footprint, unsigned gpus, ThreadTrust trust = ThreadTrust::Whole,
+         const Granularity& granularity = {});
+  Walker(const Walker&) = delete;
+  Walker& operator=(const Walker&) = delete;
+
+  void walk(std::span<const Event> events);
+  /// Call after the last event, before reading the peaks.
+  void finish();
+
+  [[nodiscard]] const UsageLedger& ledger() const { return ledger_; }
+  [[nodiscard]] const Peaks& peaks() const { return peaks_; }
+  [[nodiscard]] const Facts& facts() const { return facts_; }
+  [[nodiscard]] const WalkNotes& notes() const { return notes_; }
+
+ private:
+  using Action = std::function<void()>;
+
+  /// Past this much work on branches, the events that are left count as a `Gap`.
+  static constexpr std::uint64_t most_work = 20'000'000;
+  [[nodiscard]] bool is_exhausted() const { return work_ > most_work; }
+  std::uint64_t work_ = 0;
+  /// What a stretch of events would do.
+  struct Outcome {
+    Changes changes;
+    Peaks peaks;
+    Facts facts;
+    std::optional<SiteId> failure;
+  };
+  /// What a loop's body may do, in any turn.
+  struct Survey {
+    std::vector<AllocationId> allocated;
+    std::vector<AllocationId> released;
+    std::vector<std::uint32_t> joined;
+    std::vector<ReleaseUntracked> untracked_releases;
+    bool has_gap = false;
+    bool resets = false;
+    bool synchronizes = false;
+    bool uses_pools = false;
+    bool fails = false;
+  };
+  /// One turn, or all the turns, of a loop that is being walked.
+  struct LoopFrame {
+    Expr turn;
+    Expr value;
+    std::map<std::pair<Symbol::Kind, std::uint32_t>, std::uint32_t> renamed;
+  };
+  struct Pool {
+    unsigned gpu = 0;
+    std::uint32_t id = 0;
+    Key key = 0;
+    Range threshold = Range::of(0);
+  };
+
+  // walker.cpp: single blocks.
+  void on(const Allocate& event);
+  void on(const Release& event);
+  void on(const ReleaseUntracked& event);
+  void on(const UseGpu& event);
+  void on(const Reset& event);
+  void on(const Gap& event);
+  void on(const Fail& event);
+  void on(const CheckLimit& /*event*/) {}
+  [[nodiscard]] unsigned slot_of(std::optional<unsigned> gpu) const;
+  void spread(Cell& cell, Gauge::Kind kind, const Amount& amount) const;
+  Cell make_block(AllocationId id, const Expr& bytes);
+  void note_request(const Allocation& request, const Expr& bytes);
+  void add(Key key, Cell cell);
+  void retire(AllocationId id);
+  void release(Key key);
+  void doubt(Key key);
+  bool doubt_untracked(std::optional<Family> family);
+  void doubt_everything();
+  void disturb(const Cell& cell);
+  void note_rise(Gauge gauge);
+  void read_gauges();
+  void note_reading(Gauge gauge, const Amount& reading);
+
+  // walker_control.cpp: branches and threads.
+  void on(const Branch& event);
+  void on(const Thread& event);
+  void on(const Join& event);
+  void walk_arm(const Events& events);
+  Outcome explore(Facts facts, const Action& action);
+  void fork(const Expr& condition, const Action& if_true, const Action& if_false);
+  void learn(Facts facts);
+  void merge(const Expr& condition, Outcome if_true, Outcome if_false);
+  void include(Peaks peaks);
+  void include_failing(const Expr& condition, Peaks peaks);
+  Cell allowance(const Changes& before, const std::map<Gauge, Amount>& start, const Peaks& peaks);
+  [[nodiscard]] bool threads_running() const;
+  void distrust(ThreadTrust trust);
+
+  // walker_loops.cpp.
+  void on(const Loop& event);
+  Expr instance(const Expr& expr);
+  void survey(const Events& events, Survey& found) const;
+  [[nodiscard]] bool first_turn_differs(const Survey& body) const;
+  void walk_turn(const Loop& loop, const Expr& turn);
+  void summarise(const Loop& loop, const Survey& body, const Expr& trips, Integer first);
+  void doubt_across_turns(const Survey& body);
+  Peak peak_of_turns(const Turns& turns, Peak peak, const Amount& kept, bool may_fail);
+  void keep_turns(const Turns& turns, const Changes& kept);
+
+  // walker_pools.cpp.
+  void on(const Synchronize& event);
+  void on(const SetPoolThreshold& event);
+  unsigned pool_index(unsigned gpu, std::uint32_t id);
+  [[nodiscard]] Amount in_steps(const Amount& bytes) const;
+  [[nodiscard]] Amount pool_need(unsigned index) const;
+  void set_reserved(unsigned index, Amount bytes);
+  [[nodiscard]] bool pools_wait() const;
+  void grow_pools();
+  void doubt_pools();
+  void charge_pools(Peaks& peaks);
+
+  const Footprint& footprint_;
+  unsigned gpus_;
+  ThreadTrust trust_;
+  Granularity granularity_;
+  WalkNotes notes_;
+  UsageLedger ledger_{notes_.uncertainties};
+
+  // The stretch of events that is being walked.
+  Facts facts_;
+  Peaks peaks_;
+  std::optional<SiteId> failure_;
+  /// Gauges that rose since they were last read. Reading only before a fall saves most readings.
+  std::vector<Gauge> risen_;
+
+  Key next_key_ = Key{1} << 32U;
+  std::uint64_t next_birth_ = 1;
+  /// Unknown releases, which matter only if something is allocated after them.
+  Uncertainties latent_;
+
+  std::vector<LoopFrame> loops_;
+  std::uint32_t next_symbol_ = 1U << 31U;
+  /// Cells born before this are older than the loop that is being summarised. Zero outside one.
+  std::uint64_t loop_birth_ = 0;
+  unsigned first_turns_ = 0;
+
+  std::map<std::uint32_t, std::vector<Key>> threads_;
+  unsigned thread_depth_ = 0;
+  std::uint64_t last_thread_end_ = 0;
+  SiteId last_site_ = 0;
+  bool thread_releases_untracked_ = false;
+  bool thread_resets_ = false;
+  bool thread_holds_untracked_ = false;
+
+  std::vector<Pool> pools_;
+  bool thresholds_unordered_ = false;
+};
+
+}  // namespace vramfit

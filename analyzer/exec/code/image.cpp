@@ -1,0 +1,320 @@
+#include "analyzer/exec/code/image.h"
+
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+
+#include "analyzer/program/kernel.h"
+
+namespace vramfit {
+namespace {
+
+/// The base of each exception class that the C++ library defines outside its headers.
+std::string_view standard_base(llvm::StringRef type) {
+  for (const char* logic :
+       {"domain_error", "invalid_argument", "length_error", "out_of_range", "future_error"}) {
+    if (type.ends_with(logic)) return "_ZTISt11logic_error";
+  }
+  for (const char* runtime : {"range_error", "flow_error", "system_error", "regex_error"}) {
+    if (type.ends_with(runtime)) return "_ZTISt13runtime_error";
+  }
+  if (type.contains("ios_base7failure") || type.contains("filesystem_error"))
+    return "_ZTISt12system_error";
+  if (type.ends_with("bad_array_new_length")) return "_ZTISt9bad_alloc";
+  return type.starts_with("_ZTISt") && type != "_ZTISt9exception" ? "_ZTISt9exception" : "";
+}
+
+/// Walks all the code and data that a function names. Whatever it calls through a pointer that it
+/// was handed has had its address taken, and has the type of the call.
+class ReachWalk {
+ public:
+  explicit ReachWalk(Image& image) : image_(image) {}
+
+  Reach from(const llvm::Function& root) {
+    add(&root);
+    while (!open_.empty()) {
+      const llvm::Constant* next = open_.pop_back_val();
+      if (const auto* function = llvm::dyn_cast<llvm::Function>(next)) {
+        visit(*function);
+        continue;
+      }
+      const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(next);
+      if (variable != nullptr && !variable->isConstant())
+        reach_.variables.push_back(image_.constant(*variable).object());
+      for (const llvm::Value* operand : next->operands()) add(operand);
+    }
+    reach_.throws = reach_.throws && !root.doesNotThrow();
+    return reach_;
+  }
+
+ private:
+  void add(const llvm::Value* value) {
+    const auto* constant = llvm::dyn_cast<llvm::Constant>(value);
+    if (constant != nullptr && !llvm::isa<llvm::ConstantData>(constant) &&
+        seen_.insert(constant).second)
+      open_.push_back(constant);
+  }
+
+  void visit(const llvm::Function& source) {
+    if (source.isIntrinsic()) return;
+    const Function& function = *image_.function(image_.constant(source));
+    if (const Kernel* kernel = image_.program().kernel(source))
+      reach_.allocates |= kernel->takes_memory();
+    if (function.model || !function.has_body) {
+      reach_.allocates |= function.model ? function.model->allocates : !function.is_standard;
+      reach_.leaves_program |= !source.doesNotReturn();
+      reach_.throws |= source.doesNotReturn() && !source.doesNotThrow();
+      return;
+    }
+    for (const llvm::Instruction& instruction : llvm::instructions(source)) {
+      for (const llvm::Value* operand : instruction.operands()) add(operand);
+      const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      if (call == nullptr) continue;
+      reach_.exits_normally |= call->doesNotReturn() && !has_failing_status(*call);
+      if (!call->isIndirectCall() || !called_types_.insert(call->getFunctionType()).second)
+        continue;
+      for (const llvm::Function& candidate : *source.getParent()) {
+        if (candidate.getFunctionType() == call->getFunctionType() && candidate.hasAddressTaken())
+          add(&candidate);
+      }
+    }
+  }
+
+  Image& image_;
+  Reach reach_;
+  llvm::SmallVector<const llvm::Constant*> open_;
+  llvm::DenseSet<const llvm::Constant*> seen_;
+  llvm::DenseSet<const llvm::Type*> called_types_;
+};
+
+/// The linker numbers a private function whose symbol another file has too: `fill(int) (.2)`.
+std::string_view without_link_number(std::string_view signature) {
+  return signature.substr(0, signature.find(" (."));
+}
+
+}  // namespace
+
+std::string_view short_name(const Function& function) {
+  // The name can hold parentheses too, as in `std::function<int (int)>::operator()`.
+  const std::string_view signature = without_link_number(function.signature);
+  int depth = 0;
+  for (std::size_t at = signature.size(); at-- > 0;) {
+    if (signature[at] == ')') ++depth;
+    if (signature[at] == '(' && --depth == 0) return signature.substr(0, at);
+  }
+  return signature;
+}
+
+std::string_view parameters_of(const Function& function) {
+  return without_link_number(function.signature).substr(short_name(function).size());
+}
+
+bool has_failing_status(const llvm::CallBase& call) {
+  if (call.arg_size() != 1 || !call.getArgOperand(0)->getType()->isIntegerTy(32)) return true;
+  const auto* status = llvm::dyn_cast<llvm::ConstantInt>(call.getArgOperand(0));
+  return status != nullptr && !status->isZero();
+}
+
+ObjectId Image::id_of(const llvm::GlobalValue& global) {
+  const auto [entry, is_new] = ids_.try_emplace(&global, globals_.size());
+  if (!is_new) return entry->second;
+  Global& added = globals_.emplace_back();
+  added.source = &global;
+  added.shared_by_threads = !global.isThreadLocal();
+  if (global.isThreadLocal()) thread_variables_.push_back(entry->second);
+  if (const auto* source = llvm::dyn_cast<llvm::Function>(&global)) {
+    added.function = std::make_unique<Function>();
+    Function& function = *added.function;
+    function.source = const_cast<llvm::Function*>(source);
+    function.symbol = llvm::GlobalValue::dropLLVMManglingEscape(source->getName());
+    function.signature = llvm::demangle(function.symbol);
+    function.has_body = !source->isDeclaration();
+    function.is_standard = Program::is_standard(*source);
+    function.returns_pointer = source->getReturnType()->isPointerTy();
+    function.model = find_model_(function.symbol, function.signature);
+    if (function.model && function.has_body && !function.model->replaces_body)
+      function.model.reset();
+  }
+  return entry->second;
+}
+
+Value Image::constant(const llvm::Constant& constant) {
+  if (llvm::isa<llvm::UndefValue>(constant)) return Value::uninitialized();
+  if (constant.isNullValue()) return Value::known(0);
+  const llvm::Type* type = constant.getType();
+  if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&constant);
+      integer != nullptr && type->isIntegerTy()) {
+    return integer->getBitWidth() <= 64 ? Value::known(integer->getZExtValue()) : Value::unknown(0);
+  }
+  if (const auto* number = llvm::dyn_cast<llvm::ConstantFP>(&constant);
+      number != nullptr && type->isFloatingPointTy()) {
+    const llvm::APInt bits = number->getValue().bitcastToAPInt();
+    return bits.getBitWidth() <= 64 ? Value::known(bits.getZExtValue()) : Value::unknown(0);
+  }
+  if (const auto* cast = llvm::dyn_cast<llvm::ConstantExpr>(&constant);
+      cast != nullptr && cast->isCast()) {
+    return this->constant(*cast->getOperand(0));
+  }
+  if (!type->isPointerTy()) return Value::unknown(0);
+  const llvm::DataLayout& layout = program_.host().getDataLayout();
+  llvm::APInt offset(layout.getIndexTypeSizeInBits(constant.getType()), 0);
+  const llvm::Value* base = constant.stripAndAccumulateConstantOffsets(layout, offset, true);
+  if (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(base)) base = alias->getAliaseeObject();
+  if (const auto* global = llvm::dyn_cast_or_null<llvm::GlobalValue>(base))
+    return Value::pointer(id_of(*global), offset.getSExtValue());
+  return llvm::isa_and_nonnull<llvm::ConstantPointerNull>(base)
+             ? Value::known(offset.getZExtValue())
+             : Value::unknown(0);
+}
+
+std::optional<Value> Image::global(std::string_view symbol) {
+  const llvm::GlobalValue* found = program_.host().getNamedValue(symbol);
+  return found != nullptr ? std::optional(constant(*found)) : std::nullopt;
+}
+
+ObjectId Image::hidden_variable(std::string_view name, bool for_each_thread) {
+  if (const auto found = hidden_.find(name); found != hidden_.end()) return found->second;
+  const auto id = static_cast<ObjectId>(globals_.size());
+  globals_.emplace_back();
+  hidden_.emplace(name, id);
+  if (for_each_thread) thread_variables_.push_back(id);
+  return id;
+}
+
+const std::vector<ObjectId>& Image::exported_variables() {
+  if (exported_) return *exported_;
+  std::vector<ObjectId>& ids = exported_.emplace();
+  for (const llvm::GlobalVariable& variable : program_.host().globals()) {
+    const bool is_exported = variable.hasExternalLinkage() || variable.hasCommonLinkage();
+    if (is_exported && !variable.isConstant() && !variable.isDeclaration())
+      ids.push_back(id_of(variable));
+  }
+  return ids;
+}
+
+std::vector<Value> Image::constructors() {
+  const llvm::GlobalVariable* list = program_.host().getNamedGlobal("llvm.global_ctors");
+  if (list == nullptr || !list->hasInitializer()) return {};
+  std::multimap<std::uint64_t, Value> by_priority;
+  for (const llvm::Value* entry : list->getInitializer()->operands()) {
+    const auto* fields = llvm::cast<llvm::Constant>(entry);
+    by_priority.emplace(constant(*fields->getAggregateElement(0U)).bits(),
+                        constant(*fields->getAggregateElement(1U)));
+  }
+  std::vector<Value> ordered;
+  for (const auto& [priority, function] : by_priority) ordered.push_back(function);
+  return ordered;
+}
+
+void Image::write_constant(Object& object, std::uint64_t offset, const llvm::Constant& constant,
+                           const llvm::DataLayout& layout, Values& values) {
+  if (constant.isNullValue() || llvm::isa<llvm::UndefValue>(constant)) return;
+  llvm::Type* type = constant.getType();
+  if (const auto* data = llvm::dyn_cast<llvm::ConstantDataSequential>(&constant)) {
+    const unsigned bytes = data->getElementByteSize();
+    for (std::uint64_t i = 0; i < data->getNumElements(); ++i) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, data->getRawDataValues().data() + i * bytes, bytes);
+      object.write(offset + i * bytes, bytes, Value::known(bits), values);
+    }
+  } else if (llvm::isa<llvm::ConstantAggregate>(constant)) {
+    auto* record = llvm::dyn_cast<llvm::StructType>(type);
+    for (unsigned i = 0; i < constant.getNumOperands(); ++i) {
+      const llvm::Constant& element = *constant.getAggregateElement(i);
+      const std::uint64_t at = record != nullptr
+                                   ? layout.getStructLayout(record)->getElementOffset(i)
+                                   : i * layout.getTypeAllocSize(element.getType());
+      write_constant(object, offset + at, element, layout, values);
+    }
+  } else {
+    object.write(offset, layout.getTypeStoreSize(type), this->constant(constant), values);
+  }
+}
+
+Object Image::initial_contents(ObjectId global, Values& values) {
+  const llvm::GlobalValue* source = globals_[global].source;
+  if (source == nullptr) return {object_limit, Value::known(0)};
+  const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(source);
+  const bool on_gpu = variable != nullptr && Program::lives_on_gpu(*variable);
+  if (variable == nullptr || !variable->hasInitializer() || on_gpu) {
+    const std::string name = llvm::demangle(source->getName());
+    const CauseId cause =
+        variable == nullptr
+            ? 0
+            : values.ledger().cause_at(
+                  on_gpu ? Cause::Kind::Gpu : Cause::Kind::Unmodelled,
+                  "`" + name +
+                      (on_gpu ? "`, which lives on the GPU" : "`, which has no definition"));
+    const std::uint64_t bytes =
+        on_gpu && variable->hasInitializer()
+            ? variable->getDataLayout().getTypeAllocSize(variable->getValueType()).getFixedValue()
+            : object_limit;
+    Object object(bytes, Value::unknown(cause));
+    object.read_only = variable == nullptr || (variable->isConstant() && !on_gpu);
+    object.gpu_writable = on_gpu;
+    object.blank = true;
+    return object;
+  }
+  const llvm::DataLayout& layout = variable->getParent()->getDataLayout();
+  Object object(layout.getTypeAllocSize(variable->getValueType()).getFixedValue(), Value::known(0));
+  write_constant(object, 0, *variable->getInitializer(), layout, values);
+  object.read_only = variable->isConstant();
+  return object;
+}
+
+const Code& Image::code(Function& function) {
+  if (!function.code) function.code = std::make_unique<Code>(lower(*function.source, *this));
+  return *function.code;
+}
+
+const Reach& Image::reach(Function& function) {
+  if (!function.reach) function.reach = ReachWalk(*this).from(*function.source);
+  return *function.reach;
+}
+
+Value Image::type_info(std::string_view symbol) {
+  llvm::Module& module = program_.host();
+  return constant(
+      *module.getOrInsertGlobal(symbol, llvm::PointerType::getUnqual(module.getContext())));
+}
+
+bool Image::catches(ObjectId handler, ObjectId type) {
+  if (handler == type) return true;
+  const auto* info = llvm::dyn_cast_or_null<llvm::GlobalVariable>(globals_[type].source);
+  if (info == nullptr) return false;
+  if (!info->hasInitializer()) {
+    const std::string_view base = standard_base(info->getName());
+    return !base.empty() && catches(handler, type_info(base).object());
+  }
+  return !info->getName().starts_with("_ZTIP") &&
+         std::ranges::any_of(info->getInitializer()->operands(), [&](const llvm::Value* field) {
+           const auto* base = llvm::dyn_cast<llvm::GlobalVariable>(field);
+           return base != nullptr && base->getName().starts_with("_ZTI") &&
+                  catches(handler, id_of(*base));
+         });
+}
+
+std::optional<Value> fold_intrinsic(const llvm::Instruction& call, std::span<const Value> arguments,
+                                    Image& image) {
+  const auto& site = llvm::cast<llvm::CallBase>(call);
+  llvm::SmallVector<llvm::Constant*> constants;
+  for (unsigned i = 0; i < arguments.size(); ++i) {
+    llvm::Type* type = site.getArgOperand(i)->getType();
+    const bool is_scalar = type->isIntegerTy() || type->isFloatingPointTy();
+    if (!arguments[i].is_known() || !is_scalar || type->getScalarSizeInBits() > 64)
+      return std::nullopt;
+    llvm::Constant* bits = llvm::ConstantInt::get(
+        type->getContext(), llvm::APInt(type->getScalarSizeInBits(), arguments[i].bits()));
+    constants.push_back(llvm::ConstantExpr::getBitCast(bits, type));
+  }
+  const llvm::Constant* result = llvm::ConstantFoldCall(&site, site.getCalledFunction(), constants);
+  const Value value = result != nullptr ? image.constant(*result) : Value::unknown(0);
+  return value.is_known() ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace vramfit

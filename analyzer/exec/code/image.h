@@ -1,0 +1,112 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "analyzer/exec/call.h"
+#include "analyzer/exec/code/code.h"
+#include "analyzer/exec/memory/object.h"
+
+namespace llvm {
+class Constant;
+class DataLayout;
+class GlobalValue;
+class Type;
+}  // namespace llvm
+
+namespace vramfit {
+
+/// What a call of a function could do, through all that it calls.
+struct Reach {
+  bool allocates = false;
+  bool leaves_program = false;  ///< It calls a function that has a model or no body.
+  bool throws = false;
+  bool exits_normally = false;
+  std::vector<ObjectId> variables;
+};
+
+struct Function {
+  llvm::Function* source = nullptr;
+  std::string symbol;
+  std::string signature;
+  std::optional<Model> model;
+  bool has_body = false;
+  bool is_standard = false;
+  bool returns_pointer = false;
+  std::unique_ptr<Code> code;
+  std::optional<Reach> reach;
+};
+
+/// The signature up to its list of parameters, and from it.
+std::string_view short_name(const Function& function);
+std::string_view parameters_of(const Function& function);
+
+/// The program's functions and global variables, made ready on demand. It outlasts the passes.
+class Image {
+ public:
+  Image(const Program& program, ModelLookup find_model)
+      : program_(program), find_model_(find_model) {}
+
+  [[nodiscard]] const Program& program() const { return program_; }
+  /// Unknown for a constant that is more than one scalar and is not all zero.
+  Value constant(const llvm::Constant& constant);
+  std::optional<Value> global(std::string_view symbol);
+  /// A variable that the program does not have, for a model's state.
+  ObjectId hidden_variable(std::string_view name, bool for_each_thread);
+  [[nodiscard]] const std::vector<ObjectId>& thread_variables() const { return thread_variables_; }
+  /// False for what each thread has its own copy of, and for the state of models.
+  [[nodiscard]] bool is_shared_by_threads(ObjectId id) const {
+    return region_of(id) != Region::Global || globals_[id].shared_by_threads;
+  }
+  /// The variables that code outside the program could name.
+  const std::vector<ObjectId>& exported_variables();
+  /// The global constructors, in the order in which they run.
+  std::vector<Value> constructors();
+  Object initial_contents(ObjectId global, Values& values);
+
+  /// Null unless `pointer` is a function's address.
+  Function* function(Value pointer) {
+    const bool is_global =
+        pointer.is(Value::Kind::Pointer) && region_of(pointer.object()) == Region::Global;
+    return is_global ? globals_[pointer.object()].function.get() : nullptr;
+  }
+  const Code& code(Function& function);
+  const Reach& reach(Function& function);
+  /// Whether a handler for the `std::type_info` at `handler` takes an exception of `type`.
+  bool catches(ObjectId handler, ObjectId type);
+  /// The address of a `std::type_info`, declared here if the program does not mention it.
+  Value type_info(std::string_view symbol);
+
+ private:
+  struct Global {
+    const llvm::GlobalValue* source = nullptr;
+    std::unique_ptr<Function> function;
+    bool shared_by_threads = false;
+  };
+
+  ObjectId id_of(const llvm::GlobalValue& global);
+  void write_constant(Object& object, std::uint64_t offset, const llvm::Constant& constant,
+                      const llvm::DataLayout& layout, Values& values);
+
+  const Program& program_;
+  ModelLookup find_model_;
+  std::deque<Global> globals_;
+  llvm::DenseMap<const llvm::GlobalValue*, ObjectId> ids_;
+  std::map<std::string, ObjectId, std::less<>> hidden_;
+  std::vector<ObjectId> thread_variables_;
+  std::optional<std::vector<ObjectId>> exported_;
+};
+
+/// Of a call that does not return: whether it cannot be an exit with status 0.
+bool has_failing_status(const llvm::CallBase& call);
+/// Normalises `function` in place, and translates it.
+Code lower(llvm::Function& function, Image& image);
+/// Empty unless the intrinsic call is pure and LLVM can evaluate it on these concrete arguments.
+std::optional<Value> fold_intrinsic(const llvm::Instruction& call, std::span<const Value> arguments,
+                                    Image& image);
+
+}  // namespace vramfit

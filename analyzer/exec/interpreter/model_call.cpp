@@ -1,0 +1,218 @@
+// What a model can ask about the call, its values and host memory.
+#include "analyzer/exec/interpreter/model_call.h"
+
+#include <llvm/ADT/Hashing.h>
+
+#include <algorithm>
+
+#include "analyzer/exec/entry/inputs.h"
+
+namespace vramfit {
+namespace {
+
+constexpr Integer largest_own_buffer = 1 << 16;
+
+bool is_chosen_by_user(const Cause& cause) {
+  return cause.kind == Cause::Kind::Argument || cause.kind == Cause::Kind::File ||
+         cause.kind == Cause::Kind::Library ||
+         (cause.kind == Cause::Kind::Environment && cause.what.starts_with('$'));
+}
+
+bool is_name(std::string_view origin) { return origin.find(' ') == std::string_view::npos; }
+
+/// A run that parses a null pointer crashes.
+Value unless_null(Value pointer) {
+  return pointer.is(Value::Kind::Choice) && pointer.choice().if_false.is_null()
+             ? pointer.choice().if_true
+             : pointer;
+}
+
+}  // namespace
+
+std::string_view ModelCall::symbol() const { return function_.symbol; }
+std::string_view ModelCall::signature() const { return function_.signature; }
+unsigned ModelCall::arity() const { return arguments_.values.size(); }
+unsigned ModelCall::result_bytes() const { return arguments_.result_bytes; }
+const Target& ModelCall::target() const { return machine_.request.target; }
+void ModelCall::give(Value result) { result_ = result; }
+
+Value ModelCall::arg(unsigned index) {
+  return index < arity() ? Values::resolve(arguments_.values[index], state_->facts)
+                         : Value::uninitialized();
+}
+
+unsigned ModelCall::arg_bytes(unsigned index) const {
+  return index < arguments_.types.size() ? arguments_.types[index].bytes : 8;
+}
+
+unsigned ModelCall::arg_real_bytes(unsigned index) const {
+  return index < arguments_.types.size() && arguments_.types[index].is_real && arg_bytes(index) <= 8
+             ? arg_bytes(index)
+             : 0;
+}
+
+std::span<const FieldLayout> ModelCall::layout(std::string_view record) const {
+  return machine_.image.program().layout(record);
+}
+
+Expr ModelCall::to_expr(Value value, unsigned bytes, bool is_signed) {
+  return machine_.values.to_expr(value, bytes * 8, is_signed, state_->facts);
+}
+
+Value ModelCall::to_value(const Expr& expr, unsigned bytes) {
+  return machine_.values.integer(expr, std::clamp(bytes, 1U, 8U) * 8);
+}
+
+Value ModelCall::advance(Value pointer, const Expr& bytes) {
+  return machine_.arithmetic(*state_).advance(pointer, bytes);
+}
+
+Value ModelCall::choose(const Expr& condition, Value if_true, Value if_false) {
+  return machine_.values.choose(state_->facts.simplify(condition), if_true, if_false, 8);
+}
+
+Value ModelCall::compute(RealOp op, std::span<const Value> operands, unsigned bytes) {
+  Arithmetic arithmetic = machine_.arithmetic(*state_);
+  if (op == RealOp::FromInteger) return arithmetic.to_real(64, true, bytes * 8, operands.front());
+  if (op == RealOp::ToInteger) return arithmetic.from_real(bytes * 8, 64, operands.front());
+  if (op == RealOp::ToFloat) return arithmetic.real_resize(64, 32, operands.front());
+  return arithmetic.real_operation(op, bytes * 8, operands.front(), operands.back());
+}
+
+CauseId ModelCall::cause(Cause::Kind kind, std::string_view what) {
+  return machine_.ledger.cause(kind, what);
+}
+CauseId ModelCall::cause_of(Value value) { return machine_.values.cause_of(value); }
+
+Expr ModelCall::unknown(CauseId cause, Range range) {
+  const Cause& source = machine_.ledger.footprint.causes[cause];
+  // This is how `getenv` asks whether the variable is set.
+  if (range == Range{0, 1} && source.what.starts_with('$') && function_.returns_pointer) {
+    if (const auto is_set = is_variable_set(machine_, source.what)) return *is_set ? 1 : 0;
+  }
+  return machine_.ledger.symbol(cause, range);
+}
+
+Expr ModelCall::input(CauseId source, Range range, const CallShape& shape) {
+  Ledger& ledger = machine_.ledger;
+  const Cause from = ledger.footprint.causes[source];
+  if (!is_chosen_by_user(from)) return unknown(source, range);
+  const std::uint64_t place = llvm::hash_combine(ledger.context(), shape.receiver.value_or(~0U));
+  if (machine_.summaries > 0) {
+    Expr number = unknown(source, range);
+    if (from.kind == Cause::Kind::Argument && !number.constant())
+      machine_.parsed_numbers[number.symbol().id] = {place, site(shape)};
+    return number;
+  }
+  // The same text, parsed again in the same way, is the same number. A stream moves on.
+  const Value text = unless_null(arg(0));
+  const bool is_start = !shape.receiver && text.is(Value::Kind::Pointer) && text.offset() == 0;
+  const bool is_argument = is_start && machine_.argument_texts.contains(text.object());
+  // A copy in one of the program's own buffers may be any part of a variable.
+  const bool is_whole_text =
+      is_argument || (is_start && from.what.starts_with('$') &&
+                      object_bytes(text).value_or(0).range().low > largest_own_buffer);
+  const std::uint64_t key = is_argument ? llvm::hash_combine(from.what, &function_)
+                                        : llvm::hash_combine(from.what, place);
+  std::vector<Expr>& earlier =
+      machine_.inputs[is_whole_text ? std::uint64_t{llvm::hash_combine(text.object(), &function_)}
+                                    : key];
+  if (is_whole_text && !earlier.empty()) {
+    note_reading(machine_, state_->facts, llvm::hash_combine(key, std::size_t{0}));
+    return earlier.front();
+  }
+  if (earlier.size() >= max_inputs_at_one_place) return unknown(source, range);
+  const SiteId where = site(shape);
+  KnownInput input{.key = llvm::hash_combine(key, earlier.size()),
+                   .name = ledger.footprint.sites[where].name,
+                   .origin = is_command_line(from) ? "an argument" : from.what,
+                   .range = range};
+  if (input.name.empty()) input.name = is_name(input.origin) ? input.origin : "value";
+  if (is_command_line(from)) source = cause(Cause::Kind::Argument, input.origin);
+  return earlier.emplace_back(
+      read_input(machine_, state_->facts, std::move(input), where, source, range));
+}
+
+Value ModelCall::load(Value pointer, unsigned bytes) {
+  ++machine_.ledger.steps;
+  return Values::resolve(access().load(pointer, bytes, bytes >= 8), state_->facts);
+}
+
+void ModelCall::store(Value pointer, Value value, unsigned bytes) {
+  ++machine_.ledger.steps;
+  if (notes_uses_ && llvm::is_contained(arguments_.values, pointer))
+    effects_.results.push_back(pointer);
+  access().store(pointer, value, bytes);
+}
+
+void ModelCall::note_moved(Value pointer) {
+  // A copy by rows names one buffer many times, and the state of models is no buffer.
+  const auto is_same = [&](Value other) {
+    return other == pointer ||
+           (other.has_object() && pointer.has_object() && other.object() == pointer.object());
+  };
+  if (notes_uses_ && llvm::none_of(effects_.moved, is_same) &&
+      (!pointer.has_object() || machine_.image.is_shared_by_threads(pointer.object())))
+    effects_.moved.push_back(pointer);
+}
+
+void ModelCall::copy(Value to, Value from, const Expr& bytes) {
+  note_moved(to);
+  note_moved(from);
+  if (notes_uses_) machine_.uses.note_copy_from(*state_, from, bytes);
+  machine_.copy_shared(*state_, to, from, bytes);
+}
+void ModelCall::fill(Value to, Value byte, const Expr& bytes) {
+  note_moved(to);
+  access().fill(to, byte, bytes);
+}
+
+void ModelCall::clobber(Value pointer, CauseId cause) { access().clobber(pointer, cause); }
+
+void ModelCall::clobber_arguments(CauseId cause) {
+  effects_.clobbers = true;
+  machine_.clobber_arguments(*state_, arguments_, cause);
+  give(Value::unknown(cause));
+}
+
+void ModelCall::clobber_gpu_memory(std::span<const Value> roots, CauseId cause) {
+  if (notes_uses_) {
+    effects_.works = true;
+    if (roots.empty()) machine_.uses.note_replay();
+    std::vector<Value> all(roots.begin(), roots.end());
+    all.insert(all.end(), arguments_.values.begin(), arguments_.values.end());
+    machine_.uses.note_work(*state_, std::move(all), effects_);
+  }
+  state_->memory.forget_gpu_writable(cause);
+}
+
+Value ModelCall::allocate_host(const Expr& bytes) {
+  return Value::pointer(machine_.create_on_heap(*state_, bytes));
+}
+
+std::optional<Expr> ModelCall::object_bytes(Value pointer) {
+  pointer = Values::resolve(pointer, state_->facts);
+  const Object* object = pointer.has_object() ? state_->memory.find(pointer.object()) : nullptr;
+  return object != nullptr && object->size.constant() != object_limit ? std::optional(object->size)
+                                                                      : std::nullopt;
+}
+
+Value ModelCall::variable(std::string_view name) {
+  return Value::pointer(machine_.image.hidden_variable(name, false));
+}
+Value ModelCall::thread_variable(std::string_view name) {
+  return Value::pointer(machine_.image.hidden_variable(name, true));
+}
+std::optional<Value> ModelCall::global(std::string_view symbol) {
+  return machine_.image.global(symbol);
+}
+SiteId ModelCall::site(const CallShape& shape) { return machine_.ledger.site(shape); }
+std::uint32_t ModelCall::fresh_id() { return ++machine_.last_fresh_id; }
+
+void ModelCall::assume(std::string_view assumption) {
+  std::vector<std::string>& assumptions = machine_.ledger.footprint.assumptions;
+  if (std::ranges::find(assumptions, assumption) == assumptions.end())
+    assumptions.emplace_back(assumption);
+}
+
+}  // namespace vramfit

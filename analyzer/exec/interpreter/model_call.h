@@ -1,0 +1,106 @@
+#pragma once
+
+#include "analyzer/exec/interpreter/machine.h"
+
+namespace vramfit {
+
+/// The `Call` that a model is given.
+class ModelCall final : public Call {
+ public:
+  ModelCall(Machine& machine, const Function& function, const Arguments& arguments,
+            std::unique_ptr<State> state)
+      : machine_(machine), function_(function), arguments_(arguments), state_(std::move(state)) {}
+
+  Outcome run();
+
+  [[nodiscard]] std::string_view symbol() const override;
+  [[nodiscard]] std::string_view signature() const override;
+  [[nodiscard]] unsigned arity() const override;
+  [[nodiscard]] Value arg(unsigned index) override;
+  [[nodiscard]] unsigned arg_bytes(unsigned index) const override;
+  [[nodiscard]] unsigned arg_real_bytes(unsigned index) const override;
+  [[nodiscard]] unsigned result_bytes() const override;
+  void give(Value result) override;
+  [[nodiscard]] const Target& target() const override;
+  [[nodiscard]] std::span<const FieldLayout> layout(std::string_view record) const override;
+  [[nodiscard]] Expr to_expr(Value value, unsigned bytes, bool is_signed) override;
+  [[nodiscard]] Value to_value(const Expr& expr, unsigned bytes) override;
+  [[nodiscard]] Value advance(Value pointer, const Expr& bytes) override;
+  [[nodiscard]] Value choose(const Expr& condition, Value if_true, Value if_false) override;
+  [[nodiscard]] Value compute(RealOp op, std::span<const Value> operands, unsigned bytes) override;
+  [[nodiscard]] CauseId cause(Cause::Kind kind, std::string_view what) override;
+  [[nodiscard]] CauseId cause_of(Value value) override;
+  [[nodiscard]] Expr unknown(CauseId cause, Range range) override;
+  [[nodiscard]] Expr input(CauseId source, Range range, const CallShape& shape) override;
+  [[nodiscard]] Value load(Value pointer, unsigned bytes) override;
+  void store(Value pointer, Value value, unsigned bytes) override;
+  void copy(Value to, Value from, const Expr& bytes) override;
+  void fill(Value to, Value byte, const Expr& bytes) override;
+  void check_extent(Value pointer, const Expr& bytes) override;
+  void clobber(Value pointer, CauseId cause) override;
+  void clobber_arguments(CauseId cause) override;
+  void clobber_gpu_memory(std::span<const Value> roots, CauseId cause) override;
+  [[nodiscard]] Value allocate_host(const Expr& bytes) override;
+  [[nodiscard]] Value allocate_for_program(const Expr& bytes, const CallShape& shape) override;
+  [[nodiscard]] std::optional<Expr> object_bytes(Value pointer) override;
+  [[nodiscard]] Value variable(std::string_view name) override;
+  [[nodiscard]] Value thread_variable(std::string_view name) override;
+  [[nodiscard]] std::optional<Value> global(std::string_view symbol) override;
+  [[nodiscard]] Value allocate(Allocation request, const CallShape& shape) override;
+  void allocate_in_place(Value pointer, Allocation request, const CallShape& shape) override;
+  void leave_to_driver(Value block) override { machine_.custody.kept.insert(block.object()); }
+  void release(Value pointer, Family family) override;
+  [[nodiscard]] const Allocation* allocation_of(Value pointer) override;
+  void record(Event event) override;
+  void note_stream() override { machine_.uses.note_stream(); }
+  void note_wait() override { machine_.uses.note_wait(); }
+  void note_kernel(const Kernel* kernel) override { effects_.kernel = kernel; }
+  [[nodiscard]] SiteId site(const CallShape& shape) override;
+  [[nodiscard]] Range gpu_bytes_in_use(unsigned gpu) override;
+  [[nodiscard]] Footprint& tables() override { return machine_.ledger.footprint; }
+  [[nodiscard]] DeviceCode& device_code() override { return *machine_.device_code; }
+  [[nodiscard]] Surroundings& surroundings() override { return *machine_.surroundings; }
+  [[nodiscard]] Expr bounded(const Expr& expr) const override {
+    return state_->facts.bounded(expr);
+  }
+  void assume(std::string_view assumption) override;
+  void branch(const Expr& condition, const std::function<void()>& if_true,
+              const std::function<void()>& if_false) override;
+  std::optional<Value> invoke(Value function, std::span<const Value> arguments) override;
+  Value run_thread(std::uint32_t id, Value function, std::span<const Value> arguments) override;
+  void join(std::uint32_t id) override;
+  [[nodiscard]] std::uint32_t fresh_id() override;
+  [[nodiscard]] bool may_allocate(Value function) override;
+  void at_exit(Value function, Value argument) override;
+  void exit(const Expr& status) override;
+  void raise(Value exception, Value type) override;
+  void give_up(CauseId cause) override;
+
+ private:
+  [[nodiscard]] Access access() { return machine_.access(*state_); }
+  void note_moved(Value pointer);
+  /// The run leaves the call in this way, and what the model does afterwards is lost.
+  void end_with(End end, Path path);
+  /// Takes the state out, and leaves a scratch copy for the model to go on with.
+  std::unique_ptr<State> take_state();
+  /// Moves the run, if it still goes on, into `outcome` as a return.
+  void return_into(Outcome& outcome);
+  /// Goes on with the run that returns, if any, and keeps the others for later.
+  void resume(Outcome outcome);
+  void release_block(Value pointer, Family family, bool is_only_choice = true);
+  void release_host_block(ObjectId object);
+  void release_registration(Value pointer);
+  [[nodiscard]] std::optional<Value> registration_of(Value pointer);
+
+  Machine& machine_;
+  const Function& function_;
+  const Arguments& arguments_;
+  std::unique_ptr<State> state_;
+  bool has_ended_ = false;
+  std::optional<Value> result_;
+  Outcome ends_;
+  bool notes_uses_ = machine_.uses.is_on() && !function_.model->host_only;
+  CallEffects effects_;
+};
+
+}  // namespace vramfit

@@ -1,0 +1,155 @@
+// How a model forks, calls, starts threads, throws and exits.
+#include "analyzer/exec/interpreter/model_call.h"
+
+namespace vramfit {
+
+Outcome ModelCall::run() {
+  const std::uint64_t earlier_takes = state_->trace->takes;
+  if (function_.model->allocates)
+    machine_.overflows.note_sizes(arguments_.values, arguments_.types);
+  function_.model->run(*this);
+  if (notes_uses_ && !has_ended_) machine_.uses.note_call(*state_, arguments_.values, effects_);
+  if (function_.model->allocates && !has_ended_ && state_->trace->takes != earlier_takes)
+    machine_.custody.find_lost(*state_, std::array{result_.value_or(Value())});
+  return_into(ends_);
+  return std::move(ends_);
+}
+
+std::unique_ptr<State> ModelCall::take_state() {
+  has_ended_ = true;
+  return std::make_unique<State>(*state_);
+}
+
+void ModelCall::end_with(End end, Path path) {
+  Outcome outcome;
+  outcome[end] = std::move(path);
+  machine_.combine(ends_, std::move(outcome), result_bytes());
+}
+
+void ModelCall::return_into(Outcome& outcome) {
+  if (has_ended_) return;
+  if (!result_ && result_bytes() > 0)
+    result_ =
+        Value::unknown(cause(Cause::Kind::Library, "the result of `" + function_.symbol + "`"));
+  Path path{std::move(state_), {result_.value_or(Value())}};
+  if (outcome[End::Return]) {
+    std::array both{std::move(outcome[End::Return]), std::move(path)};
+    path = machine_.merge(End::Return, both, result_bytes());
+  }
+  outcome[End::Return] = std::move(path);
+}
+
+void ModelCall::resume(Outcome outcome) {
+  has_ended_ = !outcome[End::Return];
+  if (!has_ended_) state_ = std::move(outcome[End::Return].state);
+  machine_.combine(ends_, std::move(outcome), result_bytes());
+}
+
+void ModelCall::branch(const Expr& condition, const std::function<void()>& if_true,
+                       const std::function<void()>& if_false) {
+  if (has_ended_) return;
+  if (condition.constant()) {
+    (condition.number() != 0 ? if_true : if_false)();
+    return;
+  }
+  const State before = *state_;
+  const std::optional<Value> result_before = result_;
+  const Expr simple = before.facts.simplify(condition);
+  bool has_result = false;
+  std::vector<Path> arms;
+  for (const bool holds : {true, false}) {
+    state_ = std::make_unique<State>(before);
+    has_ended_ = !state_->facts.assume(holds ? simple : negate(simple));
+    result_ = result_before;
+    if (!has_ended_) (holds ? if_true : if_false)();
+    if (has_ended_) continue;
+    has_result = has_result || result_.has_value();
+    arms.push_back({std::move(state_), {result_ ? *result_ : Value::unknown(0)}});
+  }
+  has_ended_ = arms.empty();
+  Path merged = has_ended_ ? Path{std::make_unique<State>(before), {Value()}}
+                           : machine_.merge(End::Return, arms, std::max(result_bytes(), 1U));
+  state_ = std::move(merged.state);
+  result_ = has_result ? std::optional(merged.values[0]) : std::nullopt;
+}
+
+std::optional<Value> ModelCall::invoke(Value function, std::span<const Value> arguments) {
+  if (has_ended_) return std::nullopt;
+  Outcome outcome = machine_.call(function, {arguments, {}}, take_state());
+  const auto result =
+      outcome[End::Return] ? std::optional(outcome[End::Return].values[0]) : std::nullopt;
+  resume(std::move(outcome));
+  return result;
+}
+
+Value ModelCall::run_thread(std::uint32_t id, Value function, std::span<const Value> arguments) {
+  if (has_ended_) return {};
+  const State before = *state_;
+  for (const ObjectId variable : machine_.image.thread_variables())
+    state_->memory.reset(variable, Memory(machine_));
+  machine_.races.start(id, machine_.stack_top);
+  machine_.watching = true;
+  const std::uint32_t outer = machine_.uses.enter_thread();
+  Outcome outcome = machine_.call(function, {arguments, {}}, take_state());
+  machine_.uses.leave_thread(outer);
+  machine_.races.finish();
+  // The other threads go on beside one that was not followed to its end.
+  Path stopped = std::move(outcome[End::Exit]);
+  if (!stopped && !outcome[End::Return] && outcome[End::Fail])
+    stopped = std::move(outcome[End::Fail]);
+  if (stopped) {
+    const CauseId why = cause(Cause::Kind::Thread, "a thread that was not followed to its end");
+    stopped = {std::make_unique<State>(before), {Value::unknown(why)}};
+    machine_.run_unknown_code(*stopped.state, {arguments, {}}, why);
+    outcome[End::Return] = std::move(stopped);
+  }
+  if (Path unwound = std::move(outcome[End::Unwind]))
+    end_with(End::Fail, machine_.fail(std::move(unwound.state)));
+  const Value result = outcome[End::Return] ? outcome[End::Return].values[0] : Value();
+  resume(std::move(outcome));
+  if (has_ended_) return result;
+  state_->trace =
+      machine_.traces.append(before.trace, Thread{id, {}}, {before.trace, state_->trace});
+  for (const ObjectId variable : machine_.image.thread_variables())
+    state_->memory.reset(variable, before.memory);
+  return result;
+}
+
+void ModelCall::join(std::uint32_t id) {
+  machine_.races.join(id);
+  machine_.watching = false;
+  for (const auto& [object, span] : machine_.races.take_contested()) {
+    state_->memory.forget(object, span,
+                          cause(Cause::Kind::Thread, "the order in which threads run"));
+  }
+  machine_.watching = machine_.races.active();
+  record(Join{id});
+}
+
+bool ModelCall::may_allocate(Value function) {
+  Function* found = machine_.image.function(Values::resolve(function, state_->facts));
+  return found == nullptr || machine_.image.reach(*found).allocates;
+}
+
+void ModelCall::at_exit(Value function, Value argument) {
+  machine_.at_exit(*state_, function, argument);
+}
+
+void ModelCall::exit(const Expr& status) {
+  branch(
+      equal(mod(status, 256), 0), [&] { end_with(End::Exit, {take_state(), {}}); },
+      [&] { end_with(End::Fail, machine_.fail(take_state())); });
+}
+
+void ModelCall::raise(Value exception, Value type) {
+  if (has_ended_) return;
+  if (exception.has_object() && type.has_object())
+    machine_.exception_types[exception.object()] = type;
+  end_with(End::Unwind, {take_state(), {exception}});
+}
+
+void ModelCall::give_up(CauseId cause) {
+  if (!has_ended_) end_with(End::Exit, machine_.give_up(take_state(), cause));
+}
+
+}  // namespace vramfit

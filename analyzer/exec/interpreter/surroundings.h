@@ -1,0 +1,68 @@
+#pragma once
+
+#include <any>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <typeindex>
+
+#include "analyzer/exec/memory/value.h"
+
+namespace vramfit {
+
+class Machine;
+struct Instruction;
+struct State;
+
+/// Variables of models that code can change without a pointer to them. Any function without a model
+/// makes the first unknown. Code that is not the C library's own makes both unknown.
+inline constexpr std::string_view descriptors_variable = "file descriptors";
+inline constexpr std::string_view generators_variable = "random number generators";
+
+/// What the models of files, random numbers and containers need of one pass.
+class Surroundings {
+ public:
+  explicit Surroundings(Machine& machine) : machine_(machine) {}
+
+  /// The files under it may be read. Empty for none.
+  [[nodiscard]] const std::string& input_folder() const;
+  [[nodiscard]] bool threads_overlap() const;
+  /// Tells apart the threads that overlap. Zero for the first.
+  [[nodiscard]] std::uint32_t thread() const;
+  /// Whether the sizes of host blocks are part of the result.
+  [[nodiscard]] bool counts_host() const;
+  /// Whether any code but a library's own names `function`.
+  [[nodiscard]] bool is_called_by_program(Value function) const;
+
+  /// The program takes its input from a file whose contents are known.
+  void note_input_file();
+  /// How many of the `bytes` that the running call reads are worth copying. The caller makes the
+  /// rest unknown with the cause `left_out`, and gets more in the next pass if a size needs them.
+  std::uint64_t bytes_to_copy(std::uint64_t bytes, CauseId left_out);
+  /// A cause like `source`, for memory in which each integer becomes an input when it is loaded.
+  CauseId unnamed_inputs(CauseId source);
+
+  /// A table that all paths share, so nothing in it may depend on the path.
+  template <class T>
+  T& memo() {
+    std::any& slot = memos_[typeid(T)];
+    if (!slot.has_value()) slot = std::make_shared<T>();
+    return *std::any_cast<const std::shared_ptr<T>&>(slot);
+  }
+
+  // For the executor.
+  /// What `load` gives, having found the unknown `value` at `address`.
+  Value name_loaded(State& state, const Instruction& load, Value address, Value value);
+  void forget(State& state, std::string_view variable, CauseId cause);
+
+ private:
+  Machine& machine_;
+  std::map<std::type_index, std::any> memos_;
+  std::map<CauseId, CauseId> unnamed_of_source_;
+  std::map<CauseId, CauseId> source_of_unnamed_;
+  std::uint64_t copied_bytes_ = 0;
+};
+
+}  // namespace vramfit

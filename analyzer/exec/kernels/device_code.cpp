@@ -1,0 +1,165 @@
+#include "analyzer/exec/kernels/device_code.h"
+
+#include <algorithm>
+
+#include "analyzer/exec/kernels/kernel_thread.h"
+
+namespace vramfit {
+namespace {
+
+// A kernel that uses the heap decides the verdict. Any other is only searched for overruns.
+constexpr std::uint64_t steps_for_heap_kernel = 1'000'000;
+constexpr std::uint64_t steps_for_all_heap_kernels = 10'000'000;
+constexpr std::uint64_t steps_for_other_kernel = 40'000;
+constexpr std::uint64_t steps_for_all_other_kernels = 600'000;
+constexpr unsigned looks_at_other_kernel = 4;
+/// What sizing a run costs, however short it is.
+constexpr std::uint64_t steps_after_a_run = 5'000;
+constexpr Integer most_block_threads = 1024;
+constexpr std::size_t most_slots = 256;
+
+void record_overruns(Call& call, const ThreadRun& run, const KernelInputs& inputs) {
+  for (const auto& [index, end] : run.overruns) {
+    const KernelInputs::Buffer& buffer = inputs.buffers[index];
+    const SiteId site = call.site({});
+    Footprint& tables = call.tables();
+    const auto block =
+        static_cast<AllocationId>(call.allocation_of(buffer.start) - tables.allocations.data());
+    const bool is_known = std::ranges::any_of(
+        tables.overruns, [&](const Overrun& earlier) { return earlier.allocation == block; });
+    if (!is_known) tables.overruns.push_back({block, site, end, buffer.bytes.value_or(0), true});
+  }
+}
+
+device_heap::Demand for_host(device_heap::Demand demand, const KernelInputs& inputs) {
+  for (Expr* amount :
+       {&demand.peak.low, &demand.peak.high, &demand.likely_peak, &demand.kept.low,
+        &demand.kept.high, &demand.threads, &demand.each, &demand.leeway, &demand.most_leeway,
+        &demand.spoiled, &demand.one_each, &demand.kept_spots, &demand.only_cost,
+        &demand.launch.grid_blocks, &demand.launch.block_threads}) {
+    *amount = inputs.for_host(*amount);
+  }
+  for (HeapBlocks& blocks : demand.launch.blocks) {
+    for (Expr* amount : {&blocks.bytes, &blocks.taken, &blocks.kept})
+      *amount = inputs.for_host(*amount);
+  }
+  return demand;
+}
+
+device_heap::Demand unknown_demand() { return {{0, endless}, 0, {0, endless}, 0, 0, true}; }
+
+}  // namespace
+
+struct DeviceCode::Result {
+  ThreadRun run;
+  std::optional<device_heap::Demand> demand;
+};
+
+DeviceCode::DeviceCode(Image& host) : host_(host) {}
+DeviceCode::~DeviceCode() = default;
+
+const Kernel* DeviceCode::kernel_at(Value stub) const {
+  const Function* function = host_.function(stub);
+  return function != nullptr ? host_.program().kernel(*function->source) : nullptr;
+}
+
+void DeviceCode::for_each_stub(Call& call, Value stub, const std::function<void(Value)>& action) {
+  if (!stub.is(Value::Kind::Choice)) return action(stub);
+  const Choice& choice = stub.choice();
+  call.branch(
+      choice.condition, [&] { for_each_stub(call, choice.if_true, action); },
+      [&] { for_each_stub(call, choice.if_false, action); });
+}
+
+std::vector<const Kernel*> DeviceCode::kernels() const { return host_.program().kernels(); }
+
+bool DeviceCode::is_worth_running(const KernelLaunch& launch) {
+  if (launch.kernel == nullptr || launch.kernel->body == nullptr) return false;
+  if (launch.kernel->uses_heap) return true;
+  return launch.grid.threads().constant() > 0 &&
+         launch.grid.block_threads().range().high <= most_block_threads &&
+         other_steps_ < steps_for_all_other_kernels &&
+         looks_[launch.kernel]++ < looks_at_other_kernel;
+}
+
+const DeviceCode::Result* DeviceCode::run(Call& call, const KernelLaunch& launch,
+                                          const KernelInputs& inputs) {
+  const Kernel& kernel = *launch.kernel;
+  std::unique_ptr<Result>& result = results_[{&kernel, inputs.key()}];
+  const auto has_size = [](const KernelInputs::Buffer& buffer) { return buffer.bytes.has_value(); };
+  if (result || (kernel.uses_heap ? heap_steps_ >= steps_for_all_heap_kernels
+                                  : std::ranges::none_of(inputs.buffers, has_size))) {
+    return result.get();
+  }
+  if (!device_) device_ = std::make_unique<Image>(host_.program(), launch.find_model);
+  result = std::make_unique<Result>();
+  result->run =
+      run_kernel_thread(*device_, kernel, inputs, call.target(),
+                        kernel.uses_heap ? steps_for_heap_kernel : steps_for_other_kernel);
+  (kernel.uses_heap ? heap_steps_ : other_steps_) += result->run.steps + steps_after_a_run;
+  if (kernel.uses_heap) {
+    result->demand =
+        device_heap::demand_of(result->run.footprint, inputs.grid,
+                               launch.resident_blocks.range().high, call.target().device.heap);
+  }
+  result->run.footprint = {};
+  return result.get();
+}
+
+std::optional<device_heap::Demand> DeviceCode::launch(Call& call, const KernelLaunch& launch,
+                                                      CauseId result) {
+  const bool uses_heap = launch.kernel != nullptr && launch.kernel->uses_heap;
+  std::optional<KernelInputs> inputs;
+  if (is_worth_running(launch)) inputs.emplace(call, *launch.kernel, launch.grid, launch.arguments);
+  // A kernel that does not use the heap is taken to leave the pointers into it where they are.
+  std::vector<std::pair<Value, Value>> staying;
+  for (const Value slot : heap_pointer_slots_) {
+    const Value held = call.load(slot, 8);
+    if (!uses_heap && heap_pointer(held)) staying.emplace_back(slot, held);
+  }
+  call.note_kernel(launch.kernel);
+  call.clobber_gpu_memory(std::array{launch.arguments}, result);
+  for (const auto& [slot, held] : staying) call.store(slot, held, 8);
+
+  const Result* found = inputs ? run(call, launch, *inputs) : nullptr;
+  if (found == nullptr) return uses_heap ? std::optional(unknown_demand()) : std::nullopt;
+  record_overruns(call, found->run, *inputs);
+  leave_heap_pointers(call, *found, *inputs);
+  return found->demand ? std::optional(for_host(*found->demand, *inputs)) : std::nullopt;
+}
+
+void DeviceCode::leave_heap_pointers(Call& call, const Result& result, const KernelInputs& inputs) {
+  for (const ThreadRun::Slot& slot : result.run.heap_pointers) {
+    const std::optional<Value> start =
+        slot.buffer ? inputs.buffers[*slot.buffer].start : call.global(slot.variable);
+    if (!start) continue;
+    const Value address = call.advance(*start, slot.offset);
+    call.store(address, Value::unknown(cause_for(call, {slot.origin, slot.certain})), 8);
+    if (heap_pointer_slots_.size() < most_slots &&
+        !llvm::is_contained(heap_pointer_slots_, address))
+      heap_pointer_slots_.push_back(address);
+  }
+}
+
+CauseId DeviceCode::cause_for(Call& call, const HeapPointer& pointer) {
+  for (const auto& [cause, known] : heap_pointers_) {
+    if (known.origin == pointer.origin && known.certain == pointer.certain) return cause;
+  }
+  Footprint& tables = call.tables();
+  const auto cause = static_cast<CauseId>(tables.causes.size());
+  tables.causes.push_back({Cause::Kind::Gpu, static_cast<SiteId>(tables.sites.size()),
+                           "a pointer into the device heap"});
+  tables.sites.emplace_back().where = pointer.origin;
+  heap_pointers_[cause] = pointer;
+  return cause;
+}
+
+std::optional<DeviceCode::HeapPointer> DeviceCode::heap_pointer(Value value) const {
+  // A comparison with null gives an unknown value a name.
+  const bool is_named = value.is(Value::Kind::Formula) && value.expr().op() == Op::Symbol;
+  if (!is_named && !value.is(Value::Kind::Unknown)) return std::nullopt;
+  const auto found = heap_pointers_.find(is_named ? value.expr().symbol().cause : value.cause());
+  return found != heap_pointers_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+}  // namespace vramfit

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "analyzer/estimate/device_heap.h"
+#include "analyzer/exec/call.h"
+#include "analyzer/program/kernel.h"
+
+namespace vramfit {
+
+class Image;
+class KernelInputs;
+
+/// The variable from which models read a thread's place: for each axis of its `Grid`, four bytes of
+/// its index and four of the extent.
+inline constexpr std::string_view thread_place_variable = "thread place";
+
+struct KernelLaunch {
+  const Kernel* kernel = nullptr;
+  Grid grid;
+  Expr resident_blocks;              ///< At most this many of its blocks are on the card at once.
+  Value arguments;                   ///< Points to the address of each.
+  ModelLookup find_model = nullptr;  ///< For the functions that device code calls.
+};
+
+/// Follows launches into their kernels, for one pass over the host's code.
+class DeviceCode {
+ public:
+  explicit DeviceCode(Image& host);
+  DeviceCode(const DeviceCode&) = delete;
+  DeviceCode& operator=(const DeviceCode&) = delete;
+  ~DeviceCode();
+
+  /// Runs `action` for each function that `stub` may be, in an arm of its own.
+  static void for_each_stub(Call& call, Value stub, const std::function<void(Value)>& action);
+  /// Null unless `stub` launches a kernel that the program defines.
+  [[nodiscard]] const Kernel* kernel_at(Value stub) const;
+  [[nodiscard]] std::vector<const Kernel*> kernels() const;
+  /// Makes unknown what the kernel may write, but for the heap pointers that it leaves, and records
+  /// the buffers that it overruns. Returns what it needs of the heap, if it uses it.
+  std::optional<device_heap::Demand> launch(Call& call, const KernelLaunch& launch, CauseId result);
+
+  /// Where the block was taken, if `value` is a pointer that a kernel got from the heap.
+  struct HeapPointer {
+    Location origin;
+    bool certain = false;
+  };
+  [[nodiscard]] std::optional<HeapPointer> heap_pointer(Value value) const;
+
+ private:
+  struct Result;
+
+  [[nodiscard]] bool is_worth_running(const KernelLaunch& launch);
+  const Result* run(Call& call, const KernelLaunch& launch, const KernelInputs& inputs);
+  void leave_heap_pointers(Call& call, const Result& result, const KernelInputs& inputs);
+  CauseId cause_for(Call& call, const HeapPointer& pointer);
+
+  Image& host_;
+  std::unique_ptr<Image> device_;
+  std::map<std::pair<const Kernel*, std::string>, std::unique_ptr<Result>> results_;
+  std::map<const Kernel*, unsigned> looks_;
+  std::uint64_t heap_steps_ = 0;
+  std::uint64_t other_steps_ = 0;
+  /// A heap pointer is an unknown value with one of these causes.
+  std::map<CauseId, HeapPointer> heap_pointers_;
+  std::vector<Value> heap_pointer_slots_;
+};
+
+}  // namespace vramfit

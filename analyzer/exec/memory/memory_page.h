@@ -1,0 +1,61 @@
+#pragma once
+
+#include <llvm/ADT/SmallVector.h>
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+
+#include "analyzer/exec/memory/values.h"
+
+namespace vramfit {
+
+/// 64 bytes of an object. Concrete bytes are stored as they are, and other values beside them.
+class Page {
+ public:
+  static constexpr unsigned size = 64;
+  static constexpr unsigned word = 8;
+
+  /// A value that is not concrete. Only an unknown one spans words.
+  struct Cell {
+    std::uint8_t offset = 0;
+    std::uint8_t bytes = 0;
+    Value value;
+  };
+
+  /// The bytes lie within one word.
+  [[nodiscard]] Value read(unsigned offset, unsigned bytes, Values& values) const;
+  /// The same, where they are concrete or are one pointer.
+  [[nodiscard]] std::optional<Value> read_whole(unsigned offset, unsigned bytes) const {
+    const std::uint64_t mask = low_bits(~std::uint64_t{0}, bytes) << offset;
+    if ((known_ & mask) == mask) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, &bytes_[offset / word * word], word);
+      return Value::known(low_bits(bits >> offset % word * 8, bytes * 8));
+    }
+    for (const Cell& cell : cells_) {
+      if (cell.offset == offset && cell.bytes == bytes && cell.value.is(Value::Kind::Pointer))
+        return cell.value;
+    }
+    return std::nullopt;
+  }
+  /// The bytes lie within one word, and `value` is no bundle.
+  void write(unsigned offset, unsigned bytes, Value value, Values& values);
+  /// `byte` is known, unknown or uninitialised.
+  void fill(unsigned offset, unsigned bytes, Value byte, Values& values);
+
+  /// Where the value that was stored at `offset` ends, or its word does.
+  [[nodiscard]] unsigned slot_end(unsigned offset) const;
+  [[nodiscard]] const llvm::SmallVector<Cell, 2>& cells() const { return cells_; }
+
+ private:
+  void clear(unsigned offset, unsigned bytes, Values& values);
+
+  std::uint64_t known_ = 0;   ///< A bit for each concrete byte.
+  std::uint64_t starts_ = 0;  ///< A bit for each byte where a store began or ended.
+  std::array<std::uint8_t, size> bytes_{};
+  llvm::SmallVector<Cell, 2> cells_;
+};
+
+}  // namespace vramfit

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "analyzer/exec/memory/memory_page.h"
+#include "analyzer/exec/memory/shared_tree.h"
+
+namespace vramfit {
+
+/// The bytes from `begin` up to `end`.
+struct Span {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  [[nodiscard]] bool empty() const { return begin >= end; }
+  [[nodiscard]] std::uint64_t bytes() const { return end - begin; }
+};
+
+/// No object is followed past this offset.
+inline constexpr std::uint64_t object_limit = std::uint64_t{1} << 62U;
+inline constexpr Span whole_object{0, object_limit};
+
+/// The contents of one block of memory. Only the pages that were written piecemeal take room, so a
+/// huge array that is filled, copied or forgotten as a whole costs nothing.
+class Object {
+ public:
+  /// A span longer than a word holds one byte value, repeated.
+  struct Difference {
+    Span span;
+    Value mine;
+    Value theirs;
+  };
+
+  Object() = default;
+  Object(Expr size, Value byte) : size(std::move(size)), fills_{{0, byte}} {}
+
+  Expr size;
+  /// Of a GPU block: the condition under which it has been taken and not released.
+  Expr present = 0;
+  bool read_only = false;
+  bool gpu_writable = false;
+  /// All unknown, and not written since.
+  bool blank = false;
+
+  [[nodiscard]] Value read(std::uint64_t offset, unsigned bytes, Values& values) const;
+  /// The same, where that is quick: for concrete bytes or a pointer that were stored as such.
+  [[nodiscard]] std::optional<Value> read_whole(std::uint64_t offset, unsigned bytes) const {
+    const Page* page =
+        offset % Page::word + bytes <= Page::word ? pages_.find(offset / Page::size) : nullptr;
+    return page != nullptr ? page->read_whole(offset % Page::size, bytes) : std::nullopt;
+  }
+  void write(std::uint64_t offset, unsigned bytes, Value value, Values& values);
+  /// `byte` is known, unknown or uninitialised.
+  void fill(Span span, Value byte, Values& values);
+  /// `source` is not this object; a copy of it will do.
+  void copy(std::uint64_t offset, const Object& source, Span span, Values& values);
+
+  /// The one byte value, or the one kind of unknown, that all of `span` holds.
+  [[nodiscard]] std::optional<Value> uniform_byte(Span span, Values& values) const;
+  void for_each_pointer(Span span, Values& values, llvm::function_ref<void(Value)> visit) const;
+  [[nodiscard]] std::vector<Difference> differences(const Object& other, Values& values) const;
+  /// Becomes itself where `condition` holds and `other` elsewhere.
+  void merge(const Expr& condition, const Object& other, Values& values);
+
+ private:
+  /// What the bytes hold from `begin` to the next fill, outside the pages that exist.
+  struct Fill {
+    std::uint64_t begin = 0;
+    Value byte;
+  };
+
+  [[nodiscard]] Value background(std::uint64_t offset) const;
+  [[nodiscard]] std::uint64_t background_end(std::uint64_t offset) const;
+  void set_background(Span span, Value byte);
+  [[nodiscard]] std::vector<Difference> background_differences(const Object& other) const;
+  [[nodiscard]] Page page_copy(std::uint64_t index, Values& values) const;
+  Page& edit_page(std::uint64_t index, Values& values);
+
+  SharedTree<Page> pages_;
+  llvm::SmallVector<Fill, 1> fills_;
+  bool may_hold_pointers_ = false;
+};
+
+}  // namespace vramfit

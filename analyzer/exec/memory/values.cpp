@@ -1,0 +1,299 @@
+#include "analyzer/exec/memory/values.h"
+
+#include <algorithm>
+
+namespace vramfit {
+namespace {
+
+using Kind = Value::Kind;
+
+/// A heavier formula is replaced by its range: nobody could read it, and it slows every step.
+constexpr std::uint32_t max_weight = 240;
+constexpr unsigned max_leaves = 12;
+/// Against a concrete step, in time and in memory.
+constexpr std::uint64_t formula_cost = 16;
+
+unsigned leaves_of(Value value) { return value.is(Kind::Choice) ? value.choice().leaves : 1; }
+
+/// The object and the offsets that `value` may point to, if that is one object.
+std::optional<std::pair<ObjectId, Range>> sole_object(Value value) {
+  if (value.has_object()) return std::pair(value.object(), Values::offset_of(value).range());
+  if (!value.is(Kind::Choice)) return std::nullopt;
+  const auto one = sole_object(value.choice().if_true);
+  const auto other = sole_object(value.choice().if_false);
+  if (!one || !other || one->first != other->first) return std::nullopt;
+  return std::pair(one->first, hull(one->second, other->second));
+}
+
+}  // namespace
+
+Value arm_under(Value value, const Expr& condition, bool holds) {
+  if (!value.is(Kind::Choice) || !(value.choice().condition == condition)) return value;
+  return holds ? value.choice().if_true : value.choice().if_false;
+}
+
+bool holds_pointer(Value value) {
+  if (value.is(Kind::Bundle)) {
+    return std::ranges::any_of(value.bundle().parts, holds_pointer, &Part::value);
+  }
+  return value.has_object() || value.is(Kind::Choice);
+}
+
+bool same(Value left, Value right) {
+  if (left.kind() != right.kind() || left.is(Kind::Unknown)) return false;
+  if (left == right) return true;
+  switch (left.kind()) {
+    case Kind::LoosePointer:
+    case Kind::Formula:
+    case Kind::Real:
+      return left.object() == right.object() && left.expr() == right.expr();
+    case Kind::Choice:
+      return left.choice().condition == right.choice().condition &&
+             same(left.choice().if_true, right.choice().if_true) &&
+             same(left.choice().if_false, right.choice().if_false);
+    default:
+      return false;
+  }
+}
+
+Value Values::keep(Kind kind, std::uint32_t tag, const Expr& expr) {
+  ledger_.steps += formula_cost + expr.weight();
+  return {kind, tag, reinterpret_cast<std::uintptr_t>(&exprs_.emplace_back(expr))};
+}
+
+Expr Values::tamed(const Expr& expr, unsigned bits) {
+  const Range coefficients = Range::of_type(66, true);
+  const auto is_small = [&](Integer number) { return coefficients.contains(number); };
+  if (expr.weight() <= max_weight && is_small(expr.number()) &&
+      std::ranges::all_of(expr.coefficients(), is_small)) {
+    return expr;
+  }
+  CauseId cause = ledger_.cause_of(expr);
+  if (cause == 0 || !expr.mentions(Symbol::Kind::Unknown)) {
+    cause = ledger_.cause(Cause::Kind::Approximation, "a formula that grew too large to follow");
+  }
+  const bool fits = Range::of_type(bits + 1, true).contains(expr.range());
+  return ledger_.symbol(cause, fits ? expr.range() : Range::of_type(bits, true));
+}
+
+Value Values::integer(const Expr& expr, unsigned bits) {
+  if (const auto constant = expr.constant()) {
+    return Value::known(low_bits(static_cast<std::uint64_t>(*constant), bits));
+  }
+  const Expr simple = tamed(expr, bits);
+  return simple.constant() ? integer(simple, bits) : keep(Kind::Formula, 0, simple);
+}
+
+Value Values::real(const Expr& expr) {
+  return expr.weight() <= max_weight ? keep(Kind::Real, 0, expr)
+                                     : Value::unknown(ledger_.cause_of(expr));
+}
+
+Value Values::pointer(ObjectId object, const Expr& offset) {
+  if (const auto constant = offset.constant()) {
+    return Value::pointer(object, static_cast<std::int64_t>(*constant));
+  }
+  const Expr simple = tamed(offset, 64);
+  return simple.constant() ? pointer(object, simple) : keep(Kind::LoosePointer, object, simple);
+}
+
+Expr Values::low_bits_of(Value value, unsigned bits) {
+  switch (value.kind()) {
+    case Kind::Known:
+      return bits == 1 ? Integer{value.bits()} : sign_extend(value.bits(), bits);
+    case Kind::Formula:
+      return value.expr();
+    case Kind::Choice:
+      return select(value.choice().condition, low_bits_of(value.choice().if_true, bits),
+                    low_bits_of(value.choice().if_false, bits));
+    case Kind::Bundle: {
+      Expr sum = 0;
+      for (const Part& part : value.bundle().parts) {
+        if (part.offset >= 8) break;
+        const unsigned part_bits = std::min(part.bytes, 8U) * 8;
+        sum = sum + to_expr(part.value, part_bits, false, {}) * (Integer{1} << part.offset * 8);
+      }
+      return sum;
+    }
+    default:
+      return ledger_.symbol(blur({value}).cause(), Range::of_type(bits, bits > 1));
+  }
+}
+
+Expr Values::to_expr(Value value, unsigned bits, bool is_signed, const Facts& facts) {
+  bits = std::clamp(bits, 1U, 64U);
+  if (value.is_known()) {
+    return is_signed ? Integer{sign_extend(value.bits(), bits)} : low_bits(value.bits(), bits);
+  }
+  if (value.is(Kind::Unknown))
+    return ledger_.symbol(value.cause(), Range::of_type(bits, is_signed));
+  return facts.simplify(wrap(low_bits_of(resolve(value, facts), bits), bits, is_signed));
+}
+
+CauseId Values::cause_of(Value value) {
+  switch (value.kind()) {
+    case Kind::Known:
+    case Kind::Pointer:
+      return 0;
+    case Kind::Unknown:
+      return value.cause();
+    case Kind::Uninitialized:
+      return ledger_.cause(Cause::Kind::Uninitialized, "a value that was never set");
+    case Kind::Choice: {
+      const Choice& choice = value.choice();
+      const CauseId arms = ledger_.graver(cause_of(choice.if_true), cause_of(choice.if_false));
+      return ledger_.graver(arms, ledger_.cause_of(choice.condition));
+    }
+    case Kind::Bundle: {
+      CauseId cause = 0;
+      for (const Part& part : value.bundle().parts)
+        cause = ledger_.graver(cause, cause_of(part.value));
+      return cause;
+    }
+    default:
+      return ledger_.cause_of(value.expr());
+  }
+}
+
+Value Values::blur(std::initializer_list<Value> sources, CauseId otherwise) {
+  CauseId cause = 0;
+  for (const Value source : sources) {
+    lose(source);
+    cause = ledger_.graver(cause, cause_of(source));
+  }
+  cause = ledger_.graver(cause, otherwise);
+  if (cause == 0) {
+    cause =
+        ledger_.cause(Cause::Kind::Approximation, "an operation that the analysis does not follow");
+  }
+  return Value::unknown(cause);
+}
+
+void Values::lose(Value value) {
+  if (value.is(Kind::Choice)) {
+    lose(value.choice().if_true);
+    lose(value.choice().if_false);
+  } else if (value.is(Kind::Bundle)) {
+    for (const Part& part : value.bundle().parts) lose(part.value);
+  } else if (value.has_object() && !has_escaped(value.object())) {
+    std::vector<bool>& flags = escaped_.of(value.object());
+    const std::size_t index = index_of(value.object());
+    flags.resize(std::max(flags.size(), index + 1));
+    flags[index] = true;
+    escapes_.push_back(value.object());
+  }
+}
+
+Value Values::resolve(Value value, const Facts& facts) {
+  while (value.is(Kind::Choice)) {
+    const Range holds = facts.range(value.choice().condition);
+    if (!holds.single()) break;
+    value = holds.low != 0 ? value.choice().if_true : value.choice().if_false;
+  }
+  return value;
+}
+
+Value Values::choose_parts(const Expr& condition, Value if_true, Value if_false, unsigned bytes) {
+  Parts parts = (if_true.is(Kind::Bundle) ? if_true : if_false).bundle().parts;
+  for (Part& part : parts) {
+    part.value = choose(condition, slice(if_true, bytes, part.offset, part.bytes),
+                        slice(if_false, bytes, part.offset, part.bytes), part.bytes);
+  }
+  return assemble(parts);
+}
+
+Value Values::choose(const Expr& condition, Value if_true, Value if_false, unsigned bytes) {
+  if (condition.constant()) return condition.number() != 0 ? if_true : if_false;
+  if_true = arm_under(if_true, condition, true);
+  if_false = arm_under(if_false, condition, false);
+  // A run that reads what it never set is undefined, so it may as well read the other value.
+  if (if_true == if_false || if_false.is(Kind::Uninitialized) || same(if_true, if_false))
+    return if_true;
+  if (if_true.is(Kind::Uninitialized)) return if_false;
+  if (if_true.is(Kind::Bundle) || if_false.is(Kind::Bundle)) {
+    return choose_parts(condition, if_true, if_false, bytes);
+  }
+  if (is_integer(if_true) && is_integer(if_false) && bytes <= 8) {
+    const unsigned bits = bytes * 8;
+    return integer(select(condition, low_bits_of(if_true, bits), low_bits_of(if_false, bits)),
+                   bits);
+  }
+  const unsigned leaves = leaves_of(if_true) + leaves_of(if_false);
+  const bool worth_keeping = holds_pointer(if_true) || holds_pointer(if_false);
+  if (worth_keeping && leaves <= max_leaves) {
+    ledger_.steps += formula_cost;
+    const Choice& choice = choices_.emplace_back(Choice{condition, if_true, if_false, leaves});
+    return {Kind::Choice, 0, reinterpret_cast<std::uintptr_t>(&choice)};
+  }
+  const CauseId cause = ledger_.cause_of(condition);
+  const auto one = sole_object(if_true);
+  const auto other = sole_object(if_false);
+  if (one && other && one->first == other->first) {
+    return pointer(one->first, ledger_.symbol(cause, hull(one->second, other->second)));
+  }
+  return blur({if_true, if_false}, cause);
+}
+
+Value Values::slice(Value value, unsigned whole_bytes, unsigned offset, unsigned bytes) {
+  if (offset == 0 && bytes >= whole_bytes) return value;
+  switch (value.kind()) {
+    case Kind::Known:
+      return Value::known(offset >= 8 ? 0 : low_bits(value.bits() >> offset * 8, bytes * 8));
+    case Kind::Unknown:
+    case Kind::Uninitialized:
+      return value;
+    case Kind::Formula:
+      return integer(floor_div(value.expr(), Integer{1} << offset * 8), bytes * 8);
+    case Kind::Bundle:
+      break;
+    default:
+      return blur({value});
+  }
+  Parts parts;
+  for (const Part& part : value.bundle().parts) {
+    const unsigned from = std::max(offset, part.offset);
+    const unsigned to = std::min(offset + bytes, part.offset + part.bytes);
+    if (from >= to) continue;
+    parts.push_back(
+        {from - offset, to - from, slice(part.value, part.bytes, from - part.offset, to - from)});
+  }
+  return parts.empty() ? Value::uninitialized() : assemble(parts);
+}
+
+Value Values::assemble(const Parts& parts) {
+  if (parts.size() == 1) return parts[0].value;
+  const auto all = [&](Kind kind) {
+    return std::ranges::all_of(parts, [kind](const Part& part) { return part.value.is(kind); });
+  };
+  if (all(Kind::Unknown) || all(Kind::Uninitialized)) return parts[0].value;
+  if (all(Kind::Known) && parts.back().offset + parts.back().bytes <= 8) {
+    std::uint64_t bits = 0;
+    for (const Part& part : parts) bits |= part.value.bits() << part.offset * 8;
+    return Value::known(bits);
+  }
+  ledger_.steps += formula_cost / 2;
+  Bundle& bundle = bundles_.emplace_back();
+  for (const Part& part : parts) {
+    if (!part.value.is(Kind::Bundle)) {
+      bundle.parts.push_back(part);
+      continue;
+    }
+    for (const Part& inner : part.value.bundle().parts) {
+      bundle.parts.push_back({part.offset + inner.offset, inner.bytes, inner.value});
+    }
+  }
+  return {Kind::Bundle, 0, reinterpret_cast<std::uintptr_t>(&bundle)};
+}
+
+Value Values::replace_part(Value value, unsigned whole_bytes, const Part& part) {
+  Parts parts;
+  const unsigned end = part.offset + part.bytes;
+  if (part.offset > 0) parts.push_back({0, part.offset, slice(value, whole_bytes, 0, part.offset)});
+  parts.push_back(part);
+  if (end < whole_bytes) {
+    parts.push_back({end, whole_bytes - end, slice(value, whole_bytes, end, whole_bytes - end)});
+  }
+  return assemble(parts);
+}
+
+}  // namespace vramfit

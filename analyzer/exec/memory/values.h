@@ -1,0 +1,104 @@
+#pragma once
+
+#include <llvm/ADT/SmallVector.h>
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "analyzer/exec/memory/object_id.h"
+#include "analyzer/exec/memory/recorder.h"
+#include "analyzer/exec/memory/value.h"
+#include "analyzer/expr/facts.h"
+
+namespace vramfit {
+
+struct Choice {
+  Expr condition;
+  Value if_true;
+  Value if_false;
+  unsigned leaves = 2;
+};
+
+struct Part {
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;
+  Value value;
+};
+using Parts = llvm::SmallVector<Part, 4>;
+
+/// Its parts are in order, leave no hole and are not bundles.
+struct Bundle {
+  Parts parts;
+};
+
+inline std::int64_t sign_extend(std::uint64_t value, unsigned bits) {
+  return bits >= 64 ? static_cast<std::int64_t>(value)
+                    : static_cast<std::int64_t>(value << (64 - bits)) >> (64 - bits);
+}
+
+inline bool is_integer(Value value) { return value.is_known() || value.is(Value::Kind::Formula); }
+/// The arm of a choice on `condition`; any other value as it is.
+Value arm_under(Value value, const Expr& condition, bool holds);
+/// Whether `value` may hold the address of an object.
+bool holds_pointer(Value value);
+/// Whether both are certain to be the same value.
+bool same(Value left, Value right);
+
+/// Makes and owns the values of one execution, and records the objects that escape.
+/// An object escapes when a pointer to it turns into an unknown value.
+class Values {
+ public:
+  explicit Values(Ledger& ledger) : ledger_(ledger) {}
+  [[nodiscard]] Ledger& ledger() const { return ledger_; }
+
+  Value integer(const Expr& expr, unsigned bits);
+  Value real(const Expr& expr);
+  Value pointer(ObjectId object, const Expr& offset);
+  /// What `value` is as a machine integer.
+  Expr to_expr(Value value, unsigned bits, bool is_signed, const Facts& facts);
+  /// Equal to `value` in its low `bits`, and no more is promised: enough for `+`, `-` and `*`.
+  Expr low_bits_of(Value value, unsigned bits);
+  static Expr offset_of(Value pointer) {
+    return pointer.is(Value::Kind::Pointer) ? Expr(pointer.offset()) : pointer.expr();
+  }
+  CauseId cause_of(Value value);
+
+  Value choose(const Expr& condition, Value if_true, Value if_false, unsigned bytes);
+  /// Takes the choices at the top of `value` that the facts decide.
+  static Value resolve(Value value, const Facts& facts);
+  /// `bytes` bytes from `offset` of a value that is `whole_bytes` long.
+  Value slice(Value value, unsigned whole_bytes, unsigned offset, unsigned bytes);
+  /// Puts together parts that are in order and leave no hole.
+  Value assemble(const Parts& parts);
+  Value replace_part(Value value, unsigned whole_bytes, const Part& part);
+
+  /// The unknown value that stands for any result computed from `sources`.
+  Value blur(std::initializer_list<Value> sources, CauseId otherwise = 0);
+  /// Lets every object that `value` points to escape.
+  void lose(Value value);
+  [[nodiscard]] bool has_escaped(ObjectId id) const {
+    const std::vector<bool>& flags = escaped_.of(id);
+    return index_of(id) < flags.size() && flags[index_of(id)];
+  }
+  /// For an id that names a new object.
+  void forget_escape(ObjectId id) {
+    if (has_escaped(id)) escaped_.of(id)[index_of(id)] = false;
+  }
+  /// In the order of their escape. It only grows.
+  [[nodiscard]] const std::vector<ObjectId>& escapes() const { return escapes_; }
+
+ private:
+  Value keep(Value::Kind kind, std::uint32_t tag, const Expr& expr);
+  Expr tamed(const Expr& expr, unsigned bits);
+  Value choose_parts(const Expr& condition, Value if_true, Value if_false, unsigned bytes);
+
+  Ledger& ledger_;
+  std::deque<Expr> exprs_;
+  std::deque<Choice> choices_;
+  std::deque<Bundle> bundles_;
+  ByRegion<std::vector<bool>> escaped_;
+  std::vector<ObjectId> escapes_;
+};
+
+}  // namespace vramfit

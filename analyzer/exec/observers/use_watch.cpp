@@ -1,0 +1,259 @@
+#include "analyzer/exec/observers/use_watch.h"
+
+#include <llvm/IR/Function.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "analyzer/exec/interpreter/machine.h"
+#include "analyzer/footprint/element.h"
+#include "analyzer/program/kernel.h"
+#include "analyzer/program/notes.h"
+
+namespace vramfit {
+namespace {
+
+/// The search for pointers may cost this much more than the execution itself.
+constexpr std::uint64_t free_work = 2'000'000;
+/// Anything smaller is a parameter or a handle, and not a buffer.
+constexpr Integer least_host_buffer = 4096;
+/// Describing a site takes time, and few programs have more buffers on the host.
+constexpr std::size_t most_host_sites = 512;
+constexpr Integer least_described = 1 << 16;
+
+/// Calls `visit` with each object that `value` itself may point into.
+template <class Visit>
+void for_each_target(Value value, const Visit& visit) {
+  if (value.is(Value::Kind::Choice)) {
+    for_each_target(value.choice().if_true, visit);
+    for_each_target(value.choice().if_false, visit);
+  } else if (value.is(Value::Kind::Bundle)) {
+    for (const Part& part : value.bundle().parts) for_each_target(part.value, visit);
+  } else if (value.has_object()) {
+    visit(value.object());
+  }
+}
+
+}  // namespace
+
+void UseWatch::note_block(AllocationId id) {
+  if (!is_on_) return;
+  blocks_.resize(id + 1);
+  blocks_[id].thread = thread_;
+  activity.uses.resize(id + 1);
+  activity.uses[id].team = id;
+  const Element* element = element_of(id);
+  has_pointer_table_ = has_pointer_table_ || (element != nullptr && element->holds_pointers);
+}
+
+const Element* UseWatch::element_of(AllocationId id) const {
+  const Footprint& tables = machine_.ledger.footprint;
+  return tables.sites[tables.allocations[id].site].element.get();
+}
+
+SiteId UseWatch::quiet_site(const CallShape& shape) {
+  const std::uint64_t steps = machine_.ledger.steps;
+  const SiteId site = machine_.ledger.site(shape);
+  machine_.ledger.steps = steps;
+  return site;
+}
+
+void UseWatch::note_host_buffer(ObjectId object, const Expr& bytes, const CallShape& shape) {
+  if (is_on_ && host_sites_.size() < most_host_sites &&
+      (bytes.range().low >= least_described || bytes.mentions(Symbol::Kind::Input)))
+    host_sites_[object] = quiet_site(shape);
+}
+
+std::optional<AllocationId> UseWatch::block_at(ObjectId object) const {
+  const auto found = machine_.allocation_of.find(object);
+  return found != machine_.allocation_of.end() ? std::optional(found->second) : std::nullopt;
+}
+
+UseWatch::Blocks UseWatch::reached(const State& state, std::vector<Value> roots) {
+  Blocks blocks;
+  Ledger& ledger = machine_.ledger;
+  gave_up_ = gave_up_ || work_ > free_work + ledger.steps;
+  if (gave_up_ || roots.empty()) return blocks;
+  const std::uint64_t steps = ledger.steps;
+  state.memory.for_each_reachable(std::move(roots), [&](ObjectId object) {
+    if (const auto id = block_at(object)) blocks.push_back(*id);
+  });
+  work_ += std::exchange(ledger.steps, steps) - steps;
+  return blocks;
+}
+
+void UseWatch::mark(AllocationId id, const UseMark& now) {
+  BlockUses& uses = activity.uses[id];
+  Block& block = blocks_[id];
+  // Threads have no order among them.
+  uses.is_open = uses.is_open || block.thread != thread_;
+  if (!uses.first) uses.first = now;
+  uses.last = now;
+  const Moment birth = machine_.ledger.footprint.allocations[id].moment;
+  const auto loop = std::ranges::upper_bound(loops_, birth, {}, &RunningLoop::turn_start);
+  if (loop != loops_.end() && std::exchange(block.held_by_loop, loop->start) != loop->start)
+    loop->used.push_back(id);
+}
+
+void UseWatch::use(const Blocks& blocks, bool is_copy) {
+  if (blocks.empty()) return;
+  const auto [older, newer] = std::ranges::minmax(blocks);
+  const bool hands_over = is_copy && older != newer && !activity.uses[newer].first;
+  const UseMark now{.moment = tick(), .site = quiet_site(), .is_copy = hands_over};
+  for (const AllocationId id : blocks) {
+    mark(id, now);
+    if (activity.has_streams && !std::exchange(blocks_[id].in_flight, true))
+      in_flight_.push_back(id);
+  }
+}
+
+void UseWatch::note_wait() {
+  if (in_flight_.empty()) return;
+  const UseMark now{tick(), quiet_site()};
+  for (const AllocationId id : std::exchange(in_flight_, {})) {
+    blocks_[id].in_flight = false;
+    mark(id, {now.moment, now.site, false, activity.uses[id].last->is_copy});
+  }
+}
+
+void UseWatch::open(const Blocks& blocks) {
+  for (const AllocationId id : blocks) activity.uses[id].is_open = true;
+}
+
+void UseWatch::leave_loop(const llvm::Instruction& source) {
+  const RunningLoop loop = std::move(loops_.back());
+  loops_.pop_back();
+  if (loop.used.empty()) return;
+  const llvm::Instruction* here = std::exchange(machine_.ledger.here, &source);
+  const UseMark end{tick(), quiet_site(),
+                    !source.getFunction()->hasFnAttribute(notes::library_attribute)};
+  machine_.ledger.here = here;
+  for (const AllocationId id : loop.used) {
+    BlockUses& uses = activity.uses[id];
+    if (uses.first->moment > loop.start)
+      uses.first = {loop.start, end.site, end.is_loop, uses.first->is_copy};
+    uses.last = {end.moment, end.site, end.is_loop, uses.last->is_copy};
+  }
+}
+
+bool UseWatch::may_pass_pointers_on(const Kernel* kernel, const Blocks& blocks) {
+  const auto [known, is_new] = pointer_stores_.try_emplace(kernel, PointerStores::Anywhere);
+  if (is_new && kernel != nullptr) known->second = pointer_stores_of(*kernel);
+  const PointerStores stores = known->second;
+  if (stores == PointerStores::None || stores == PointerStores::Anywhere)
+    return stores == PointerStores::Anywhere;
+  // The kernel may reach such a block through a pointer that is not known.
+  if (stores == PointerStores::InObjects && has_pointer_table_) return true;
+  return std::ranges::any_of(blocks, [&](AllocationId id) {
+    const Element* element = element_of(id);
+    // Bytes are often only room for something else.
+    return element != nullptr && element->bytes > 1 ? element->holds_pointers
+                                                    : stores == PointerStores::InObjects;
+  });
+}
+
+AllocationId UseWatch::team_of(AllocationId id) {
+  std::vector<BlockUses>& uses = activity.uses;
+  while (uses[id].team != id) id = uses[id].team = uses[uses[id].team].team;
+  return id;
+}
+
+void UseWatch::note_work(const State& state, std::vector<Value> roots, const CallEffects& effects) {
+  // A library's descriptor may remember a buffer for a later call.
+  const auto is_descriptor = [&](Value root) {
+    return root.has_object() && region_of(root.object()) == Region::Heap &&
+           !block_at(root.object());
+  };
+  const bool library_keeps =
+      !effects.kernel && (effects.clobbers || std::ranges::any_of(roots, is_descriptor));
+  const Blocks blocks = reached(state, std::move(roots));
+  use(blocks, false);
+  if (library_keeps || (effects.kernel && may_pass_pointers_on(*effects.kernel, blocks)))
+    open(blocks);
+  const Kernel* kernel = effects.kernel.value_or(nullptr);
+  for (const AllocationId id : blocks) {
+    activity.uses[id].reaches_own_kernel |= kernel != nullptr && kernel->body != nullptr;
+    const AllocationId one = team_of(id);
+    const AllocationId other = team_of(blocks.front());
+    activity.uses[std::max(one, other)].team = std::min(one, other);
+  }
+}
+
+void UseWatch::note_copy_from(const State& state, Value from, const Expr& bytes) {
+  Span span = whole_object;
+  if (from.is(Value::Kind::Pointer) && from.offset() >= 0) {
+    span.begin = from.offset();
+    span.end = std::min<Integer>(span.begin + std::max<Integer>(bytes.range().high, 0), span.end);
+  }
+  const std::uint64_t steps = machine_.ledger.steps;
+  std::vector<Value> inside;
+  for_each_target(from, [&](ObjectId id) {
+    if (const Object* object = state.memory.find(id))
+      object->for_each_pointer(span, machine_.values, [&](Value each) { inside.push_back(each); });
+  });
+  machine_.ledger.steps = steps;
+  open(reached(state, std::move(inside)));
+}
+
+void UseWatch::note_call(const State& state, std::span<const Value> arguments,
+                         const CallEffects& effects) {
+  if (effects.works || effects.releases || blocks_.empty()) return;
+  std::vector<Value> pointers(effects.moved.begin(), effects.moved.end());
+  std::vector<Value> unexplained;
+  for (const Value given : arguments) {
+    const Value argument = Values::resolve(given, state.facts);
+    if (!holds_pointer(argument) || llvm::is_contained(effects.moved, argument)) continue;
+    pointers.push_back(argument);
+    if (!llvm::is_contained(effects.results, argument)) unexplained.push_back(argument);
+  }
+  Blocks blocks = reached(state, std::move(unexplained));
+  for (const Value pointer : pointers) {
+    for_each_target(pointer, [&](ObjectId object) {
+      if (const auto id = block_at(object)) blocks.push_back(*id);
+    });
+  }
+  use(blocks, !effects.moved.empty());
+  if (effects.moved.empty()) return open(blocks);
+  note_transfers(state, pointers, blocks);
+}
+
+void UseWatch::note_transfers(const State& state, std::span<const Value> pointers,
+                              const Blocks& blocks) {
+  const std::vector<Allocation>& allocations = machine_.ledger.footprint.allocations;
+  const auto note = [&](ObjectId id) {
+    const Object* object = state.memory.find(id);
+    const std::optional<AllocationId> own = block_at(id);
+    if (object == nullptr || (own && allocations[*own].space != Space::Pinned) ||
+        (region_of(id) == Region::Global && object->gpu_writable) ||
+        object->size.constant() == object_limit || object->size.range().high < least_host_buffer)
+      return;
+    for (const AllocationId block : blocks) {
+      if (allocations[block].space != Space::Device) continue;
+      const auto [buffer, is_new] = host_buffers_.try_emplace(id, activity.host_buffers.size());
+      if (is_new) {
+        const SiteId site = own ? allocations[*own].site : host_sites_.lookup(id);
+        activity.host_buffers.push_back({site != 0 ? site : quiet_site(), object->size});
+      }
+      if (transfers_.insert({block, buffer->second}).second)
+        activity.transfers.push_back({block, buffer->second});
+    }
+  };
+  for (const Value pointer : pointers) for_each_target(pointer, note);
+}
+
+std::shared_ptr<const Activity> UseWatch::finish() {
+  if (!is_on_) return nullptr;
+  const std::vector<Allocation>& allocations = machine_.ledger.footprint.allocations;
+  activity.uses.resize(allocations.size());
+  for (AllocationId id = 0; id < blocks_.size(); ++id) {
+    BlockUses& uses = activity.uses[id];
+    // The host reads and writes the other spaces directly, which is not watched.
+    uses.is_open = uses.is_open || gave_up_ || id < replayed_ || allocations[id].untracked ||
+                   allocations[id].space != Space::Device;
+    if (blocks_[id].in_flight) uses.last->moment = std::numeric_limits<Moment>::max();
+    uses.team = team_of(id);
+  }
+  return std::make_shared<const Activity>(std::move(activity));
+}
+
+}  // namespace vramfit

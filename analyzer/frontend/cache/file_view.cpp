@@ -1,0 +1,194 @@
+#include "analyzer/frontend/cache/file_view.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/xxhash.h>
+
+#include "analyzer/frontend/cache/respell.h"
+#include "embedded/preludes.h"
+
+namespace vramfit {
+namespace {
+
+namespace fs = std::filesystem;
+using llvm::StringRef;
+using llvm::vfs::Status;
+using Content = llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>>;
+
+constexpr StringRef unread_file = "file";
+/// Of a path that was seen in two states. It never holds.
+constexpr StringRef unsteady = "unsteady";
+
+StringRef kind_of(const llvm::ErrorOr<Status>& status) {
+  if (!status) return "missing";
+  return status->isRegularFile() ? unread_file : "other";
+}
+
+std::string state_of(const Content& content) {
+  return content ? digest((*content)->getBuffer()) : "unreadable";
+}
+
+Status timeless_status(StringRef path, llvm::sys::fs::UniqueID id, std::uint64_t size,
+                       llvm::sys::fs::file_type type) {
+  return {path, id, {}, 0, 0, size, type, llvm::sys::fs::all_read};
+}
+
+/// On a device that no disk has.
+llvm::sys::fs::UniqueID invented_id(StringRef path) {
+  return {std::numeric_limits<std::uint64_t>::max() - 1, llvm::xxh3_64bits(path)};
+}
+
+/// Serves the very bytes that were hashed, even if the file changes meanwhile.
+class Snapshot : public llvm::vfs::File {
+ public:
+  Snapshot(const Status& status, std::unique_ptr<llvm::MemoryBuffer> content)
+      : status_(Status::copyWithNewSize(status, content->getBufferSize())),
+        content_(std::move(content)) {}
+
+  llvm::ErrorOr<Status> status() override { return status_; }
+  Content getBuffer(const llvm::Twine&, int64_t, bool, bool) override {
+    if (!content_) return std::make_error_code(std::errc::bad_file_descriptor);
+    return std::move(content_);
+  }
+  std::error_code close() override { return {}; }
+
+ private:
+  Status status_;
+  std::unique_ptr<llvm::MemoryBuffer> content_;
+};
+
+bool is_built_in(StringRef path) { return path.starts_with(built_in_folder.drop_back()); }
+
+}  // namespace
+
+std::string digest(StringRef text) {
+  const llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(text));
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+bool is_content(StringRef state) { return state.size() == 32; }
+
+FileView::FileView(const Overlay& overlay) {
+  for (const auto& [path, content] : overlay) {
+    const fs::path real = without_links(path.string());
+    overlay_[real.string()] = &content;
+    if (!content) continue;
+    for (fs::path folder = real.parent_path(); folder.has_relative_path();
+         folder = folder.parent_path()) {
+      overlay_folders_[folder.string()] = invented_id(folder.string());
+    }
+  }
+}
+
+/// One file has many names: an overlay's need not be the one that an `#include` leads to.
+std::string FileView::without_links(StringRef path) {
+  std::error_code ignored;
+  const fs::path given = path.str();
+  const auto [folder, is_new] = real_folders_.try_emplace(given.parent_path().string());
+  if (is_new) {
+    folder->second = fs::weakly_canonical(fs::absolute(given, ignored).parent_path(), ignored);
+  }
+  fs::path real = (folder->second / given.filename()).lexically_normal();
+  if (!real.has_filename()) real = real.parent_path();
+  return fs::is_symlink(real, ignored) ? fs::weakly_canonical(real, ignored) : real;
+}
+
+FileView::Found FileView::look_up(StringRef path) {
+  using llvm::sys::fs::file_type;
+  Found found;
+  const std::string real = overlay_.empty() ? "" : without_links(path);
+  if (const std::optional<std::string>* content = overlay_.lookup(real)) {
+    found.status = std::make_error_code(std::errc::no_such_file_or_directory);
+    if (!*content) return found;
+    found.stand_in = &**content;
+    found.status =
+        timeless_status(path, invented_id(real), (*content)->size(), file_type::regular_file);
+    return found;
+  }
+  llvm::sys::fs::file_status disk;
+  std::error_code error = llvm::sys::fs::status(path, disk);
+  // The path may lead through a folder that only the overlay has, and out again.
+  if (error && !real.empty()) error = llvm::sys::fs::status(real, disk);
+  if (!error) {
+    found.status = timeless_status(path, disk.getUniqueID(), disk.getSize(), disk.type());
+  } else if (const auto folder = overlay_folders_.find(real); folder != overlay_folders_.end()) {
+    found.status = timeless_status(path, folder->second, 0, file_type::directory_file);
+  } else {
+    found.status = error;
+  }
+  return found;
+}
+
+FileView::Found& FileView::find(StringRef path) {
+  const auto [entry, is_new] = found_.try_emplace(path);
+  if (is_new) entry->second = look_up(path);
+  return entry->second;
+}
+
+llvm::ErrorOr<Status> FileView::status(StringRef path) { return find(path).status; }
+
+Content FileView::read(StringRef path) {
+  const Found& found = find(path);
+  if (!found.status) return found.status.getError();
+  // A pipe or a device may never end.
+  if (!found.status->isRegularFile()) {
+    return std::make_error_code(std::errc::no_such_file_or_directory);
+  }
+  if (found.stand_in) return llvm::MemoryBuffer::getMemBufferCopy(*found.stand_in, path);
+  return llvm::MemoryBuffer::getFile(overlay_.empty() ? path.str() : without_links(path), false,
+                                     true, /*IsVolatile=*/true);
+}
+
+bool FileView::holds(StringRef path, StringRef state) {
+  Found& found = find(path);
+  const StringRef kind = kind_of(found.status);
+  if (state == kind) return true;
+  if (kind != unread_file) return false;
+  if (found.content_state.empty()) found.content_state = state_of(read(path));
+  return found.content_state == state;
+}
+
+RecordingFileSystem::RecordingFileSystem(FileView& view)
+    : ProxyFileSystem(llvm::vfs::getRealFileSystem()), view_(view) {
+  for (const embedded::File& file : embedded::preludes()) add_built_in(file.name, file.content);
+  add_built_in("empty", "");
+  for (const char* name : {"hip/hip_runtime.h", "hip/hip_runtime_api.h"})
+    add_built_in(name, "#include <hip_runtime.inc>\n");
+}
+
+std::string RecordingFileSystem::add_built_in(StringRef name, StringRef content) {
+  std::string path = (built_in_folder + name).str();
+  built_in_.addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(content, path, false));
+  return path;
+}
+
+void RecordingFileSystem::depend_on(StringRef path, StringRef state) {
+  const auto [entry, is_new] = seen_.try_emplace(path.str(), state);
+  std::string& known = entry->second;
+  if (is_new || known == state || (state == unread_file && is_content(known))) return;
+  known = known == unread_file && is_content(state) ? state : unsteady;
+}
+
+llvm::ErrorOr<Status> RecordingFileSystem::status(const llvm::Twine& path) {
+  const std::string name = path.str();
+  if (is_built_in(name)) return built_in_.status(name);
+  auto found = view_.status(name);
+  if (!seen_.contains(name)) depend_on(name, kind_of(found));
+  return found;
+}
+
+llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> RecordingFileSystem::openFileForRead(
+    const llvm::Twine& path) {
+  const std::string name = path.str();
+  if (is_built_in(name)) return built_in_.openFileForRead(name);
+  const auto found = view_.status(name);
+  Content content = view_.read(name);
+  depend_on(name, kind_of(found) == unread_file ? state_of(content) : kind_of(found).str());
+  if (!content) return content.getError();
+  if (const std::optional<std::string> text = respelled((*content)->getBuffer()))
+    content = llvm::MemoryBuffer::getMemBufferCopy(*text, name);
+  return std::make_unique<Snapshot>(*found, std::move(*content));
+}
+
+}  // namespace vramfit

@@ -1,0 +1,58 @@
+#pragma once
+
+// What each spelling of a flag means, for nvcc and for the host compilers.
+
+#include <llvm/ADT/StringRef.h>
+
+#include <optional>
+#include <string>
+
+#include "analyzer/frontend/command/flags.h"
+
+namespace vramfit {
+
+/// A flag that takes a value: as the next word, after `=`, or, where `joins`, directly.
+struct ValueFlag {
+  enum class Meaning {
+    Path,
+    Macro,
+    Standard,
+    Language,
+    HostFlags,
+    PreprocessorFlags,
+    NvccFlag,
+    File,
+    Rdc,
+    CudaPath,
+    Directory,
+    HostCompiler,
+    Architecture,
+    Optimisation,
+    DeviceOptimisation,
+    Stream,
+    Nothing
+  };
+
+  llvm::StringRef spelling;
+  Meaning meaning;
+  llvm::StringRef for_clang = "";
+  bool joins = false;
+};
+
+/// Null where `word` starts no such flag.
+const ValueFlag* find_value_flag(llvm::StringRef word);
+
+/// Applies a flag that has no separate value. False where it is not one that changes the meaning.
+bool apply_switch(llvm::StringRef word, Flags& flags);
+
+/// Whether the flag is known to concern only warnings, output, linking or the quality of the code.
+bool is_harmless_flag(llvm::StringRef word);
+
+/// Whether every compiler but nvcc would refuse the flag.
+bool is_nvcc_flag(llvm::StringRef word);
+
+/// GCC's spelling of one of MSVC's flags, which starts with `/` or `-`. The text is empty for one
+/// that is harmless, and there is none for one that is not known.
+std::optional<std::string> from_msvc_spelling(llvm::StringRef word);
+
+}  // namespace vramfit

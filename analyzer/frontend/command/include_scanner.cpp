@@ -1,0 +1,195 @@
+#include "analyzer/frontend/command/include_scanner.h"
+
+#include <clang/Lex/DependencyDirectivesScanner.h>
+#include <clang/Lex/Lexer.h>
+#include <llvm/Support/Path.h>
+
+#include <set>
+
+#include "analyzer/frontend/cache/file_view.h"
+#include "analyzer/frontend/command/search_folders.h"
+
+namespace vramfit {
+namespace {
+
+namespace fs = std::filesystem;
+namespace directives = clang::dependency_directives_scan;
+using llvm::StringRef;
+
+constexpr std::uint64_t header_size_limit = std::uint64_t{64} << 20;
+
+/// Where a preamble must end: at the first brace, since bodies are what people edit, or at a
+/// directive whose effect a precompiled header may lose.
+size_t head_size(StringRef text) {
+  clang::LangOptions options;
+  options.CPlusPlus = options.CPlusPlus11 = options.LineComment = options.RawStringLiterals = true;
+  clang::Lexer lexer({}, options, text.begin(), text.begin(), text.end());
+  const auto next = [&] {
+    clang::Token token;
+    lexer.LexFromRawLexer(token);
+    return token;
+  };
+  const auto spells = [](const clang::Token& token, StringRef word) {
+    return token.is(clang::tok::raw_identifier) && token.getRawIdentifier() == word;
+  };
+  bool is_in_directive = false;
+  for (clang::Token token = next(); token.isNot(clang::tok::eof); token = next()) {
+    const size_t offset = lexer.getCurrentBufferOffset();
+    if (!token.isAtStartOfLine() && is_in_directive) continue;
+    if (token.is(clang::tok::l_brace) || spells(token, "_Pragma")) return offset;
+    is_in_directive = token.isAtStartOfLine() && token.is(clang::tok::hash);
+    if (!is_in_directive) continue;
+    const clang::Token name = next();
+    if (name.isAtStartOfLine() || name.isLiteral() || spells(name, "line") ||
+        (spells(name, "pragma") && !spells(next(), "once"))) {
+      return offset;
+    }
+  }
+  return text.size();
+}
+
+}  // namespace
+
+/// What one source file leads to.
+class IncludeScanner::Walk {
+ public:
+  Walk(IncludeScanner& scanner, const Source& source) : scanner_(scanner) {
+    const std::vector<std::string>& words = source.flags.preprocessor;
+    for (const StringRef flag : {"-iquote", "-I", "-isystem", "-idirafter"}) {
+      for (size_t i = 0; i + 1 < words.size(); i += 2) {
+        if (words[i] == flag && !is_toolkit_folder(words[i + 1], scanner.files_))
+          folders_.push_back(words[i + 1]);
+      }
+      if (flag == "-iquote") first_angled_folder_ = folders_.size();
+    }
+    for (size_t i = 0; i + 1 < words.size(); i += 2) {
+      if (words[i] == "-include" || words[i] == "-imacros") follow({words[i + 1]}, "");
+    }
+  }
+
+  void add(const Outline& outline, StringRef path) {
+    is_complete &= outline.is_complete;
+    mentions_kernels |= outline.mentions_kernels;
+    for (const Include& include : outline.includes) waiting_.emplace_back(&include, path);
+  }
+
+  void follow(const Include& include, StringRef includer) {
+    resolve(include, includer);
+    finish();
+  }
+
+  void finish() {
+    while (!waiting_.empty()) {
+      const auto [include, includer] = waiting_.pop_back_val();
+      resolve(*include, includer);
+    }
+  }
+
+  std::set<std::string> headers;
+  std::set<std::string> not_found;
+  bool is_complete = true;
+  bool mentions_kernels = false;
+
+ private:
+  /// `#include_next` is taken to mean every header of its name.
+  void resolve(const Include& include, StringRef includer) {
+    bool is_found = !include.is_angled && visit(llvm::sys::path::parent_path(includer), include);
+    for (size_t i = include.is_angled ? first_angled_folder_ : 0;
+         i < folders_.size() && (!is_found || include.is_next); ++i) {
+      is_found |= visit(folders_[i], include);
+    }
+    if (!is_found) not_found.insert(include.name);
+  }
+
+  bool visit(StringRef folder, const Include& include) {
+    const bool is_whole = folder.empty() || include.name.starts_with('/');
+    const std::string path = is_whole ? include.name : folder.str() + "/" + include.name;
+    const auto status = scanner_.files_.status(path);
+    if (!status || !status->isRegularFile()) return false;
+    // By identity, since headers that include each other through `..` get ever longer names.
+    if (seen_.insert(status->getUniqueID()).second) {
+      add(scanner_.header(path), *headers.insert(path).first);
+    }
+    return true;
+  }
+
+  IncludeScanner& scanner_;
+  std::vector<std::string> folders_;
+  size_t first_angled_folder_ = 0;
+  llvm::SmallVector<std::pair<const Include*, StringRef>> waiting_;
+  std::set<llvm::sys::fs::UniqueID> seen_;
+};
+
+IncludeScanner::Outline IncludeScanner::outline_of(StringRef text) {
+  const size_t size = text.size();
+  text.consume_front("\xEF\xBB\xBF");
+  Outline outline;
+  outline.mentions_kernels = text.contains("__global__");
+  llvm::SmallVector<directives::Token> tokens;
+  llvm::SmallVector<directives::Directive> lines;
+  outline.is_complete = !clang::scanSourceForDependencyDirectives(text, tokens, lines);
+  for (const directives::Directive& line : lines) {
+    const bool is_next = line.Kind == directives::pp_include_next;
+    if (line.Kind != directives::pp_include && line.Kind != directives::pp_import && !is_next)
+      continue;
+    const StringRef name =
+        line.Tokens.size() > 2 ? text.substr(line.Tokens[2].Offset, line.Tokens[2].Length) : "";
+    if (name.size() < 3 || !StringRef("<\"").contains(name.front())) {
+      outline.is_complete = false;
+      continue;
+    }
+    outline.includes.push_back({name.drop_front().drop_back().str(), name.front() == '<', is_next,
+                                size - text.size() + line.Tokens.back().getEnd()});
+  }
+  return outline;
+}
+
+const IncludeScanner::Outline& IncludeScanner::header(const std::string& path) {
+  const auto [entry, is_new] = headers_.try_emplace(path);
+  if (!is_new) return entry->second;
+  entry->second.is_complete = false;
+  if (files_.status(path)->getSize() > header_size_limit) return entry->second;
+  if (const auto content = files_.read(path)) entry->second = outline_of((*content)->getBuffer());
+  return entry->second;
+}
+
+IncludeScan IncludeScanner::scan(const Source& source) {
+  const Outline outline = outline_of(source.text);
+  Walk walk(*this, source);
+  walk.add(outline, source.path);
+  walk.finish();
+  std::error_code ignored;
+  const fs::path here = fs::current_path(ignored);
+  IncludeScan result{{}, {walk.not_found.begin(), walk.not_found.end()}, walk.is_complete};
+  for (const std::string& path : walk.headers) {
+    result.includes.push_back((here / path).lexically_normal());
+  }
+  return result;
+}
+
+bool IncludeScanner::mentions_kernels(const Source& source) {
+  const Outline outline = outline_of(source.text);
+  if (outline.mentions_kernels) return true;
+  Walk walk(*this, source);
+  walk.add(outline, source.path);
+  walk.finish();
+  return walk.mentions_kernels;
+}
+
+size_t IncludeScanner::preamble_size(const Source& source, llvm::StringSet<> known) {
+  const size_t limit = head_size(source.text);
+  Walk walk(*this, source);
+  size_t size = 0;
+  for (const Include& include : outline_of(source.text).includes) {
+    if (include.end > limit || source.text[include.end - 1] != '\n') break;
+    const size_t headers_before = walk.headers.size();
+    walk.follow(include, source.path);
+    // A library that is found through a flag is named in angle brackets too.
+    bool is_new = include.is_angled && walk.headers.size() > headers_before;
+    for (const std::string& name : walk.not_found) is_new |= known.insert(name).second;
+    if (is_new) size = include.end;
+  }
+  return size;
+}
+
+}  // namespace vramfit

@@ -1,0 +1,115 @@
+#include "analyzer/frontend/command/toolchains.h"
+
+#include <fmt/core.h>
+#include <llvm/Support/Regex.h>
+
+#include "analyzer/frontend/cache/file_view.h"
+#include "analyzer/frontend/command/cuda_headers.h"
+#include "analyzer/frontend/command/include_scanner.h"
+#include "analyzer/frontend/command/search_folders.h"
+#include "analyzer/support/input_error.h"
+
+namespace vramfit {
+namespace {
+
+namespace fs = std::filesystem;
+using llvm::StringRef;
+using Family = CompilerFamily;
+
+bool needs_cuda_headers(const Source& source, FileView& files) {
+  static const llvm::Regex toolkit_header(
+      "^(cuda|cu(blas|fft|rand|solver|sparse)|hip/|thrust/|cub/)");
+  return source.language == Language::Cuda ||
+         llvm::any_of(IncludeScanner(files).scan(source).not_found,
+                      [](const std::string& name) { return toolkit_header.match(name); });
+}
+
+/// Clang finds libstdc++ by a path that leads through GCC's folder. Such headers as `quadmath.h`
+/// are only there.
+std::optional<std::string> gcc_headers_of(const ClangEnvironment& environment) {
+  for (const StringRef folder : environment.system_folders) {
+    if (folder.contains("/gcc/") && folder.contains("/c++"))
+      return folder.split("/../").first.str() + "/include";
+  }
+  return std::nullopt;
+}
+
+/// Remembers what it has looked up, since most files of a build share it.
+class Resolver {
+ public:
+  Resolver(const CompileRequest& request, const ClangEnvironment& environment, FileView& files)
+      : request_(request), environment_(environment), files_(files) {}
+
+  void resolve(Source& source) {
+    add_toolkit(source);
+    add_host_compiler(source);
+    add_folders(source);
+  }
+
+ private:
+  void add_toolkit(Source& source) {
+    const auto& given = request_.cuda_path ? request_.cuda_path : source.flags.cuda_path;
+    try {
+      if (!toolkits_.contains(given)) {
+        const fs::path headers = find_cuda_headers(given);
+        toolkits_[given] = {headers, toolkit_version(headers)};
+      }
+      std::tie(source.cuda_headers, source.toolkit) = toolkits_[given];
+    } catch (const InputError&) {
+      if (given || needs_cuda_headers(source, files_)) throw;
+      source.cuda_headers = built_in_folder.str();
+    }
+  }
+
+  void add_host_compiler(Source& source) {
+    const std::string& named = source.flags.host_compiler;
+    const Family family = family_of(named);
+    const auto [entry, is_new] = hosts_.try_emplace(named);
+    if (is_new) {
+      const auto found = named.empty() ? std::nullopt : identify_host_compiler(named);
+      const bool is_known = found && found->family != Family::Unknown && family != Family::Msvc;
+      entry->second = {is_known ? *found : typical_host_compiler(family), is_known};
+    }
+    const auto [host, is_known] = entry->second;
+    // The build system asked the compiler itself, perhaps on another machine.
+    source.host = source.recorded_host.value_or(host);
+    if (family == Family::Msvc || source.host.family == Family::Msvc) {
+      source.host = host;
+      source.assumptions.emplace_back(
+          "the build uses MSVC, but each `#if` goes as it does with g++ on Linux");
+    } else if (!source.recorded_host && !is_known && !named.empty()) {
+      source.assumptions.push_back(fmt::format("`{}`, whose version was not found, is version {}",
+                                               named, to_string(host.version)));
+    }
+  }
+
+  void add_folders(Source& source) {
+    std::erase_if(source.last_folders, [&](const std::string& folder) {
+      std::error_code ignored;
+      return fs::equivalent(folder, source.cuda_headers, ignored);
+    });
+    if (is_c_library_folder(source.cuda_headers, files_))
+      source.last_folders.push_back(source.cuda_headers);
+    if (const auto folder = gcc_headers_of(environment_)) source.last_folders.push_back(*folder);
+    source.system_folders = environment_.system_folders;
+    source.system_folders.push_back(source.cuda_headers);
+    llvm::append_range(source.system_folders, source.last_folders);
+  }
+
+  const CompileRequest& request_;
+  const ClangEnvironment& environment_;
+  FileView& files_;
+  std::map<std::optional<fs::path>, std::pair<fs::path, Version>> toolkits_;
+  /// By name, with whether it was found and not guessed.
+  std::map<std::string, std::pair<HostCompiler, bool>> hosts_;
+};
+
+}  // namespace
+
+void resolve_toolchains(std::span<Source> sources, const CompileRequest& request,
+                        const ClangEnvironment& environment, FileView& files) {
+  Resolver resolver(request, environment, files);
+  for (Source& source : sources) resolver.resolve(source);
+}
+
+}  // namespace vramfit

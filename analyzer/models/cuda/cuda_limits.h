@@ -1,0 +1,22 @@
+#pragma once
+
+#include "analyzer/exec/kernels/device_code.h"
+
+namespace vramfit::models {
+
+/// Records `check`, at this call, unless it is sure to pass. A replay needs each use of the heap.
+void check_limit(Call& call, LimitCheck check);
+/// Records a call that is given a pointer into the device heap.
+void check_heap_pointers(Call& call);
+
+/// Takes what the driver sets aside on the first launch that needs it: the support for `printf`,
+/// `assert` and `malloc`, the heap, and deeper stacks.
+void reserve_for(Call& call, unsigned gpu, const Kernel& kernel);
+/// Compares a launch's demand with the heap, and adds the blocks that it keeps.
+void use_heap(Call& call, unsigned gpu, const Kernel& kernel, const device_heap::Demand& demand);
+
+// Whole models.
+void set_limit(Call& call);
+void get_limit(Call& call);
+
+}  // namespace vramfit::models

@@ -1,0 +1,90 @@
+#include "analyzer/models/libc/disk.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace vramfit::models {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_under(const fs::path& root, const fs::path& path) {
+  return std::ranges::mismatch(root, path).in1 == root.end();
+}
+
+}  // namespace
+
+DiskEntry::DiskEntry(const fs::path& root, const fs::path& from, std::string spelling)
+    : name(std::move(spelling)), path(from / name), identity(path) {
+  if (root.empty()) return;
+  struct stat status{};
+  error = stat(path.c_str(), &status) == 0 ? 0 : errno;
+  if (name.empty()) error = ENOENT;
+  std::error_code failure;
+  path = fs::weakly_canonical(path, failure);
+  identity = error == 0 ? std::to_string(status.st_dev) + ":" + std::to_string(status.st_ino)
+                        : path.string();
+  if (failure || !is_under(root, path)) return;
+  if (error != 0) {
+    // A link that leads nowhere here may lead outside the folder where the program runs.
+    if ((error == ENOENT || error == ENOTDIR) && !fs::is_symlink(path, failure))
+      kind = Kind::Absent;
+  } else if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) {
+    kind = S_ISREG(status.st_mode) ? Kind::File : Kind::Folder;
+    size = status.st_size;
+  }
+}
+
+std::optional<std::string_view> DiskEntry::contents() {
+  if (kind != Kind::File) return std::nullopt;
+  if (!mapping_) {
+    const int descriptor = open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    // One more byte, since an empty file cannot be mapped. Those of /proc, which only seem to be
+    // empty, cannot be mapped at all.
+    const std::size_t length = size + 1;
+    void* start = mmap(nullptr, length, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (descriptor >= 0) close(descriptor);
+    if (start == MAP_FAILED) {
+      kind = Kind::Hidden;
+      return std::nullopt;
+    }
+    mapping_.reset(static_cast<char*>(start), [length](char* bytes) { munmap(bytes, length); });
+  }
+  return std::string_view(mapping_.get(), size);
+}
+
+std::FILE* DiskEntry::stream() {
+  if (!stream_) {
+    if (std::FILE* opened = fmemopen(mapping_.get(), size, "r")) stream_.reset(opened, std::fclose);
+  }
+  return stream_.get();
+}
+
+std::optional<std::vector<std::string>> DiskEntry::names() const {
+  if (kind != Kind::Folder) return std::nullopt;
+  std::vector<std::string> found;
+  std::error_code failure;
+  for (fs::directory_iterator next(path, failure); next != fs::directory_iterator();
+       next.increment(failure))
+    found.push_back(next->path().filename());
+  if (failure) return std::nullopt;
+  std::ranges::sort(found);
+  return found;
+}
+
+std::uint64_t Disk::find(const std::string& folder, std::uint64_t from, const std::string& name) {
+  const auto [entry, is_new] = numbers_.try_emplace({from, name}, entries_.size() + 1);
+  if (is_new) {
+    std::error_code ignored;
+    entries_.emplace_back(folder.empty() ? fs::path() : fs::canonical(folder, ignored),
+                          at(from) != nullptr ? at(from)->path : fs::current_path(ignored), name);
+  }
+  return entry->second;
+}
+
+}  // namespace vramfit::models

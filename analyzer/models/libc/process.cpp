@@ -1,0 +1,184 @@
+// The process and its surroundings: exit, the environment and clocks.
+
+#include "analyzer/models/libc/c_text.h"
+#include "analyzer/models/tables.h"
+
+namespace vramfit::models {
+namespace {
+
+constexpr Integer abort_status = 134;
+constexpr Integer most_processors = 32768;
+
+void exit_with_status(Call& call) { call.exit(call.integer(0)); }
+
+void abort_run(Call& call) { call.exit(abort_status); }
+
+void register_exit(Call& call) {
+  call.at_exit(call.arg(0), call.arity() > 1 ? call.arg(1) : Value::known(0));
+  succeed(call);
+}
+
+Value environment_slot(Call& call, const std::string& name) { return call.variable("$" + name); }
+
+void set_variable(Call& call, const std::string& name, Value text) {
+  const Value slot = environment_slot(call, name);
+  call.store(slot, text, 8);
+  call.store(at(call, slot, 8), Value::known(1), 8);
+}
+
+Value unknown_variable(Call& call, const std::string& what) {
+  const CauseId cause = call.cause(Cause::Kind::Environment, what);
+  return call.choose(maybe(call, cause), new_text(call, unknown_text(cause)), Value::known(0));
+}
+
+Value variable_named(Call& call, const std::string& name) {
+  const Value slot = environment_slot(call, name);
+  when(call, equal(load_size(call, slot, 8), 0),
+       [&] { set_variable(call, name, unknown_variable(call, "$" + name)); });
+  return call.load(slot, 8);
+}
+
+Value changed_blindly(Call& call) { return call.variable("environment changed"); }
+
+void get_environment(Call& call) {
+  const Text name = read_text(call, call.arg(0));
+  if (name.complete && call.load(changed_blindly(call), 4).is_null()) {
+    return call.give(variable_named(call, name.known));
+  }
+  call.give(unknown_variable(call, "an environment variable"));
+}
+
+void change_environment(Call& call) {
+  call.store(changed_blindly(call), Value::known(1), 4);
+  succeed(call);
+}
+
+void set_environment(Call& call) {
+  const Text name = read_text(call, call.arg(0));
+  if (!name.complete) return change_environment(call);
+  const Value text = new_text(call, read_text(call, call.arg(1)));
+  const Expr replaces = negate(equal(call.integer(2), 0));
+  when(call,
+       replaces == Expr(1) ? replaces
+                           : either(replaces, is_null(call, variable_named(call, name.known))),
+       [&] { set_variable(call, name.known, text); });
+  succeed(call);
+}
+
+void unset_environment(Call& call) {
+  const Text name = read_text(call, call.arg(0));
+  if (!name.complete) return change_environment(call);
+  set_variable(call, name.known, Value::known(0));
+  succeed(call);
+}
+
+template <Integer low, Integer high>
+void any_number(Call& call) {
+  call.give_integer(call.unknown(result_cause(call, Cause::Kind::Environment), {low, high}));
+}
+
+void any_value(Call& call) {
+  call.give(Value::unknown(result_cause(call, Cause::Kind::Environment)));
+}
+
+void get_time(Call& call) {
+  const Value now = Value::unknown(result_cause(call, Cause::Kind::Environment));
+  store_if_wanted(call, call.arg(0), now, 8);
+  call.give(now);
+}
+
+template <unsigned index, int bytes>
+void report(Call& call) {
+  overwrite(call, call.arg(index), bytes, result_cause(call, Cause::Kind::Environment));
+  succeed(call);
+}
+
+void write_unknown_text(Call& call) {
+  overwrite(call, call.arg(0), call.size(1), result_cause(call, Cause::Kind::Environment));
+}
+
+Expr processors(Call& call) {
+  const Range range{1, most_processors};
+  return remembered(call, "processors", range, [&] {
+    return call.input(call.cause(Cause::Kind::Environment, "the number of processors"), range, {});
+  });
+}
+
+void count_processors(Call& call) { call.give_integer(processors(call)); }
+
+void system_configuration(Call& call) {
+  constexpr Integer configured = 83;
+  constexpr Integer online = 84;
+  const Expr name = call.integer(0);
+  if (name == Expr(configured) || name == Expr(online)) return count_processors(call);
+  any_number<-1, long_max>(call);
+}
+
+/// Code starts that the analysis does not see, and the call returns.
+void run_other_code(Call& call) {
+  call.record(
+      Gap{call.cause(Cause::Kind::Unmodelled, "the code that " + quoted_name(call) + " starts")});
+  any_value(call);
+}
+
+constexpr std::string_view no_signal = "no signal arrives that the program has a handler for";
+
+void set_signal_handler(Call& call) {
+  // The default action and ignoring are small numbers, and run nothing.
+  const Expr handler = call.size(1);
+  if (handler != Expr(0) && handler != Expr(1)) call.assume(no_signal);
+  succeed(call);
+}
+
+void set_signal_action(Call& call) {
+  if (!call.arg(1).is_null()) call.assume(no_signal);
+  call.clobber_arguments(result_cause(call, Cause::Kind::Environment));
+  succeed(call);
+}
+
+void give_thread_variable(Call& call) { call.give(call.thread_variable(call.symbol())); }
+
+constexpr Row rows[] = {
+    {"exit|_exit|_Exit|quick_exit|err|errx", 1, exit_with_status},
+    {"abort|__assert_fail|__assert|__assert_perror_fail|__stack_chk_fail|__cxa_pure_virtual|"
+     "__cxa_deleted_virtual|__cxa_call_unexpected|std::terminate()|std::__glibcxx_assert_fail(*",
+     0, abort_run},
+    {"atexit|__cxa_atexit", 1, register_exit},
+    {"getenv|secure_getenv", 1, get_environment},
+    {"setenv", 3, set_environment},
+    {"unsetenv", 1, unset_environment},
+    {"putenv|clearenv", 0, change_environment},
+    {"__errno_location", 0, give_thread_variable},
+
+    {"getpid|getppid|getuid|getpagesize", 0, any_number<0, int_max>},
+    {"clock", 0, any_number<0, long_max>},
+    {"omp_get_wtime|omp_get_wtick|std::chrono::_V2::*_clock::now()|"
+     "std::random_device::_M_getval*",
+     0, any_value},
+    {"time", 1, get_time},
+    {"gettimeofday", 1, report<0, 16>},
+    {"clock_gettime|clock_getres", 2, report<1, 16>},
+    {"getrusage", 2, report<1, 144>},
+    {"strftime|gethostname", 2, write_unknown_text},
+    {"localtime|gmtime|ctime|asctime|setlocale", 0, give_message},
+    {"get_nprocs|get_nprocs_conf|omp_get_num_procs|std::thread::hardware_concurrency()", 0,
+     count_processors},
+    {"sysconf", 1, system_configuration},
+    {"signal|__sysv_signal", 2, set_signal_handler},
+    {"sigaction", 3, set_signal_action},
+    {"sleep|usleep|nanosleep|sched_yield|sigemptyset|sigaddset|"
+     "sigfillset|setjmp|_setjmp|__sigsetjmp|std::random_device::_M_init*|"
+     "std::random_device::_M_fini()",
+     0, succeed},
+
+    {"fork|vfork|dlopen|dlmopen", 0, run_other_code, Trait::Allocates},
+    {"longjmp|_longjmp|siglongjmp|__longjmp_chk|swapcontext|setcontext|execl|execlp|execle|execv|"
+     "execvp|execve|raise",
+     0, cannot_follow, Trait::Allocates},
+};
+
+}  // namespace
+
+Table process_models() { return rows; }
+
+}  // namespace vramfit::models

@@ -1,0 +1,204 @@
+// cuFFT. A plan takes a work area and tables, whose sizes the library chooses.
+
+#include <array>
+
+#include "analyzer/models/cuda/gpu_state.h"
+#include "analyzer/models/libraries/library_sizes.h"
+#include "analyzer/models/tables.h"
+
+namespace vramfit::models {
+namespace {
+
+// A plan's handle is an `int`. It indexes a table whose entries hold its block and its flags.
+constexpr Integer most_plans = 4096;
+constexpr Integer entry_bytes = 16;
+constexpr Integer in_use_offset = 8;
+constexpr Integer own_work_area_offset = 12;
+
+/// cuFFT documents a work area of at most eight complex numbers for each point.
+constexpr Integer worst_case_factor = 8;
+constexpr Integer module_bytes = 32 * mib;
+/// The most points that a transform in one dimension was measured to do without a work area.
+constexpr Integer most_points_in_place = 1 << 14;
+
+Value entry_of(Call& call, const Expr& plan) {
+  const Value slot = call.variable("cuFFT plans");
+  when(call, is_null(call, call.load(slot, 8)),
+       [&] { call.store(slot, allocate_zeroed(call, most_plans * entry_bytes), 8); });
+  return call.advance(call.load(slot, 8), max(0, min(plan, most_plans - 1)) * entry_bytes);
+}
+
+/// Entry 0 takes the plans for which no other is known to be free, and is never released.
+Expr new_plan(Call& call) {
+  Integer plan = most_plans - 1;
+  while (plan > 0 && load_int(call, entry_of(call, plan), in_use_offset) != Expr(0)) --plan;
+  call.store(at(call, entry_of(call, plan), in_use_offset), Value::known(1), 4);
+  call.store_integer(call.arg(0), plan, 4);
+  return plan;
+}
+
+void create(Call& call) {
+  new_plan(call);
+  succeed(call);
+}
+
+struct Transform {
+  Expr points;
+  Expr batch;
+  Expr type;  ///< A `cufftType`.
+  Expr rank;
+  bool is_packed = true;  ///< It has no strides of its own.
+};
+
+// `CUFFT_C2C` and `CUFFT_Z2Z`. The types from the second up are of double precision.
+constexpr Integer single_complex = 0x29;
+constexpr Integer double_complex = 0x69;
+
+Expr complex_bytes(const Expr& type) { return select(less(type, double_complex), 8, 16); }
+
+Transform one_dimension(Call& call) {
+  return {call.integer(1), call.integer(3), call.integer(2), 1};
+}
+
+Transform two_dimensions(Call& call) {
+  return {call.integer(1) * call.integer(2), 1, call.integer(3), 2};
+}
+
+Transform three_dimensions(Call& call) {
+  return {call.integer(1) * call.integer(2) * call.integer(3), 1, call.integer(4), 3};
+}
+
+Expr product_of_sizes(Call& call, unsigned bytes) {
+  Expr points = 1;
+  for (Integer axis = 0; axis < 3; ++axis) {
+    const Expr exists = less(axis, call.integer(1));
+    if (exists == Expr(0)) break;
+    const Value size = call.load(at(call, call.arg(2), axis * bytes), bytes);
+    points = points * select(exists, call.to_expr(size, bytes, true), 1);
+  }
+  return points;
+}
+
+Transform many(Call& call) {
+  return {product_of_sizes(call, call.arg_bytes(10)), call.integer(10), call.integer(9),
+          call.integer(1), call.arg(3).is_null() && call.arg(6).is_null()};
+}
+
+Transform many_typed(Call& call) {
+  return {product_of_sizes(call, 8), call.integer(11), double_complex, call.integer(1), false};
+}
+
+/// Of one transform of the batch, as complex numbers.
+Expr data_bytes(const Transform& transform) {
+  return max(transform.points * complex_bytes(transform.type), 0);
+}
+
+/// Whether it was measured: its sides are powers of two, which need the least room.
+bool is_simple(Call& call, const Transform& transform) {
+  const Integer points = transform.points.constant().value_or(0);
+  if (!is_measured_target(call) || !transform.is_packed || points < 2 ||
+      (points & (points - 1)) != 0)
+    return false;
+  call.assume("cuFFT 12.0 takes the memory that it was measured to on compute capability 9");
+  return true;
+}
+
+Expr any_work_area(Call& call, const Transform& transform, Integer factor) {
+  return somewhere_in(call, {0, factor * data_bytes(transform) * transform.batch},
+                      "the work area that cuFFT chooses");
+}
+
+Expr work_area(Call& call, const Transform& transform) {
+  if (!is_simple(call, transform)) return any_work_area(call, transform, worst_case_factor);
+  const bool is_complex =
+      transform.type == Expr(single_complex) || transform.type == Expr(double_complex);
+  if (!is_complex || transform.rank != Expr(1)) return any_work_area(call, transform, 1);
+  return select(less(most_points_in_place, transform.points),
+                data_bytes(transform) * max(transform.batch, 0), 0);
+}
+
+Expr table_bytes(Call& call, const Transform& transform) {
+  Expr most = module_bytes;
+  if (!is_simple(call, transform)) {
+    call.assume("a cuFFT plan's tables take at most 8 times one transform's data, plus 32 MiB");
+    most = most + worst_case_factor * data_bytes(transform);
+  }
+  return somewhere_in(call, {0, most}, "the tables of a cuFFT plan");
+}
+
+/// Returns the size of the work area.
+Expr build_plan(Call& call, const Expr& plan, const Transform& transform, const CallShape& shape) {
+  const Value entry = entry_of(call, plan);
+  const Expr work = work_area(call, transform);
+  const Expr tables = table_bytes(call, transform);
+  const Expr automatic = equal(load_int(call, entry, own_work_area_offset), 0);
+  call.store(entry, allocate_for_library(call, tables + select(automatic, work, 0), shape), 8);
+  succeed(call);
+  return work;
+}
+
+template <Transform (*transform)(Call&)>
+void plan(Call& call) {
+  build_plan(call, new_plan(call), transform(call), {0, {}});
+}
+
+template <Transform (*transform)(Call&), int size_from_end = 1>
+void make_plan(Call& call) {
+  const Expr work = build_plan(call, call.integer(0), transform(call), {});
+  store_if_wanted(call, call.arg(call.arity() - size_from_end), call.to_value(work, 8), 8);
+}
+
+template <Transform (*transform)(Call&)>
+void get_size(Call& call) {
+  call.store_integer(call.arg(call.arity() - 1), work_area(call, transform(call)), 8);
+  succeed(call);
+}
+
+void set_auto_allocation(Call& call) {
+  call.store_integer(at(call, entry_of(call, call.integer(0)), own_work_area_offset),
+                     equal(call.integer(1), 0), 4);
+  succeed(call);
+}
+
+void destroy(Call& call) {
+  when(call, less(0, call.integer(0)), [&] {
+    const Value entry = entry_of(call, call.integer(0));
+    call.release(call.load(entry, 8), Family::Handle);
+    call.fill(entry, Value::known(0), entry_bytes);
+  });
+  succeed(call);
+}
+
+void execute(Call& call) {
+  call.clobber_gpu_memory(std::array{call.arg(1), call.arg(2)}, gpu_result(call));
+  succeed(call);
+}
+
+constexpr Row rows[] = {
+    {"cufftCreate", 1, create},
+    {"cufftPlan1d", 4, plan<one_dimension>, Trait::Allocates},
+    {"cufftPlan2d", 4, plan<two_dimensions>, Trait::Allocates},
+    {"cufftPlan3d", 5, plan<three_dimensions>, Trait::Allocates},
+    {"cufftPlanMany", 11, plan<many>, Trait::Allocates},
+    {"cufftMakePlan1d", 5, make_plan<one_dimension>, Trait::Allocates},
+    {"cufftMakePlan2d", 5, make_plan<two_dimensions>, Trait::Allocates},
+    {"cufftMakePlan3d", 6, make_plan<three_dimensions>, Trait::Allocates},
+    {"cufftMakePlanMany|cufftMakePlanMany64", 12, make_plan<many>, Trait::Allocates},
+    {"cufftXtMakePlanMany", 14, make_plan<many_typed, 2>, Trait::Allocates},
+    {"cufftGetSize1d", 5, get_size<one_dimension>},
+    {"cufftGetSize2d", 5, get_size<two_dimensions>},
+    {"cufftGetSize3d", 6, get_size<three_dimensions>},
+    {"cufftGetSizeMany|cufftGetSizeMany64", 12, get_size<many>},
+    {"cufftGetSize|cufftXtGetSizeMany|cufftEstimate*", 2, report_workspace<8>},
+    {"cufftSetAutoAllocation", 2, set_auto_allocation},
+    {"cufftDestroy", 1, destroy},
+    {"cufftExec?2?|cufftXtExec", 3, execute},
+    {"cufftSetStream|cufftSetWorkArea", 0, succeed},
+    {"cufftGetVersion|cufftGetProperty", 0, query},
+};
+
+}  // namespace
+
+Table cufft_models() { return rows; }
+
+}  // namespace vramfit::models

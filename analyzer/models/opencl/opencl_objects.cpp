@@ -1,0 +1,189 @@
+// The objects of OpenCL that hold no memory: devices, contexts, queues, programs and events.
+
+#include "analyzer/models/opencl/opencl_objects.h"
+
+#include <array>
+
+#include "analyzer/models/cuda/gpu_state.h"
+#include "analyzer/models/tables.h"
+
+namespace vramfit::models {
+namespace opencl {
+namespace {
+
+constexpr Integer word = 8;
+constexpr Integer default_or_gpu = 1 | 4;
+
+void get_platforms(Call& call) {
+  call.assume("OpenCL has one platform, whose devices are the target's GPUs");
+  when(call, less(0, call.size(0)), [&] { store_if_wanted(call, call.arg(1), platform(call), 8); });
+  store_if_wanted(call, call.arg(2), Value::known(1), 4);
+  succeed(call);
+}
+
+/// `CL_DEVICE_TYPE_DEFAULT` alone is the first GPU.
+Expr devices_of_type(Call& call, const Expr& type) {
+  return select(has_flag(type, 4), call.target().gpus, has_flag(type, default_or_gpu));
+}
+
+void get_devices(Call& call) {
+  const Expr count = devices_of_type(call, call.size(1));
+  for (unsigned gpu = 0; gpu < call.target().gpus && !call.arg(3).is_null(); ++gpu) {
+    when(call, less(gpu, min(count, call.size(2))),
+         [&] { call.store(at(call, call.arg(3), word * gpu), device_handle(call, gpu), 8); });
+  }
+  store_if_wanted(call, call.arg(4), call.to_value(count, 4), 4);
+  call.give_integer(select(equal(count, 0), static_cast<Integer>(Error::DeviceNotFound), 0));
+}
+
+void give_context(Call& call, const Expr& count, const std::function<Value(unsigned)>& device) {
+  const unsigned gpus = call.target().gpus;
+  const Record context = Record::create(call, gpus);
+  context.set(Field::Count, gpus == 1 ? Expr(1) : min(count, gpus));
+  for (unsigned index = 0; index < gpus; ++index) {
+    when(call, gpus == 1 ? Expr(1) : less(index, count), [&] {
+      const Value handle = gpus == 1 ? device_handle(call, 0) : device(index);
+      call.store(context.item(index), handle, 8);
+      use_gpu(call, gpu_of_device(call, handle));
+    });
+  }
+  give_object(call, context.handle());
+}
+
+void create_context(Call& call) {
+  give_context(call, call.size(1),
+               [&](unsigned index) { return load_pointer(call, call.arg(2), word * index); });
+}
+
+void create_context_of_type(Call& call) {
+  const Expr count = devices_of_type(call, call.size(1));
+  when(
+      call, equal(count, 0), [&] { give_object(call, Value::known(0), Error::DeviceNotFound); },
+      [&] { give_context(call, count, [&](unsigned gpu) { return device_handle(call, gpu); }); });
+}
+
+void create_queue(Call& call) {
+  const Record queue = Record::create(call);
+  queue.set(Field::Context, call.arg(0));
+  queue.set(Field::Device, call.arg(1));
+  give_object(call, queue.handle());
+}
+
+Value new_in_context(Call& call) {
+  const Record object = Record::create(call);
+  object.set(Field::Context, call.arg(0));
+  return object.handle();
+}
+
+void create_in_context(Call& call) { give_object(call, new_in_context(call)); }
+
+void create_from_binaries(Call& call) {
+  if (!call.arg(5).is_null()) call.fill(call.arg(5), Value::known(0), 4 * call.size(1));
+  create_in_context(call);
+}
+
+/// Callbacks run where they are registered, as the work before them is taken to be done.
+void notify(Call& call, Value function, std::initializer_list<Value> arguments) {
+  when(call, negate(is_null(call, function)), [&] { call.invoke(function, arguments); });
+}
+
+template <unsigned callback>
+void build_program(Call& call) {
+  notify(call, call.arg(callback), {call.arg(0), call.arg(callback + 1)});
+  succeed(call);
+}
+
+void link_program(Call& call) {
+  const Value program = new_in_context(call);
+  notify(call, call.arg(6), {program, call.arg(7)});
+  give_object(call, program);
+}
+
+void set_event_callback(Call& call) {
+  notify(call, call.arg(2), {call.arg(0), call.arg(1), call.arg(3)});
+  succeed(call);
+}
+
+/// Events are not told apart.
+Value any_event(Call& call) { return call.variable("OpenCL event"); }
+
+void create_user_event(Call& call) { give_object(call, any_event(call)); }
+
+void enqueue_marker(Call& call) { give_event(call, call.arg(call.arity() - 1)); }
+
+// A context lives as long as any of its buffers, so no count but theirs decides what is held.
+constexpr Row rows[] = {
+    {"clGetPlatformIDs", 3, get_platforms},
+    {"clGetDeviceIDs", 5, get_devices},
+    {"clCreateContext", 6, create_context},
+    {"clCreateContextFromType", 5, create_context_of_type},
+    {"clCreateCommandQueue|clCreateCommandQueueWithProperties", 4, create_queue},
+    {"clCreateProgramWithSource|clCreateProgramWithIL|clCreateProgramWithBuiltInKernels|"
+     "clCreateSampler|clCreateSamplerWithProperties",
+     3, create_in_context},
+    {"clCreateProgramWithBinary", 7, create_from_binaries},
+    {"clBuildProgram", 6, build_program<4>},
+    {"clCompileProgram", 9, build_program<7>},
+    {"clLinkProgram", 9, link_program},
+    {"clCreateUserEvent", 2, create_user_event},
+    {"clSetEventCallback", 4, set_event_callback},
+    {"clEnqueueMarker|clEnqueueMarkerWithWaitList|clEnqueueBarrierWithWaitList|"
+     "clEnqueueUnmapMemObject|clEnqueueSVMMap|clEnqueueSVMUnmap|clEnqueueSVMMigrateMem",
+     2, enqueue_marker},
+    {"clRetainDevice|clReleaseDevice|clRetainContext|clReleaseContext|clRetainCommandQueue|"
+     "clReleaseCommandQueue|clRetainProgram|clReleaseProgram|clRetainKernel|clReleaseKernel|"
+     "clRetainEvent|clReleaseEvent|clRetainSampler|clReleaseSampler|clFlush|clFinish|"
+     "clWaitForEvents|clEnqueueWaitForEvents|clEnqueueBarrier|clSetUserEventStatus|"
+     "clUnloadCompiler|clUnloadPlatformCompiler|clSetProgramSpecializationConstant",
+     0, succeed},
+};
+
+}  // namespace
+
+Record Record::create(Call& call, Integer items) {
+  return {call, allocate_zeroed(call, word * (static_cast<Integer>(Field::List) + items))};
+}
+
+Value Record::address(Field field) const {
+  return at(call_, handle_, word * static_cast<Integer>(field));
+}
+
+Value Record::item(const Expr& index) const {
+  return call_.advance(address(Field::List), word * index);
+}
+
+Value platform(Call& call) { return call.variable("OpenCL platform"); }
+
+Value device_handle(Call& call, unsigned gpu) {
+  const Value handle = at(call, call.variable("OpenCL devices"), word * gpu);
+  if (call.load(handle, 4) != Value::known(gpu)) call.store(handle, Value::known(gpu), 4);
+  return handle;
+}
+
+Expr gpu_of_device(Call& call, Value device) {
+  const unsigned gpus = call.target().gpus;
+  return gpus == 1 ? Expr(0) : max(0, min(load_int(call, device), gpus - 1));
+}
+
+Expr has_flag(const Expr& flags, Integer flag) {
+  return negate(equal(bitwise(Op::BitAnd, flags, flag), 0));
+}
+
+void give_object(Call& call, Value object, Error error) {
+  store_if_wanted(call, call.arg(call.arity() - 1), call.to_value(static_cast<Integer>(error), 4),
+                  4);
+  call.give(object);
+}
+
+void give_event(Call& call, Value wanted) {
+  store_if_wanted(call, wanted, any_event(call), 8);
+  succeed(call);
+}
+
+Value asked_largest_buffer(Call& call) { return call.variable("OpenCL largest buffer asked"); }
+
+}  // namespace opencl
+
+Table opencl_object_models() { return opencl::rows; }
+
+}  // namespace vramfit::models

@@ -1,0 +1,188 @@
+#include "analyzer/program/notes.h"
+
+#include <llvm/IR/Instruction.h>
+#include <llvm/IR/Metadata.h>
+
+#include <filesystem>
+
+#include "analyzer/program/element_notes.h"
+#include "analyzer/program/program_parts.h"
+
+namespace vramfit::notes {
+namespace {
+
+constexpr llvm::StringLiteral call_kind = "vramfit.call";
+constexpr llvm::StringLiteral element_kind = "vramfit.element";
+constexpr llvm::StringLiteral omission_table = "vramfit.omissions";
+constexpr llvm::StringLiteral static_table = "vramfit.statics";
+constexpr llvm::StringLiteral field_table = "vramfit.fields";
+constexpr llvm::StringLiteral device_pass_table = "vramfit.device_pass";
+constexpr llvm::StringLiteral device_error_table = "vramfit.device_errors";
+constexpr llvm::StringLiteral user_file_table = "vramfit.user_files";
+
+// Each record lists its fields once, for both directions.
+auto fields(Location& v) { return std::tie(v.file, v.line, v.column); }
+auto fields(Omission& v) { return std::tie(v.where, v.what, v.chooses_code); }
+auto fields(StaticData& v) { return std::tie(v.kind, v.name, v.where, v.bytes, v.module); }
+auto fields(DeviceError& v) { return std::tie(v.function, v.error); }
+auto fields(FieldLayout& v) { return std::tie(v.name, v.offset, v.bytes); }
+auto fields(Receiver& v) { return std::tie(v.name, v.exit, v.parameter); }
+auto fields(Argument& v) {
+  return std::tie(v.text, v.pattern, v.target, v.is_integer, v.receives_pointer);
+}
+auto fields(Element& v) {
+  return std::tie(v.name, v.where, v.bytes, v.data_bytes, v.scalars, v.holds_pointers,
+                  v.tighter_order, v.tighter_bytes);
+}
+auto fields(Call& v) {
+  return std::tie(v.arguments, v.result, v.object, v.first_parameter, v.is_global_function,
+                  v.result_can_own, v.in_thin_function);
+}
+template <typename T>
+auto fields(std::pair<std::string, T>& v) {
+  return std::tie(v.first, v.second);
+}
+
+template <typename T>
+llvm::Metadata* encode(llvm::LLVMContext& context, const T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return llvm::MDString::get(context, value);
+  } else if constexpr (std::is_scalar_v<T>) {
+    return llvm::MDString::get(context, std::to_string(static_cast<std::uint64_t>(value)));
+  } else {
+    std::vector<llvm::Metadata*> parts;
+    const auto add = [&](const auto&... part) { (parts.push_back(encode(context, part)), ...); };
+    if constexpr (requires { value.size(); }) {
+      for (const auto& element : value) add(element);
+    } else {
+      T copy = value;
+      std::apply(add, fields(copy));
+    }
+    return llvm::MDTuple::get(context, parts);
+  }
+}
+
+template <typename T>
+void decode(const llvm::Metadata* node, T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    value = llvm::cast<llvm::MDString>(node)->getString();
+  } else if constexpr (std::is_scalar_v<T>) {
+    value = static_cast<T>(std::stoull(llvm::cast<llvm::MDString>(node)->getString().str()));
+  } else {
+    const auto parts = llvm::cast<llvm::MDNode>(node)->operands();
+    if constexpr (requires { value.size(); }) {
+      for (const llvm::MDOperand& part : parts) decode(part.get(), value.emplace_back());
+    } else {
+      size_t i = 0;
+      std::apply([&](auto&... field) { (decode(parts[i++].get(), field), ...); }, fields(value));
+    }
+  }
+}
+
+template <typename T>
+void add_row(llvm::Module& module, llvm::StringRef table, const T& row) {
+  module.getOrInsertNamedMetadata(table)->addOperand(
+      llvm::MDTuple::get(module.getContext(), encode(module.getContext(), row)));
+}
+
+template <typename T>
+std::vector<T> rows(const llvm::Module& module, llvm::StringRef table) {
+  std::vector<T> result;
+  std::set<const llvm::MDNode*> seen;
+  if (const llvm::NamedMDNode* node = module.getNamedMetadata(table)) {
+    for (const llvm::MDNode* row : node->operands()) {
+      if (seen.insert(row).second) decode(row->getOperand(0).get(), result.emplace_back());
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string placeholder(unsigned parameter) { return '\1' + std::to_string(parameter) + '\2'; }
+
+bool has_placeholder(llvm::StringRef pattern) { return pattern.contains('\1'); }
+
+std::string tidy_path(llvm::StringRef path) {
+  return std::filesystem::path(path.str()).lexically_normal();
+}
+
+bool is_users(const llvm::Function& function) {
+  return function.hasFnAttribute(name_attribute) && !function.hasFnAttribute(library_attribute);
+}
+
+void attach(llvm::Instruction& instruction, const Call& call) {
+  instruction.setMetadata(call_kind,
+                          llvm::cast<llvm::MDNode>(encode(instruction.getContext(), call)));
+}
+
+std::optional<Call> call_at(const llvm::Instruction& instruction) {
+  const llvm::MDNode* node = instruction.getMetadata(call_kind);
+  if (!node) return std::nullopt;
+  Call call;
+  decode(node, call);
+  return call;
+}
+
+void attach(llvm::Instruction& instruction, const Element& element) {
+  instruction.setMetadata(element_kind,
+                          llvm::cast<llvm::MDNode>(encode(instruction.getContext(), element)));
+}
+
+std::shared_ptr<const Element> element_at(const llvm::Instruction& instruction) {
+  const llvm::MDNode* node = instruction.getMetadata(element_kind);
+  if (!node) return nullptr;
+  auto element = std::make_shared<Element>();
+  decode(node, *element);
+  return element;
+}
+
+void add_omission(llvm::Module& module, const Omission& omission) {
+  add_row(module, omission_table, omission);
+}
+
+void add_static(llvm::Module& module, const StaticData& data, const std::string& identity) {
+  add_row(module, static_table, std::pair(identity, data));
+}
+
+void add_field(llvm::Module& module, const std::string& record, const FieldLayout& field) {
+  add_row(module, field_table, std::pair(record, field));
+}
+
+void add_device_error(llvm::Module& module, const DeviceError& error) {
+  add_row(module, device_error_table, error);
+}
+
+std::vector<DeviceError> device_errors_of(const llvm::Module& module) {
+  return rows<DeviceError>(module, device_error_table);
+}
+
+void add_user_file(llvm::Module& module, const std::string& path) {
+  add_row(module, user_file_table, path);
+}
+
+void add_device_pass(llvm::Module& module, DevicePass pass) {
+  add_row(module, device_pass_table, pass);
+}
+
+DevicePass device_pass_of(const llvm::Module& module) {
+  const auto passes = rows<DevicePass>(module, device_pass_table);
+  return passes.empty() ? DevicePass::None : passes.front();
+}
+
+void read_tables(Program::Parts& parts) {
+  const llvm::Module& module = *parts.host;
+  parts.omissions = rows<Omission>(module, omission_table);
+  std::set<std::string> identities;
+  for (auto& [identity, data] : rows<std::pair<std::string, StaticData>>(module, static_table)) {
+    if (identities.insert(identity).second) parts.statics.push_back(std::move(data));
+  }
+  for (auto& [record, field] : rows<std::pair<std::string, FieldLayout>>(module, field_table)) {
+    parts.layouts[record].push_back(std::move(field));
+  }
+  for (std::string& path : rows<std::string>(module, user_file_table)) {
+    parts.user_files.insert(std::move(path));
+  }
+}
+
+}  // namespace vramfit::notes

@@ -1,0 +1,48 @@
+#include "analyzer/program/program.h"
+
+#include "analyzer/program/notes.h"
+#include "analyzer/program/program_parts.h"
+
+namespace vramfit {
+
+Program::Program(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Program::Program(Program&&) noexcept = default;
+Program& Program::operator=(Program&&) noexcept = default;
+Program::~Program() = default;
+
+llvm::Module& Program::host() const { return *parts_->host; }
+
+std::span<const Omission> Program::omissions() const { return parts_->omissions; }
+
+std::span<const std::string> Program::assumptions() const { return parts_->assumptions; }
+
+std::span<const StaticData> Program::statics() const { return parts_->statics; }
+
+const Kernel* Program::kernel(const llvm::Function& stub) const {
+  if (stub.getParent() != parts_->host.get()) return nullptr;
+  const auto found = parts_->kernels.find(
+      std::string_view(stub.getFnAttribute(notes::kernel_attribute).getValueAsString()));
+  return found != parts_->kernels.end() ? &found->second : nullptr;
+}
+
+std::vector<const Kernel*> Program::kernels() const {
+  std::vector<const Kernel*> all;
+  for (const auto& [key, kernel] : parts_->kernels) all.push_back(&kernel);
+  return all;
+}
+
+bool Program::lives_on_gpu(const llvm::GlobalVariable& variable) {
+  return variable.hasAttribute(notes::gpu_attribute);
+}
+
+bool Program::is_standard(const llvm::Function& function) {
+  return function.hasFnAttribute(notes::standard_attribute);
+}
+
+std::span<const FieldLayout> Program::layout(std::string_view record) const {
+  const auto found = parts_->layouts.find(record);
+  if (found == parts_->layouts.end()) return {};
+  return found->second;
+}
+
+}  // namespace vramfit

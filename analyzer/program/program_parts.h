@@ -1,0 +1,26 @@
+#pragma once
+
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+#include <set>
+
+#include "analyzer/program/kernel.h"
+#include "analyzer/program/program.h"
+
+namespace vramfit {
+
+struct Program::Parts {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> host;
+  std::unique_ptr<llvm::Module> device;                ///< Null where no file has device code.
+  std::map<std::string, Kernel, std::less<>> kernels;  ///< By `notes::kernel_attribute`.
+  std::vector<Omission> omissions;
+  std::vector<std::string> assumptions;
+  std::vector<StaticData> statics;
+  std::map<std::string, std::vector<FieldLayout>, std::less<>> layouts;
+  std::set<std::string> user_files;
+};
+
+}  // namespace vramfit

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "analyzer/exec/execute.h"
+#include "analyzer/scaling/formulas.h"
+
+namespace vramfit {
+
+/// The executions of one entry: the one that was asked for, and those that formulas take.
+class InputStudy {
+ public:
+  InputStudy(const Program& program, ExecutionRequest request);
+
+  /// The runs in which the inputs that `input_names` gave have these values. Throws `InputError`.
+  Footprint execute(const InputValues& settings);
+  /// For the footprint that `execute` gave.
+  Formulas formulas(const Footprint& footprint, const Estimate& estimate);
+  /// Executes the program to learn them.
+  std::set<std::string> input_names();
+  /// The values that one of them can take.
+  [[nodiscard]] Range range_of(std::string_view name) const;
+  /// Of the latest `execute`.
+  [[nodiscard]] std::uint64_t latest_steps() const { return usual_steps_; }
+
+ private:
+  /// Empty once the steps for further executions are spent.
+  std::optional<Execution> try_run(ExecutionRequest request);
+  void apply(const std::string& name, Integer value);
+  [[nodiscard]] std::set<std::size_t> numeric_arguments() const;
+  [[nodiscard]] Range usual_argument_count() const;
+  /// Completes `request` so that every number is given, and executes it.
+  std::optional<Execution> run_main_range(ExecutionRequest& request);
+  [[nodiscard]] InputSummary summary_of(const KnownInput& input) const;
+  Formulas explore_main_range(const Footprint& footprint, const Estimate& estimate);
+  std::optional<DefaultRun> run_defaults();
+
+  Executor executor_;
+  ExecutionRequest request_;
+  InputValues settings_;
+  std::map<std::string, Integer> initial_values_;
+  std::uint64_t steps_left_ = 0;
+  std::uint64_t usual_steps_ = 0;
+};
+
+}  // namespace vramfit

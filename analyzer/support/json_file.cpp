@@ -1,0 +1,55 @@
+#include "analyzer/support/json_file.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "analyzer/support/bytes.h"
+#include "analyzer/support/input_error.h"
+
+namespace vramfit {
+namespace {
+
+constexpr int schema = 1;
+constexpr std::uintmax_t most_bytes = 256 * mib;
+constexpr int deepest = 200;
+
+}  // namespace
+
+void read_json_file(const std::filesystem::path& file, std::string_view what,
+                    const std::function<void(const Json&)>& read) {
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream)
+    throw InputError(fmt::format("cannot read '{}': {}", file.string(), std::strerror(errno)));
+  const auto refuse = [&](std::string_view why) {
+    throw InputError(fmt::format("'{}' is not {}: {}", file.string(), what, why));
+  };
+  std::error_code unsized;
+  if (std::filesystem::is_directory(file)) refuse("it is a folder");
+  if (std::filesystem::file_size(file, unsized) > most_bytes && !unsized)
+    refuse("it is larger than 256 MiB");
+  const auto shallow = [](int depth, Json::parse_event_t, Json&) {
+    if (depth > deepest) throw InputError("it is nested too deeply");
+    return true;
+  };
+  try {
+    const Json root = Json::parse(stream, shallow);
+    if (root.at("schema") != schema) throw InputError("this version reads `schema` 1 only");
+    read(root);
+  } catch (const Json::parse_error& error) {
+    refuse(fmt::format("invalid JSON at byte {}", error.byte));
+  } catch (const Json::exception& error) {
+    refuse(std::strchr(error.what(), ' ') + 1);
+  } catch (const InputError& error) {
+    refuse(error.what());
+  }
+}
+
+std::string json_document(const Json& members) {
+  Json root{{"schema", schema}};
+  root.update(members);
+  return root.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace vramfit

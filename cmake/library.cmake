@@ -1,0 +1,38 @@
+# Most of a file's build time goes into the headers that it shares with others. Each target takes
+# one of these precompiled sets.
+set(standard_headers
+  <algorithm> <array> <deque> <filesystem> <fstream> <functional> <map> <memory> <optional> <ranges>
+  <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)
+set(json_headers ${standard_headers} <nlohmann/json.hpp>)
+set(llvm_headers ${standard_headers}
+  <llvm/ADT/StringExtras.h> <llvm/IR/Constants.h> <llvm/IR/Instructions.h> <llvm/IR/Module.h>)
+set(clang_headers ${llvm_headers}
+  <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h> <clang/Basic/SourceManager.h>
+  <clang/Frontend/CompilerInstance.h> <clang/Lex/Preprocessor.h>)
+
+add_custom_target(precompiled_headers)
+function(vramfit_header_set name)
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${name}_headers.cpp CONTENT "")
+  add_library(${name}_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}_headers.cpp)
+  target_precompile_headers(${name}_headers PRIVATE ${${name}_headers})
+  target_link_libraries(${name}_headers PRIVATE fmt::fmt ${ARGN})
+  add_dependencies(precompiled_headers ${name}_headers)
+endfunction()
+vramfit_header_set(standard)
+vramfit_header_set(json nlohmann_json::nlohmann_json)
+vramfit_header_set(llvm vramfit_llvm)
+vramfit_header_set(clang vramfit_llvm)
+
+# vramfit_library(NAME FOLDER HEADERS LIBRARY...) builds the sources under FOLDER as vramfit_NAME,
+# with a set of precompiled HEADERS. Those under `bodies` are bitcode, and those of the verifier's
+# GPU side need the toolkit.
+function(vramfit_library name folder headers)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/(bodies|verifier/cuda|verifier/trace/tracer)/[^/]*$")
+  add_library(vramfit_${name} ${sources})
+  target_link_libraries(vramfit_${name} PUBLIC ${ARGN})
+  target_precompile_headers(vramfit_${name} REUSE_FROM ${headers}_headers)
+  if(headers MATCHES "llvm|clang")
+    target_link_libraries(vramfit_${name} PRIVATE vramfit_llvm)
+  endif()
+endfunction()

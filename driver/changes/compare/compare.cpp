@@ -1,0 +1,262 @@
+#include "driver/changes/compare/compare.h"
+
+#include <fmt/format.h>
+
+#include "driver/changes/compare/program_pairs.h"
+#include "report/text/change_rows.h"
+#include "rules/support/fingerprint.h"
+
+namespace vramfit::changes {
+namespace {
+
+using Threshold = project::GrowthThreshold;
+
+constexpr std::size_t most_related = 8;
+constexpr Threshold any_growth{.percent = 0, .size = std::nullopt};
+
+/// How much more the site takes, for putting sites in order.
+Integer growth_of_site(const SiteChange& change) {
+  const auto size = [](const std::optional<ByteBounds>& bytes) {
+    return Integer{bytes ? bytes->max.value_or(bytes->min).count() : 0};
+  };
+  const SiteOutline base = change.base.value_or(SiteOutline());
+  const SiteOutline head = change.head.value_or(SiteOutline());
+  const Integer held = size(head.at_peak) - size(base.at_peak);
+  return held != 0 ? held : size(head.request) - size(base.request);
+}
+
+std::vector<SiteChange> changed_sites(const ProgramOutline& base, const ProgramOutline& head) {
+  const auto comparable = [&](const SiteOutline& site) {
+    return (base.has_every_site && head.has_every_site) || site.at_peak || !site.formula.empty();
+  };
+  std::multimap<Integer, SiteChange, std::greater<>> changes;
+  const auto add = [&](SiteChange change) {
+    const Integer growth = growth_of_site(change);
+    changes.emplace(std::max(growth, -growth), std::move(change));
+  };
+  const Pairing pairing = match_sites(base.sites, head.sites);
+  for (std::size_t i = 0; i < head.sites.size(); ++i) {
+    const SiteOutline& now = head.sites[i];
+    const SiteOutline* old = pairing.base_of(i);
+    if (old == nullptr) {
+      if (comparable(now)) add({std::nullopt, now});
+    } else if (old->at_peak != now.at_peak || old->formula != now.formula ||
+               (old->request && now.request && old->request != now.request)) {
+      add({*old, now});
+    }
+  }
+  for (const std::size_t i : pairing.single_bases()) {
+    if (comparable(base.sites[i])) add({base.sites[i], std::nullopt});
+  }
+  std::vector<SiteChange> ordered;
+  ordered.reserve(changes.size());
+  for (auto& [size, change] : changes) ordered.push_back(std::move(change));
+  return ordered;
+}
+
+void mark_findings(ProgramReview& program) {
+  const Findings& before = program.base->findings;
+  Findings& after = program.head->findings;
+  const Pairing pairing = match_findings(before, after);
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    const Finding* old = pairing.base_of(i);
+    after[i].is_new = old == nullptr || after[i].severity < old->severity;
+  }
+  // What was not looked at is not resolved.
+  if (!program.head->failure.empty()) return;
+  for (const std::size_t i : pairing.single_bases()) {
+    if (before[i].severity != Severity::Note) program.resolved.push_back(before[i]);
+  }
+}
+
+bool stops_fitting(const ProgramOutline& base, const ProgramOutline& head) {
+  if (base.device != head.device) return false;
+  if (head.verdict == Verdict::Exceeds) return base.verdict != Verdict::Exceeds;
+  if (base.verdict == Verdict::Fits) return head.verdict != Verdict::Fits;
+  return base.default_verdict == Verdict::Fits && head.default_verdict == Verdict::Exceeds;
+}
+
+/// As `pinned-overcommit` is for the pinned peak.
+bool is_limit_of(const Finding& finding, std::size_t peak) {
+  return finding.rule.starts_with(fmt::format("{}-over", peak_kinds.at(peak).first));
+}
+
+/// What it costs that this peak grew, as the end of a sentence. Empty where the verdict holds, or
+/// falls for another reason.
+std::string damage(const ProgramOutline& base, const ProgramOutline& head, std::size_t peak) {
+  if (!stops_fitting(base, head)) return "";
+  const std::string_view kind = peak_kinds.at(peak).first;
+  if (kind == "pinned" || kind == "managed") {
+    const auto is_new_limit = [&](const Finding& each) {
+      return each.is_new == true && is_limit_of(each, peak);
+    };
+    return std::ranges::any_of(head.findings, is_new_limit) ? ", which is past its limit" : "";
+  }
+  if (head.verdict != Verdict::Exceeds && base.verdict != Verdict::Fits)
+    return fmt::format(", and the default run no longer fits {}", head.device);
+  if (head.verdict != Verdict::Exceeds) return ", so it may no longer fit " + head.device;
+  if (head.total.min > head.memory)
+    return (base.verdict == Verdict::Fits ? ", which no longer fits " : ", which does not fit ") +
+           head.device;
+  const bool over_budget = std::ranges::count(head.findings, "over-budget", &Finding::rule) != 0;
+  return over_budget ? ", which no longer fits the budget" : "";
+}
+
+std::optional<Yardstick> regression_of(const ProgramReview& program, std::size_t peak,
+                                       const Threshold& threshold) {
+  const ProgramOutline& base = *program.base;
+  const ProgramOutline& head = *program.head;
+  auto growth =
+      growth_of(base, head, peak, damage(base, head, peak).empty() ? threshold : any_growth);
+  // Code that is not followed takes every peak's bound away, and that is one cause.
+  const bool follows_device = peak > 0 && growth && growth->kind == Yardstick::Kind::Ignorance &&
+                              !head.peaks[0].bytes.max && head.peaks[peak].formula.empty();
+  return follows_device ? std::nullopt : growth;
+}
+
+std::string regression_fingerprint(const ProgramOutline& head, std::size_t peak) {
+  return stable_hash(key_of("peak-regression", head.device, peak_kinds.at(peak).first)) + ":1";
+}
+
+bool counts_towards(const SiteOutline& site, std::size_t peak) {
+  return std::string_view(peak_kinds.at(peak).first).starts_with(site.space);
+}
+
+std::vector<Related> causes_of(const ProgramReview& program, const Yardstick& yardstick) {
+  std::vector<Related> related;
+  for (const Finding& finding : program.head->findings) {
+    if (yardstick.kind == Yardstick::Kind::Ignorance && finding.is_new == true &&
+        finding.rule == "incomplete-analysis" && !finding.where.file.empty())
+      related.push_back({finding.where, finding.message});
+  }
+  const std::vector<ChangeRow> rows = site_rows(program);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const SiteChange& site = program.sites[i];
+    if (!site.head || !counts_towards(*site.head, yardstick.peak) ||
+        (growth_of_site(site) < 0 && site.head->at_peak.value_or(ByteBounds()).max))
+      continue;
+    const ChangeRow& row = rows[i];
+    related.push_back({row.where, site.base ? fmt::format("{} goes from {} to {}", row.label,
+                                                          row.before, row.after)
+                                            : fmt::format("{} is new: {}", row.label, row.after)});
+  }
+  // A pinned or managed block that only lives longer shows in no site's figures.
+  const bool explained = !related.empty();
+  for (const SiteOutline& site : program.head->sites) {
+    if (!explained && counts_towards(site, yardstick.peak))
+      related.push_back({site.where, fmt::format("`{}` counts towards it",
+                                                 site.name.empty() ? site.call : site.name)});
+  }
+  related.resize(std::min(related.size(), most_related));
+  return related;
+}
+
+Finding regression_finding(const ProgramReview& program, const Yardstick& yardstick) {
+  const ProgramOutline& base = *program.base;
+  const ProgramOutline& head = *program.head;
+  Finding finding{.rule = "peak-regression",
+                  .severity = Severity::Warning,
+                  .where = head.home,
+                  .message = "this change " + movement_text(yardstick, base, head) +
+                             damage(base, head, yardstick.peak),
+                  .related = causes_of(program, yardstick),
+                  .fingerprint = regression_fingerprint(head, yardstick.peak),
+                  .is_new = true};
+  if (!finding.related.empty()) finding.where = finding.related.front().where;
+  for (const InputSummary& input : base.inputs) {
+    const Yardstick fit{Yardstick::Kind::LargestFit, 0, {input}};
+    if (yardstick.kind != fit.kind && base.device == head.device && measure(fit, base) &&
+        measure(fit, head) > measure(fit, base))
+      finding.notes.push_back("it " + movement_text(fit, base, head));
+  }
+  return finding;
+}
+
+std::string summary_of(const ProgramReview& program) {
+  const ProgramOutline& base = *program.base;
+  const ProgramOutline& head = *program.head;
+  std::vector<std::string> parts;
+  for (std::size_t peak = 0; peak < peak_kinds.size(); ++peak) {
+    std::optional<Yardstick> moved = regression_of(program, peak, any_growth);
+    const std::string cost = moved ? damage(base, head, peak) : "";
+    if (!moved) moved = growth_of(head, base, peak, any_growth);
+    const bool repeats = moved && moved->kind == Yardstick::Kind::Ignorance && !parts.empty();
+    if (moved && !repeats) parts.push_back(movement_text(*moved, base, head) + cost);
+  }
+  if (!parts.empty()) {
+    const bool fits_now = base.verdict == Verdict::Exceeds && head.verdict == Verdict::Fits;
+    return fmt::format("this change {}{}", fmt::join(parts, ", and "),
+                       fits_now ? ", which now fits " + head.device : "");
+  }
+  if (base.verdict != head.verdict) {
+    return fmt::format("the verdict goes from `{}` to `{}`", to_string(base.verdict),
+                       to_string(head.verdict));
+  }
+  const PeakOutline& peak = head.peaks[0];
+  if (!peak.bytes.max && peak.formula.empty())
+    return "the peak has no upper bound on either side, so a change in it would not show";
+  if (peak.bytes == base.peaks[0].bytes && peak.formula == base.peaks[0].formula) return "";
+  return fmt::format("the peak was {} and is now {}", peak_text(base.peaks[0]), peak_text(peak));
+}
+
+void compare_sides(ProgramReview& program, const Threshold& threshold) {
+  if (!program.base->failure.empty()) {
+    program.summary = "there is nothing to compare with, as the base could not be analysed: " +
+                      program.base->failure;
+    return;
+  }
+  if (program.head->failure.empty()) program.sites = changed_sites(*program.base, *program.head);
+  mark_findings(program);
+  program.summary = summary_of(program);
+  Findings& findings = program.head->findings;
+  for (std::size_t peak = 0; peak < peak_kinds.size(); ++peak) {
+    if (const std::optional<Yardstick> growth = regression_of(program, peak, threshold)) {
+      Finding finding = regression_finding(program, *growth);
+      findings.insert(std::ranges::find(findings, Severity::Note, &Finding::severity),
+                      std::move(finding));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<ProgramReview> compare(const std::vector<ProgramOutline>& base,
+                                   const std::vector<ProgramOutline>& head,
+                                   const Threshold& threshold) {
+  std::vector<ProgramReview> programs;
+  const Pairing pairing = match_programs(base, head);
+  for (std::size_t i = 0; i < head.size(); ++i) {
+    ProgramReview& program = programs.emplace_back(ProgramReview{.head = head[i]});
+    if (const ProgramOutline* old = pairing.base_of(i)) {
+      program.base = *old;
+      compare_sides(program, threshold);
+      continue;
+    }
+    program.summary = "the program is new, and its peak is " + peak_text(head[i].peaks[0]);
+    for (Finding& finding : program.head->findings) finding.is_new = true;
+  }
+  for (const std::size_t i : pairing.single_bases()) {
+    programs.push_back(
+        {.base = base[i],
+         .summary = "the program is gone, and its peak was " + peak_text(base[i].peaks[0])});
+  }
+  return programs;
+}
+
+std::optional<Yardstick> yardstick_for(const Finding& finding, const ProgramReview& program,
+                                       const Threshold& threshold) {
+  if (finding.rule == "device-overcommit" || finding.rule == "over-budget") {
+    Yardstick total{Yardstick::Kind::Total};
+    const std::optional<double> before = measure(total, *program.base);
+    if (before && measure(total, *program.head) > before) return total;
+  }
+  for (std::size_t peak = 0; peak < peak_kinds.size(); ++peak) {
+    if (finding.fingerprint == regression_fingerprint(*program.head, peak))
+      return regression_of(program, peak, threshold);
+    if (is_limit_of(finding, peak))
+      return growth_of(*program.base, *program.head, peak, any_growth);
+  }
+  return std::nullopt;
+}
+
+}  // namespace vramfit::changes

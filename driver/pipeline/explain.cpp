@@ -1,0 +1,225 @@
+#include "driver/pipeline/explain.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "analyzer/advice/explanation.h"
+#include "analyzer/estimate/verdict.h"
+#include "analyzer/scaling/input_study.h"
+#include "analyzer/support/stable_order.h"
+
+namespace vramfit {
+namespace {
+
+constexpr std::size_t most_varied_inputs = 3;
+constexpr std::uint64_t points_on_a_curve = 12;
+/// For the executions behind all the curves of a report.
+constexpr std::uint64_t steps_for_curves = 30'000'000;
+
+/// A scenario whose sizes are numbers.
+struct Concrete {
+  Scenario scenario;
+  std::string inputs;  ///< What had to be chosen for that. Empty where nothing was.
+};
+
+/// Inputs that were left open take their defaults. The first that has none is as large as fits.
+Concrete make_concrete(const Scenario& scenario, const Result& result) {
+  Concrete concrete{scenario, ""};
+  if (result.estimate.device.bytes.exact()) return concrete;
+  std::vector<std::string> chosen;
+  bool has_largest = false;
+  for (const InputSummary& input : result.formulas.inputs) {
+    if (input.value || !input.held) continue;
+    const bool is_largest = !input.initial && input.largest_fit && input.largest_fit->value > 0 &&
+                            !std::exchange(has_largest, true);
+    const Integer value = is_largest ? input.largest_fit->value : *input.held;
+    concrete.scenario.settings[input.name] = value;
+    chosen.push_back(fmt::format("`{}` = {}", input.name, value));
+  }
+  concrete.inputs = fmt::format("{}", fmt::join(chosen, ", "));
+  if (chosen.empty() && result.formulas.defaults && scenario.settings.empty()) {
+    concrete.scenario.arguments.emplace();
+    concrete.inputs = "no arguments";
+  }
+  return concrete;
+}
+
+std::vector<bloat::CardFit> cards_for(const Estimate& estimate, const Target& target) {
+  const std::vector<DeviceProfile> fitting = devices_that_fit(estimate, target);
+  std::vector<bloat::CardFit> cards;
+  for (DeviceProfile& device : known_devices()) {
+    const auto on_it = [&](Bytes total) {
+      return total == Bytes() ? total : total - target.device.context.bytes + device.context.bytes;
+    };
+    ByteBounds total{on_it(estimate.total.min), estimate.total.max};
+    if (total.max) total.max = on_it(*total.max);
+    Verdict verdict =
+        fit_of(total.min, device) == Fit::SurelyNot ? Verdict::Exceeds : Verdict::Unknown;
+    if (std::ranges::count(fitting, device.name, &DeviceProfile::name) != 0)
+      verdict = Verdict::Fits;
+    cards.push_back({std::move(device), total, verdict});
+  }
+  return cards;
+}
+
+/// Executes a route again, with one input at a time at other values.
+class Variations {
+ public:
+  Variations(const Program& program, const Route& route)
+      : target_(route.request.target),
+        settings_(route.settings),
+        study_(program, without_uses(route.request)) {
+    study_.input_names();
+  }
+
+  void add(const InputSummary& input, bloat::Explanation& explanation) {
+    const auto set = settings_.find(input.name);
+    const Integer value = set != settings_.end() ? set->second : input.value.value_or(0);
+    if (value < 1) return;
+    settings_[input.name] = value;
+    add_halving(input, value, explanation);
+    bloat::Curve curve{input.name,
+                       value,
+                       {{value, explanation.estimate.device.bytes, explanation.estimate.total}}};
+    for (const Integer other : values_for(input, value)) {
+      if (other == value || steps_ > steps_for_curves) continue;
+      if (const auto result = at(input.name, other))
+        curve.points.push_back({other, result->device.bytes, result->total});
+    }
+    std::ranges::sort(curve.points, {}, &bloat::Curve::Point::value);
+    if (curve.points.size() > 2 && explanation.estimate.total.max)
+      explanation.curves.push_back(std::move(curve));
+  }
+
+ private:
+  static ExecutionRequest without_uses(ExecutionRequest request) {
+    request.records_uses = false;
+    return request;
+  }
+
+  /// Round numbers, which few programs refuse, up to somewhat past the value and the largest fit.
+  [[nodiscard]] std::vector<Integer> values_for(const InputSummary& input, Integer value) const {
+    const bool meets_limit =
+        input.largest_fit && input.largest_fit->limit == LargestFit::Limit::Memory;
+    Integer top = std::max(value, input.largest_fit ? input.largest_fit->value : 0);
+    if (meets_limit || !input.largest_fit) top += top / 2;
+    top = std::min(top, study_.range_of(input.name).high);
+    if (input.first_overflow) top = std::min(top, input.first_overflow->value - 1);
+    const Integer step =
+        std::bit_floor(std::max<std::uint64_t>(Bytes(top).count() / points_on_a_curve, 1));
+    std::vector<Integer> values;
+    for (Integer each = step; each <= top; each += step) values.push_back(each);
+    // A curve that runs out of steps should still span its range.
+    bloat::sort_stably(values, std::greater(),
+                       [&](Integer each) { return (each / step) & -(each / step); });
+    return values;
+  }
+
+  /// Empty where the program refuses the value, or a size is not known at it.
+  std::optional<Estimate> at(const std::string& name, Integer value) {
+    InputValues settings = settings_;
+    settings[name] = value;
+    const Footprint footprint = study_.execute(settings);
+    steps_ += study_.latest_steps();
+    Estimate result = estimate(footprint, target_);
+    if (!result.total.max || result.total.max == Bytes() || !footprint.wrapped_sizes.empty())
+      return std::nullopt;
+    return result;
+  }
+
+  void add_halving(const InputSummary& input, Integer value, bloat::Explanation& explanation) {
+    const std::optional<Estimate> half = value > 1 ? at(input.name, value / 2) : std::nullopt;
+    if (!half || !bloat::is_worth_it(explanation.estimate, *half)) return;
+    const bloat::Step step{bloat::Step::Kind::HalveInput,
+                           fmt::format("halve `{}`, from {} to {}", input.name, value, value / 2),
+                           input.where};
+    explanation.savings.ranked.push_back({{step}, half->device.bytes, half->total, half->verdict});
+    bloat::rank(explanation.savings.ranked);
+  }
+
+  const Target& target_;
+  InputValues settings_;
+  InputStudy study_;
+  std::uint64_t steps_ = 0;
+};
+
+std::shared_ptr<bloat::Explanation> explanation_of(const Footprint& footprint,
+                                                   const Estimate& estimate, const Result& result) {
+  const bloat::Schedule schedule(footprint);
+  auto explanation = std::make_shared<bloat::Explanation>();
+  explanation->estimate = estimate;
+  explanation->holdings = bloat::holdings_of(schedule, estimate);
+  explanation->timeline = bloat::timeline_of(schedule, estimate);
+  explanation->cards = cards_for(estimate, result.target);
+  // Less of a size that wrapped is no more what the program meant.
+  if (footprint.wrapped_sizes.empty())
+    explanation->savings =
+        bloat::find_savings(schedule, estimate, result.target, result.comparison.get());
+  return explanation;
+}
+
+void add_variations(const Program& program, const Route& route, const Result& result,
+                    bloat::Explanation& explanation) {
+  std::vector<InputSummary> inputs = result.formulas.inputs;
+  std::erase_if(inputs, [](const InputSummary& input) { return !input.held; });
+  if (inputs.empty()) return;
+  inputs.resize(std::min(inputs.size(), most_varied_inputs));
+  Route given = route;
+  for (const InputSummary& input : inputs) {
+    if (input.value) given.settings.try_emplace(input.name, *input.value);
+  }
+  Variations variations(program, given);
+  for (const InputSummary& input : inputs) variations.add(input, explanation);
+}
+
+std::shared_ptr<const bloat::CpuPath> cpu_path_for(const Program& program, Scenario scenario,
+                                                   const Result& result) {
+  if (scenario.cpu_path || scenario.cpu_entry.empty()) return scenario.cpu_path;
+  // A path that is run as an entry takes the inputs of the other by their names.
+  for (const InputSummary& input : result.formulas.inputs) {
+    if (input.value) scenario.settings.try_emplace(input.name, *input.value);
+  }
+  return analyse_cpu_path(program, scenario);
+}
+
+}  // namespace
+
+void explain(const Program& program, const Scenario& scenario, const Route& route, Result& result) {
+  const Target& target = scenario.target;
+  if (scenario.cpu_entry.empty() && !scenario.cpu_path && !scenario.explains) {
+    if (result.estimate.device.bytes.exact())
+      result.comparison = bloat::compare(result.footprint, result.estimate, target, nullptr, true);
+    return;
+  }
+  // Another run's inputs cannot be made to follow a choice.
+  Concrete concrete = scenario.cpu_path ? Concrete{scenario, ""} : make_concrete(scenario, result);
+  concrete.scenario.gpu_entry = route.request.focus;
+  const bool is_chosen = !concrete.inputs.empty();
+  const bool is_own_entry =
+      route.request.entry != route.request.focus || route.request.entry.empty();
+  const Route chosen = !is_chosen ? route
+                                  : gpu_route(program, concrete.scenario,
+                                              is_own_entry ? route.request.entry : scenario.entry);
+  const Footprint other_footprint = is_chosen ? follow(program, chosen) : Footprint();
+  const Footprint& footprint = is_chosen ? other_footprint : result.footprint;
+  const Estimate sized = is_chosen ? estimate(footprint, target) : result.estimate;
+  if (route.request.focus == scenario.gpu_entry) {
+    const auto cpu = cpu_path_for(program, concrete.scenario, result);
+    const auto comparison = bloat::compare(footprint, sized, target, cpu.get(), false);
+    if (comparison) {
+      comparison->gpu_name = scenario.gpu_entry.empty() ? result.name : scenario.gpu_entry;
+      comparison->inputs = concrete.inputs;
+    }
+    result.comparison = comparison;
+  }
+  if (!scenario.explains) return;
+  const auto explanation = explanation_of(footprint, sized, result);
+  explanation->inputs = concrete.inputs;
+  add_variations(program, chosen, result, *explanation);
+  result.explanation = explanation;
+}
+
+}  // namespace vramfit

@@ -1,0 +1,124 @@
+#include "driver/pipeline/measured.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/plan/planner.h"
+#include "analyzer/support/input_error.h"
+#include "rules/support/order.h"
+#include "verifier/trace/filling.h"
+
+namespace vramfit {
+namespace {
+
+using verifier::Comparison;
+using verifier::Recording;
+
+/// They follow from the amounts alone. The others need the source, and stay as the analysis has
+/// them.
+constexpr auto rules_about_amounts = std::to_array<std::string_view>(
+    {"allocation-too-large", "device-overcommit", "over-budget", "pinned-overcommit",
+     "managed-oversubscription", "rounding-waste", "incomplete-analysis"});
+
+std::array<ByteBounds, 4> peaks_of(const Estimate& estimate) {
+  return {estimate.device.bytes, estimate.pinned.bytes, estimate.managed.bytes,
+          estimate.arrays.bytes};
+}
+
+Comparison compare_with(const Result& result, const Recording& recording) {
+  verifier::Prediction prediction;
+  prediction.device = result.target.device.name;
+  prediction.verdict = to_string(result.estimate.verdict);
+  prediction.peaks = peaks_of(result.estimate);
+  prediction.total = result.estimate.total;
+  prediction.plan = plan::make_plan(result.footprint, result.estimate, result.target);
+  Comparison comparison = compare(prediction, recording);
+  if (comparison.disagreements.empty()) return comparison;
+  throw InputError(
+      fmt::format("--measured: the trace is not of this version of {}: {}; trace it again",
+                  result.name, comparison.disagreements.front()));
+}
+
+Verification verification_of(const Comparison& comparison, const Recording& recording,
+                             const Estimate& estimate) {
+  Verification verification{
+      Verification::Method::Trace, recording.product, true, {}, comparison.notes};
+  for (const verifier::PeakRow& row : comparison.peaks) {
+    verification.rows.push_back(
+        {fmt::format("{} peak", verifier::peak_names.at(static_cast<unsigned>(row.peak))),
+         row.predicted, row.measured});
+  }
+  verification.rows.push_back({"total", estimate.total, recording.total});
+  return verification;
+}
+
+void reconsider(Result& result, const Footprint& measured, Estimate estimate) {
+  const auto is_about_amounts = [](const Finding& finding) {
+    return std::ranges::count(rules_about_amounts, finding.rule) != 0;
+  };
+  std::erase_if(result.findings, is_about_amounts);
+  std::ranges::copy_if(check_rules({measured, estimate, result.target}),
+                       std::back_inserter(result.findings), is_about_amounts);
+  result.findings = gravest_first(result.findings);
+  result.estimate = std::move(estimate);
+  settle_verdict(result);
+}
+
+}  // namespace
+
+std::shared_ptr<const Recording> read_measurement(const std::filesystem::path& file) {
+  auto recording = std::make_shared<const Recording>(verifier::read_recording(file));
+  const bool refused = std::ranges::any_of(recording->callers, &verifier::Caller::refused);
+  if (recording->ending.succeeded() && !refused && recording->processes != 0) return recording;
+  throw InputError(fmt::format("--measured: '{}' shows only part of what the program needs: it {}",
+                               file.string(),
+                               !recording->ending.succeeded() ? to_string(recording->ending)
+                               : refused                      ? "was refused memory"
+                                                              : "never used CUDA"));
+}
+
+std::vector<std::string> arguments_of(const Recording& recording) {
+  return {recording.command.begin() + 1, recording.command.end()};
+}
+
+void fill_in(Result& result, const Scenario& scenario) {
+  const Recording& recording = *scenario.measured;
+  if (scenario.arguments != arguments_of(recording)) {
+    throw InputError(fmt::format(
+        "--measured: the trace is of a run with other arguments ('{}'), and holds for those only",
+        fmt::join(arguments_of(recording), " ")));
+  }
+  const Comparison comparison = compare_with(result, recording);
+  result.verification = verification_of(comparison, recording, result.estimate);
+  const auto is_tight = [](const Estimate& estimate) {
+    return estimate.total.max && std::ranges::all_of(peaks_of(estimate), &ByteBounds::exact);
+  };
+  if (is_tight(result.estimate)) return;
+
+  result.footprint.assumptions.push_back(
+      fmt::format("every run asks for what the traced one did on {}", recording.product));
+  // The first way keeps all else that the footprint knows, such as where each buffer is used.
+  Footprint sized = verifier::with_measured_sizes(result.footprint, comparison);
+  const Estimate narrowed = estimate(sized, result.target);
+  if (is_tight(narrowed) && narrowed.device.bytes.min == recording.peaks.front()) {
+    result.footprint = std::move(sized);
+    return reconsider(result, result.footprint, narrowed);
+  }
+  const auto rebuild = [&](bool total_is_open) {
+    return verifier::with_measured_run(result.footprint, recording, comparison, total_is_open);
+  };
+  const bool has_gap = std::ranges::count(result.estimate.uncertainties, Uncertainty::Kind::Gap,
+                                          &Uncertainty::kind) != 0;
+  Footprint run = rebuild(has_gap);
+  if (!has_gap && !estimate(run, result.target).total.max) run = rebuild(true);
+  result.footprint.sites = run.sites;
+  result.footprint.causes = run.causes;
+  reconsider(result, run, estimate(run, result.target));
+  // What is still open is only when things overlap, and a verdict in spite of that needs no note.
+  if (result.estimate.verdict != Verdict::Unknown)
+    std::erase_if(result.findings,
+                  [](const Finding& each) { return each.rule == "incomplete-analysis"; });
+}
+
+}  // namespace vramfit

@@ -1,0 +1,342 @@
+#include "driver/pipeline/selection_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "analyzer/models/models.h"
+#include "driver/project/config/nearest_name.h"
+
+namespace vramfit {
+namespace {
+
+namespace fs = std::filesystem;
+using project::Candidate;
+using project::NamedScenario;
+using project::UnitId;
+using project::UnitIds;
+
+std::vector<project::Unit> tracked_units(const AnalysisOptions& options) {
+  std::vector<project::Unit> units;
+  const auto has_files = [](const NamedScenario& scenario) { return !scenario.files.empty(); };
+  if (!options.tracked_files || std::ranges::any_of(options.configuration.scenarios, has_files))
+    return units;
+  for (const FilePath& file : *options.tracked_files) {
+    if (is_source(file) && is_file(file))
+      units.push_back(project::make_unit(file, {}, real_path(".")));
+  }
+  return units;
+}
+
+CompileRequest without_overlay(CompileRequest request) {
+  request.overlay.clear();
+  return request;
+}
+
+bool is_named(const Candidate& candidate, const std::string& name) {
+  return !name.empty() && (candidate.name == name || candidate.file_name == name);
+}
+
+FilePath make_scratch_folder() {
+  std::error_code ignored;
+  std::string folder = fs::temp_directory_path(ignored) / "vramfit-XXXXXX";
+  return mkdtemp(folder.data()) != nullptr ? folder : "";
+}
+
+}  // namespace
+
+std::optional<FilePath> database_for(const AnalysisOptions& options) {
+  if (options.database || options.has_dashes) return options.database;
+  if (options.configuration.database) {
+    // A fresh checkout has no build folder yet, and named files can do without.
+    const FilePath& place = *options.configuration.database;
+    if (options.files.empty() || is_file(place) || is_file(place / "compile_commands.json")) {
+      return place;
+    }
+  }
+  std::optional<FilePath> found;
+  if (!options.files.empty()) {
+    found = project::find_database(fs::absolute(options.files.front()).parent_path());
+  }
+  return found ? found : project::find_database(".");
+}
+
+bool is_modelled(const std::string& symbol) {
+  return find_model(symbol, project::signature_of(symbol)).has_value();
+}
+
+SelectionPlan::SelectionPlan(const AnalysisOptions& options, CompileRequest request)
+    : options_(options), request_(std::move(request)) {
+  load_project();
+  Numbers picked;
+  if (options.files.empty() && database_.empty() && disk_->build().candidates.empty()) {
+    throw InputError(
+        "no source files, and no compile_commands.json: try `vramfit check FILE...` or -p DIR");
+  }
+  if (!options.files.empty()) picked = pick_by_files();
+  check_names();
+  const std::vector<Candidate>& candidates = disk_->build().candidates;
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (options.files.empty() || picked.contains(i)) add_tasks(candidates[i]);
+  }
+  keep_shard();
+}
+
+void SelectionPlan::RemoveFolder::operator()(const FilePath* folder) const {
+  std::error_code ignored;
+  fs::remove_all(*folder, ignored);
+  delete folder;
+}
+
+void SelectionPlan::load_project() {
+  project::Build build;
+  if (const std::optional<FilePath> place = database_for(options_)) {
+    project::Database database = project::read_database(*place);
+    database_ = database.file;
+    if (database.units.empty() && options_.files.empty()) {
+      throw InputError(fmt::format("'{}' lists no source file, so there is nothing to analyse",
+                                   shown(database_)));
+    }
+    if (!database.moved_folders.empty()) {
+      const auto& [from, to] = database.moved_folders.back();
+      notes_.push_back(fmt::format("{} was written for '{}', which is taken to be '{}'",
+                                   shown(database_), from.string(), to.string()));
+    }
+    build.units = std::move(database.units);
+    if (!request_.cuda_path) request_.cuda_path = database.toolkit;
+    if (!request_.cache_dir) {
+      request_.cache_dir = make_scratch_folder();
+      scratch_cache_.reset(new FilePath(*request_.cache_dir));
+    }
+  }
+  if (database_.empty()) build.units = tracked_units(options_);
+  disk_ = std::make_unique<project::Workspace>(std::move(build), without_overlay(request_),
+                                               is_modelled);
+  disk_->find_programs();
+  if (!options_.has_dashes || options_.files.empty() || !options_.scenarios.empty()) {
+    add_scenario_programs();
+  }
+}
+
+void SelectionPlan::add_scenario_programs() {
+  for (const NamedScenario& scenario : options_.configuration.scenarios) {
+    if (scenario.files.empty()) continue;
+    Candidate candidate{.name = project::program_name(scenario.files.front()),
+                        .scenario = scenario.name};
+    for (const FilePath& file : scenario.files) {
+      candidate.own.push_back(
+          disk_->add_unit(project::make_unit(file, scenario.flags, options_.configuration.folder)));
+    }
+    disk_->add_candidate(std::move(candidate));
+  }
+}
+
+SelectionPlan::Numbers SelectionPlan::pick_by_files() {
+  const project::Configuration& configuration = options_.configuration;
+  std::vector<std::string> files = options_.files;
+  std::erase_if(files, [&](const std::string& file) { return excludes_path(configuration, file); });
+  if (files.empty()) {
+    notes_.push_back(fmt::format("{} excludes all the named files", shown(configuration.file)));
+    return {};
+  }
+  if (database_.empty() && disk_->build().candidates.empty() && !options_.tracked_files) {
+    make_plain(options_.files, false);
+    return {0};
+  }
+  for (const std::string& file : files) {
+    std::error_code ignored;
+    if (!fs::exists(file, ignored)) {
+      throw InputError(fmt::format("cannot analyse '{}': no such file", file));
+    }
+    named_files_.insert(real_path(file));
+  }
+  Numbers picked;
+  if (!configuration.file.empty() && named_files_.contains(real_path(configuration.file))) {
+    named_files_.clear();
+    while (picked.size() < disk_->build().candidates.size()) picked.insert(picked.size());
+    return picked;
+  }
+  std::set<FilePath> known;
+  const UnitIds listed = disk_->units_with(named_files_, known);
+  for (const UnitId id : listed) picked.merge(disk_->candidates_with(id));
+  std::erase_if(files, [&](const std::string& file) { return known.contains(real_path(file)); });
+  picked.merge(add_unlisted(files, listed));
+  return picked;
+}
+
+SelectionPlan::Numbers SelectionPlan::add_unlisted(const std::vector<std::string>& files,
+                                                   const UnitIds& listed) {
+  const FilePath& list = database_.empty() ? options_.configuration.file : database_;
+  const std::string lister = list.empty() ? "the repository" : shown(list);
+  std::vector<std::string> sources;
+  UnitIds mains;
+  UnitIds others;
+  for (const std::string& file : files) {
+    if (is_header(file) || (!listed.empty() && !is_source(file))) {
+      notes_.push_back(fmt::format("no program in {} includes '{}'", lister, file));
+      continue;
+    }
+    sources.push_back(file);
+    const UnitId id = disk_->add_unit({{file}, real_path(file)});
+    (disk_->has_main(id) ? mains : others).push_back(id);
+  }
+  if (listed.empty() && mains.size() <= 1 && !sources.empty()) {
+    make_plain(sources, mains.empty());
+    return {0};
+  }
+  const auto pool = std::make_shared<UnitIds>(others);
+  pool->insert(pool->end(), listed.begin(), listed.end());
+  Numbers added;
+  for (const UnitId main : mains) {
+    added.insert(disk_->build().candidates.size());
+    disk_->add_candidate({.name = project::program_name(disk_->build().units[main].file),
+                          .own = {main},
+                          .pool = pool,
+                          .links_are_known = false});
+  }
+  for (const UnitId id : mains.empty() ? others : UnitIds()) {
+    const FilePath file = disk_->build().units[id].file;
+    notes_.push_back(fmt::format("{} does not list '{}'; it counts only where a program needs it",
+                                 lister, shown(file)));
+    disk_->add_spare(file);
+  }
+  return added;
+}
+
+void SelectionPlan::make_plain(const std::vector<std::string>& files, bool is_library) {
+  is_plain_ = true;
+  named_files_.clear();
+  request_.cuda_path = options_.sources.cuda_path;
+  request_.cache_dir = options_.sources.cache_dir;
+  project::Build build;
+  Candidate candidate{.name = project::program_name(files.front()), .is_library = is_library};
+  for (const std::string& file : files) {
+    candidate.own.push_back(build.units.size());
+    build.units.push_back({{file}, real_path(file)});
+  }
+  build.candidates = {candidate};
+  disk_ = std::make_unique<project::Workspace>(std::move(build), without_overlay(request_),
+                                               is_modelled);
+}
+
+std::string SelectionPlan::no_such_program(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const Candidate& candidate : disk_->build().candidates) {
+    if (!candidate.is_library) names.push_back(candidate.name);
+  }
+  return fmt::format(
+      "no program is named '{}'{}{}", name,
+      database_.empty() ? ", and there is no compile_commands.json" : "",
+      names.empty() ? ""
+                    : fmt::format("; the nearest is '{}'", project::nearest_name(name, names)));
+}
+
+void SelectionPlan::check_names() {
+  const std::vector<Candidate>& candidates = disk_->build().candidates;
+  for (const std::string& name : options_.programs) {
+    const auto has_name = [&](const Candidate& each) { return is_named(each, name); };
+    if (std::ranges::none_of(candidates, has_name)) throw InputError(no_such_program(name));
+  }
+  for (const std::string& name : options_.scenarios) scenario_named(options_.configuration, name);
+  const bool checks_all =
+      options_.files.empty() && options_.programs.empty() && options_.scenarios.empty();
+  for (const NamedScenario& scenario : options_.configuration.scenarios) {
+    const auto is_run = [&](const Candidate& each) { return runs(scenario, each); };
+    if (std::ranges::any_of(candidates, is_run)) continue;
+    const std::string problem = scenario.origin + ": " + no_such_program(scenario.program);
+    if (checks_all || std::ranges::count(options_.scenarios, scenario.name) != 0) {
+      throw InputError(problem);
+    }
+    if (!is_plain_ && !scenario.program.empty()) notes_.push_back(problem);
+  }
+}
+
+bool SelectionPlan::runs(const NamedScenario& scenario, const Candidate& candidate) const {
+  if (is_plain_ && std::ranges::count(options_.scenarios, scenario.name) != 0) return true;
+  return candidate.scenario.empty() ? is_named(candidate, scenario.program)
+                                    : candidate.scenario == scenario.name;
+}
+
+void SelectionPlan::add_tasks(const Candidate& candidate) {
+  const project::Configuration& configuration = options_.configuration;
+  const bool is_asked_for = std::ranges::any_of(
+      options_.programs, [&](const std::string& name) { return is_named(candidate, name); });
+  if (!options_.programs.empty() && !is_asked_for) return;
+  const auto is_excluded = [&](UnitId id) {
+    return excludes_path(configuration, disk_->build().units[id].file);
+  };
+  if (!is_asked_for && options_.scenarios.empty() &&
+      (excludes_program(configuration, candidate.name) ||
+       (!candidate.own.empty() && std::ranges::all_of(candidate.own, is_excluded)))) {
+    return;
+  }
+  const std::size_t before = tasks_.size();
+  for (const NamedScenario& scenario : configuration.scenarios) {
+    const bool is_wanted =
+        options_.scenarios.empty() || std::ranges::count(options_.scenarios, scenario.name) != 0;
+    if (!is_wanted || !runs(scenario, candidate)) continue;
+    for (const FilePath& file : scenario.files) {
+      if (is_file(file)) continue;
+      throw InputError(fmt::format("{}: the scenario `{}` names '{}', but there is no such file",
+                                   scenario.origin, scenario.name, shown(file)));
+    }
+    // A scenario that is another's CPU path need not use a GPU, and then is no result of its own.
+    const bool is_cpu_path = std::ranges::count(configuration.scenarios, scenario.name,
+                                                &NamedScenario::cpu_scenario) != 0;
+    tasks_.push_back(
+        {&candidate, &scenario, !is_cpu_path || is_asked_for || !options_.scenarios.empty()});
+  }
+  if (tasks_.size() == before && options_.scenarios.empty()) {
+    tasks_.push_back({&candidate, &unnamed_scenario_, is_asked_for || is_plain_});
+  }
+}
+
+void SelectionPlan::keep_shard() {
+  // Most libraries turn out to be parts of programs, so they are dealt out last.
+  std::map<std::pair<bool, std::string>, std::size_t> turns;
+  const auto key_of = [](const Task& task) {
+    return std::pair(task.candidate->is_library, task.candidate->name);
+  };
+  for (const Task& task : tasks_) turns[key_of(task)];
+  std::size_t count = 0;
+  for (auto& [key, turn] : turns) turn = count++ % options_.shards;
+  std::erase_if(tasks_,
+                [&](const Task& task) { return turns[key_of(task)] != options_.shard - 1; });
+}
+
+project::Workspace& SelectionPlan::workspace(const NamedScenario& scenario) {
+  return workspace(scenario, !request_.overlay.empty());
+}
+
+project::Workspace& SelectionPlan::workspace(const NamedScenario& scenario, bool with_overlay) {
+  // The units of a scenario with files have its flags already.
+  std::vector<std::string> flags;
+  if (scenario.files.empty() || is_plain_) {
+    flags = project::flags_from(options_.configuration.folder, scenario.flags);
+  }
+  if (flags.empty() && !with_overlay) return *disk_;
+  CompileRequest request = with_overlay ? request_ : without_overlay(request_);
+  request.flags.insert(request.flags.begin(), flags.begin(), flags.end());
+  return variants_.try_emplace({flags, with_overlay}, disk_->build(), request, is_modelled)
+      .first->second;
+}
+
+bool SelectionPlan::may_matter(const Task& task) {
+  // An overlay hides a file that has been renamed, so the disk is asked too.
+  const auto may_use_gpu = [&](project::Workspace& side) {
+    return side.may_use_gpu(task.candidate->own) || side.may_use_gpu(*task.candidate->pool);
+  };
+  return task.is_asked_for || may_use_gpu(workspace(*task.scenario, false)) ||
+         may_use_gpu(workspace(*task.scenario));
+}
+
+bool SelectionPlan::holds_named_file(const Task& task) {
+  if (named_files_.empty()) return true;
+  project::Workspace& disk = workspace(*task.scenario, false);
+  project::Assembly own;
+  own.members = task.candidate->own;
+  return disk.holds(own, named_files_) || disk.holds(disk.assemble(*task.candidate), named_files_);
+}
+
+}  // namespace vramfit

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "driver/project/build/database.h"
+
+namespace vramfit::project {
+
+class SourceIndex;
+
+/// What may be a program, as far as one can say without compiling.
+struct Candidate {
+  std::string name;
+  std::string file_name{};  ///< Of the executable, where the build says.
+  UnitIds own{};            ///< Linked for sure. The one with `main`, if known, is the first.
+  UnitIds loaded{};         ///< Of shared libraries and whole archives.
+  /// Linked where they define a symbol that is needed. Never null.
+  std::shared_ptr<const UnitIds> pool = std::make_shared<UnitIds>();
+  /// Else `pool` holds all that no other program owns, in no order.
+  bool links_are_known = true;
+  /// It has no `main`, and is analysed by its entries unless a program uses it.
+  bool is_library = false;
+  std::string scenario{};  ///< The scenario whose `files` these are, if any.
+};
+
+/// After the file; one called `main` says less than its folder does.
+std::string program_name(const FilePath& file);
+
+/// The executables, and the libraries that may be left over, among the units of one database.
+/// Their names differ, and they are sorted by them.
+std::vector<Candidate> find_candidates(std::span<const Unit> units, SourceIndex& index);
+
+}  // namespace vramfit::project

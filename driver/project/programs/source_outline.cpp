@@ -1,0 +1,292 @@
+#include "driver/project/programs/source_outline.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Demangle/Demangle.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace vramfit::project {
+namespace {
+
+using llvm::StringRef;
+using Tokens = llvm::ArrayRef<StringRef>;
+
+bool is_name_letter(char letter) {
+  return llvm::isAlnum(letter) || letter == '_' || !llvm::isASCII(letter);
+}
+
+bool is_name(StringRef token) {
+  return !token.empty() && is_name_letter(token[0]) && !llvm::isDigit(token[0]);
+}
+
+bool has_any(Tokens tokens, std::initializer_list<StringRef> words) {
+  return std::ranges::find_first_of(tokens, words) != tokens.end();
+}
+
+/// Gives names, literals, line ends and single marks, without comments.
+class Lexer {
+ public:
+  explicit Lexer(StringRef text) : rest_(text) {}
+
+  /// Empty at the end.
+  StringRef next() {
+    skip_blanks();
+    if (rest_.empty()) return {};
+    const char first = rest_[0];
+    if (first == '"' || first == '\'') return take(literal_length());
+    if (llvm::isDigit(first)) {
+      return take(
+          rest_.find_if_not([](char each) { return is_name_letter(each) || each == '\''; }));
+    }
+    if (!is_name_letter(first)) return take(1);
+    const StringRef name = take(rest_.find_if_not(is_name_letter));
+    if (!rest_.starts_with("\"") || !has_any(name, {"R", "LR", "uR", "UR", "u8R"})) return name;
+    const std::string end = ")" + rest_.slice(1, rest_.find('(')).str() + "\"";
+    return take(std::min(rest_.find(end), rest_.size()) + end.size());
+  }
+
+ private:
+  StringRef take(std::size_t length) {
+    const StringRef token = rest_.take_front(length);
+    rest_ = rest_.substr(length);
+    return token;
+  }
+
+  void skip_blanks() {
+    for (;;) {
+      rest_ = rest_.ltrim(" \t\r\f\v");
+      if (rest_.starts_with("//")) {
+        take(rest_.find('\n'));
+      } else if (rest_.consume_front("/*")) {
+        rest_ = rest_.split("*/").second;
+      } else if (!rest_.consume_front("\\\n") && !rest_.consume_front("\\\r\n")) {
+        return;
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t literal_length() const {
+    for (std::size_t i = 1; i < rest_.size(); ++i) {
+      if (rest_[i] == '\n') return i;
+      if (rest_[i] == rest_[0]) return i + 1;
+      if (rest_[i] == '\\') i += rest_.substr(i + 1).starts_with("\r") ? 2 : 1;
+    }
+    return rest_.size();
+  }
+
+  StringRef rest_;
+};
+
+/// The last name before the parameters, the bounds or the initialiser.
+StringRef declared_name(Tokens statement) {
+  StringRef name;
+  for (std::size_t i = 0, depth = 0; i < statement.size(); ++i) {
+    const StringRef token = statement[i];
+    const bool is_attribute = i > 0 && statement[i - 1].starts_with("__");
+    if (token == "(" && (depth > 0 || is_attribute)) {
+      ++depth;
+    } else if (depth > 0) {
+      depth -= token == ")" ? 1 : 0;
+    } else if (token == "operator") {
+      return token;
+    } else if (has_any(token, {"(", "[", "=", "{"}) && !name.empty()) {
+      break;
+    } else if (is_name(token)) {
+      name = token;
+    }
+  }
+  return name;
+}
+
+/// Whether the declaration, which a `;` ended, may be a variable that code initialises.
+bool may_need_initialiser(Tokens statement) {
+  if (statement.empty() ||
+      has_any(statement.front(), {"typedef", "using", "template", "namespace", "static_assert"}) ||
+      has_any(statement, {"constexpr", "__device__", "__constant__", "__global__"})) {
+    return false;
+  }
+  if (has_any(statement.front(), {"struct", "class", "union", "enum"})) {
+    return statement.size() > 2 && statement.back() != "{";
+  }
+  const Tokens value = statement.drop_until([](StringRef token) { return token == "="; });
+  if (has_any(value, {"(", "new", "{"})) return true;
+  const Tokens head =
+      statement.take_until([](StringRef token) { return has_any(token, {"(", "=", "<"}); });
+  return !has_any(head, {"extern", "void", "bool", "char", "short", "int", "long", "unsigned",
+                         "float", "double", "size_t", "*"});
+}
+
+class Outliner {
+ public:
+  explicit Outliner(StringRef text) : lexer_(text) {}
+
+  Outline read() && {
+    bool starts_line = true;
+    for (StringRef token = lexer_.next(); !token.empty(); token = lexer_.next()) {
+      if (token == "#" && starts_line) {
+        read_directive();
+        continue;
+      }
+      starts_line = token == "\n";
+      if (!starts_line) depth_ > 0 ? read_inner(token) : read_outer(token);
+    }
+    if (depth_ > 0 || scopes_ != 0 || parentheses_ != 0) trust_no_brace();
+    end_statement();
+    for (const auto* names : {&outline_.outer, &outline_.inner}) {
+      outline_.names_gpu_api |= llvm::any_of(names->keys(), is_gpu_api_name);
+    }
+    return std::move(outline_);
+  }
+
+ private:
+  void read_directive() {
+    const StringRef kind = lexer_.next();
+    if (kind.starts_with("if")) ++conditions_;
+    if (kind == "endif") --conditions_;
+    for (StringRef token = kind; !token.empty() && token != "\n"; token = lexer_.next()) {
+      if (kind == "include") outline_.names_gpu_api |= is_gpu_api_name(token.ltrim('"'));
+      if (kind == "include" || !is_name(token)) continue;
+      outline_.inner.insert(token);
+      if (kind != "define") continue;
+      outline_.outer.insert(token);
+      outline_.in_macros.insert(token);
+    }
+  }
+
+  void read_inner(StringRef token) {
+    if (is_name(token)) outline_.inner.insert(token);
+    if (token == "{") ++depth_;
+    if (token == "}") --depth_;
+  }
+
+  void read_outer(StringRef token) {
+    // The argument of a macro may hold whole declarations, such as those of a shader.
+    if (token == ";" && parentheses_ == 0) return end_statement();
+    if (token == "{") return open_brace();
+    if (token == "}") {
+      --scopes_;
+      return end_statement();
+    }
+    if (is_name(token)) outline_.outer.insert(token);
+    if (is_name(token) && (parentheses_ > 0 || has_value_)) outline_.inner.insert(token);
+    const std::size_t count = statement_.size();
+    if (token == "(" && parentheses_ == 0 && count > 0 && statement_.back() == "main" &&
+        (count == 1 || statement_[count - 2] != ":")) {
+      outline_.main = std::max(
+          outline_.main, conditions_ > 0 ? Outline::Main::Conditional : Outline::Main::Certain);
+    }
+    if (token == "(") ++parentheses_;
+    if (token == ")") --parentheses_;
+    if (token == "=" && parentheses_ == 0 && !has_any(statement_, {"operator", "template"})) {
+      has_value_ = true;
+    }
+    statement_.push_back(token);
+  }
+
+  void open_brace() {
+    const bool is_linkage = statement_.size() >= 2 && statement_.back().starts_with("\"");
+    if (is_linkage || has_any(statement_, {"namespace"})) {
+      ++scopes_;
+      return start_statement();
+    }
+    depth_ = 1;
+    const bool is_function = !has_value_ && parentheses_ == 0 && has_any(statement_, {"("});
+    if (!is_function) {
+      statement_.emplace_back("{");
+      return;
+    }
+    note_definition();
+    outline_.may_run_at_startup |= has_any(statement_, {"constructor", "__constructor__"});
+    start_statement();
+  }
+
+  void end_statement() {
+    outline_.may_run_at_startup |= may_need_initialiser(statement_);
+    const bool is_variable = has_value_ || !has_any(statement_, {"(", "{", "extern"});
+    if (is_variable && !has_any(statement_, {"typedef", "using", "struct", "class"})) {
+      note_definition();
+    }
+    start_statement();
+  }
+
+  void note_definition() {
+    if (has_any(statement_, {"static", "inline", "__inline__", "__forceinline__", "constexpr"})) {
+      return;
+    }
+    const StringRef name = declared_name(statement_);
+    if (!name.empty()) outline_.definitions.insert(name);
+  }
+
+  void start_statement() {
+    // A declaration has a type before its name, and a constructor its class.
+    if (statement_.size() > 1 && statement_[1] == "(" && statement_[0] == statement_[0].upper()) {
+      outline_.expands_outer_macro = outline_.may_run_at_startup = true;
+    }
+    statement_.clear();
+    parentheses_ = 0;
+    has_value_ = false;
+  }
+
+  /// The branches of an `#if` may each open a brace that is closed once.
+  void trust_no_brace() {
+    for (const StringRef name : outline_.inner.keys()) outline_.outer.insert(name);
+    for (const StringRef name : outline_.outer.keys()) outline_.inner.insert(name);
+    if (outline_.outer.contains("main")) {
+      outline_.main = std::max(outline_.main, Outline::Main::Conditional);
+    }
+    outline_.may_run_at_startup = true;
+  }
+
+  Lexer lexer_;
+  Outline outline_;
+  std::vector<StringRef> statement_;  ///< A `{` in it stands for a whole body.
+  int depth_ = 0;                     ///< Of braces, but for those that `scopes_` counts.
+  int scopes_ = 0;                    ///< Namespaces and linkage blocks.
+  int parentheses_ = 0;
+  int conditions_ = 0;
+  bool has_value_ = false;
+};
+
+}  // namespace
+
+Outline outline_of(StringRef text) { return Outliner(text).read(); }
+
+bool is_gpu_api_name(StringRef name) {
+  for (const StringRef prefix : {"cu", "cl", "hip", "npp"}) {
+    StringRef rest = name;
+    if (rest.consume_front(prefix) && !rest.empty() && llvm::isUpper(rest[0])) return true;
+  }
+  for (const StringRef prefix :
+       {"cuda", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "cutensor", "cl_",
+        "hipblas", "hipfft", "rocblas", "nccl", "nppi", "nvjpeg", "nvrtc", "opencl"}) {
+    if (name.starts_with(prefix)) return true;
+  }
+  return has_any(name, {"thrust", "cub", "CL", "hip", "__global__"});
+}
+
+std::string source_name(const std::string& symbol) {
+  llvm::ItaniumPartialDemangler demangler;
+  if (!symbol.starts_with("_Z") || demangler.partialDemangle(symbol.c_str())) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      demangler.isFunction() ? demangler.getFunctionBaseName(nullptr, nullptr)
+                             : demangler.finishDemangle(nullptr, nullptr),
+      std::free);
+  // Such as `vtable for grid::Field<float>`, `~Field`, or `operator new`.
+  StringRef name = text ? text.get() : "";
+  if (name.starts_with("operator") && !is_name_letter(name.substr(8).str()[0])) return "operator";
+  std::string plain;
+  int depth = 0;
+  for (const char letter : name) {
+    if (letter == '<' || letter == '[') ++depth;
+    if (depth == 0) plain += letter;
+    if (letter == '>' || letter == ']') --depth;
+  }
+  name = plain;
+  name = name.substr(name.find_last_of(" :~") + 1);
+  name.consume_front("__device_stub__");
+  return name.str();
+}
+
+}  // namespace vramfit::project

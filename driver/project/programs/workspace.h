@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <span>
+
+#include "driver/project/build/build.h"
+
+namespace vramfit::project {
+
+class Reach;
+
+/// A build, as one set of further flags and one overlay make it. It compiles what it must to
+/// answer, and remembers it. Any question may throw `InputError` where CUDA's headers are missing.
+class Workspace {
+ public:
+  /// `request` says how to compile, and its files are ignored. Sources that only its overlay has
+  /// become spares.
+  Workspace(Build build, const CompileRequest& request, const IsSupplied& is_supplied);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  [[nodiscard]] const Build& build() const { return build_; }
+  /// For a build that has no candidates yet.
+  void find_programs();
+  UnitId add_unit(Unit unit);
+  void add_candidate(Candidate candidate);
+  void add_spare(const FilePath& file);
+
+  /// The units that are, may include, or lie in one of `files`, which are real paths.
+  /// `known` gains those of `files` that gave one.
+  UnitIds units_with(const std::set<FilePath>& files, std::set<FilePath>& known);
+  /// Indexes of the candidates that may hold the unit.
+  std::set<std::size_t> candidates_with(UnitId id);
+  /// Whether the compiler, too, finds one of `files` in the program.
+  bool holds(const Assembly& assembly, const std::set<FilePath>& files);
+
+  bool has_main(UnitId id);
+  bool may_use_gpu(std::span<const UnitId> ids);
+  /// The names of the headers that no folder of the unit's flags holds.
+  std::vector<std::string> headers_not_found(UnitId id);
+  Assembly assemble(const Candidate& candidate);
+  [[nodiscard]] CompileRequest request_for(std::span<const UnitId> ids) const;
+
+ private:
+  Build build_;
+  std::unique_ptr<SourceIndex> index_;
+  std::unique_ptr<Reach> reach_;
+};
+
+[[nodiscard]] bool defines_main(const Program& program);
+/// As `find_model` wants it.
+std::string signature_of(const std::string& symbol);
+
+}  // namespace vramfit::project

@@ -1,0 +1,73 @@
+#include <fmt/color.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/page/full_report.h"
+#include "report/page/page.h"
+#include "report/text/text_layout.h"
+
+namespace vramfit {
+namespace {
+
+constexpr std::string_view indent = "  ";
+constexpr std::size_t widest_paragraph = 100;
+
+std::string part_text(const page::Text& paragraph) {
+  std::string text;
+  for (std::string_view rest = paragraph.text; !rest.empty();) {
+    const std::size_t end = rest.size() <= widest_paragraph
+                                ? rest.size()
+                                : std::min(rest.rfind(' ', widest_paragraph), rest.size());
+    text += fmt::format("{}{}\n", indent, printable(std::string(rest.substr(0, end))));
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+  return text;
+}
+
+std::string part_text(const page::List& list) {
+  std::string text;
+  for (const page::Text& item : list) text += fmt::format("{}- {}\n", indent, printable(item.text));
+  return text;
+}
+
+std::string part_text(const page::Table& source) {
+  std::vector<Row> rows;
+  if (!source.rows.empty() && !source.columns.back().empty()) rows.push_back(source.columns);
+  for (const page::Table::Row& row : source.rows) {
+    Row& cells = rows.emplace_back();
+    for (const page::Text& cell : row.cells) cells.push_back(cell.text);
+    if (cells.back().empty()) cells.pop_back();
+    for (const page::Text& detail : row.details)
+      rows.emplace_back(row.cells.size()).back() = "  " + detail.text;
+  }
+  return table(rows, indent, source.numbers);
+}
+
+std::string part_text(const page::Figure& figure) { return part_text(figure.instead); }
+
+}  // namespace
+
+std::string report_to_text(std::span<const Result> results, const TextStyle& style) {
+  const auto heading = [&](const std::string& words) {
+    return (style.colour ? fmt::format(fmt::emphasis::bold, "{}", printable(words))
+                         : printable(words)) +
+           '\n';
+  };
+  std::string text;
+  for (const Result& result : results) {
+    const page::Page page = page::page_of(result, style);
+    text += (text.empty() ? "" : "\n\n") + heading(page.title + ": " + page.headline);
+    for (const page::Text& line : page.summary) text += part_text(line);
+    for (const page::Section& section : page.sections) {
+      text += '\n' + heading(section.title);
+      for (const page::Part& part : section.parts) {
+        const std::string more = std::visit([](const auto& each) { return part_text(each); }, part);
+        text += (more.empty() || &part == section.parts.data() ? "" : "\n") + more;
+      }
+    }
+  }
+  return text;
+}
+
+}  // namespace vramfit

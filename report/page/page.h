@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "report/result/report.h"
+
+// The full report of one result, before it is given a format. Nothing in it is escaped yet.
+namespace vramfit::page {
+
+struct Text {
+  enum class Kind : std::uint8_t {
+    Message,  ///< Backquotes enclose code.
+    Plain,
+    Code,
+  };
+  std::string text;
+  Kind kind = Kind::Message;
+};
+
+struct Table {
+  struct Row {
+    std::vector<Text> cells;
+    std::vector<Text> details{};  ///< Lines under its last cell.
+  };
+  std::vector<std::string> columns;
+  std::size_t numbers = 0;  ///< The column that is aligned to the right.
+  std::vector<Row> rows{};
+};
+
+struct Figure {
+  std::function<std::string()> draw;  ///< Gives HTML.
+  Table instead;                      ///< For formats without pictures. It may have no rows.
+};
+
+using List = std::vector<Text>;
+using Part = std::variant<Text, List, Table, Figure>;
+
+struct Section {
+  std::string title;
+  std::vector<Part> parts;
+};
+
+struct Page {
+  std::string title;
+  Verdict verdict = Verdict::Unknown;
+  std::string headline;
+  List summary;
+  std::vector<Section> sections;
+};
+
+/// The page refers to `result`.
+Page page_of(const Result& result, const TextStyle& style);
+
+// In page_bloat.cpp. A section without parts is left out.
+Section comparison_section(const Result& result);
+Section savings_section(const Result& result);
+Section timeline_section(const Result& result);
+Section curves_section(const Result& result);
+
+/// What the total must stay under: the card, or the budget where that is less.
+Bytes limit_of(const Target& target);
+
+}  // namespace vramfit::page

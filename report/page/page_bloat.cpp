@@ -1,0 +1,200 @@
+// The sections that say where the memory goes, and what would lower it.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/advice/explanation.h"
+#include "analyzer/estimate/verdict.h"
+#include "report/page/charts.h"
+#include "report/page/page.h"
+#include "report/text/text_layout.h"
+
+namespace vramfit::page {
+namespace {
+
+using Kind = Text::Kind;
+
+constexpr std::size_t most_parts = 5;
+constexpr std::size_t most_moments = 16;
+constexpr Integer bar_width = 40;
+constexpr double least_factor = 1.05;
+
+std::string at_place(const Location& where) {
+  return where.file.empty() ? "" : " (" + place(where) + ")";
+}
+
+Table::Row share_row(const bloat::Share& share) {
+  Table::Row row{{{bloat::signed_bytes(share.bytes)},
+                  {share.factor >= least_factor ? fmt::format("x{:.1f}", share.factor) : ""},
+                  {std::string(bloat::title_of(share.reason))}}};
+  for (const bloat::Contribution& part :
+       std::span(share.parts).first(std::min(share.parts.size(), most_parts))) {
+    row.details.push_back(
+        {fmt::format("{}{}{}", share.parts.size() > 1 ? bloat::signed_bytes(part.bytes) + ": " : "",
+                     part.what, at_place(part.where))});
+  }
+  if (share.parts.size() > most_parts)
+    row.details.push_back({fmt::format("and {} more", share.parts.size() - most_parts)});
+  return row;
+}
+
+Table::Row cpu_row(const bloat::CpuPath& cpu) {
+  Table::Row row{
+      {{to_string(cpu.peak)}, {}, {cpu.name.empty() ? "the host's buffers" : "the CPU path"}}};
+  for (const bloat::Holding& each :
+       std::span(cpu.holdings).first(std::min(cpu.holdings.size(), most_parts))) {
+    row.details.push_back({fmt::format("{}: {}{}", to_string(each.buffer.bytes),
+                                       bloat::name_of(each.site), at_place(each.site.where))});
+  }
+  if (cpu.holdings.size() > most_parts)
+    row.details.push_back({fmt::format("and {} more", cpu.holdings.size() - most_parts)});
+  return row;
+}
+
+Table::Row saving_row(const bloat::Saving& saving, const Estimate& before,
+                      const std::string& heading) {
+  const std::string_view fits = saving.verdict == Verdict::Fits      ? "yes"
+                                : saving.verdict == Verdict::Exceeds ? "no"
+                                                                     : "not shown";
+  const auto advice_of = [](const bloat::Step& step) {
+    const bool names_place = step.advice.find(place(step.where)) != std::string::npos;
+    return step.advice + (names_place ? "" : at_place(step.where));
+  };
+  Table::Row row{
+      {{to_string(saving.peak)},
+       {to_string(Bytes(bloat::size_of(before.device.bytes) - bloat::size_of(saving.peak)))},
+       {std::string(fits)},
+       {saving.steps.size() == 1 ? advice_of(saving.steps.front()) : heading}}};
+  for (const bloat::Step& step : saving.steps) {
+    if (saving.steps.size() > 1) row.details.push_back({advice_of(step)});
+  }
+  return row;
+}
+
+/// `#` is in use, `.` is idle, and `|` is the limit.
+std::string bar(Integer bytes, Integer idle, Integer top, Integer limit) {
+  const auto cells = [&](Integer size) {
+    return static_cast<std::size_t>((size * bar_width + top / 2) / top);
+  };
+  std::string text(cells(bytes - idle), '#');
+  text.resize(cells(bytes), '.');
+  if (limit <= top) {
+    text.resize(std::max(text.size(), cells(limit)), ' ');
+    text.insert(cells(limit), "|");
+  }
+  return text;
+}
+
+Table timeline_table(const bloat::Timeline& timeline, Integer limit) {
+  const std::vector<bloat::Timeline::Column>& columns = timeline.columns;
+  const auto height = [](const bloat::Timeline::Column& column) { return column.sum().bytes; };
+  const Integer peak = timeline.base + height(std::ranges::max(columns, {}, height));
+  const Integer top = std::max({peak, limit <= 2 * peak ? limit : 0, Integer{1}});
+  Table table{{"Total", "After", "In use (#), idle (.) and the limit (|)"}};
+  const std::size_t stride = (columns.size() + most_moments - 1) / most_moments;
+  for (std::size_t first = 0; first < columns.size(); first += stride) {
+    const auto part = std::span(columns).subspan(first, std::min(stride, columns.size() - first));
+    const bloat::Timeline::Column& column = *std::ranges::max_element(part, {}, height);
+    const Integer total = timeline.base + height(column);
+    table.rows.push_back({{{to_string(Bytes(total))},
+                           {column.where.file.empty() ? "" : place(column.where), Kind::Plain},
+                           {bar(total, column.sum().idle, top, limit), Kind::Code}}});
+  }
+  return table;
+}
+
+Table curve_table(const bloat::Curve& curve, const Target& target) {
+  const std::vector<DeviceProfile> devices = known_devices();
+  Table table{{curve.input, "Peak", "Total", "Smallest card that holds it"}};
+  const std::size_t stride = (curve.points.size() + 7) / 8;
+  for (std::size_t i = 0; i < curve.points.size(); ++i) {
+    const bloat::Curve::Point& point = curve.points[i];
+    if ((i + 1) % stride != 0 && point.value != curve.value) continue;
+    const auto card = std::ranges::find_if(devices, [&](const DeviceProfile& device) {
+      return fit_of(Bytes(bloat::size_of(point.total)) - target.device.context.bytes +
+                        device.context.bytes,
+                    device) == Fit::Surely;
+    });
+    table.rows.push_back({{{to_string(point.value)},
+                           {to_string(point.peak)},
+                           {to_string(point.total)},
+                           {card != devices.end() ? card->name : "none"}}});
+  }
+  return table;
+}
+
+}  // namespace
+
+Section comparison_section(const Result& result) {
+  if (!result.comparison) return {};
+  const bloat::Comparison& comparison = *result.comparison;
+  const bloat::CpuPath& cpu = comparison.cpu;
+  Section section{"CPU against GPU", {}};
+  if (comparison.shares.empty() || bloat::size_of(cpu.peak) == 0) {
+    section.parts.emplace_back(
+        Text{fmt::format("The host's peak is {}, which cannot be compared. Give the program's "
+                         "arguments with `--args`, and "
+                         "its other inputs with `--set`.",
+                         to_string(cpu.peak))});
+    return section;
+  }
+  const std::string other =
+      cpu.name.empty() ? fmt::format(
+                             "No CPU path is named (`--cpu-entry`). The host's buffers that the "
+                             "GPU's are copied from and to hold {}",
+                             to_string(cpu.peak))
+                       : fmt::format("The CPU path `{}` holds {}", cpu.name, to_string(cpu.peak));
+  section.parts.emplace_back(Text{fmt::format(
+      "{}. The GPU path `{}` requests {} and needs {} in all: {:.1f} times as much, not counting "
+      "the context. "
+      "Causes account for {}% of the difference.",
+      other, comparison.gpu_name, to_string(comparison.gpu_peak), to_string(comparison.gpu_total),
+      comparison.factor(), static_cast<int>(comparison.explained() * 100))});
+  section.parts.emplace_back(
+      Figure{[&] { return charts::waterfall(comparison, limit_of(result.target)); }, {}});
+  Table table{{"Size", "Factor", "Cause"}, 0, {cpu_row(cpu)}};
+  for (const bloat::Share& share : comparison.shares) table.rows.push_back(share_row(share));
+  table.rows.push_back({{{to_string(comparison.gpu_total)}, {}, {"the GPU path"}}});
+  section.parts.emplace_back(std::move(table));
+  return section;
+}
+
+Section savings_section(const Result& result) {
+  const bloat::Explanation& explanation = *result.explanation;
+  const bloat::Savings& savings = explanation.savings;
+  if (explanation.estimate.device.bytes.max == Bytes()) return {};
+  if (savings.ranked.empty())
+    return {"What to change", {Text{"No change was found that is known to lower the peak."}}};
+  Table table{{"Peak then", "Saves", "Fits", "Change"}};
+  for (const bloat::Saving& saving : savings.ranked)
+    table.rows.push_back(
+        saving_row(saving, explanation.estimate, "hold buffers only while they are needed:"));
+  if (savings.together)
+    table.rows.push_back(
+        saving_row(*savings.together, explanation.estimate, "several of these together:"));
+  return {"What to change",
+          {Text{"Each peak is recomputed with that change alone."}, std::move(table)}};
+}
+
+Section timeline_section(const Result& result) {
+  const bloat::Timeline& timeline = result.explanation->timeline;
+  if (timeline.columns.empty()) return {};
+  const Bytes limit = limit_of(result.target);
+  Section section{"Timeline",
+                  {Figure{[&timeline, limit] { return charts::timeline(timeline, limit); },
+                          timeline_table(timeline, limit.count())}}};
+  if (!result.explanation->estimate.device.bytes.exact())
+    section.parts.emplace_back(
+        Text{"The peak is not exact. This is one run: where paths part, the one that takes more."});
+  return section;
+}
+
+Section curves_section(const Result& result) {
+  Section section{"The total against an input", {}};
+  for (const bloat::Curve& curve : result.explanation->curves)
+    section.parts.emplace_back(Figure{[&] { return charts::curve(curve, result.target); },
+                                      curve_table(curve, result.target)});
+  return section;
+}
+
+}  // namespace vramfit::page

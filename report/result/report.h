@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analyzer/scaling/formulas.h"
+#include "report/result/verification.h"
+#include "rules/rule.h"
+
+namespace vramfit {
+
+namespace bloat {
+struct Explanation;
+}
+
+/// All that is known of one program on one target.
+struct Result {
+  std::string name;
+  Target target;
+  Footprint footprint;
+  Estimate estimate;
+  Findings findings;
+  std::vector<DeviceProfile> devices_that_fit;  ///< Smallest first.
+  Formulas formulas{};
+  std::optional<Verification> verification{};
+  /// The configured scenario, if any. With `name` and the device, it identifies the result.
+  std::string scenario{};
+  /// Why the program could not be analysed. If it is set, so is a finding that says the same.
+  std::string failure{};
+  std::vector<SuppressedFinding> suppressed{};
+  std::shared_ptr<const bloat::Comparison>
+      comparison{};  ///< With the CPU; null where none is made.
+  std::shared_ptr<const bloat::Explanation> explanation{};  ///< Null but for the full report.
+};
+
+struct TextStyle {
+  bool colour = false;
+  /// The line at a location, without its ending. Empty where it cannot be read.
+  std::function<std::optional<std::string>(const Location&)> source_line;
+};
+
+std::string to_text(std::span<const Result> results, const TextStyle& style);
+std::string findings_to_text(const std::string& program, const Findings& findings,
+                             const TextStyle& style);
+std::string to_json(std::span<const Result> results);
+
+std::string rule_to_markdown(const Rule& rule);
+std::string rules_to_markdown(std::span<const Rule* const> rules);
+
+std::string devices_to_text(std::span<const DeviceProfile> devices);
+/// Each element of `devices` in the output is a profile that `--device` reads.
+std::string devices_to_json(std::span<const DeviceProfile> devices);
+
+}  // namespace vramfit

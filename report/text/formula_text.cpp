@@ -1,0 +1,70 @@
+#include "report/text/formula_text.h"
+
+#include <fmt/format.h>
+
+namespace vramfit {
+namespace {
+
+std::string place(const Location& where) {
+  return where.file.empty() ? "" : fmt::format(" at {}:{}", where.file, where.line);
+}
+
+std::string input_text(const InputSummary& input) {
+  std::string text = fmt::format("`{}`", input.name);
+  if (input.value) text += fmt::format(" = {}", *input.value);
+  if (input.origin != input.name) text += ", from " + input.origin;
+  text += place(input.where);
+  if (input.initial) text += fmt::format(", {} by default", *input.initial);
+  return text;
+}
+
+std::string others_held(const InputSummary& input, const Formulas& formulas) {
+  std::vector<std::string> others;
+  for (const InputSummary& other : formulas.inputs) {
+    if (other.held && other.name != input.name)
+      others.push_back(fmt::format("`{}` = {}", other.name, *other.held));
+  }
+  return others.empty() ? "" : fmt::format(", with {}", fmt::join(others, ", "));
+}
+
+std::string defaults_text(const DefaultRun& run) {
+  std::vector<std::string> peaks;
+  for (std::size_t i = 0; i < run.peaks.size(); ++i) {
+    if (i == 0 || run.peaks[i].max != Bytes())
+      peaks.push_back(fmt::format("{} {}", peak_kinds[i].first, to_string(run.peaks[i])));
+  }
+  return fmt::format("{}; total {} ({})", fmt::join(peaks, ", "), to_string(run.total),
+                     to_string(run.verdict));
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, std::string>> formula_lines(const Formulas& formulas) {
+  constexpr std::array limits{"", " (a size overflows after that)", " (the program refuses more)",
+                              " (all that its type holds)"};
+  std::vector<std::pair<std::string, std::string>> lines;
+  for (std::size_t i = 0; i < formulas.peaks.size(); ++i) {
+    if (!formulas.peaks[i].empty())
+      lines.emplace_back(fmt::format("{} bytes", peak_kinds[i].first), formulas.peaks[i]);
+  }
+  if (!formulas.conditions.empty())
+    lines.emplace_back("holds where", fmt::format("{}", fmt::join(formulas.conditions, ", ")));
+  if (formulas.defaults) lines.emplace_back("by default", defaults_text(*formulas.defaults));
+  for (const InputSummary& input : formulas.inputs) {
+    lines.emplace_back("input", input_text(input));
+    const std::string others = others_held(input, formulas);
+    if (const auto& fit = input.largest_fit) {
+      lines.emplace_back("  largest fit",
+                         fmt::format("`{}` = {}{}{}", input.name, fit->value, others,
+                                     limits.at(static_cast<unsigned>(fit->limit))));
+    }
+    if (const auto& overflow = input.first_overflow) {
+      lines.emplace_back("  32-bit overflow",
+                         fmt::format("from `{}` = {}{}, in the size{}", input.name, overflow->value,
+                                     others, place(overflow->where)));
+    }
+  }
+  return lines;
+}
+
+}  // namespace vramfit

@@ -1,0 +1,61 @@
+#include "report/text/labels.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "analyzer/estimate/verdict.h"
+
+namespace vramfit {
+
+std::string title_of(const std::string& program, const std::string& scenario) {
+  return scenario.empty() || scenario == program ? program : program + " (" + scenario + ")";
+}
+
+std::string_view to_string(Space space) {
+  return std::array{"device", "array", "managed", "pinned", "library", "host"}.at(
+      static_cast<unsigned>(space));
+}
+
+std::string_view to_string(Overhead::Kind kind) {
+  return std::array{"context", "statics", "threads", "rounding"}.at(static_cast<unsigned>(kind));
+}
+
+std::string_view to_string(SuppressedFinding::By by) {
+  return std::array{"comment", "baseline"}.at(static_cast<unsigned>(by));
+}
+
+std::string count_text(const Buffer& buffer) {
+  if (!buffer.most_count) return fmt::format(" ({} or more blocks)", buffer.least_count);
+  if (buffer.most_count == 1) return "";
+  if (buffer.most_count == buffer.least_count)
+    return fmt::format(" ({} blocks)", buffer.least_count);
+  return fmt::format(" ({} to {} blocks)", buffer.least_count, *buffer.most_count);
+}
+
+std::string overhead_text(Overhead::Kind kind, const DeviceProfile& device) {
+  switch (kind) {
+    case Overhead::Kind::Context:
+      return fmt::format("[context, {}]", to_string(device.context.origin));
+    case Overhead::Kind::Statics:
+      return "[__device__ and __constant__ data]";
+    case Overhead::Kind::Threads:
+      return "[held by other threads meanwhile]";
+    case Overhead::Kind::Rounding:
+      break;
+  }
+  return "[rounding]";
+}
+
+std::string verdict_text(const Result& result) {
+  constexpr std::array phrases{"fits {}", "exceeds {}", "whether it fits {} depends on its input",
+                               "cannot determine whether it fits {}"};
+  const auto verdict = static_cast<unsigned>(result.estimate.verdict);
+  const DeviceProfile& device = result.target.device;
+  const bool other_limit = result.estimate.verdict == Verdict::Exceeds &&
+                           fit_of(result.estimate.total.min, device) != Fit::SurelyNot;
+  const std::string limit = other_limit ? "a limit on " + device.name : device.name;
+  return fmt::format(fmt::runtime(phrases.at(verdict)), limit);
+}
+
+}  // namespace vramfit

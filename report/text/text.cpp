@@ -1,0 +1,227 @@
+#include <fmt/color.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "report/text/formula_text.h"
+#include "report/text/labels.h"
+#include "report/text/text_layout.h"
+
+namespace vramfit {
+namespace {
+
+constexpr std::size_t most_rows = 20;
+constexpr std::size_t most_cards = 3;
+constexpr std::size_t most_related = 8;
+constexpr std::size_t widest_cell = 48;
+constexpr std::size_t widest_source = 240;
+
+class Writer {
+ public:
+  Writer(const Result& result, const TextStyle& style) : result_(result), style_(style) {}
+
+  std::string write(bool with_summary) && {
+    for (const Finding& finding : result_.findings) add_finding(finding);
+    if (with_summary) add_summary();
+    return std::move(text_);
+  }
+
+ private:
+  [[nodiscard]] std::string painted(fmt::text_style look, std::string_view text) const {
+    const std::string plain = printable(std::string(text));
+    return style_.colour ? fmt::format(look | fmt::emphasis::bold, "{}", plain) : plain;
+  }
+
+  void add_line(std::string_view kind, std::string_view message) {
+    text_ += fmt::format("  {}: {}\n", kind, printable(std::string(message)));
+  }
+
+  void add_source(const Finding& finding) {
+    const Location& where = finding.where;
+    const auto line =
+        style_.source_line && where.line > 0 ? style_.source_line(where) : std::nullopt;
+    if (!line || where.column > widest_source) {
+      if (!finding.label.empty()) add_line("note", finding.label);
+      return;
+    }
+    std::string indent;
+    for (const char byte : line->substr(0, std::max(where.column, 1U) - 1)) {
+      if (!continues_character(byte)) indent += byte == '\t' ? '\t' : ' ';
+    }
+    const std::string number = fmt::format("{:4}", where.line);
+    const std::string caret = finding.label.empty() ? "^" : "^ " + finding.label;
+    text_ +=
+        fmt::format("{} | {}\n{:{}} | {}{}\n", number, printable(shortened(*line, widest_source)),
+                    "", number.size(), indent, painted(fg(fmt::terminal_color::green), caret));
+  }
+
+  void add_finding(const Finding& finding) {
+    constexpr std::array colours{fmt::terminal_color::red, fmt::terminal_color::magenta,
+                                 fmt::terminal_color::cyan};
+    const Location& where = finding.where;
+    std::string origin = where.file.empty() ? result_.name : where.file;
+    if (where.line > 0) origin += fmt::format(":{}:{}", where.line, std::max(where.column, 1U));
+    text_ += fmt::format("{}: {} {} [{}]\n", painted({}, origin),
+                         painted(fg(colours.at(static_cast<unsigned>(finding.severity))),
+                                 fmt::format("{}:", to_string(finding.severity))),
+                         painted({}, finding.message), finding.rule);
+    add_source(finding);
+    if (finding.about_peak) {
+      add_live();
+    } else {
+      for (std::size_t i = 0; i < std::min(finding.related.size(), most_related); ++i) {
+        const Related& related = finding.related[i];
+        add_line("note", fmt::format("{} at {}", related.message, place(related.where)));
+      }
+    }
+    for (const std::string& note : finding.notes) add_line("note", note);
+    if (!finding.help.empty()) add_line("help", finding.help);
+    text_ += '\n';
+  }
+
+  [[nodiscard]] Row buffer_row(const Buffer& buffer) const {
+    const Site& site = result_.footprint.sites.at(buffer.site);
+    const bool by_call = site.name.empty() || buffer.space == Space::Library;
+    const std::string name = shortened(by_call ? site.call : site.name, widest_cell);
+    return {to_string(buffer.bytes),
+            (by_call ? "[" + name + "]" : "`" + name + "`") + count_text(buffer),
+            shortened(site.size_text, widest_cell), place(site.where)};
+  }
+
+  void add_live() {
+    const Estimate& estimate = result_.estimate;
+    if (std::exchange(showed_live_, true) || estimate.overheads.empty()) return;
+    const std::vector<Buffer> buffers = largest_first(estimate.live);
+    const std::size_t shown = buffers.size() > most_rows + 1 ? most_rows : buffers.size();
+    std::vector<Row> rows;
+    ByteBounds rest;
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      if (i < shown) rows.push_back(buffer_row(buffers[i]));
+      if (i >= shown) rest = rest + buffers[i].bytes;
+    }
+    if (shown < buffers.size()) {
+      rows.push_back({to_string(rest), fmt::format("[{} more buffers]", buffers.size() - shown)});
+    }
+    for (const Overhead& overhead : estimate.overheads) {
+      rows.push_back(
+          {to_string(overhead.bytes), overhead_text(overhead.kind, result_.target.device)});
+    }
+    text_ += result_.target.gpus > 1 ? fmt::format("  live at peak on GPU {}:\n", estimate.gpu)
+                                     : "  live at peak:\n";
+    text_ += table(rows, "    ", 0);
+  }
+
+  void add_sizes() {
+    const std::vector<SizeFormula>& sizes = result_.formulas.sizes;
+    std::vector<Row> rows;
+    for (const SizeFormula& size : std::span(sizes).first(std::min(sizes.size(), most_rows))) {
+      const Site& site = size.site;
+      rows.push_back({site.name.empty() ? "[" + site.call + "]" : "`" + site.name + "`",
+                      place(site.where), size.bytes});
+    }
+    if (sizes.size() > most_rows)
+      rows.push_back({fmt::format("[{} more]", sizes.size() - most_rows)});
+    if (!rows.empty()) text_ += "  bytes of each request:\n" + table(rows, "    ", SIZE_MAX);
+  }
+
+  void add_verdict() {
+    constexpr std::array colours{fmt::terminal_color::green, fmt::terminal_color::red,
+                                 fmt::terminal_color::yellow, fmt::terminal_color::yellow};
+    const auto verdict = static_cast<unsigned>(result_.estimate.verdict);
+    const DeviceProfile& device = result_.target.device;
+    text_ += fmt::format("{}: {}: total {} of {}\n",
+                         painted({}, title_of(result_.name, result_.scenario)),
+                         painted(fg(colours.at(verdict)), verdict_text(result_)),
+                         to_string(result_.estimate.total), to_string(device.memory.bytes));
+  }
+
+  void add_suppressed() {
+    for (const auto by : {SuppressedFinding::By::Comment, SuppressedFinding::By::Baseline}) {
+      const auto count = std::ranges::count(result_.suppressed, by, &SuppressedFinding::by);
+      if (count == 0) continue;
+      add_line(fmt::format("suppressed by {}", to_string(by)),
+               fmt::format("{} finding{}", count, count == 1 ? "" : "s"));
+    }
+  }
+
+  void add_verification(const Verification& seen) {
+    add_line(seen.method == Verification::Method::Replay ? "replayed" : "traced",
+             fmt::format("on {}, which {}", seen.gpu, seen.agrees ? "agrees" : "disagrees"));
+    for (const Verification::Row& row : seen.rows) {
+      text_ += fmt::format("    {}: measured {}, predicted {}\n", row.what, to_string(row.measured),
+                           to_string(row.predicted));
+    }
+    for (const std::string& note : seen.notes) add_line("note", note);
+  }
+
+  void add_summary() {
+    const Estimate& estimate = result_.estimate;
+    add_verdict();
+    std::string peaks = "device " + to_string(estimate.device.bytes);
+    if (estimate.device.bytes.exact() && estimate.device.bytes.min.count() >= kib) {
+      peaks += fmt::format(" ({} bytes)", estimate.device.bytes.min.count());
+    }
+    for (const auto& [name, usage] : {std::pair{"pinned", &estimate.pinned},
+                                      {"managed", &estimate.managed},
+                                      {"arrays", &estimate.arrays}}) {
+      if (usage->bytes.max != Bytes())
+        peaks += fmt::format(", {} {}", name, to_string(usage->bytes));
+    }
+    add_line("peak", peaks);
+    add_live();
+    add_sizes();
+    for (const auto& [label, line] : formula_lines(result_.formulas)) add_line(label, line);
+    if (result_.verification) add_verification(*result_.verification);
+    for (const std::string& assumption : result_.footprint.assumptions) {
+      add_line("assumes", assumption);
+    }
+    add_suppressed();
+    if (!estimate.total.max) return;
+    std::vector<std::string> cards;
+    for (const DeviceProfile& device : result_.devices_that_fit) {
+      if (cards.size() == most_cards) break;
+      cards.push_back(fmt::format("{} ({})", device.name, to_string(device.memory.bytes)));
+    }
+    add_line("smallest known cards that fit",
+             cards.empty() ? "none" : fmt::format("{}", fmt::join(cards, ", ")));
+  }
+
+  const Result& result_;
+  const TextStyle& style_;
+  std::string text_;
+  bool showed_live_ = false;
+};
+
+}  // namespace
+
+std::string to_text(std::span<const Result> results, const TextStyle& style) {
+  std::string text;
+  for (const Result& result : results) {
+    text += (text.empty() ? "" : "\n") + Writer(result, style).write(true);
+  }
+  return text;
+}
+
+std::string findings_to_text(const std::string& program, const Findings& findings,
+                             const TextStyle& style) {
+  Result result;
+  result.name = program;
+  result.findings = findings;
+  return Writer(result, style).write(false);
+}
+
+std::string devices_to_text(std::span<const DeviceProfile> devices) {
+  std::vector<Row> rows{{"name", "memory", "", "context", "capability", "product"}};
+  for (const DeviceProfile& device : devices) {
+    const auto& properties = device.properties;
+    rows.push_back(
+        {device.name, to_string(device.memory.bytes), std::string(to_string(device.memory.origin)),
+         fmt::format("{} {}", to_string(device.context.bytes), to_string(device.context.origin)),
+         fmt::format("{}.{}", properties.at("major"), properties.at("minor")), device.product});
+  }
+  return table(rows, "", 1);
+}
+
+}  // namespace vramfit

@@ -1,0 +1,208 @@
+#include "rules/support/lifetimes.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <utility>
+
+#include "analyzer/estimate/bounds.h"
+#include "analyzer/expr/witness.h"
+
+namespace vramfit {
+namespace {
+
+constexpr std::uint32_t max_weight = 400;
+/// The executor bounds the turns that it cannot count above this, and no `int` gets here.
+constexpr Integer uncounted_turns = Integer{1} << 40;
+
+class LifetimeTracer {
+ public:
+  explicit LifetimeTracer(const Footprint& footprint)
+      : footprint_(footprint), blocks_(footprint.allocations.size()) {}
+
+  Lifetimes run() && {
+    const Events& events = footprint_.events;
+    // Such a branch parts the runs that succeed from those that fail.
+    const auto* ends = events.size() == 1 ? std::get_if<Branch>(events.data()) : nullptr;
+    walk(ends != nullptr && fails(ends->if_false) ? ends->if_true : events, 1);
+    collect(0);
+    for (std::size_t i = 0; i < result_.leftovers.size(); ++i) {
+      result_.leftovers[i].may_be_released = is_exposed(result_.leftovers[i].id, births_[i]);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  struct Block {
+    Expr live;      ///< The condition under which it is.
+    Expr released;  ///< Likewise.
+    SiteId released_at = 0;
+    std::uint64_t birth = 0;
+    Integer counted = 0;  ///< Its part of `resident_`.
+  };
+
+  static bool fails(const Events& events) {
+    if (events.empty()) return false;
+    const auto* branch = std::get_if<Branch>(&events.back());
+    return branch != nullptr ? fails(branch->if_true) && fails(branch->if_false)
+                             : std::holds_alternative<Fail>(events.back());
+  }
+
+  /// Whether the world outside the program decides it, so that it can go either way.
+  [[nodiscard]] bool is_external(CauseId cause) const {
+    const Cause::Kind kind = footprint_.causes[cause].kind;
+    return kind == Cause::Kind::Environment || kind == Cause::Kind::File ||
+           kind == Cause::Kind::Gpu;
+  }
+
+  [[nodiscard]] bool can_hold(const Expr& condition) const {
+    const auto is_free = [&](const Expr& each) {
+      return each.symbol().kind != Symbol::Kind::Unknown || is_external(each.symbol().cause);
+    };
+    return condition.weight() <= max_weight &&
+           std::ranges::all_of(symbols_of(condition), is_free) && has_witness(condition);
+  }
+
+  [[nodiscard]] bool is_exposed(AllocationId id, std::uint64_t since) const {
+    const Allocation& request = footprint_.allocations[id];
+    return std::max(last_reset_, last_gap_) > since ||
+           (request.untracked && last_untracked_.at(static_cast<unsigned>(request.family)) > since);
+  }
+
+  void walk(const Events& events, const Expr& when) {
+    for (const Event& event : events) {
+      ++clock_;
+      std::visit([&](const auto& each) { on(each, when); },
+                 static_cast<const Event::variant&>(event));
+    }
+  }
+
+  void on(const auto& /*event*/, const Expr& /*when*/) {}
+  void on(const Thread& thread, const Expr& when) { walk(thread.body, when); }
+  void on(const Gap& /*gap*/, const Expr& /*when*/) { last_gap_ = clock_; }
+  void on(const ReleaseUntracked& release, const Expr& /*when*/) {
+    last_untracked_.at(static_cast<unsigned>(release.family)) = clock_;
+  }
+
+  void on(const Reset& /*reset*/, const Expr& /*when*/) {
+    last_reset_ = clock_;
+    for (const AllocationId id : std::span(taken_).subspan(swept_))
+      resident_ -= std::exchange(blocks_[id].counted, 0);
+  }
+
+  void on(const Branch& branch, const Expr& when) {
+    walk(branch.if_true, both(when, branch.condition));
+    walk(branch.if_false, both(when, negate(branch.condition)));
+  }
+
+  void on(const Allocate& allocate, const Expr& when) {
+    // A reset that more requests follow is how the program frees. A last one only tidies up.
+    if (last_reset_ > std::exchange(last_request_, clock_)) {
+      for (const AllocationId id : std::span(taken_).subspan(swept_)) blocks_[id].live = 0;
+      swept_ = taken_.size();
+    }
+    Block& block = blocks_[allocate.id];
+    if (block.birth == 0) result_.requests.push_back(allocate.id);
+    taken_.push_back(allocate.id);
+    block.live = either(block.live, when);
+    block.released = both(block.released, negate(when));
+    block.birth = clock_;
+    const Allocation& request = footprint_.allocations[allocate.id];
+    const bool counts = request.space == Space::Device || request.space == Space::Managed;
+    if (!counts || when != Expr(1) || loops_ > 0 || request.untracked) return;
+    block.counted = std::max<Integer>(request.bytes.range().low, 0);
+    resident_ += block.counted;
+    result_.device_and_managed = std::max(result_.device_and_managed, Bytes(resident_));
+  }
+
+  void on(const Release& release, const Expr& when) {
+    Block& block = blocks_[release.id];
+    if (release.family != footprint_.allocations[release.id].family) {
+      if (can_hold(both(block.live, when)))
+        result_.failed_releases.push_back({release, std::nullopt, true});
+      return;
+    }
+    if (const Expr again = both(block.released, when); can_hold(again)) {
+      const bool certain = again == when || lowest(block.released, {}) > 0;
+      // In a loop, `when` leaves out the conditions around the loop.
+      if (block.birth > turn_start_ || block.released == Expr(1))
+        result_.failed_releases.push_back({release, block.released_at, certain});
+    }
+    resident_ -= std::exchange(block.counted, 0);
+    block.released_at = release.site;
+    // Which turn releases an older block is not followed.
+    const bool is_followed = block.birth > turn_start_ && block.live.weight() <= max_weight &&
+                             block.released.weight() <= max_weight;
+    block.released = is_followed ? either(block.released, both(block.live, when)) : 0;
+    block.live = is_followed && block.live != when ? both(block.live, negate(when)) : 0;
+  }
+
+  [[nodiscard]] std::optional<CauseId> open_end_of(const Loop& loop) const {
+    const std::vector<Expr> symbols = symbols_of(loop.trips);
+    if (loop.trips.range().high < uncounted_turns || symbols.size() != 1) return std::nullopt;
+    const Symbol& symbol = symbols.front().symbol();
+    const Cause& cause = footprint_.causes[symbol.cause];
+    const bool has_no_test = cause.kind == Cause::Kind::Loop && cause.site == loop.site;
+    return symbol.kind == Symbol::Kind::Unknown && (is_external(symbol.cause) || has_no_test)
+               ? std::optional(symbol.cause)
+               : std::nullopt;
+  }
+
+  void on(const Loop& loop, const Expr& when) {
+    const std::size_t first_leftover = result_.leftovers.size();
+    const std::size_t first_taken = taken_.size();
+    const std::uint64_t outer_start = std::exchange(turn_start_, clock_);
+    const std::uint64_t start = clock_;
+    ++loops_;
+    walk(loop.body, 1);
+    --loops_;
+    collect(first_taken);
+    turn_start_ = outer_start;
+    Range trips = intersect(loop.trips.range(), {0, unbounded});
+    if (when != Expr(1)) trips.low = 0;
+    const std::optional<CauseId> open_end = open_end_of(loop);
+    for (Leftover& each : std::span(result_.leftovers).subspan(first_leftover)) {
+      if (is_exposed(each.id, start)) continue;
+      each.count = each.count * trips;
+      each.loop = loop.site;
+      if (open_end) each.open_end = open_end;
+    }
+  }
+
+  /// Ends the lives of the blocks that were taken from this point on.
+  void collect(std::size_t first_taken) {
+    for (const AllocationId id : std::span(taken_).subspan(first_taken)) {
+      Block& block = blocks_[id];
+      const Expr live = std::exchange(block.live, 0);
+      block.released = 0;
+      if (!can_hold(live)) continue;
+      const bool conditional = lowest(live, {}) == 0;
+      result_.leftovers.push_back({id, {conditional ? 0 : 1, 1}, conditional});
+      births_.push_back(block.birth);
+    }
+    taken_.resize(first_taken);
+    swept_ = std::min(swept_, first_taken);
+  }
+
+  const Footprint& footprint_;
+  std::vector<Block> blocks_;
+  std::vector<AllocationId> taken_;
+  std::size_t swept_ = 0;              ///< How many of `taken_` a reset has released.
+  std::vector<std::uint64_t> births_;  ///< Of each leftover.
+  Lifetimes result_;
+  Integer resident_ = 0;
+  unsigned loops_ = 0;
+  // Moments, as counted by `clock_`.
+  std::uint64_t clock_ = 0;
+  std::uint64_t turn_start_ = 0;
+  std::uint64_t last_request_ = 0;
+  std::uint64_t last_gap_ = 0;
+  std::uint64_t last_reset_ = 0;
+  std::array<std::uint64_t, 16> last_untracked_{};  ///< For each family.
+};
+
+}  // namespace
+
+Lifetimes trace_lifetimes(const Footprint& footprint) { return LifetimeTracer(footprint).run(); }
+
+}  // namespace vramfit

@@ -1,0 +1,58 @@
+#include "rules/support/phrases.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analyzer/estimate/verdict.h"
+
+namespace vramfit {
+
+std::string subject(const Site& site) {
+  if (site.name.empty() && site.call.empty()) return "an allocation";
+  return fmt::format("`{}`", site.name.empty() ? site.call : site.name);
+}
+
+std::string memory_note(const DeviceProfile& device) {
+  const Figure& memory = device.memory;
+  std::string note =
+      fmt::format("{} has {} ({})", device.name, to_string(memory.bytes), to_string(memory.origin));
+  if (memory.low != memory.high) {
+    note += fmt::format("; cards of this model have {}", to_string({memory.low, memory.high}));
+  }
+  return note;
+}
+
+std::string larger_card_advice(const RuleInput& input) {
+  const std::vector<DeviceProfile> devices = devices_that_fit(input.estimate, input.target);
+  return devices.empty() ? "" : fmt::format(", or use a larger card such as {}", devices[0].name);
+}
+
+std::vector<Buffer> largest_requests(const RuleInput& input, Space space) {
+  std::map<Location, Buffer> by_line;
+  for (const AllocationId id : input.lifetimes.requests) {
+    const Allocation& request = input.footprint.allocations[id];
+    if (request.space != space) continue;
+    const Range range = request.bytes.range();
+    const ByteBounds bytes{Bytes(range.low),
+                           range.single() ? std::optional(Bytes(range.high)) : std::nullopt};
+    Buffer& kept = by_line[input.footprint.sites[request.site].where];
+    if (bytes.min >= kept.bytes.min) kept = {request.site, space, 1, 1, bytes};
+  }
+  std::vector<Buffer> buffers;
+  buffers.reserve(by_line.size());
+  for (const auto& [where, buffer] : by_line) buffers.push_back(buffer);
+  std::ranges::sort(buffers, std::greater(),
+                    [](const Buffer& each) { return std::pair(each.bytes.min, each.site); });
+  return buffers;
+}
+
+void add_path(const Site& site, std::vector<Related>& related) {
+  for (const Frame& frame : site.path) {
+    if (frame.where == site.where) continue;
+    related.push_back({frame.where, fmt::format("on the way, in `{}`", frame.function)});
+  }
+}
+
+}  // namespace vramfit

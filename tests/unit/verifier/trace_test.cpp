@@ -1,0 +1,196 @@
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "analyzer/support/input_error.h"
+#include "verifier/trace/trace_comparison.h"
+#include "verifier/trace/trace_log.h"
+
+namespace vramfit::verifier {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+// In these logs 61 is the command `a`, and the long text is `libcublas.so`.
+Recording read(const std::string& log) {
+  const ScratchFolder folder;
+  return read_trace_log(folder.write(
+      "log", "1 start 6100\n1 stack 0\n1 stack 1 6c69626375626c61732e736f 16\n" + log));
+}
+
+Bytes peak(const std::string& log, Peak which = Peak::Device) {
+  return read(log).peaks.at(static_cast<unsigned>(which));
+}
+
+TEST(TraceLog, ThePeakIsTheHighestLiveSum) {
+  EXPECT_EQ(peak("1 take 0 0 0 10 100\n1 take 0 1 0 20 50\n1 free 0 10\n1 take 0 0 0 10 70\n"),
+            Bytes(150));
+}
+
+TEST(TraceLog, ARefusalOrAWrongReleaseChangesNothing) {
+  EXPECT_EQ(
+      peak(
+          "1 take 0 0 0 0 999\n1 take 0 0 0 10 100\n1 free 3 10\n1 free 0 11\n1 take 0 0 0 20 1\n"),
+      Bytes(101));
+}
+
+TEST(TraceLog, ALineThatWasCutIsLeftOut) {
+  EXPECT_EQ(peak("1 take 0 0 0 10 100\n1 take 0 0 0 20 5"), Bytes(100));
+}
+
+TEST(TraceLog, EachGpuAndEachProcessStandsAlone) {
+  EXPECT_EQ(peak("1 take 0 0 0 10 100\n1 take 0 0 1 20 120\n"), Bytes(120));
+  const Recording recording =
+      read("1 take 0 0 0 10 100\n2 start 62006300\n2 stack 0\n2 take 0 0 0 10 300\n");
+  EXPECT_EQ(recording.peaks.front(), Bytes(300));
+  EXPECT_EQ(recording.processes, 2U);
+  EXPECT_THAT(recording.command, ElementsAre("b", "c"));
+}
+
+TEST(TraceLog, AResetReleasesAll) {
+  EXPECT_EQ(peak("1 take 0 0 0 10 100\n1 reset 0\n1 take 0 0 0 20 70\n"), Bytes(100));
+}
+
+TEST(TraceLog, MappedMemoryOutlastsItsHandle) {
+  const std::string mapped = "1 take 0 6 0 7 100\n1 map 4096 7\n1 free 6 7\n";
+  EXPECT_EQ(peak(mapped + "1 take 0 0 0 10 1\n"), Bytes(101));
+  EXPECT_EQ(peak(mapped + "1 unmap 4096 100\n1 take 0 0 0 10 1\n"), Bytes(100));
+  EXPECT_EQ(peak(mapped + "1 unmap 8192 18446744073709543425\n1 take 0 0 0 10 1\n"), Bytes(101));
+}
+
+TEST(TraceLog, ALibraryStandsApart) {
+  const std::string log = "1 take 1 0 0 10 100\n1 take 0 0 0 20 5\n";
+  EXPECT_EQ(peak(log), Bytes(5));
+  EXPECT_EQ(peak(log, Peak::Library), Bytes(100));
+}
+
+class ComparisonTest : public testing::Test {
+ protected:
+  ComparisonTest() { prediction.plan.requests.emplace(); }
+
+  void predict(std::uint64_t count, ByteBounds each) {
+    const unsigned line = prediction.plan.sites.size() + 1;
+    const Location where{"src/a.cu", line, 1};
+    prediction.plan.sites.push_back(
+        {where, "site" + std::to_string(line), "", "", {{where, "main"}}});
+    const ByteBounds sum{Bytes(count * each.min.count()), Bytes(count * each.max->count())};
+    prediction.plan.requests->push_back(
+        {line - 1, plan::Memory::Device, ByteBounds::exactly(Bytes(count)), each, sum});
+  }
+  void predict(std::uint64_t count, std::uint64_t bytes) {
+    predict(count, ByteBounds::exactly(Bytes(bytes)));
+  }
+
+  void measure(std::uint64_t count, std::uint64_t bytes, unsigned line = 0) {
+    recording.callers.push_back({{{{line != 0 ? "/build/a.cu" : "", line}, "main"}},
+                                 "",
+                                 plan::Memory::Device,
+                                 count,
+                                 0,
+                                 Bytes(bytes),
+                                 Bytes(bytes),
+                                 Bytes(count * bytes)});
+  }
+
+  std::vector<Match> matches() {
+    comparison = compare(prediction, recording);
+    std::vector<Match> all;
+    all.reserve(comparison.sites.size());
+    for (const SiteRow& row : comparison.sites) all.push_back(row.match);
+    return all;
+  }
+
+  Prediction prediction;
+  Recording recording;
+  Comparison comparison;
+};
+
+TEST_F(ComparisonTest, AnUnrolledLoopIsOneSite) {
+  predict(4, 100);
+  predict(1, 30);
+  for (int copy = 0; copy < 4; ++copy) measure(1, 100);
+  measure(1, 30);
+  EXPECT_THAT(matches(), ElementsAre(Match::Exact, Match::Exact));
+  EXPECT_THAT(comparison.disagreements, IsEmpty());
+}
+
+TEST_F(ComparisonTest, TheOrderOfThreadsDoesNotMatter) {
+  for (const std::uint64_t bytes : {10, 20, 30}) predict(1, bytes);
+  for (const std::uint64_t bytes : {30, 20, 10}) measure(1, bytes);
+  EXPECT_THAT(matches(), ElementsAre(Match::Exact, Match::Exact, Match::Exact));
+}
+
+TEST_F(ComparisonTest, WithoutLinesThePlaceInTheRunFindsAWrongSize) {
+  for (const std::uint64_t bytes : {10, 20, 30}) predict(1, bytes);
+  for (const std::uint64_t bytes : {10, 25, 30, 40}) measure(1, bytes);
+  EXPECT_THAT(matches(), ElementsAre(Match::Exact, Match::Differs, Match::Exact, Match::Missed));
+  EXPECT_THAT(comparison.disagreements,
+              ElementsAre(HasSubstr("`site2` at src/a.cu:2"), HasSubstr("missed")));
+}
+
+TEST_F(ComparisonTest, LinesTellEqualSizesApart) {
+  for (int site = 0; site < 3; ++site) predict(1, 10);
+  measure(1, 10, 2);
+  measure(1, 10, 3);
+  measure(1, 77, 9);
+  EXPECT_THAT(matches(), ElementsAre(Match::NeverRan, Match::Exact, Match::Exact, Match::Missed));
+  EXPECT_THAT(comparison.disagreements, Contains("`site1` at src/a.cu:1 never ran"));
+}
+
+TEST_F(ComparisonTest, AnOpenSizeDoesNotTakeAKnownOne) {
+  predict(1, {Bytes(1), Bytes(1000)});
+  predict(1, 20);
+  measure(1, 500);
+  measure(1, 20);
+  EXPECT_THAT(matches(), ElementsAre(Match::Within, Match::Exact));
+}
+
+TEST_F(ComparisonTest, AResultWithoutABoundMayMissASite) {
+  prediction.peaks[0].max.reset();
+  measure(1, 10);
+  EXPECT_THAT(matches(), ElementsAre(Match::Missed));
+  EXPECT_THAT(comparison.disagreements, IsEmpty());
+}
+
+TEST_F(ComparisonTest, ACrashIsBlamedForWhatNeverRan) {
+  predict(5, 10);
+  predict(1, 20);
+  measure(2, 10);
+  recording.ending.signal = SIGSEGV;
+  EXPECT_THAT(matches(), ElementsAre(Match::CutShort, Match::NeverRan));
+  EXPECT_THAT(comparison.disagreements, ElementsAre(HasSubstr("ended by signal 11")));
+}
+
+TEST(Child, ItsStateSurvivesACrash) {
+  int state = 0;
+  const Ending ending = in_child(state, 60s, [](int& shared) {
+    shared = 7;
+    raise(SIGKILL);
+  });
+  EXPECT_EQ(ending.signal, SIGKILL);
+  EXPECT_EQ(state, 7);
+}
+
+TEST(Child, TheTimeLimitEndsAllThatAProgramStarted) {
+  pid_t orphan = 0;
+  const Ending ending = in_child(orphan, 1s, [](pid_t& shared) {
+    const pid_t child = fork();
+    if (child == 0) pause();
+    shared = child;
+  });
+  EXPECT_TRUE(ending.timed_out);
+  EXPECT_NE(kill(orphan, 0), 0);
+}
+
+TEST(Child, AProgramThatCannotStartIsAnError) {
+  EXPECT_THROW(run_program({{"/no/such/program"}}, 60s), InputError);
+  EXPECT_EQ(run_program({{"sh", "-c", "exit 3"}}, 60s).status, 3);
+}
+
+}  // namespace
+}  // namespace vramfit::verifier

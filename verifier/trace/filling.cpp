@@ -1,0 +1,180 @@
+#include "verifier/trace/filling.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "analyzer/plan/site_requests.h"
+#include "analyzer/support/input_error.h"
+
+namespace vramfit::verifier {
+namespace {
+
+using namespace plan;
+
+constexpr std::size_t most_events = 2'000'000;
+/// Past any number that an execution gives out.
+constexpr std::uint32_t own_id = 1U << 30U;
+
+/// For each request that the plan lists, the row that it has in the comparison.
+std::vector<const SiteRow*> rows_of_requests(const Footprint& footprint,
+                                             const Comparison& comparison) {
+  SiteTable sites(footprint);
+  std::map<std::pair<std::uint64_t, Memory>, const SiteRow*> by_site;
+  std::size_t row = 0;
+  for (const Requests& requests : requests_by_site(footprint, sites))
+    by_site[{requests.site, requests.memory}] = &comparison.sites.at(row++);
+  std::vector<const SiteRow*> rows;
+  rows.reserve(footprint.allocations.size());
+  for (const Allocation& request : footprint.allocations)
+    rows.push_back(by_site[{sites.index_of(request.site), memory_of(request)}]);
+  return rows;
+}
+
+/// What a trace does not see: the checks, and the driver's and libraries' blocks if they are
+/// wanted.
+Events unseen(const Footprint& footprint, const Events& events, bool with_blocks) {
+  const auto is_unseen = [&](AllocationId id) {
+    return with_blocks && footprint.allocations[id].space == Space::Library;
+  };
+  Events kept;
+  for (const Event& event : events) {
+    if (const auto* branch = std::get_if<Branch>(&event)) {
+      kept.emplace_back(Branch{branch->condition, unseen(footprint, branch->if_true, with_blocks),
+                               unseen(footprint, branch->if_false, with_blocks)});
+    } else if (const auto* loop = std::get_if<Loop>(&event)) {
+      kept.emplace_back(
+          Loop{loop->site, loop->turn, loop->trips, unseen(footprint, loop->body, with_blocks)});
+    } else if (const auto* thread = std::get_if<Thread>(&event)) {
+      kept.emplace_back(Thread{thread->id, unseen(footprint, thread->body, with_blocks)});
+    } else if (const auto* allocate = std::get_if<Allocate>(&event)) {
+      if (is_unseen(allocate->id)) kept.push_back(event);
+    } else if (const auto* release = std::get_if<Release>(&event)) {
+      if (is_unseen(release->id)) kept.push_back(event);
+    } else if (std::holds_alternative<CheckLimit>(event) || std::holds_alternative<Join>(event) ||
+               std::holds_alternative<SetPoolThreshold>(event)) {
+      kept.push_back(event);
+    }
+  }
+  return kept;
+}
+
+class RunWriter {
+ public:
+  RunWriter(Footprint& out, const Recording& recording, const Comparison& comparison)
+      : out_(out), recording_(recording), live_(recording.blocks.size()) {
+    std::map<const SiteRow*, SiteId> sites;
+    const std::vector<const SiteRow*> rows = rows_of_requests(out, comparison);
+    for (std::size_t id = 0; id < rows.size(); ++id)
+      sites.emplace(rows[id], out.allocations[id].site);
+    for (const std::size_t index : comparison.row_of_caller) {
+      const SiteRow& row = comparison.sites[index];
+      const auto [site, is_new] = sites.try_emplace(&row, out.sites.size());
+      if (is_new) {
+        out.sites.emplace_back().where = row.where;
+        out.sites.back().call = row.name;
+      }
+      site_of_caller_.push_back(site->second);
+    }
+  }
+
+  void write(const std::vector<Step>& steps) {
+    for (const Step& step : steps) {
+      if (++written_ > most_events)
+        throw InputError("--measured: the traced run makes too many requests to follow");
+      if (step.op == Verb::Repeat) repeat(step);
+      if (step.op == Verb::Synchronize) out_.events.emplace_back(Synchronize{});
+      if (step.op == Verb::Allocate) allocate(step.block);
+      if (step.op != Verb::Release || live_[step.block].empty()) continue;
+      out_.events.emplace_back(Release{live_[step.block].front()});
+      live_[step.block].pop_front();
+      --live_count_;
+    }
+  }
+
+ private:
+  // A turn that leaves as many blocks as it found shows all that later ones would.
+  void repeat(const Step& step) {
+    for (std::uint64_t turn = 0; turn < step.times; ++turn) {
+      std::vector<std::size_t> before;
+      before.reserve(step.steps.size());
+      for (const Step& each : step.steps) before.push_back(live_of(each));
+      const std::size_t all_before = live_count_;
+      write(step.steps);
+      const auto is_same = [&](std::size_t count, const Step& each) {
+        return each.op != Verb::Repeat && count == live_of(each);
+      };
+      if (all_before == live_count_ && std::ranges::equal(before, step.steps, is_same)) return;
+    }
+  }
+
+  [[nodiscard]] std::size_t live_of(const Step& step) const {
+    return step.op == Verb::Allocate || step.op == Verb::Release ? live_[step.block].size() : 0;
+  }
+
+  void allocate(std::size_t index) {
+    const Block& block = recording_.blocks[index];
+    if (block.memory >= Memory::Library) return;
+    constexpr std::array spaces{Space::Device, Space::Device, Space::Array, Space::Managed,
+                                Space::Pinned};
+    Allocation request;
+    request.site = site_of_caller_.at(block.site);
+    request.space = spaces.at(static_cast<unsigned>(block.memory));
+    request.bytes = block.bytes;
+    request.gpu = block.gpu;
+    if (block.memory == Memory::Pooled) request.pool = 0;
+    live_[index].push_back(out_.allocations.size());
+    out_.events.emplace_back(Allocate{live_[index].back()});
+    out_.allocations.push_back(std::move(request));
+    ++live_count_;
+  }
+
+  Footprint& out_;
+  const Recording& recording_;
+  std::vector<SiteId> site_of_caller_;
+  std::vector<std::deque<AllocationId>> live_;
+  std::size_t live_count_ = 0;
+  std::size_t written_ = 0;
+};
+
+}  // namespace
+
+Footprint with_measured_sizes(Footprint footprint, const Comparison& comparison) {
+  const std::vector<const SiteRow*> rows = rows_of_requests(footprint, comparison);
+  for (std::size_t id = 0; id < rows.size(); ++id) {
+    Expr& bytes = footprint.allocations[id].bytes;
+    if (rows[id] == nullptr || bytes.constant()) continue;
+    const Caller& measured = rows[id]->measured;
+    if (measured.smallest == measured.largest) bytes = measured.largest.count();
+  }
+  return footprint;
+}
+
+Footprint with_measured_run(const Footprint& footprint, const Recording& recording,
+                            const Comparison& comparison, bool total_is_open) {
+  if (recording.steps.empty() && !recording.callers.empty())
+    throw InputError("--measured: the traced run was too long for its requests to be kept");
+  Footprint run = footprint;
+  RunWriter writer(run, recording, comparison);
+  Events rest = unseen(footprint, footprint.events, !total_is_open);
+  if (total_is_open) {
+    Allocation block;
+    block.site = run.sites.size();
+    run.sites.emplace_back().call = "libraries and driver, as traced";
+    const auto library = std::ranges::find(comparison.sites, Match::Library, &SiteRow::match);
+    if (library != comparison.sites.end()) run.sites.back().where = library->where;
+    block.space = Space::Library;
+    const auto cause = static_cast<CauseId>(run.causes.size());
+    run.causes.push_back(
+        {Cause::Kind::Library, block.site, "how much libraries and the driver hold at the peak"});
+    block.bytes = Expr({Symbol::Kind::Unknown, own_id, cause}, {0, recording.unrequested.count()});
+    rest.emplace_back(Allocate{static_cast<AllocationId>(run.allocations.size())});
+    run.allocations.push_back(std::move(block));
+  }
+  // Nothing says where they fall among the traced requests, so they may fall anywhere.
+  run.events = {UseGpu{0}, Thread{own_id, std::move(rest)}};
+  writer.write(recording.steps);
+  run.events.emplace_back(Join{own_id});
+  return run;
+}
+
+}  // namespace vramfit::verifier

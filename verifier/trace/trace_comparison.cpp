@@ -1,0 +1,190 @@
+#include "verifier/trace/trace_comparison.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "verifier/trace/site_matching.h"
+
+namespace vramfit::verifier {
+namespace {
+
+using namespace plan;
+
+bool is_above(Bytes value, const ByteBounds& bounds) { return bounds.max && value > *bounds.max; }
+
+void add_caller(Caller& sum, const Caller& more) {
+  sum.smallest = sum.count == 0 ? more.smallest : std::min(sum.smallest, more.smallest);
+  sum.largest = std::max(sum.largest, more.largest);
+  sum.count += more.count;
+  sum.refused += more.refused;
+  sum.sum = sum.sum + more.sum;
+  if (sum.frames.empty()) sum.frames = more.frames;
+}
+
+std::string subject(const SiteRow& row) {
+  if (row.where.line == 0) return fmt::format("`{}`", row.name);
+  return fmt::format("`{}` at {}:{}", row.name, row.where.file, row.where.line);
+}
+
+class Comparer {
+ public:
+  Comparer(const Prediction& prediction, const Recording& recording)
+      : prediction_(prediction),
+        recording_(recording),
+        refused_(std::ranges::any_of(recording.callers, &Caller::refused)),
+        is_whole_(recording.ending.succeeded() && !refused_) {}
+
+  Comparison run() && {
+    add_peaks();
+    add_sites();
+    describe_run();
+    // A wrong assumption is the likeliest reason.
+    for (const std::string& assumption : prediction_.assumptions) {
+      if (!result_.disagreements.empty())
+        result_.notes.push_back("the result assumes: " + assumption);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void add_peaks() {
+    for (std::size_t i = 0; i < prediction_.peaks.size(); ++i) {
+      PeakRow row{static_cast<Peak>(i), prediction_.peaks.at(i), recording_.peaks.at(i)};
+      if (i > 0 && row.predicted.min == Bytes() && row.measured == Bytes()) continue;
+      row.match = row.predicted.exact() ? Match::Exact : Match::Within;
+      if (row.measured < row.predicted.min)
+        row.match = is_whole_ ? Match::Differs : Match::CutShort;
+      if (is_above(row.measured, row.predicted)) row.match = Match::Differs;
+      if (row.match == Match::Differs) {
+        result_.disagreements.push_back(
+            fmt::format("the {} peak was {} bytes, and {} was predicted", peak_names.at(i),
+                        row.measured.count(), to_string(row.predicted)));
+      }
+      result_.peaks.push_back(row);
+    }
+  }
+
+  [[nodiscard]] Match match_of(const Requests& predicted, const Caller& measured) const {
+    if (measured.count == 0) return Match::NeverRan;
+    if (is_above(Bytes(measured.count), predicted.count) || is_above(measured.sum, predicted.sum) ||
+        is_above(measured.largest, predicted.each) || measured.smallest < predicted.each.min) {
+      return Match::Differs;
+    }
+    if (Bytes(measured.count) < predicted.count.min || measured.sum < predicted.sum.min)
+      return is_whole_ ? Match::Differs : Match::CutShort;
+    return predicted.count.exact() && predicted.sum.exact() ? Match::Exact : Match::Within;
+  }
+
+  /// Callers that a user cannot tell apart share a row.
+  std::size_t row_for_unmatched(const Caller& caller) {
+    const Frame frame = caller.frames.empty() ? Frame{{}, "unknown code"} : caller.frames.front();
+    const std::string name = caller.library.empty() ? frame.function : caller.library;
+    const auto [entry, is_new] =
+        unmatched_.try_emplace({name, frame.where, caller.memory}, result_.sites.size());
+    if (is_new) {
+      SiteRow& row = result_.sites.emplace_back();
+      row.name = name;
+      row.where = frame.where;
+      row.measured.memory = caller.memory;
+      row.match = caller.library.empty() ? Match::Missed : Match::Library;
+    }
+    return entry->second;
+  }
+
+  void add_sites() {
+    const Plan& plan = prediction_.plan;
+    if (!plan.requests) {
+      result_.notes.emplace_back("the result has no `plan`, so only the peaks are compared");
+      return;
+    }
+    for (const Requests& requests : *plan.requests) {
+      const Site& site = plan.sites[requests.site];
+      SiteRow& row = result_.sites.emplace_back();
+      row.name = site.name.empty() ? site.call : site.name;
+      row.where = site.where;
+      row.predicted = requests;
+      row.measured.memory = requests.memory;
+    }
+    const auto pairing = match_callers(plan, recording_.callers);
+    for (std::size_t i = 0; i < pairing.size(); ++i) {
+      const std::size_t row = pairing[i] ? *pairing[i] : row_for_unmatched(recording_.callers[i]);
+      add_caller(result_.sites[row].measured, recording_.callers[i]);
+      result_.row_of_caller.push_back(row);
+    }
+    for (SiteRow& row : result_.sites) {
+      if (row.predicted) row.match = match_of(*row.predicted, row.measured);
+      object_to(row);
+    }
+  }
+
+  void object_to(const SiteRow& row) {
+    const Caller& measured = row.measured;
+    const std::string made =
+        fmt::format("{} made {} request{} for {} bytes", subject(row), measured.count,
+                    measured.count == 1 ? "" : "s", measured.sum.count());
+    if (row.match == Match::Differs) {
+      result_.disagreements.push_back(
+          fmt::format("{}, and {} was predicted", made, to_string(row.predicted->sum)));
+    } else if (row.match == Match::NeverRan && row.predicted->count.min > Bytes() && is_whole_) {
+      result_.disagreements.push_back(subject(row) + " never ran");
+    } else if (row.match == Match::Missed &&
+               prediction_.peaks.at(static_cast<unsigned>(peak_of(measured.memory))).max) {
+      // Where there is no upper bound, the result has said that it may miss something.
+      result_.disagreements.push_back(made + ", which the analysis missed");
+    }
+  }
+
+  void describe_run() {
+    std::vector<std::string>& notes = result_.notes;
+    if (recording_.product != prediction_.plan.product) {
+      notes.push_back(fmt::format(
+          "this GPU is not the target ({}), so sizes that follow from the card may differ",
+          prediction_.device));
+    }
+    if (recording_.others > Bytes()) {
+      notes.push_back(fmt::format("others held {} of this GPU, so the card's total is not exact",
+                                  to_string(recording_.others)));
+    }
+    if (recording_.processes == 0) notes.emplace_back("the program never used CUDA");
+    if (recording_.processes > 1) {
+      notes.push_back(fmt::format("{} processes used CUDA; this is the one with the highest peak",
+                                  recording_.processes));
+    }
+    for (const SiteRow& row : result_.sites) {
+      if (row.measured.refused != 0)
+        notes.push_back(fmt::format("the driver refused {}", subject(row)));
+    }
+    const auto is_unreached = [](const SiteRow& row) {
+      return row.match == Match::CutShort ||
+             (row.match == Match::NeverRan && row.predicted->count.min > Bytes());
+    };
+    const bool falls_short =
+        std::ranges::count(result_.peaks, Match::CutShort, &PeakRow::match) != 0 ||
+        std::ranges::any_of(result_.sites, is_unreached);
+    if (refused_ && prediction_.verdict == "fits") {
+      result_.disagreements.emplace_back("the verdict is `fits`, but a request was refused");
+    } else if (!refused_ && !is_whole_ && falls_short) {
+      result_.disagreements.push_back(
+          fmt::format("the program {} before it had made the predicted requests",
+                      to_string(recording_.ending)));
+    }
+  }
+
+  const Prediction& prediction_;
+  const Recording& recording_;
+  bool refused_;
+  /// Predictions hold for such runs only.
+  bool is_whole_;
+  Comparison result_;
+  std::map<std::tuple<std::string, Location, Memory>, std::size_t> unmatched_;
+};
+
+}  // namespace
+
+Comparison compare(const Prediction& prediction, const Recording& recording) {
+  return Comparer(prediction, recording).run();
+}
+
+}  // namespace vramfit::verifier

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "verifier/trace/recording.h"
+
+namespace vramfit::verifier {
+
+enum class Match : std::uint8_t {
+  Exact,
+  Within,  ///< Inside bounds that are not tight.
+  Differs,
+  CutShort,  ///< Less than predicted, in a run that did not end well.
+  NeverRan,
+  Missed,
+  Library,
+};
+inline constexpr std::array match_names{"exact",     "within bounds", "differs", "cut short",
+                                        "never ran", "missed",        "library"};
+
+struct PeakRow {
+  Peak peak = Peak::Device;
+  ByteBounds predicted;
+  Bytes measured;
+  Match match = Match::Exact;
+};
+
+struct SiteRow {
+  std::string name;
+  Location where;  ///< Empty for a missed site in a program without lines.
+  std::optional<plan::Requests> predicted;
+  Caller measured;  ///< The sum of the callers that are this site.
+  Match match = Match::Exact;
+};
+
+/// A trace beside its prediction.
+struct Comparison {
+  std::vector<PeakRow> peaks;
+  std::vector<SiteRow> sites;  ///< The predicted ones in their order, then the rest.
+  std::vector<std::size_t> row_of_caller;
+  std::vector<std::string> notes;
+  std::vector<std::string> disagreements;
+};
+
+Comparison compare(const Prediction& prediction, const Recording& recording);
+
+}  // namespace vramfit::verifier

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analyzer/footprint/activity.h"
+#include "analyzer/footprint/event_walk.h"
 #include "analyzer/support/bytes.h"
 
 namespace vramfit::bloat {
@@ -73,18 +74,5 @@ class Schedule {
   std::size_t events_ = 0;
   bool has_gap_ = false;
 };
-
-/// Calls `visit` with each list of events that `event` holds.
-template <class AnEvent, class Visit>
-void for_each_body(AnEvent& event, const Visit& visit) {
-  if (auto* branch = std::get_if<Branch>(&event)) {
-    visit(branch->if_true);
-    visit(branch->if_false);
-  } else if (auto* loop = std::get_if<Loop>(&event)) {
-    visit(loop->body);
-  } else if (auto* thread = std::get_if<Thread>(&event)) {
-    visit(thread->body);
-  }
-}
 
 }  // namespace vramfit::bloat

@@ -1,5 +1,17 @@
 #pragma once
 
+// What a program is sized for: a card's profile, how many of that card there are, and the host.
+// A profile is data, in JSON: the built-in ones are in devices/, and `vramfit verify probe` writes
+// one for any card. Cards of one model differ, so each size is a `Figure` with a range and an
+// origin, and a finding can say how well its limit is known.
+//
+//   Target target;
+//   target.device = load_device("a10g");  // Or the path of a profile.
+//   target.device.memory.bytes;           // What CUDA can use of a typical A10G.
+//
+// The target is an input of the execution too, since device properties and free memory steer
+// programs.
+
 #include <cstdint>
 #include <map>
 #include <optional>

@@ -1,6 +1,7 @@
 #include "analyzer/estimate/device_heap.h"
 
 #include "analyzer/estimate/walker.h"
+#include "analyzer/footprint/event_walk.h"
 
 namespace vramfit::device_heap {
 namespace {
@@ -172,18 +173,13 @@ struct StrayFrees {
   bool after_allocating = false;
 
   void find(const Events& events) {
-    for (const Event& event : events) {
-      has_allocated = has_allocated || std::holds_alternative<Allocate>(event);
+    for_each_event(events, [this](const Event& event) {
+      has_allocated |= std::holds_alternative<Allocate>(event);
       if (std::holds_alternative<ReleaseUntracked>(event) || std::holds_alternative<Gap>(event)) {
         any = true;
-        after_allocating = after_allocating || has_allocated;
-      } else if (const auto* branch = std::get_if<Branch>(&event)) {
-        find(branch->if_true);
-        find(branch->if_false);
-      } else if (const auto* loop = std::get_if<Loop>(&event)) {
-        find(loop->body);
+        after_allocating |= has_allocated;
       }
-    }
+    });
   }
 };
 

@@ -1,5 +1,16 @@
 #pragma once
 
+// From a footprint's events to the numbers that a user sees. One walk over the events keeps a lower
+// and an upper bound of the live bytes in each space. It follows both arms of a branch, and a
+// loop's body once for all its iterations. The peak is the highest sum that the program requests;
+// the total adds what the driver takes: its context, rounding, pools, stacks and the device heap.
+//
+//   allocate 3 GiB; if (flag) allocate 2 GiB; release both; allocate 4 GiB
+//   peak: 4 GiB to 5 GiB, depending on `flag`
+//
+// What is not known widens the bounds or removes the upper one, and is listed as an `Uncertainty`.
+// verdict.h compares the result with the target's limits.
+
 #include <cstdint>
 #include <memory>
 #include <optional>

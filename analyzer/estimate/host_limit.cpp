@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/estimate/verdict.h"
+#include "analyzer/footprint/event_walk.h"
 
 namespace vramfit {
 namespace {
@@ -13,16 +14,8 @@ void drop_gpu_events(Events& events, const Footprint& footprint) {
     return allocate != nullptr ? footprint.allocations[allocate->id].space != Space::Host
                                : std::holds_alternative<Reset>(event);
   });
-  for (Event& event : events) {
-    if (auto* branch = std::get_if<Branch>(&event)) {
-      drop_gpu_events(branch->if_true, footprint);
-      drop_gpu_events(branch->if_false, footprint);
-    } else if (auto* loop = std::get_if<Loop>(&event)) {
-      drop_gpu_events(loop->body, footprint);
-    } else if (auto* thread = std::get_if<Thread>(&event)) {
-      drop_gpu_events(thread->body, footprint);
-    }
-  }
+  for (Event& event : events)
+    for_each_body(event, [&](Events& body) { drop_gpu_events(body, footprint); });
 }
 
 }  // namespace

@@ -1,5 +1,18 @@
 #pragma once
 
+// Every size, count and condition is an `Expr`: a polynomial over mathematical integers, whose
+// atoms are symbols and operations such as division, `max` and choice. Each carries the range of
+// its values. A machine integer's overflow is an explicit `wrap` node, added only where the range
+// shows that one can happen. So one expression gives sound bounds, the exact machine result at any
+// input and, without its wraps, the formula that people read.
+//
+//   const Expr n({Symbol::Kind::Input, 0}, {1, 1000});
+//   const Expr bytes = 8 * n * n + 16;  // Its range is 24 to 8,000,016.
+//   substitute(bytes, n, 10);           // The constant 816.
+//
+// Expressions are immutable, and copies share their nodes. `Facts` narrows their ranges on one
+// path.
+
 #include <cstdint>
 #include <functional>
 #include <memory>

@@ -1,5 +1,16 @@
 #pragma once
 
+// From source files to a `Program`. Clang reads each file as the build's own compilers would, in a
+// child process and with a cache; no compiler that the build names is run.
+//
+//   CompileRequest request;
+//   request.files = {"main.cpp", "solver.cu"};
+//   request.flags = {"-Iinclude", "-DNDEBUG"};
+//   const Program program = compile(request);
+//
+// command/ reads flags and finds toolchains, clang/ runs Clang, repair/ deals with its errors,
+// annotate/ stores in the IR what only the syntax tree knows, and cache/ keeps the results.
+
 #include <filesystem>
 #include <functional>
 #include <map>

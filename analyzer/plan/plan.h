@@ -1,5 +1,14 @@
 #pragma once
 
+// One run of a program in plain numbers: what a replay makes, and what a trace records. A footprint
+// describes all runs, with formulas and branches; a plan picks one and lists its steps. It holds no
+// formula, so a result can carry it to a machine that has a GPU and no analyzer.
+//
+//   for (int i = 0; i < 100; ++i) { cudaMalloc(&p, 4096); cudaFree(p); }
+//
+// is one request of 4,096 bytes, and a `Repeat` of 100 around its `Allocate` and its `Release`.
+// Requests that are alike share an entry, which keeps the plan of a long run small.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,7 +17,6 @@
 #include "analyzer/footprint/site.h"
 #include "analyzer/support/bytes.h"
 
-/// One run of a program in plain numbers: what a replay makes, and what a trace records.
 namespace vramfit::plan {
 
 enum class Memory : std::uint8_t {

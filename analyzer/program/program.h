@@ -1,5 +1,15 @@
 #pragma once
 
+// What the front end gives the executor: the host code of one program as one LLVM module, its
+// kernels, and what only the source says. That travels in the IR as notes (notes.h), so nothing
+// here needs Clang, and a cached file needs no syntax tree.
+//
+//   double* u = make<double>(cells + 1);  // `make` calls cudaMalloc.
+//
+// Given the call stack at that `cudaMalloc`, `Program::describe` answers with this line, the name
+// `u` and the size `(cells + 1) * sizeof(double)`. Code that did not compile is never silently
+// absent: it is a call of `dropped_code_function` where it stood, or an `Omission`.
+
 #include <cstdint>
 #include <memory>
 #include <optional>

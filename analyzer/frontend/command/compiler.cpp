@@ -10,6 +10,8 @@
 
 #include <array>
 
+#include "analyzer/support/paths.h"
+
 namespace vramfit {
 namespace {
 
@@ -131,7 +133,11 @@ std::optional<HostCompiler> identify_host_compiler(const std::string& compiler) 
   std::optional<Version> version;
   if (family == Family::Gcc) {
     version = version_in_gcc(file);
-  } else if (family != Family::Clang) {
+  } else if (family == Family::Clang) {
+    // Its own headers lie in a folder that is named after its version.
+    for (const fs::path& folder : entries_of(file.parent_path() / "../lib/clang"))
+      version = parse_version(folder.filename().native());
+  } else {
     version = version_in_folders(file);
   }
   if (!version) version = split_name(name).version;

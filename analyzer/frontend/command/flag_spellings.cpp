@@ -348,14 +348,19 @@ bool is_harmless_flag(StringRef word) {
          is_among(word, harmless_features);
 }
 
+bool is_nvcc_device_flag(StringRef word) {
+  return is_among(word,
+                  "-arch=* --gpu-architecture* -gencode* --generate-code* -extended-lambda "
+                  "--extended-lambda -expt-* --expt-* -rdc* --relocatable-device-code*");
+}
+
 bool is_nvcc_flag(StringRef word) {
-  return word.starts_with("-") &&
-         (word.starts_with("-arch=") ||
+  return is_nvcc_device_flag(word) ||
+         (word.starts_with("-") &&
           is_among(word.ltrim('-').split('=').first,
-                   "gencode generate-code gpu-architecture extended-lambda expt-* Xcompiler "
-                   "compiler-options Xptxas Xcudafe ccbin rdc relocatable-device-code dc device-c "
-                   "lineinfo generate-line-info use_fast_math default-stream G device-debug "
-                   "maxrregcount forward-unknown-*"));
+                   "arch Xcompiler compiler-options Xptxas Xcudafe ccbin dc device-c lineinfo G "
+                   "generate-line-info use_fast_math default-stream device-debug maxrregcount "
+                   "forward-unknown-*"));
 }
 
 std::optional<std::string> from_msvc_spelling(StringRef word) {

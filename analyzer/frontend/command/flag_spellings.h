@@ -48,8 +48,10 @@ bool apply_switch(llvm::StringRef word, Flags& flags);
 /// Whether the flag is known to concern only warnings, output, linking or the quality of the code.
 bool is_harmless_flag(llvm::StringRef word);
 
-/// Whether every compiler but nvcc would refuse the flag.
+/// Whether the flag is spelled as only nvcc does.
 bool is_nvcc_flag(llvm::StringRef word);
+/// Whether it also says how to build device code. A host compiler would refuse it.
+bool is_nvcc_device_flag(llvm::StringRef word);
 
 /// GCC's spelling of one of MSVC's flags, which starts with `/` or `-`. The text is empty for one
 /// that is harmless, and there is none for one that is not known.

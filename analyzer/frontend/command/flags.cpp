@@ -5,10 +5,12 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/Regex.h>
 #include <llvm/Support/StringSaver.h>
+
+#include <cerrno>
+#include <cstring>
 
 #include "analyzer/frontend/command/flag_spellings.h"
 #include "analyzer/support/input_error.h"
@@ -176,18 +178,13 @@ class Reader {
   }
 
   void read_file(const std::string& path, Dialect dialect, unsigned depth) {
-    if (!llvm::sys::fs::is_regular_file(path)) {
-      throw InputError(fmt::format("cannot read the option file '{}': no such file", path));
+    const std::optional<std::string> text = read_text(path);
+    if (!text) {
+      throw InputError(fmt::format("cannot read the option file '{}': {}", path,
+                                   is_file(path) ? std::strerror(errno) : "no such file"));
     }
-    auto file = llvm::MemoryBuffer::getFile(path);
-    if (!file) {
-      throw InputError(
-          fmt::format("cannot read the option file '{}': {}", path, file.getError().message()));
-    }
-    StringRef text = (*file)->getBuffer();
-    text.consume_front("\xEF\xBB\xBF");
-    read(split_as_shell(text, dialect == Dialect::Msvc || text.contains(":\\")), dialect,
-         depth + 1);
+    read(split_as_shell(*text, dialect == Dialect::Msvc || StringRef(*text).contains(":\\")),
+         dialect, depth + 1);
   }
 
   [[nodiscard]] std::string resolve(const std::string& named, StringRef flag) const {
@@ -303,10 +300,11 @@ Family driver_of(const SourceCommand& command, std::span<const std::string> more
   const Family named = family_of(command.toolchain.compiler);
   if (named == Family::Nvcc || named == Family::NvccWrapper || named == Family::Fortran)
     return named;
-  const bool has_nvcc_flags = llvm::any_of(command.flags, is_nvcc_flag);
-  if (command.toolchain.compiler.empty())
-    return has_nvcc_flags || llvm::any_of(more, is_nvcc_flag) ? Family::Nvcc : Family::Unknown;
-  return has_nvcc_flags && named != Family::Msvc ? Family::NvccWrapper : named;
+  if (!command.toolchain.compiler.empty())
+    return llvm::any_of(command.flags, is_nvcc_device_flag) ? Family::NvccWrapper : named;
+  const bool has_nvcc_flags =
+      llvm::any_of(command.flags, is_nvcc_flag) || llvm::any_of(more, is_nvcc_flag);
+  return has_nvcc_flags ? Family::Nvcc : Family::Unknown;
 }
 
 Dialect dialect_of(const Toolchain& toolchain, Family driver) {

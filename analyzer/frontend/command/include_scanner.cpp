@@ -8,6 +8,7 @@
 
 #include "analyzer/frontend/cache/file_view.h"
 #include "analyzer/frontend/command/search_folders.h"
+#include "analyzer/support/strings.h"
 
 namespace vramfit {
 namespace {
@@ -122,7 +123,7 @@ class IncludeScanner::Walk {
 
 IncludeScanner::Outline IncludeScanner::outline_of(StringRef text) {
   const size_t size = text.size();
-  text.consume_front("\xEF\xBB\xBF");
+  text = without_bom(text);
   Outline outline;
   outline.mentions_kernels = text.contains("__global__");
   llvm::SmallVector<directives::Token> tokens;

@@ -58,6 +58,13 @@ class Resolver {
     } catch (const InputError&) {
       if (given || needs_cuda_headers(source, files_)) throw;
       source.cuda_headers = built_in_folder.str();
+      return;
+    }
+    const bool is_path = source.compiler.find('/') != std::string::npos;
+    if (!given && is_path && family_of(source.compiler) == Family::Nvcc) {
+      source.assumptions.push_back(
+          fmt::format("`{}`, whose headers are not on this machine, is of CUDA {}.{}",
+                      source.compiler, source.toolkit.major, source.toolkit.minor));
     }
   }
 

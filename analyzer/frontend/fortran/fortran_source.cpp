@@ -8,6 +8,7 @@
 #include "analyzer/frontend/command/flags.h"
 #include "analyzer/frontend/command/source.h"
 #include "analyzer/program/notes.h"
+#include "analyzer/support/strings.h"
 
 namespace vramfit::fortran {
 namespace {
@@ -96,7 +97,7 @@ ModuleNames scan_modules(std::string_view text) {
       "^submodule *\\( *([a-z0-9_]+) *(: *([a-z0-9_]+))? *\\) *([a-z0-9_]+)");
   static const llvm::Regex use("^use( +| *(, *[a-z_]+ *)?:: *)([a-z0-9_]+)");
   ModuleNames names;
-  std::string lower = StringRef(text).ltrim("\xEF\xBB\xBF").lower();
+  std::string lower = lower_case(without_bom(text));
   std::ranges::replace(lower, '\t', ' ');
   for (StringRef line : llvm::split(lower, '\n')) {
     line = line.trim();

@@ -9,6 +9,7 @@
 #include "analyzer/frontend/annotate/source_queries.h"
 #include "analyzer/frontend/repair/scopes.h"
 #include "analyzer/program/notes.h"
+#include "analyzer/support/strings.h"
 
 namespace vramfit {
 namespace {
@@ -137,7 +138,7 @@ class Repairer {
     while (begin != StringRef::npos && continues(begin)) begin = text.rfind('\n', begin);
     size_t end = text.find('\n', offset);
     while (end != StringRef::npos && continues(end)) end = text.find('\n', end + 1);
-    StringRef line = text.slice(begin + 1, end).ltrim(" \t\xEF\xBB\xBF");
+    StringRef line = StringRef(without_bom(text.slice(begin + 1, end))).ltrim(" \t");
     if (!line.consume_front("#")) return false;
     const size_t hash = line.data() - text.data() - 1;
     const StringRef directive = line.ltrim().take_while(llvm::isAlpha);

@@ -34,16 +34,16 @@ std::vector<FilePath> trees_to_try(const FilePath& build, Places places) {
   if (here && has_file_in(*here, places)) return {};
   std::vector<FilePath> trees;
   if (here) trees.push_back(*here);
-  if (own) {
-    if (!has_file_in(*own, places)) trees.push_back(*own);
-    return trees;
-  }
+  if (own && has_file_in(*own, places)) return trees;
   // A build folder outside its source tree names files that lie elsewhere, too.
   const bool is_in_place = llvm::any_of(places, [&](const WrittenPlace& place) {
     return is_file(place.file) && (lies_in(real_path(place.directory), build) ||
-                                   lies_in(real_path(place.file), build.parent_path()));
+                                   (!own && lies_in(real_path(place.file), build.parent_path())));
   });
-  if (!is_in_place) llvm::append_values(trees, real_path("."), build, build.parent_path());
+  if (is_in_place) return trees;
+  if (own) trees.push_back(*own);
+  // A container may have seen one folder of the repository.
+  llvm::append_values(trees, real_path("."), build, build.parent_path());
   return trees;
 }
 

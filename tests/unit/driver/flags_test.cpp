@@ -88,8 +88,9 @@ TEST_F(FlagsTest, WrappersBuildCxxAsCuda) {
                               "kokkos_launch_compiler nvcc_wrapper c++ c++ -DKOKKOS_DEPENDENCE"}) {
     EXPECT_TRUE(built(command).builds_cxx_as_cuda) << command;
   }
-  for (const char* command : {"nvcc -arch=sm_90", "c++ -march=native", "nvcc_wrapper --host-only",
-                              "kokkos_launch_compiler nvcc_wrapper c++ c++ -DOTHER"}) {
+  for (const char* command :
+       {"nvcc -arch=sm_90", "c++ -march=native", "c++ -lineinfo", "nvcc_wrapper --host-only",
+        "kokkos_launch_compiler nvcc_wrapper c++ c++ -DOTHER"}) {
     EXPECT_FALSE(built(command).builds_cxx_as_cuda) << command;
   }
 }

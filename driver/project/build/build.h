@@ -7,6 +7,16 @@
 
 #include "driver/project/programs/candidates.h"
 
+// Finds a project's programs, and the files of each, without running its build. A `Unit` is one
+// entry of the compile database. A `Candidate` is an executable or a library, found from CMake's
+// link commands or from a `main`. An `Assembly` is the units that a linker would take for it:
+//
+//   main.cpp   defines `main`, calls `solve`    the candidate's own unit
+//   solver.cu  defines `solve`                  joins, since `solve` is needed
+//   plot.cu    defines `plot`                   stays out
+//
+// If a second file also defined `solve`, and no link command chose between them, the assembly would
+// hold a `Doubt`, which marks the result as incomplete.
 namespace vramfit::project {
 
 /// A source file that the build does not list: it is newer than the database, or only in an
@@ -29,7 +39,7 @@ using IsSupplied = std::function<bool(const std::string& symbol)>;
 
 /// The files of one program.
 struct Assembly {
-  /// Something that the analysis cannot see, and how to let it.
+  /// A part of the program that is missing or ambiguous, and how the user can supply it.
   struct Doubt {
     Omission omission;
     std::string help;

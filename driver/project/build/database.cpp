@@ -40,7 +40,7 @@ bool has_drive(std::string_view path) {
 FilePath joined(const FilePath& directory, const FilePath& path) {
   FilePath whole = has_drive(path.native()) ? path : directory / path;
   std::error_code ignored;
-  // After a link, `..` does not lead back.
+  // After a symbolic link, `..` cannot be removed lexically.
   const bool climbs = llvm::is_contained(whole, "..") && fs::exists(whole.parent_path(), ignored);
   if (climbs) whole = real_path(whole.parent_path()) / whole.filename();
   whole = whole.lexically_normal();

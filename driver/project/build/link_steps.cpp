@@ -193,7 +193,7 @@ Steps read_link_steps(std::span<const Unit> units) {
     if (steps.empty()) steps = read_ninja(*build);
     return steps.empty() ? read_link_scripts(groups) : steps;
   } catch (const std::exception&) {
-    // These files are CMake's own business, and symbols lead to the programs without them.
+    // These files are internal to CMake. If they cannot be read, symbols find the programs.
     return {};
   }
 }

@@ -66,7 +66,7 @@ std::optional<MovedFolder> match_tree(const FilePath& tree, Places places) {
   }
   const auto best =
       std::ranges::max_element(votes, {}, [](const auto& each) { return each.second; });
-  // Where its own files are there, a few namesakes do not make it this tree's.
+  // If the database's own files exist, a few files of the same name here do not mean it moved.
   if (best == votes.end() || 2 * best->second <= existing || real_path(best->first) == tree)
     return std::nullopt;
   return MovedFolder{best->first, tree};

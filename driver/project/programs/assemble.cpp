@@ -252,7 +252,7 @@ class Assembler {
     };
     if (llvm::all_of(need.definers, is_like_first)) return first;
     if (!candidate_.links_are_known) return guess(need);
-    // The linker goes on from the library that it has come to.
+    // A linker searches on from the current library, and not from the first.
     const auto next = std::find_first_of(std::ranges::find(pool_, need.user), pool_.end(),
                                          need.definers.begin(), need.definers.end());
     return next != pool_.end() ? *next : first;

@@ -48,7 +48,7 @@ class LinkGraph {
     return roots;
   }
 
-  /// After `candidates`.
+  /// Call it after `candidates`.
   [[nodiscard]] bool describes(const FilePath& group) const {
     return linked_.contains(group) || llvm::is_contained(llvm::map_range(steps_, group_of), group);
   }

@@ -19,14 +19,14 @@ struct Candidate {
   UnitIds loaded{};         ///< Of shared libraries and whole archives.
   /// Linked where they define a symbol that is needed. Never null.
   std::shared_ptr<const UnitIds> pool = std::make_shared<UnitIds>();
-  /// Else `pool` holds all that no other program owns, in no order.
+  /// If false, `pool` holds all that no other program owns, in no order.
   bool links_are_known = true;
   /// It has no `main`, and is analysed by its entries unless a program uses it.
   bool is_library = false;
   std::string scenario{};  ///< The scenario whose `files` these are, if any.
 };
 
-/// After the file; one called `main` says less than its folder does.
+/// The file's stem, or its folder's name where the stem is `main`.
 std::string program_name(const FilePath& file);
 
 /// The executables, and the libraries that may be left over, among the units of one database.

@@ -9,7 +9,7 @@
 
 namespace vramfit::project {
 
-/// Answers, from a unit upwards, what may link it. It compiles only files that name its symbols.
+/// Finds the programs that may link a unit. It compiles only files that name its symbols.
 class Reach {
  public:
   /// Grows with the folders, the macros and the output folders that two units share.

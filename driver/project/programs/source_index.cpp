@@ -82,7 +82,7 @@ const Flags& SourceIndex::flags(UnitId id) {
   try {
     entry->second = read_flags(units_[id].command, request_.flags);
   } catch (const InputError&) {
-    // Compiling the unit names the cause.
+    // The error is reported when the unit is compiled.
     entry->second = {};
   }
   return entry->second;

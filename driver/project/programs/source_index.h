@@ -20,14 +20,14 @@ class SourceIndex {
   SourceIndex(const std::vector<Unit>& units, CompileRequest request);
 
   [[nodiscard]] const Unit& unit(UnitId id) const { return units_[id]; }
-  /// With no files.
+  /// How to compile; it names no files.
   [[nodiscard]] const CompileRequest& request() const { return request_; }
   [[nodiscard]] CompileRequest request_for(std::span<const UnitId> ids) const;
   /// Whether the overlay takes the file away.
   [[nodiscard]] bool is_hidden(UnitId id) const;
   [[nodiscard]] bool exists(UnitId id) const;
 
-  /// Asking for many at once shares the work among them.
+  /// Faster than asking for the units one by one.
   void scan_all(std::span<const UnitId> ids);
   void summarise_all(std::span<const UnitId> ids);
   const IncludeScan& scan(UnitId id);

@@ -25,7 +25,7 @@ bool has_any(Tokens tokens, std::initializer_list<StringRef> words) {
   return std::ranges::find_first_of(tokens, words) != tokens.end();
 }
 
-/// Gives names, literals, line ends and single marks, without comments.
+/// Gives names, literals, line ends and single punctuation characters, without comments.
 class Lexer {
  public:
   explicit Lexer(StringRef text) : rest_(text) {}

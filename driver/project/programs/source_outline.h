@@ -8,7 +8,7 @@
 
 namespace vramfit::project {
 
-/// What a glance at one file's text says, in every branch of each `#if`. It decides which files are
+/// What a lexical scan of one file finds, in every branch of each `#if`. It decides which files are
 /// worth compiling to answer a question; the compiler then gives the answer.
 struct Outline {
   enum class Main { None, Conditional, Certain };

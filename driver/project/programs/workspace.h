@@ -10,8 +10,9 @@ namespace vramfit::project {
 
 class Reach;
 
-/// A build, as one set of further flags and one overlay make it. It compiles what it must to
-/// answer, and remembers it. Any question may throw `InputError` where CUDA's headers are missing.
+/// A build with one set of extra flags and one overlay. It compiles files only as queries need
+/// them, and keeps what it learns. Any query may throw `InputError` where CUDA's headers are
+/// missing.
 class Workspace {
  public:
   /// `request` says how to compile, and its files are ignored. Sources that only its overlay has
@@ -29,11 +30,11 @@ class Workspace {
   void add_spare(const FilePath& file);
 
   /// The units that are, may include, or lie in one of `files`, which are real paths.
-  /// `known` gains those of `files` that gave one.
+  /// Adds to `known` each of `files` that led to a unit.
   UnitIds units_with(const std::set<FilePath>& files, std::set<FilePath>& known);
   /// Indexes of the candidates that may hold the unit.
   std::set<std::size_t> candidates_with(UnitId id);
-  /// Whether the compiler, too, finds one of `files` in the program.
+  /// Whether one of `files` is part of the program, by the compiler's list of includes.
   bool holds(const Assembly& assembly, const std::set<FilePath>& files);
 
   bool has_main(UnitId id);
@@ -50,7 +51,7 @@ class Workspace {
 };
 
 [[nodiscard]] bool defines_main(const Program& program);
-/// As `find_model` wants it.
+/// The demangled name, which `find_model` takes beside the symbol.
 std::string signature_of(const std::string& symbol);
 
 }  // namespace vramfit::project

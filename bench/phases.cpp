@@ -2,41 +2,34 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "driver/pipeline/analysis.h"
+#include "driver/pipeline/pipeline.h"
 
 namespace vramfit {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 /// Returns the seconds that were spent after the front end.
 double time_program(const nlohmann::json& entry, const std::filesystem::path& root) {
   const std::filesystem::path repository = entry.at("repo").get<std::string>();
   std::filesystem::current_path(root / repository.filename() / entry.at("dir").get<std::string>());
-  CompileRequest request;
-  for (const std::string source : entry.at("sources")) request.files.emplace_back(source);
-  request.flags = entry.at("flags");
-  request.cache_dir = default_cache_dir();
-  Scenario scenario;
-  scenario.target.device = load_device(entry.at("device"));
-  scenario.arguments = entry.at("args").get<std::vector<std::string>>();
+  pipeline::Request request;
+  for (const std::string source : entry.at("sources")) request.sources.files.emplace_back(source);
+  request.sources.flags = entry.at("flags");
+  request.sources.cache_dir = default_cache_dir();
+  request.run.machine.devices = {load_device(entry.at("device"))};
+  request.run.arguments = entry.at("args").get<std::vector<std::string>>();
+  request.run.stats = true;
 
-  const auto start = Clock::now();
-  const Program program = load_program(request);
-  const double front_end = seconds_since(start);
-  const std::vector<Result> results = analyse_fully(program, scenario);
-  const double analysis = seconds_since(start) - front_end;
+  const pipeline::Outcome outcome = pipeline::run(request);
+  double front_end = 0;
+  double analysis = 0;
+  for (const auto& [phase, time] : outcome.stats->wall_time)
+    (phase <= pipeline::Phase::Compile ? front_end : analysis) += time.count();
   fmt::print("{:8.3f} {:8.3f}  {:8} {}\n", front_end, analysis,
-             to_string(results.front().estimate.verdict), entry.at("dir").get<std::string>());
+             to_string(outcome.results.at(0).estimate.verdict), entry.at("dir").get<std::string>());
   return analysis;
 }
 

@@ -18,8 +18,8 @@ std::optional<Bytes> worst_with_managed(const Estimate& estimate) {
   return total && managed ? std::optional(*total + *managed) : std::nullopt;
 }
 
-bool pinned_block_may_fail(const Estimate& estimate, const Footprint& footprint,
-                           const Target& target) {
+bool pinned_allocation_may_fail(const Estimate& estimate, const Footprint& footprint,
+                                const Target& target) {
   const std::optional<Figure> limit = pinned_block_limit(target);
   if (!limit || (estimate.pinned.bytes.max && *estimate.pinned.bytes.max <= limit->low))
     return false;
@@ -37,7 +37,8 @@ bool passes_host_limit(const Estimate& estimate, const Target& target) {
 bool may_pass_host_limit(const Estimate& estimate, const Footprint& footprint,
                          const Target& target) {
   const std::optional<Bytes> worst = worst_total(estimate);
-  return pinned_may_fail(estimate, target) || pinned_block_may_fail(estimate, footprint, target) ||
+  return pinned_may_fail(estimate, target) ||
+         pinned_allocation_may_fail(estimate, footprint, target) ||
          may_pass_address_space(estimate, target.device) ||
          (target.budget && (!worst || *worst > *target.budget));
 }
@@ -58,6 +59,17 @@ std::optional<Verdict> verdict_of_device_code(const Estimate& estimate, const Fo
       std::ranges::all_of(estimate.uncertainties,
                           [&](const Uncertainty& each) { return is_input(each, footprint); });
   return inputs_decide ? Verdict::Depends : Verdict::Unknown;
+}
+
+bool surely_holds(const DeviceProfile& device, const Estimate& estimate, const Target& target) {
+  const std::optional<Bytes> worst = worst_with_managed(estimate);
+  const auto fails_on_every_card = [](const Breach& breach) {
+    return blocks_fit(breach) && breach.check.kind != LimitCheck::Kind::OpenClBuffer;
+  };
+  return worst && estimate.overfull_banks.empty() &&
+         std::ranges::none_of(estimate.breaches, fails_on_every_card) &&
+         opencl_allows(estimate, device) &&
+         fit_of(*worst - target.device.context.bytes + device.context.bytes, device) == Fit::Surely;
 }
 
 }  // namespace
@@ -105,7 +117,7 @@ std::optional<Figure> pinned_limit(const Target& target) {
 
 std::optional<Figure> pinned_block_limit(const Target& target) {
   if (target.os != Os::Windows || !target.host_memory || target.pinned_limit) return std::nullopt;
-  // One block stopped at 7.1 of 32 GB, at 11 of 128 GB with four GPUs, and at 6 with eight.
+  // One allocation stopped at 7.1 of 32 GB, at 11 of 128 GB with four GPUs, and at 6 with eight.
   const Integer ram = target.host_memory->count();
   const Bytes bytes(target.gpus >= 8   ? ram * 6 / 128
                     : target.gpus >= 4 ? ram * 11 / 128
@@ -158,19 +170,30 @@ Verdict decide(const Estimate& estimate, const Footprint& footprint, const Targe
   return inputs_decide && at_best == Fit::Surely ? Verdict::Depends : Verdict::Unknown;
 }
 
-std::vector<DeviceProfile> devices_that_fit(const Estimate& estimate, const Target& target) {
-  const std::optional<Bytes> worst = worst_with_managed(estimate);
-  const auto blocks_every_card = [](const Breach& breach) {
-    return blocks_fit(breach) && breach.check.kind != LimitCheck::Kind::OpenClBuffer;
+void revise_verdict(Estimate& estimate, Evidence evidence) {
+  if (evidence == Evidence::RefutedOnGpu || estimate.verdict == Verdict::Fits)
+    estimate.verdict = Verdict::Unknown;
+}
+
+ByteBounds total_on(const DeviceProfile& device, const Estimate& estimate, const Target& target) {
+  const auto moved = [&](Bytes total) {
+    return total == Bytes() ? total : total - target.device.context.bytes + device.context.bytes;
   };
-  if (!worst || !estimate.overfull_banks.empty() ||
-      std::ranges::any_of(estimate.breaches, blocks_every_card))
-    return {};
+  ByteBounds total{moved(estimate.total.min), estimate.total.max};
+  if (total.max) total.max = moved(*total.max);
+  return total;
+}
+
+Verdict verdict_on(const DeviceProfile& device, const Estimate& estimate, const Target& target) {
+  if (surely_holds(device, estimate, target)) return Verdict::Fits;
+  const Fit at_best = fit_of(total_on(device, estimate, target).min, device);
+  return at_best == Fit::SurelyNot ? Verdict::Exceeds : Verdict::Unknown;
+}
+
+std::vector<DeviceProfile> devices_that_fit(const Estimate& estimate, const Target& target) {
   std::vector<DeviceProfile> devices = known_devices();
   std::erase_if(devices, [&](const DeviceProfile& device) {
-    return !opencl_allows(estimate, device) ||
-           fit_of(*worst - target.device.context.bytes + device.context.bytes, device) !=
-               Fit::Surely;
+    return !surely_holds(device, estimate, target);
   });
   return devices;
 }

@@ -6,6 +6,7 @@
 
 #include "analyzer/estimate/estimate.h"
 
+// Decides whether a program fits. Code outside this folder only reads a verdict.
 namespace vramfit {
 
 /// The largest total that a typical card of the model holds.
@@ -16,7 +17,7 @@ Fit fit_of(Bytes total, const DeviceProfile& device);
 std::optional<Bytes> worst_total(const Estimate& estimate);
 /// The pinned total up to which the target's host is not known to fail. Empty where none is known.
 std::optional<Figure> pinned_limit(const Target& target);
-/// Likewise, for one block.
+/// Likewise, for one allocation.
 std::optional<Figure> pinned_block_limit(const Target& target);
 /// Whether every successful run passes a limit that is more than a report.
 [[nodiscard]] bool pinned_surely_fails(const Estimate& estimate, const Target& target);
@@ -29,6 +30,17 @@ Bytes managed_room(const Target& target);
 
 Verdict decide(const Estimate& estimate, const Footprint& footprint, const Target& target);
 
+/// What can come to light after the estimate is made.
+enum class Evidence : std::uint8_t {
+  SizeOverflows,  ///< The wrapped size may fit, but the intended one was never compared.
+  RefutedOnGpu,   ///< A replay on the real card ended otherwise than predicted.
+};
+void revise_verdict(Estimate& estimate, Evidence evidence);
+
+/// The total of the same requests on another card, whose context differs.
+ByteBounds total_on(const DeviceProfile& device, const Estimate& estimate, const Target& target);
+/// For the same requests on another card. Never `Depends`.
+Verdict verdict_on(const DeviceProfile& device, const Estimate& estimate, const Target& target);
 /// The built-in devices that surely hold the same requests, smallest first.
 std::vector<DeviceProfile> devices_that_fit(const Estimate& estimate, const Target& target);
 

@@ -74,12 +74,12 @@ void add_machine_options(OptionSet& options, project::MachineSettings& machine) 
   options.size("--budget", "Your own limit on the total of one GPU", machine.budget);
 }
 
-void set_shard(const std::string& text, AnalysisOptions& analysis) {
+void set_shard(const std::string& text, pipeline::Selection& selection) {
   const char* end = text.data() + text.size();
-  const auto first = std::from_chars(text.data(), end, analysis.shard);
+  const auto first = std::from_chars(text.data(), end, selection.shard);
   if (first.ec == std::errc() && *first.ptr == '/') {
-    const auto second = std::from_chars(first.ptr + 1, end, analysis.shards);
-    const bool is_in_range = analysis.shard >= 1 && analysis.shard <= analysis.shards;
+    const auto second = std::from_chars(first.ptr + 1, end, selection.shards);
+    const bool is_in_range = selection.shard >= 1 && selection.shard <= selection.shards;
     if (second.ec == std::errc() && second.ptr == end && is_in_range) return;
   }
   throw InputError(
@@ -87,34 +87,36 @@ void set_shard(const std::string& text, AnalysisOptions& analysis) {
 }
 
 void add_selection_options(OptionSet& options, AnalysisOptions& analysis) {
+  pipeline::Selection& selection = analysis.request.selection;
   options.value("-p", "DIR", "Where compile_commands.json is (default: the usual places)",
-                [&](const std::string& path) { analysis.database = path; });
+                [&](const std::string& path) { selection.database = path; });
   options.repeated("--program", "NAME", "Only this program of the database. May be repeated",
-                   [&](const std::string& name) { analysis.programs.push_back(name); });
+                   [&](const std::string& name) { selection.programs.push_back(name); });
   options.value("--shard", "I/N", "Only part I of N of the selected programs, for a CI matrix",
-                [&](const std::string& text) { set_shard(text, analysis); });
+                [&](const std::string& text) { set_shard(text, selection); });
   options.value("--config", "FILE", "The configuration (default: the nearest vramfit.toml)",
                 [&](const std::string& path) { analysis.configuration_file = path; });
   options.repeated("--scenario", "NAME", "Only this scenario of the configuration. May be repeated",
-                   [&](const std::string& name) { analysis.scenarios.push_back(name); });
+                   [&](const std::string& name) { selection.scenarios.push_back(name); });
 }
 
 }  // namespace
 
 void declare_analysis(OptionSet& options, AnalysisOptions& analysis) {
-  CompileRequest& sources = analysis.sources;
+  pipeline::Request& request = analysis.request;
+  CompileRequest& sources = request.sources;
   sources.flags = options.after_dashes().value_or(OptionSet::Words());
-  analysis.has_dashes = options.after_dashes().has_value();
+  request.selection.searches_project = !options.after_dashes();
   options.operands("FILE",
                    "The source files of one program. With a compile database, any files: the "
                    "programs that they are part of are analysed (default: all)",
                    analysis.files);
   add_selection_options(options, analysis);
-  add_run_options(options, analysis.run);
-  add_machine_options(options, analysis.run.machine);
-  options.value("--measured", "FILE",
-                "A trace whose measurements fill in what the analysis cannot know",
-                [&](const std::string& path) { analysis.measured = read_measurement(path); });
+  add_run_options(options, request.run);
+  add_machine_options(options, request.run.machine);
+  options.value(
+      "--measured", "FILE", "A trace whose measurements fill in what the analysis cannot know",
+      [&](const std::string& path) { request.measured = pipeline::read_measurement(path); });
   options.value("--cuda-path", "DIR", "The CUDA toolkit whose headers are used",
                 [&](const std::string& path) { sources.cuda_path = path; });
   options.value("--cache-dir", "DIR", "Where compiled files are kept",
@@ -122,20 +124,26 @@ void declare_analysis(OptionSet& options, AnalysisOptions& analysis) {
   options.flag("--no-cache", "Neither read nor write compiled files", analysis.no_cache);
   options.count("-j", "How many files are compiled at once (default: one a core)", sources.jobs,
                 most_jobs);
+  options.flag("--stats", "Say on standard error where the time and the steps went",
+               request.run.stats);
   options.footer(
       "Flags for the compiler, in nvcc's or Clang's spelling, follow `--`.\n"
       "Exit codes: 0 passed, 1 findings, 2 could not do the job.");
 }
 
-void complete(AnalysisOptions& analysis) {
+pipeline::Request request_of(const AnalysisOptions& analysis) {
   if (std::ranges::count(analysis.files, "") > 0) throw InputError("the name of a file is empty");
-  analysis.sources.files.assign(analysis.files.begin(), analysis.files.end());
-  if (!analysis.sources.cache_dir) analysis.sources.cache_dir = default_cache_dir();
-  if (analysis.no_cache) analysis.sources.cache_dir.reset();
-  if (!analysis.configuration_file) analysis.configuration_file = project::find_configuration(".");
-  if (analysis.configuration_file) {
-    analysis.configuration = project::read_configuration(*analysis.configuration_file);
-  }
+  pipeline::Request request = analysis.request;
+  request.sources.files.assign(analysis.files.begin(), analysis.files.end());
+  if (!request.sources.cache_dir) request.sources.cache_dir = default_cache_dir();
+  if (analysis.no_cache) request.sources.cache_dir.reset();
+  request.configuration = configuration_from(analysis.configuration_file);
+  return request;
+}
+
+project::Configuration configuration_from(std::optional<FilePath> file) {
+  if (!file) file = project::find_configuration(".");
+  return file ? project::read_configuration(*file) : project::Configuration();
 }
 
 }  // namespace vramfit

@@ -1,128 +1,98 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
+#include <array>
+#include <iostream>
 #include <memory>
 
 #include "analyzer/support/input_error.h"
-#include "analyzer/support/paths.h"
-#include "driver/changes/accept/baseline.h"
-#include "driver/changes/accept/suppression.h"
 #include "driver/changes/git/git.h"
+#include "driver/cli/analysis_options.h"
 #include "driver/cli/commands.h"
 #include "driver/cli/output_review.h"
-#include "driver/cli/verify.h"
-#include "driver/pipeline/check_base.h"
+#include "driver/cli/progress.h"
+#include "driver/pipeline/pipeline.h"
 #include "report/page/full_report.h"
-#include "rules/support/fingerprint.h"
+#include "report/text/text_layout.h"
 
 namespace vramfit {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr unsigned most_blame_runs = 1000;
 
 struct CheckCommand {
   AnalysisOptions analysis;
   ReviewOptions review;
-  std::optional<std::string> base;
-  unsigned blame_runs = 24;
-  std::optional<fs::path> baseline;
-  std::optional<fs::path> baseline_to_write;
+  std::optional<FilePath> baseline;
+  std::optional<FilePath> baseline_to_write;
   bool no_baseline = false;
   bool changed = false;
   bool verify = false;
   bool is_report = false;
 };
 
-/// A file that is to be written is read as well: it may be none of ours, or hold other programs.
-std::optional<changes::Baseline> baseline_of(const CheckCommand& command) {
-  if (const auto& file = command.baseline_to_write) {
-    const bool has_content = is_file(*file) && !fs::is_empty(*file);
-    return has_content ? changes::Baseline::read(*file) : changes::Baseline(*file);
-  }
-  if (command.no_baseline || !command.baseline) return std::nullopt;
-  return changes::Baseline::read(*command.baseline);
-}
-
-/// Those of `rule` alone, if it is given.
-void apply_comments(Result& result, changes::Comments& comments, std::string_view rule = {}) {
-  changes::suppress(result, SuppressedFinding::By::Comment, [&](std::size_t i) {
-    const Finding& finding = result.findings[i];
-    return (rule.empty() || finding.rule == rule) && comments.excuse(finding);
-  });
-}
-
-std::vector<Result> analyse_work_tree(const CheckCommand& command, BaseComparison* base) {
-  std::vector<Result> results =
-      analyse_selection(command.analysis, [&](const Job& job, const Program& program) {
-        std::vector<Result> found = analyse_fully(program, job.scenario);
-        if (base != nullptr) base->remember(job, found);
-        return found;
-      });
-  for (Result& result : results) add_fingerprints(result.footprint, result.target, result.findings);
-  return results;
-}
-
-/// Suppresses and places the results' findings.
-Review review_of(std::span<Result> results, const CheckCommand& command, const BaseComparison* base,
-                 std::optional<changes::Baseline> baseline) {
-  Review review = base != nullptr ? base->compare(results)
-                                  : Review{.programs = std::vector<ProgramReview>(results.size())};
-  changes::Comments comments;
-  for (Result& result : results) apply_comments(result, comments);
-  if (command.baseline_to_write) {
-    baseline->accept(results);
-    write_output(baseline->text(), {.file = command.baseline_to_write});
-  }
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    if (baseline) baseline->apply(results[i]);
-    if (base != nullptr) {
-      base->place_findings(results[i], review.programs[i], command.blame_runs);
-      // Any other finding goes back to its own line once the change is merged.
-      apply_comments(results[i], comments, "peak-regression");
-    }
-    review.programs[i].head = outline_of(results[i]);
-  }
-  return review;
-}
-
-bool run_check(CheckCommand& command) {
-  complete(command.analysis);
-  if (command.changed) command.analysis.tracked_files = changes::tracked_files();
-  const project::Configuration& configuration = command.analysis.configuration;
-  if (!command.baseline) command.baseline = configuration.baseline;
-  std::vector<fs::path> inputs = command.analysis.sources.files;
-  inputs.insert(inputs.end(), {configuration.file, command.baseline.value_or(""),
+pipeline::Request request_for(const CheckCommand& command) {
+  pipeline::Request request = request_of(command.analysis);
+  if (command.changed) request.selection.tracked_files = changes::tracked_files();
+  request.baseline = command.baseline ? command.baseline : request.configuration.baseline;
+  std::vector<FilePath> inputs = request.sources.files;
+  inputs.insert(inputs.end(), {request.configuration.file, request.baseline.value_or(""),
                                command.baseline_to_write.value_or("")});
   protect_inputs(command.review, inputs);
-  std::optional<changes::Baseline> baseline = baseline_of(command);
-  std::unique_ptr<BaseComparison> base;
-  if (command.base) {
-    base = std::make_unique<BaseComparison>(
-        command.analysis, *command.base,
-        command.review.threshold.value_or(configuration.regression_threshold));
+  request.updates_baseline = command.baseline_to_write.has_value();
+  if (request.updates_baseline || command.no_baseline) request.baseline = command.baseline_to_write;
+  request.explains = command.is_report || wants(command.review, Format::Html);
+  if (command.verify) request.verifier = verifier_path();
+  request.policy = command.review.policy;
+  request.guard_crashes = [](std::size_t tasks) { return std::make_unique<CrashGuard>(tasks); };
+  return request;
+}
+
+void print_stats(const pipeline::Stats& stats) {
+  constexpr std::array names{"finding programs",
+                             "compiling and linking",
+                             "executing",
+                             "formulas",
+                             "rules",
+                             "comparison",
+                             "replay",
+                             "review"};
+  std::cerr << "vramfit: stats:\n";
+  for (const auto& [phase, time] : stats.wall_time)
+    std::cerr << fmt::format("  {:8.3f} s  {}\n", time.count(),
+                             names.at(static_cast<unsigned>(phase)));
+  std::cerr << fmt::format("  files: {} compiled, {} from the cache\n", stats.files_compiled,
+                           stats.files_cached);
+  for (const auto& [program, scenario, device, text] : stats.programs) {
+    const std::string name = scenario.empty() ? program : fmt::format("{} ({})", program, scenario);
+    std::cerr << fmt::format("  {} on {}: {}\n", printable(name), printable(device), text);
   }
-  command.analysis.explains = command.is_report || wants(command.review, Format::Html);
-  std::vector<Result> results = analyse_work_tree(command, base.get());
-  const ReplayOutcome replay = command.verify ? verify_results(results) : ReplayOutcome();
-  const Review review = review_of(results, command, base.get(), std::move(baseline));
+}
+
+bool run_check(const CheckCommand& command) {
+  pipeline::Request request = request_for(command);
+  Progress progress;
+  request.progress = [&](const std::string& line) { progress.show(line); };
+  const pipeline::Outcome outcome = pipeline::run(request);
+  for (const std::string& note : outcome.notes)
+    std::cerr << fmt::format("vramfit: note: {}\n", printable(note));
+  if (outcome.baseline) write_output(*outcome.baseline, {.file = request.baseline});
+
+  const std::vector<Result>& results = outcome.results;
   const auto text = [&](const TextStyle& style) {
     return (command.is_report ? report_to_text : to_text)(results, style) +
-           (base ? '\n' + changes_to_text(review) : "");
+           (request.base ? '\n' + changes_to_text(outcome.review) : "");
   };
-  const auto json = [&] { return base ? to_json(results, review) : to_json(results); };
+  const auto json = [&] {
+    return request.base ? to_json(results, outcome.review) : to_json(results);
+  };
   OwnFormats own{text, json,
                  [&](const TextStyle& style) { return report_to_html(results, style); }};
   if (command.is_report)
     own.markdown = [&](const TextStyle& style) { return report_to_markdown(results, style); };
-  const bool passes = deliver(review, own, command.review, configuration);
-  const auto has_failed = [](const Result& result) { return !result.failure.empty(); };
-  if (!results.empty() && std::ranges::all_of(results, has_failed)) {
-    throw InputError(fmt::format("no program could be analysed; `{}`: {}", results.front().name,
-                                 results.front().failure));
-  }
-  return replay.passes() && passes;
+  write_outputs(outcome.review, own, command.review);
+  if (outcome.stats) print_stats(*outcome.stats);
+  if (!outcome.error.empty()) throw InputError(outcome.error);
+  return outcome.passes;
 }
 
 template <class Target>
@@ -144,11 +114,11 @@ Action declare(OptionSet& options, bool is_report) {
                "among the sources that git tracks",
                check->changed);
   declare_name(options, "--base", "REF", "Also analyse this git revision, and report the change",
-               check->base);
+               check->analysis.request.base);
   options.count("--blame-runs",
                 "How often a program is analysed again to find the changed line that caused a "
                 "finding (default: 24 at most)",
-                check->blame_runs, most_blame_runs);
+                check->analysis.request.blame_runs, most_blame_runs);
   declare_name(options, "--baseline", "FILE", "Pass over the findings that this file accepts",
                check->baseline);
   declare_name(options, "--write-baseline", "FILE",

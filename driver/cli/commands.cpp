@@ -1,8 +1,31 @@
 #include "driver/cli/commands.h"
 
-#include "driver/cli/verify.h"
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "analyzer/support/input_error.h"
 
 namespace vramfit {
+namespace {
+
+/// Replaces this process with the verifier.
+[[noreturn]] void hand_over(std::span<char* const> words) {
+  std::string path = verifier_path();
+  std::vector<char*> arguments{path.data()};
+  arguments.insert(arguments.end(), words.begin(), words.end());
+  arguments.push_back(nullptr);
+  execv(path.c_str(), arguments.data());
+  throw InputError(fmt::format("cannot run '{}': {}", path, std::strerror(errno)));
+}
+
+}  // namespace
+
+FilePath verifier_path() {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename("vramfit-verify");
+}
 
 std::vector<Command> all_commands() {
   return {

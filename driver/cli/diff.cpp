@@ -1,10 +1,10 @@
 #include <memory>
 
 #include "analyzer/support/input_error.h"
-#include "driver/changes/compare/compare.h"
+#include "driver/cli/analysis_options.h"
 #include "driver/cli/commands.h"
 #include "driver/cli/output_review.h"
-#include "report/result/stored_results.h"
+#include "driver/pipeline/pipeline.h"
 
 namespace vramfit {
 namespace {
@@ -24,29 +24,18 @@ std::string diff_text(const Review& review, const TextStyle& style) {
   return text + changes_to_text(review);
 }
 
-bool run_diff(DiffCommand& command) {
+bool run_diff(const DiffCommand& command) {
   if (command.base.empty() || command.head.empty())
     throw InputError("diff takes two results: try `vramfit diff BASE.json HEAD.json`");
   protect_inputs(command.review, {command.base, command.head});
-  if (!command.configuration_file) command.configuration_file = project::find_configuration(".");
-  project::Configuration configuration;
-  if (command.configuration_file)
-    configuration = project::read_configuration(*command.configuration_file);
-  const std::vector<ProgramOutline> base = changes::read_results(command.base);
-  Review review{.programs = changes::compare(
-                    base, changes::read_results(command.head),
-                    command.review.threshold.value_or(configuration.regression_threshold)),
-                .base = command.base};
-  for (ProgramReview& program : review.programs) {
-    if (!program.head) continue;
-    Findings& findings = program.head->findings;
-    std::erase_if(findings, [](const Finding& finding) { return finding.is_new == false; });
-    apply_rule_settings(configuration, findings);
-  }
-  return deliver(review,
-                 {[&](const TextStyle& style) { return diff_text(review, style); },
-                  [&] { return changes_to_json(review); }},
-                 command.review, configuration);
+  const pipeline::Outcome outcome =
+      pipeline::diff(command.base, command.head, command.review.policy,
+                     configuration_from(command.configuration_file));
+  write_outputs(outcome.review,
+                {[&](const TextStyle& style) { return diff_text(outcome.review, style); },
+                 [&] { return changes_to_json(outcome.review); }},
+                command.review);
+  return outcome.passes;
 }
 
 }  // namespace

@@ -6,9 +6,11 @@
 #include <cstring>
 #include <memory>
 
+#include "analyzer/support/input_error.h"
 #include "driver/cli/commands.h"
 #include "driver/cli/output.h"
 #include "driver/cli/progress.h"
+#include "driver/pipeline/monitor.h"
 #include "driver/pipeline/selection_plan.h"
 #include "driver/project/config/starter.h"
 
@@ -36,12 +38,13 @@ bool run_init(const InitCommand& command) {
     throw InputError(fmt::format("{} exists already, and is left as it is", file.string()));
   }
   Progress progress;
+  pipeline::Monitor monitor([&](const std::string& line) { progress.show(line); });
   CompileRequest request;
   request.cache_dir = default_cache_dir();
   const project::Starter starter =
       project::survey_project(command.database ? command.database : project::find_database("."),
-                              progress.watching(request), is_modelled);
-  progress.clear();
+                              monitor.watching(request), pipeline::is_modelled);
+  monitor.end_progress();
   create(file, starter_text(starter, command.devices));
   write_output(fmt::format("Wrote {}. {}\n", file.string(), next_step(starter)), {});
   return true;

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "analyzer/support/input_error.h"
+#include "analyzer/support/strings.h"
 
 namespace vramfit {
 namespace {
@@ -23,7 +24,7 @@ std::error_code write_to(std::ostream&& stream, std::string_view text) {
                                       : std::error_code(errno, std::generic_category());
 }
 
-/// Puts off the signals that would end the process while a draft exists.
+/// Puts off the signals that would end the process while a temporary file exists.
 class HeldSignals {
  public:
   HeldSignals() {
@@ -98,8 +99,7 @@ std::optional<std::string> read_source_line(const Location& where) {
     if (!std::getline(file, line)) return std::nullopt;
   }
   if (line.ends_with('\r')) line.pop_back();
-  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-  return line;
+  return std::string(without_bom(line));
 }
 
 bool wants_colour(const OutputOptions& output) {

@@ -85,13 +85,6 @@ std::string formatted(const Review& review, const OwnFormats& own, const OutputO
   }
 }
 
-bool passes(const ProgramOutline& program, std::optional<Severity> fail_on, bool strict) {
-  if (strict && program.verdict == Verdict::Unknown) return false;
-  return std::ranges::none_of(program.findings, [&](const Finding& finding) {
-    return fail_on && finding.severity <= *fail_on;
-  });
-}
-
 }  // namespace
 
 void declare_review(OptionSet& options, ReviewOptions& review, bool with_html) {
@@ -106,16 +99,16 @@ void declare_review(OptionSet& options, ReviewOptions& review, bool with_html) {
                    });
   using Level = std::optional<Severity>;
   options.choice("--fail-on", "The least finding that exits with 1 (default: error)",
-                 review.fail_on,
+                 review.policy.fail_on,
                  {{"error", Level(Severity::Error)},
                   {"warning", Level(Severity::Warning)},
                   {"never", std::make_optional(Level())}});
-  options.flag("--strict", "Also exit with 1 where the verdict is unknown", review.strict);
+  options.flag("--strict", "Also exit with 1 where the verdict is unknown", review.policy.strict);
   options.value("--regression-threshold", "N%|SIZE",
                 "How much a peak may grow unremarked (default: 5% and 1MiB)",
                 [&](const std::string& value) {
-                  review.threshold = project::parse_threshold(value);
-                  if (review.threshold) return;
+                  review.policy.threshold = project::parse_threshold(value);
+                  if (review.policy.threshold) return;
                   throw InputError(fmt::format(
                       "--regression-threshold takes a share such as 5% or a size such as 512MiB, "
                       "not '{}'",
@@ -142,16 +135,10 @@ void protect_inputs(const ReviewOptions& options, const std::vector<fs::path>& i
   }
 }
 
-bool deliver(const Review& review, const OwnFormats& own, const ReviewOptions& options,
-             const project::Configuration& configuration) {
-  const std::vector<OutputOptions> outputs = outputs_of(options);
-  for (const OutputOptions& output : outputs) write_output(formatted(review, own, output), output);
+void write_outputs(const Review& review, const OwnFormats& own, const ReviewOptions& options) {
+  for (const OutputOptions& output : outputs_of(options))
+    write_output(formatted(review, own, output), output);
   if (wants(options, Format::Github)) add_step_summary(review, working_checkout());
-  const std::optional<Severity> fail_on =
-      options.fail_on.value_or(configuration.fail_on.value_or(Severity::Error));
-  return std::ranges::all_of(review.programs, [&](const ProgramReview& each) {
-    return !each.head || passes(*each.head, fail_on, options.strict || configuration.strict);
-  });
 }
 
 }  // namespace vramfit

@@ -4,18 +4,16 @@
 #include <vector>
 
 #include "driver/cli/output.h"
-#include "driver/project/config/configuration.h"
+#include "driver/pipeline/request.h"
 #include "report/result/review.h"
 
 namespace vramfit {
 
-/// What `check` and `diff` share. What is empty is left to the configuration.
+/// What `check` and `diff` share.
 struct ReviewOptions {
   OutputOptions output;
   std::vector<OutputOptions> further_outputs;
-  std::optional<std::optional<Severity>> fail_on;  ///< The inner one is empty for `never`.
-  bool strict = false;
-  std::optional<project::GrowthThreshold> threshold;
+  pipeline::Policy policy;
 };
 
 void declare_review(OptionSet& options, ReviewOptions& review, bool with_html = false);
@@ -33,8 +31,7 @@ struct OwnFormats {
   std::function<std::string(const TextStyle&)> markdown{};  ///< In place of the comment.
 };
 
-/// Writes every output, and returns whether the review passed. Throws `InputError`.
-bool deliver(const Review& review, const OwnFormats& own, const ReviewOptions& options,
-             const project::Configuration& configuration);
+/// Throws `InputError`.
+void write_outputs(const Review& review, const OwnFormats& own, const ReviewOptions& options);
 
 }  // namespace vramfit

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <list>
-#include <memory>
 
 #include "analyzer/advice/cpu_comparison.h"
 #include "analyzer/estimate/verdict.h"
@@ -15,18 +14,8 @@
 #include "driver/pipeline/measured.h"
 #include "rules/support/order.h"
 
-namespace vramfit {
+namespace vramfit::pipeline {
 namespace {
-
-class TargetMeter final : public UsageMeter {
- public:
-  TargetMeter(const Footprint& footprint, const Target& target) : meter_(footprint, target) {}
-  void apply(const Event& event) override { meter_.apply(event); }
-  [[nodiscard]] Range bytes_in_use(unsigned gpu) const override { return meter_.bytes_in_use(gpu); }
-
- private:
-  Meter meter_;
-};
 
 void check_settings(std::list<InputStudy>& studies, const InputValues& settings) {
   if (settings.empty()) return;
@@ -42,31 +31,33 @@ void check_settings(std::list<InputStudy>& studies, const InputValues& settings)
   }
 }
 
-Result result_of(InputStudy& study, const Scenario& scenario, const Route& route) {
-  const Target& target = scenario.target;
+Result result_of(InputStudy& study, const Job& job, const Route& route) {
+  const Target& target = job.target;
   Result result;
   result.name = route.name;
   result.target = target;
   // Some of a route's own settings may name inputs that no execution has met yet.
-  if (route.settings != scenario.settings) study.input_names();
+  if (route.settings != job.run.inputs) study.input_names();
   result.footprint = study.execute(route.settings);
   if (target.os == Os::Windows) {
     result.footprint.assumptions.emplace_back(
         "`long` has 32 bits in the program's own code, but each `#if` goes as it does on Linux");
   }
-  if (!scenario.declared.empty()) {
+  if (!job.request->configuration.functions.empty()) {
     result.footprint.assumptions.emplace_back(
         "the functions that vramfit.toml declares do what it says");
   }
   result.estimate = estimate(result.footprint, target);
-  result.findings = check_rules({result.footprint, result.estimate, target});
-  settle_verdict(result);
   return result;
 }
 
-void add_comparison(const Program& program, const Scenario& scenario, const Route& route,
-                    Result& result) {
-  explain(program, scenario, route, result);
+/// What `--stats` says of one program.
+std::string steps_of(const InputStudy& study) {
+  return fmt::format("{} steps", study.latest_steps());
+}
+
+void add_comparison(const Program& program, const Job& job, const Route& route, Result& result) {
+  explain(program, job, route, result);
   // The comparison needs the formulas, which come after the rules.
   const auto& comparison = result.comparison;
   if (!comparison || (comparison->cpu.peak.max && !bloat::is_bloated(*comparison, result.target)))
@@ -80,64 +71,46 @@ void add_comparison(const Program& program, const Scenario& scenario, const Rout
 
 }  // namespace
 
-void settle_verdict(Result& result) {
-  // A size that wrapped may well fit, but the one that the program meant was never compared.
+void apply_findings(Result& result) {
   if (std::ranges::count(result.findings, "size-overflow", &Finding::rule) != 0) {
-    if (result.estimate.verdict == Verdict::Fits) result.estimate.verdict = Verdict::Unknown;
-    return;
+    revise_verdict(result.estimate, Evidence::SizeOverflows);
+  } else {
+    result.devices_that_fit = devices_that_fit(result.estimate, result.target);
   }
-  result.devices_that_fit = devices_that_fit(result.estimate, result.target);
 }
 
-ExecutionRequest request_for(const Scenario& scenario, const std::string& entry) {
-  const Target& target = scenario.target;
-  ExecutionRequest request;
-  request.target = target;
-  request.find_model = find_model;
-  request.make_meter = [&target](const Footprint& footprint) {
-    return std::make_unique<TargetMeter>(footprint, target);
-  };
-  request.program_name = scenario.name;
-  request.arguments = scenario.arguments;
-  request.budgets = scenario.budgets;
-  request.input_folder = scenario.input_folder;
-  request.records_uses = true;
-  if (entry != "main") request.entry = entry;
-  if (!request.entry.empty()) request.arguments.emplace();
-  return request;
+Program load_program(CompileRequest sources, Monitor& monitor) {
+  monitor.enter(Phase::Compile);
+  monitor.count_files(sources);
+  sources.libraries = runtime_libraries();
+  return compile(monitor.watching(std::move(sources)));
 }
 
-Program load_program(CompileRequest request) {
-  request.libraries = runtime_libraries();
-  return compile(request);
-}
-
-Result analyse(const Program& program, const Scenario& scenario) {
-  declare_functions(program, scenario.declared);
-  std::list<InputStudy> studies;
-  const Route route = gpu_route(program, scenario, scenario.entry);
-  studies.emplace_back(program, route.request);
-  check_settings(studies, scenario.settings);
-  Result result = result_of(studies.front(), scenario, route);
-  add_comparison(program, scenario, route, result);
-  return result;
-}
-
-std::vector<Result> analyse_fully(const Program& program, const Scenario& scenario) {
-  declare_functions(program, scenario.declared);
-  const std::vector<Route> routes = routes_of(program, scenario);
+std::vector<Result> analyse_job(const Program& program, const Job& job, Monitor& monitor) {
+  monitor.enter(Phase::Execute);
+  declare_functions(program, job.request->configuration.functions);
+  const std::vector<Route> routes = routes_of(program, job);
   std::list<InputStudy> studies;
   for (const Route& route : routes) studies.emplace_back(program, route.request);
-  check_settings(studies, scenario.settings);
+  check_settings(studies, job.run.inputs);
   std::vector<Result> results;
   for (const Route& route : routes) {
-    Result& result = results.emplace_back(result_of(studies.front(), scenario, route));
-    result.formulas = studies.front().formulas(result.footprint, result.estimate);
-    if (scenario.measured) fill_in(result, scenario);
+    InputStudy& study = studies.front();
+    monitor.enter(Phase::Execute);
+    Result& result = results.emplace_back(result_of(study, job, route));
+    monitor.enter(Phase::Rules);
+    result.findings = check_rules({result.footprint, result.estimate, result.target});
+    apply_findings(result);
+    monitor.enter(Phase::Formulas);
+    result.formulas = study.formulas(result.footprint, result.estimate);
+    if (job.run.stats)
+      monitor.add({result.name, job.scenario, job.target.device.name, steps_of(study)});
     studies.pop_front();
-    add_comparison(program, scenario, route, result);
+    monitor.enter(Phase::Compare);
+    if (job.request->measured) fill_in(result, job);
+    add_comparison(program, job, route, result);
   }
   return results;
 }
 
-}  // namespace vramfit
+}  // namespace vramfit::pipeline

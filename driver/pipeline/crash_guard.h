@@ -10,7 +10,7 @@ namespace vramfit {
 /// Lets a crash cost one of a list of tasks. The constructor returns in a child process, which goes
 /// on as the program; its parent waits, and exits as the child does. If the child crashes in a
 /// task, the constructor returns in a fresh one, where `crash_in` says so.
-/// Results are too rich to send between processes, and with a cache, doing them again is quick.
+/// That one repeats the earlier tasks, which the cache makes quick.
 class CrashGuard {
  public:
   /// Nothing may be waiting in an output buffer. Throws `InputError`.

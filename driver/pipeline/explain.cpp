@@ -11,7 +11,7 @@
 #include "analyzer/scaling/input_study.h"
 #include "analyzer/support/stable_order.h"
 
-namespace vramfit {
+namespace vramfit::pipeline {
 namespace {
 
 constexpr std::size_t most_varied_inputs = 3;
@@ -19,15 +19,15 @@ constexpr std::uint64_t points_on_a_curve = 12;
 /// For the executions behind all the curves of a report.
 constexpr std::uint64_t steps_for_curves = 30'000'000;
 
-/// A scenario whose sizes are numbers.
+/// A job whose sizes are numbers.
 struct Concrete {
-  Scenario scenario;
+  Job job;
   std::string inputs;  ///< What had to be chosen for that. Empty where nothing was.
 };
 
 /// Inputs that were left open take their defaults. The first that has none is as large as fits.
-Concrete make_concrete(const Scenario& scenario, const Result& result) {
-  Concrete concrete{scenario, ""};
+Concrete make_concrete(const Job& job, const Result& result) {
+  Concrete concrete{job, ""};
   if (result.estimate.device.bytes.exact()) return concrete;
   std::vector<std::string> chosen;
   bool has_largest = false;
@@ -36,31 +36,22 @@ Concrete make_concrete(const Scenario& scenario, const Result& result) {
     const bool is_largest = !input.initial && input.largest_fit && input.largest_fit->value > 0 &&
                             !std::exchange(has_largest, true);
     const Integer value = is_largest ? input.largest_fit->value : *input.held;
-    concrete.scenario.settings[input.name] = value;
+    concrete.job.run.inputs[input.name] = value;
     chosen.push_back(fmt::format("`{}` = {}", input.name, value));
   }
   concrete.inputs = fmt::format("{}", fmt::join(chosen, ", "));
-  if (chosen.empty() && result.formulas.defaults && scenario.settings.empty()) {
-    concrete.scenario.arguments.emplace();
+  if (chosen.empty() && result.formulas.defaults && job.run.inputs.empty()) {
+    concrete.job.run.arguments.emplace();
     concrete.inputs = "no arguments";
   }
   return concrete;
 }
 
 std::vector<bloat::CardFit> cards_for(const Estimate& estimate, const Target& target) {
-  const std::vector<DeviceProfile> fitting = devices_that_fit(estimate, target);
   std::vector<bloat::CardFit> cards;
-  for (DeviceProfile& device : known_devices()) {
-    const auto on_it = [&](Bytes total) {
-      return total == Bytes() ? total : total - target.device.context.bytes + device.context.bytes;
-    };
-    ByteBounds total{on_it(estimate.total.min), estimate.total.max};
-    if (total.max) total.max = on_it(*total.max);
-    Verdict verdict =
-        fit_of(total.min, device) == Fit::SurelyNot ? Verdict::Exceeds : Verdict::Unknown;
-    if (std::ranges::count(fitting, device.name, &DeviceProfile::name) != 0)
-      verdict = Verdict::Fits;
-    cards.push_back({std::move(device), total, verdict});
+  for (const DeviceProfile& device : known_devices()) {
+    cards.push_back(
+        {device, total_on(device, estimate, target), verdict_on(device, estimate, target)});
   }
   return cards;
 }
@@ -154,7 +145,7 @@ std::shared_ptr<bloat::Explanation> explanation_of(const Footprint& footprint,
   explanation->holdings = bloat::holdings_of(schedule, estimate);
   explanation->timeline = bloat::timeline_of(schedule, estimate);
   explanation->cards = cards_for(estimate, result.target);
-  // Less of a size that wrapped is no more what the program meant.
+  // Savings on a size that wrapped would mean nothing.
   if (footprint.wrapped_sizes.empty())
     explanation->savings =
         bloat::find_savings(schedule, estimate, result.target, result.comparison.get());
@@ -175,51 +166,51 @@ void add_variations(const Program& program, const Route& route, const Result& re
   for (const InputSummary& input : inputs) variations.add(input, explanation);
 }
 
-std::shared_ptr<const bloat::CpuPath> cpu_path_for(const Program& program, Scenario scenario,
+std::shared_ptr<const bloat::CpuPath> cpu_path_for(const Program& program, Job job,
                                                    const Result& result) {
-  if (scenario.cpu_path || scenario.cpu_entry.empty()) return scenario.cpu_path;
+  if (job.cpu_path || job.run.cpu_entry.empty()) return job.cpu_path;
   // A path that is run as an entry takes the inputs of the other by their names.
   for (const InputSummary& input : result.formulas.inputs) {
-    if (input.value) scenario.settings.try_emplace(input.name, *input.value);
+    if (input.value) job.run.inputs.try_emplace(input.name, *input.value);
   }
-  return analyse_cpu_path(program, scenario);
+  return analyse_cpu_path(program, job);
 }
 
 }  // namespace
 
-void explain(const Program& program, const Scenario& scenario, const Route& route, Result& result) {
-  const Target& target = scenario.target;
-  if (scenario.cpu_entry.empty() && !scenario.cpu_path && !scenario.explains) {
+void explain(const Program& program, const Job& job, const Route& route, Result& result) {
+  const Target& target = job.target;
+  if (job.run.cpu_entry.empty() && !job.cpu_path && !job.request->explains) {
     if (result.estimate.device.bytes.exact())
       result.comparison = bloat::compare(result.footprint, result.estimate, target, nullptr, true);
     return;
   }
-  // Another run's inputs cannot be made to follow a choice.
-  Concrete concrete = scenario.cpu_path ? Concrete{scenario, ""} : make_concrete(scenario, result);
-  concrete.scenario.gpu_entry = route.request.focus;
+  // A CPU path from another scenario has its own inputs, so none may be chosen here.
+  Concrete concrete = job.cpu_path ? Concrete{job, ""} : make_concrete(job, result);
+  concrete.job.run.gpu_entry = route.request.focus;
   const bool is_chosen = !concrete.inputs.empty();
   const bool is_own_entry =
       route.request.entry != route.request.focus || route.request.entry.empty();
   const Route chosen = !is_chosen ? route
-                                  : gpu_route(program, concrete.scenario,
-                                              is_own_entry ? route.request.entry : scenario.entry);
+                                  : gpu_route(program, concrete.job,
+                                              is_own_entry ? route.request.entry : job.run.entry);
   const Footprint other_footprint = is_chosen ? follow(program, chosen) : Footprint();
   const Footprint& footprint = is_chosen ? other_footprint : result.footprint;
   const Estimate sized = is_chosen ? estimate(footprint, target) : result.estimate;
-  if (route.request.focus == scenario.gpu_entry) {
-    const auto cpu = cpu_path_for(program, concrete.scenario, result);
+  if (route.request.focus == job.run.gpu_entry) {
+    const auto cpu = cpu_path_for(program, concrete.job, result);
     const auto comparison = bloat::compare(footprint, sized, target, cpu.get(), false);
     if (comparison) {
-      comparison->gpu_name = scenario.gpu_entry.empty() ? result.name : scenario.gpu_entry;
+      comparison->gpu_name = job.run.gpu_entry.empty() ? result.name : job.run.gpu_entry;
       comparison->inputs = concrete.inputs;
     }
     result.comparison = comparison;
   }
-  if (!scenario.explains) return;
+  if (!job.request->explains) return;
   const auto explanation = explanation_of(footprint, sized, result);
   explanation->inputs = concrete.inputs;
   add_variations(program, chosen, result, *explanation);
   result.explanation = explanation;
 }
 
-}  // namespace vramfit
+}  // namespace vramfit::pipeline

@@ -2,10 +2,10 @@
 
 #include "driver/pipeline/routes.h"
 
-namespace vramfit {
+namespace vramfit::pipeline {
 
-/// Fills in the comparison of the route's result, and its explanation if the scenario asks for one.
+/// Fills in the comparison of the route's result, and its explanation if the job asks for one.
 /// Throws `InputError`.
-void explain(const Program& program, const Scenario& scenario, const Route& route, Result& result);
+void explain(const Program& program, const Job& job, const Route& route, Result& result);
 
-}  // namespace vramfit
+}  // namespace vramfit::pipeline

@@ -9,7 +9,7 @@
 #include "rules/support/order.h"
 #include "verifier/trace/filling.h"
 
-namespace vramfit {
+namespace vramfit::pipeline {
 namespace {
 
 using verifier::Comparison;
@@ -62,7 +62,7 @@ void reconsider(Result& result, const Footprint& measured, Estimate estimate) {
                        std::back_inserter(result.findings), is_about_amounts);
   result.findings = gravest_first(result.findings);
   result.estimate = std::move(estimate);
-  settle_verdict(result);
+  apply_findings(result);
 }
 
 }  // namespace
@@ -82,9 +82,9 @@ std::vector<std::string> arguments_of(const Recording& recording) {
   return {recording.command.begin() + 1, recording.command.end()};
 }
 
-void fill_in(Result& result, const Scenario& scenario) {
-  const Recording& recording = *scenario.measured;
-  if (scenario.arguments != arguments_of(recording)) {
+void fill_in(Result& result, const Job& job) {
+  const Recording& recording = *job.request->measured;
+  if (job.run.arguments != arguments_of(recording)) {
     throw InputError(fmt::format(
         "--measured: the trace is of a run with other arguments ('{}'), and holds for those only",
         fmt::join(arguments_of(recording), " ")));
@@ -121,4 +121,4 @@ void fill_in(Result& result, const Scenario& scenario) {
                   [](const Finding& each) { return each.rule == "incomplete-analysis"; });
 }
 
-}  // namespace vramfit
+}  // namespace vramfit::pipeline

@@ -9,8 +9,36 @@
 #include "analyzer/scaling/input_study.h"
 #include "analyzer/support/input_error.h"
 
-namespace vramfit {
+namespace vramfit::pipeline {
 namespace {
+
+class TargetMeter final : public UsageMeter {
+ public:
+  TargetMeter(const Footprint& footprint, const Target& target) : meter_(footprint, target) {}
+  void apply(const Event& event) override { meter_.apply(event); }
+  [[nodiscard]] Range bytes_in_use(unsigned gpu) const override { return meter_.bytes_in_use(gpu); }
+
+ private:
+  Meter meter_;
+};
+
+ExecutionRequest request_for(const Job& job, const std::string& entry) {
+  const Target& target = job.target;
+  ExecutionRequest request;
+  request.target = target;
+  request.find_model = find_model;
+  request.make_meter = [&target](const Footprint& footprint) {
+    return std::make_unique<TargetMeter>(footprint, target);
+  };
+  request.program_name = job.name;
+  request.arguments = job.run.arguments;
+  request.budgets = job.request->budgets.times(std::max(job.run.effort, 1U));
+  request.input_folder = job.run.read_inputs.value_or("");
+  request.records_uses = true;
+  if (entry != "main") request.entry = entry;
+  if (!request.entry.empty()) request.arguments.emplace();
+  return request;
+}
 
 /// A function, and the option that named it.
 struct PathEntry {
@@ -18,8 +46,8 @@ struct PathEntry {
   std::string function;
 };
 
-PathEntry cpu_entry_of(const Scenario& scenario) { return {"--cpu-entry", scenario.cpu_entry}; }
-PathEntry gpu_entry_of(const Scenario& scenario) { return {"--gpu-entry", scenario.gpu_entry}; }
+PathEntry cpu_entry_of(const Job& job) { return {"--cpu-entry", job.run.cpu_entry}; }
+PathEntry gpu_entry_of(const Job& job) { return {"--gpu-entry", job.run.gpu_entry}; }
 
 /// What the route does with `entry` in focus.
 Footprint follow_to(const Program& program, Route route, const PathEntry& entry) {
@@ -40,17 +68,17 @@ bool is_reached(const Footprint& footprint) {
 
 bool has_main(const Program& program) { return Executor(program, find_model).has_main(); }
 
-/// As the program reaches `own`; else in the place of `other`; else as an entry, whose parameters
-/// get the values of those of `other` that have their names.
-Route route_to(const Program& program, const Scenario& scenario, const std::string& start,
+/// Runs the program if it calls `own`, or else with `own` called in place of `other`. Failing both,
+/// `own` is the entry, and its parameters take the values of `other`'s with the same names.
+Route route_to(const Program& program, const Job& job, const std::string& start,
                const PathEntry& own, const PathEntry& other) {
-  Route as_entry = plain_route(scenario, own.function);
+  Route as_entry = plain_route(job, own.function);
   as_entry.request.focus = own.function;
   if (start == own.function || (start.empty() && !has_main(program))) {
     std::ignore = follow_to(program, as_entry, own);
     return as_entry;
   }
-  Route route = plain_route(scenario, start);
+  Route route = plain_route(job, start);
   route.request.focus = own.function;
   if (is_reached(follow_to(program, route, own))) return route;
   if (other.function.empty()) return as_entry;
@@ -66,32 +94,31 @@ Route route_to(const Program& program, const Scenario& scenario, const std::stri
 
 }  // namespace
 
-Route plain_route(const Scenario& scenario, const std::string& entry) {
-  return {entry.empty() || entry == "main" ? scenario.name : entry, request_for(scenario, entry),
-          scenario.settings};
+Route plain_route(const Job& job, const std::string& entry) {
+  return {entry.empty() || entry == "main" ? job.name : entry, request_for(job, entry),
+          job.run.inputs};
 }
 
-Route gpu_route(const Program& program, const Scenario& scenario, const std::string& entry) {
-  if (scenario.gpu_entry.empty()) return plain_route(scenario, entry);
-  return route_to(program, scenario, entry, gpu_entry_of(scenario), cpu_entry_of(scenario));
+Route gpu_route(const Program& program, const Job& job, const std::string& entry) {
+  if (job.run.gpu_entry.empty()) return plain_route(job, entry);
+  return route_to(program, job, entry, gpu_entry_of(job), cpu_entry_of(job));
 }
 
-std::vector<Route> routes_of(const Program& program, const Scenario& scenario) {
+std::vector<Route> routes_of(const Program& program, const Job& job) {
   std::vector<Route> routes;
-  if (scenario.entry.empty() && scenario.gpu_entry.empty()) {
+  if (job.run.entry.empty() && job.run.gpu_entry.empty()) {
     for (const std::string& entry : Executor(program, find_model).library_entries())
-      routes.push_back(plain_route(scenario, entry));
+      routes.push_back(plain_route(job, entry));
   }
-  if (routes.empty()) routes.push_back(gpu_route(program, scenario, scenario.entry));
+  if (routes.empty()) routes.push_back(gpu_route(program, job, job.run.entry));
   // A run that does not take the GPU path may still use the GPU, and that too must fit.
-  Route plain = plain_route(scenario, scenario.entry);
+  Route plain = plain_route(job, job.run.entry);
   const ExecutionRequest& first = routes.front().request;
-  if (scenario.gpu_entry.empty() ||
-      (first.entry == plain.request.entry && first.replaced.empty()) ||
-      (scenario.entry.empty() && !has_main(program)))
+  if (job.run.gpu_entry.empty() || (first.entry == plain.request.entry && first.replaced.empty()) ||
+      (job.run.entry.empty() && !has_main(program)))
     return routes;
-  routes.front().name = scenario.gpu_entry;
-  if (estimate(follow(program, plain), scenario.target).total.max != Bytes())
+  routes.front().name = job.run.gpu_entry;
+  if (estimate(follow(program, plain), job.target).total.max != Bytes())
     routes.push_back(std::move(plain));
   return routes;
 }
@@ -102,16 +129,14 @@ Footprint follow(const Program& program, const Route& route) {
   return study.execute(route.settings);
 }
 
-std::shared_ptr<const bloat::CpuPath> analyse_cpu_path(const Program& program,
-                                                       const Scenario& scenario) {
-  Route route = scenario.cpu_entry.empty()
-                    ? plain_route(scenario, scenario.entry)
-                    : route_to(program, scenario, scenario.entry, cpu_entry_of(scenario),
-                               gpu_entry_of(scenario));
+std::shared_ptr<const bloat::CpuPath> analyse_cpu_path(const Program& program, const Job& job) {
+  Route route = job.run.cpu_entry.empty()
+                    ? plain_route(job, job.run.entry)
+                    : route_to(program, job, job.run.entry, cpu_entry_of(job), gpu_entry_of(job));
   route.request.counts_host = true;
   return std::make_shared<const bloat::CpuPath>(
-      bloat::cpu_path_of(scenario.cpu_entry.empty() ? route.name : scenario.cpu_entry,
-                         follow(program, route), scenario.target));
+      bloat::cpu_path_of(job.run.cpu_entry.empty() ? route.name : job.run.cpu_entry,
+                         follow(program, route), job.target));
 }
 
-}  // namespace vramfit
+}  // namespace vramfit::pipeline

@@ -6,9 +6,10 @@
 #include <cstdlib>
 
 #include "analyzer/models/models.h"
+#include "analyzer/support/input_error.h"
 #include "driver/project/config/nearest_name.h"
 
-namespace vramfit {
+namespace vramfit::pipeline {
 namespace {
 
 namespace fs = std::filesystem;
@@ -17,21 +18,22 @@ using project::NamedScenario;
 using project::UnitId;
 using project::UnitIds;
 
-std::vector<project::Unit> tracked_units(const AnalysisOptions& options) {
+std::vector<project::Unit> tracked_units(const Request& request) {
   std::vector<project::Unit> units;
   const auto has_files = [](const NamedScenario& scenario) { return !scenario.files.empty(); };
-  if (!options.tracked_files || std::ranges::any_of(options.configuration.scenarios, has_files))
+  if (!request.selection.tracked_files ||
+      std::ranges::any_of(request.configuration.scenarios, has_files))
     return units;
-  for (const FilePath& file : *options.tracked_files) {
+  for (const FilePath& file : *request.selection.tracked_files) {
     if (is_source(file) && is_file(file))
       units.push_back(project::make_unit(file, {}, real_path(".")));
   }
   return units;
 }
 
-CompileRequest without_overlay(CompileRequest request) {
-  request.overlay.clear();
-  return request;
+CompileRequest without_overlay(CompileRequest sources) {
+  sources.overlay.clear();
+  return sources;
 }
 
 bool is_named(const Candidate& candidate, const std::string& name) {
@@ -46,18 +48,20 @@ FilePath make_scratch_folder() {
 
 }  // namespace
 
-std::optional<FilePath> database_for(const AnalysisOptions& options) {
-  if (options.database || options.has_dashes) return options.database;
-  if (options.configuration.database) {
+std::optional<FilePath> database_for(const Request& request) {
+  if (request.selection.database || !request.selection.searches_project)
+    return request.selection.database;
+  if (request.configuration.database) {
     // A fresh checkout has no build folder yet, and named files can do without.
-    const FilePath& place = *options.configuration.database;
-    if (options.files.empty() || is_file(place) || is_file(place / "compile_commands.json")) {
+    const FilePath& place = *request.configuration.database;
+    if (request.sources.files.empty() || is_file(place) ||
+        is_file(place / "compile_commands.json")) {
       return place;
     }
   }
   std::optional<FilePath> found;
-  if (!options.files.empty()) {
-    found = project::find_database(fs::absolute(options.files.front()).parent_path());
+  if (!request.sources.files.empty()) {
+    found = project::find_database(fs::absolute(request.sources.files.front()).parent_path());
   }
   return found ? found : project::find_database(".");
 }
@@ -66,19 +70,19 @@ bool is_modelled(const std::string& symbol) {
   return find_model(symbol, project::signature_of(symbol)).has_value();
 }
 
-SelectionPlan::SelectionPlan(const AnalysisOptions& options, CompileRequest request)
-    : options_(options), request_(std::move(request)) {
+SelectionPlan::SelectionPlan(const Request& request, CompileRequest sources)
+    : request_(request), sources_(std::move(sources)) {
   load_project();
   Numbers picked;
-  if (options.files.empty() && database_.empty() && disk_->build().candidates.empty()) {
+  if (request.sources.files.empty() && database_.empty() && disk_->build().candidates.empty()) {
     throw InputError(
         "no source files, and no compile_commands.json: try `vramfit check FILE...` or -p DIR");
   }
-  if (!options.files.empty()) picked = pick_by_files();
+  if (!request.sources.files.empty()) picked = pick_by_files();
   check_names();
   const std::vector<Candidate>& candidates = disk_->build().candidates;
   for (std::size_t i = 0; i < candidates.size(); ++i) {
-    if (options.files.empty() || picked.contains(i)) add_tasks(candidates[i]);
+    if (request.sources.files.empty() || picked.contains(i)) add_tasks(candidates[i]);
   }
   keep_shard();
 }
@@ -91,10 +95,10 @@ void SelectionPlan::RemoveFolder::operator()(const FilePath* folder) const {
 
 void SelectionPlan::load_project() {
   project::Build build;
-  if (const std::optional<FilePath> place = database_for(options_)) {
+  if (const std::optional<FilePath> place = database_for(request_)) {
     project::Database database = project::read_database(*place);
     database_ = database.file;
-    if (database.units.empty() && options_.files.empty()) {
+    if (database.units.empty() && request_.sources.files.empty()) {
       throw InputError(fmt::format("'{}' lists no source file, so there is nothing to analyse",
                                    shown(database_)));
     }
@@ -104,44 +108,47 @@ void SelectionPlan::load_project() {
                                    shown(database_), from.string(), to.string()));
     }
     build.units = std::move(database.units);
-    if (!request_.cuda_path) request_.cuda_path = database.toolkit;
-    if (!request_.cache_dir) {
-      request_.cache_dir = make_scratch_folder();
-      scratch_cache_.reset(new FilePath(*request_.cache_dir));
+    if (!sources_.cuda_path) sources_.cuda_path = database.toolkit;
+    if (!sources_.cache_dir) {
+      sources_.cache_dir = make_scratch_folder();
+      scratch_cache_.reset(new FilePath(*sources_.cache_dir));
     }
   }
-  if (database_.empty()) build.units = tracked_units(options_);
-  disk_ = std::make_unique<project::Workspace>(std::move(build), without_overlay(request_),
+  if (database_.empty()) build.units = tracked_units(request_);
+  disk_ = std::make_unique<project::Workspace>(std::move(build), without_overlay(sources_),
                                                is_modelled);
   disk_->find_programs();
-  if (!options_.has_dashes || options_.files.empty() || !options_.scenarios.empty()) {
+  if (request_.selection.searches_project || request_.sources.files.empty() ||
+      !request_.selection.scenarios.empty()) {
     add_scenario_programs();
   }
 }
 
 void SelectionPlan::add_scenario_programs() {
-  for (const NamedScenario& scenario : options_.configuration.scenarios) {
+  for (const NamedScenario& scenario : request_.configuration.scenarios) {
     if (scenario.files.empty()) continue;
     Candidate candidate{.name = project::program_name(scenario.files.front()),
                         .scenario = scenario.name};
     for (const FilePath& file : scenario.files) {
       candidate.own.push_back(
-          disk_->add_unit(project::make_unit(file, scenario.flags, options_.configuration.folder)));
+          disk_->add_unit(project::make_unit(file, scenario.flags, request_.configuration.folder)));
     }
     disk_->add_candidate(std::move(candidate));
   }
 }
 
 SelectionPlan::Numbers SelectionPlan::pick_by_files() {
-  const project::Configuration& configuration = options_.configuration;
-  std::vector<std::string> files = options_.files;
+  const project::Configuration& configuration = request_.configuration;
+  const std::vector<std::string> named(request_.sources.files.begin(),
+                                       request_.sources.files.end());
+  std::vector<std::string> files = named;
   std::erase_if(files, [&](const std::string& file) { return excludes_path(configuration, file); });
   if (files.empty()) {
     notes_.push_back(fmt::format("{} excludes all the named files", shown(configuration.file)));
     return {};
   }
-  if (database_.empty() && disk_->build().candidates.empty() && !options_.tracked_files) {
-    make_plain(options_.files, false);
+  if (database_.empty() && disk_->build().candidates.empty() && !request_.selection.tracked_files) {
+    make_plain(named, false);
     return {0};
   }
   for (const std::string& file : files) {
@@ -167,7 +174,7 @@ SelectionPlan::Numbers SelectionPlan::pick_by_files() {
 
 SelectionPlan::Numbers SelectionPlan::add_unlisted(const std::vector<std::string>& files,
                                                    const UnitIds& listed) {
-  const FilePath& list = database_.empty() ? options_.configuration.file : database_;
+  const FilePath& list = database_.empty() ? request_.configuration.file : database_;
   const std::string lister = list.empty() ? "the repository" : shown(list);
   std::vector<std::string> sources;
   UnitIds mains;
@@ -207,8 +214,8 @@ SelectionPlan::Numbers SelectionPlan::add_unlisted(const std::vector<std::string
 void SelectionPlan::make_plain(const std::vector<std::string>& files, bool is_library) {
   is_plain_ = true;
   named_files_.clear();
-  request_.cuda_path = options_.sources.cuda_path;
-  request_.cache_dir = options_.sources.cache_dir;
+  sources_.cuda_path = request_.sources.cuda_path;
+  sources_.cache_dir = request_.sources.cache_dir;
   project::Build build;
   Candidate candidate{.name = project::program_name(files.front()), .is_library = is_library};
   for (const std::string& file : files) {
@@ -216,7 +223,7 @@ void SelectionPlan::make_plain(const std::vector<std::string>& files, bool is_li
     build.units.push_back({{file}, real_path(file)});
   }
   build.candidates = {candidate};
-  disk_ = std::make_unique<project::Workspace>(std::move(build), without_overlay(request_),
+  disk_ = std::make_unique<project::Workspace>(std::move(build), without_overlay(sources_),
                                                is_modelled);
 }
 
@@ -234,18 +241,19 @@ std::string SelectionPlan::no_such_program(const std::string& name) const {
 
 void SelectionPlan::check_names() {
   const std::vector<Candidate>& candidates = disk_->build().candidates;
-  for (const std::string& name : options_.programs) {
+  for (const std::string& name : request_.selection.programs) {
     const auto has_name = [&](const Candidate& each) { return is_named(each, name); };
     if (std::ranges::none_of(candidates, has_name)) throw InputError(no_such_program(name));
   }
-  for (const std::string& name : options_.scenarios) scenario_named(options_.configuration, name);
-  const bool checks_all =
-      options_.files.empty() && options_.programs.empty() && options_.scenarios.empty();
-  for (const NamedScenario& scenario : options_.configuration.scenarios) {
+  for (const std::string& name : request_.selection.scenarios)
+    scenario_named(request_.configuration, name);
+  const bool checks_all = request_.sources.files.empty() && request_.selection.programs.empty() &&
+                          request_.selection.scenarios.empty();
+  for (const NamedScenario& scenario : request_.configuration.scenarios) {
     const auto is_run = [&](const Candidate& each) { return runs(scenario, each); };
     if (std::ranges::any_of(candidates, is_run)) continue;
     const std::string problem = scenario.origin + ": " + no_such_program(scenario.program);
-    if (checks_all || std::ranges::count(options_.scenarios, scenario.name) != 0) {
+    if (checks_all || std::ranges::count(request_.selection.scenarios, scenario.name) != 0) {
       throw InputError(problem);
     }
     if (!is_plain_ && !scenario.program.empty()) notes_.push_back(problem);
@@ -253,28 +261,30 @@ void SelectionPlan::check_names() {
 }
 
 bool SelectionPlan::runs(const NamedScenario& scenario, const Candidate& candidate) const {
-  if (is_plain_ && std::ranges::count(options_.scenarios, scenario.name) != 0) return true;
+  if (is_plain_ && std::ranges::count(request_.selection.scenarios, scenario.name) != 0)
+    return true;
   return candidate.scenario.empty() ? is_named(candidate, scenario.program)
                                     : candidate.scenario == scenario.name;
 }
 
 void SelectionPlan::add_tasks(const Candidate& candidate) {
-  const project::Configuration& configuration = options_.configuration;
-  const bool is_asked_for = std::ranges::any_of(
-      options_.programs, [&](const std::string& name) { return is_named(candidate, name); });
-  if (!options_.programs.empty() && !is_asked_for) return;
+  const project::Configuration& configuration = request_.configuration;
+  const bool is_asked_for =
+      std::ranges::any_of(request_.selection.programs,
+                          [&](const std::string& name) { return is_named(candidate, name); });
+  if (!request_.selection.programs.empty() && !is_asked_for) return;
   const auto is_excluded = [&](UnitId id) {
     return excludes_path(configuration, disk_->build().units[id].file);
   };
-  if (!is_asked_for && options_.scenarios.empty() &&
+  if (!is_asked_for && request_.selection.scenarios.empty() &&
       (excludes_program(configuration, candidate.name) ||
        (!candidate.own.empty() && std::ranges::all_of(candidate.own, is_excluded)))) {
     return;
   }
   const std::size_t before = tasks_.size();
   for (const NamedScenario& scenario : configuration.scenarios) {
-    const bool is_wanted =
-        options_.scenarios.empty() || std::ranges::count(options_.scenarios, scenario.name) != 0;
+    const bool is_wanted = request_.selection.scenarios.empty() ||
+                           std::ranges::count(request_.selection.scenarios, scenario.name) != 0;
     if (!is_wanted || !runs(scenario, candidate)) continue;
     for (const FilePath& file : scenario.files) {
       if (is_file(file)) continue;
@@ -284,41 +294,42 @@ void SelectionPlan::add_tasks(const Candidate& candidate) {
     // A scenario that is another's CPU path need not use a GPU, and then is no result of its own.
     const bool is_cpu_path = std::ranges::count(configuration.scenarios, scenario.name,
                                                 &NamedScenario::cpu_scenario) != 0;
-    tasks_.push_back(
-        {&candidate, &scenario, !is_cpu_path || is_asked_for || !options_.scenarios.empty()});
+    tasks_.push_back({&candidate, &scenario,
+                      !is_cpu_path || is_asked_for || !request_.selection.scenarios.empty()});
   }
-  if (tasks_.size() == before && options_.scenarios.empty()) {
+  if (tasks_.size() == before && request_.selection.scenarios.empty()) {
     tasks_.push_back({&candidate, &unnamed_scenario_, is_asked_for || is_plain_});
   }
 }
 
 void SelectionPlan::keep_shard() {
   // Most libraries turn out to be parts of programs, so they are dealt out last.
-  std::map<std::pair<bool, std::string>, std::size_t> turns;
+  std::map<std::pair<bool, std::string>, std::size_t> shards;
   const auto key_of = [](const Task& task) {
     return std::pair(task.candidate->is_library, task.candidate->name);
   };
-  for (const Task& task : tasks_) turns[key_of(task)];
+  for (const Task& task : tasks_) shards[key_of(task)];
   std::size_t count = 0;
-  for (auto& [key, turn] : turns) turn = count++ % options_.shards;
-  std::erase_if(tasks_,
-                [&](const Task& task) { return turns[key_of(task)] != options_.shard - 1; });
+  for (auto& [key, shard] : shards) shard = count++ % request_.selection.shards;
+  std::erase_if(tasks_, [&](const Task& task) {
+    return shards[key_of(task)] != request_.selection.shard - 1;
+  });
 }
 
 project::Workspace& SelectionPlan::workspace(const NamedScenario& scenario) {
-  return workspace(scenario, !request_.overlay.empty());
+  return workspace(scenario, !sources_.overlay.empty());
 }
 
 project::Workspace& SelectionPlan::workspace(const NamedScenario& scenario, bool with_overlay) {
   // The units of a scenario with files have its flags already.
   std::vector<std::string> flags;
   if (scenario.files.empty() || is_plain_) {
-    flags = project::flags_from(options_.configuration.folder, scenario.flags);
+    flags = project::flags_from(request_.configuration.folder, scenario.flags);
   }
   if (flags.empty() && !with_overlay) return *disk_;
-  CompileRequest request = with_overlay ? request_ : without_overlay(request_);
-  request.flags.insert(request.flags.begin(), flags.begin(), flags.end());
-  return variants_.try_emplace({flags, with_overlay}, disk_->build(), request, is_modelled)
+  CompileRequest sources = with_overlay ? sources_ : without_overlay(sources_);
+  sources.flags.insert(sources.flags.begin(), flags.begin(), flags.end());
+  return variants_.try_emplace({flags, with_overlay}, disk_->build(), sources, is_modelled)
       .first->second;
 }
 
@@ -339,4 +350,4 @@ bool SelectionPlan::holds_named_file(const Task& task) {
   return disk.holds(own, named_files_) || disk.holds(disk.assemble(*task.candidate), named_files_);
 }
 
-}  // namespace vramfit
+}  // namespace vramfit::pipeline

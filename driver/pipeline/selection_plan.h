@@ -6,17 +6,17 @@
 #include <string>
 #include <vector>
 
-#include "driver/cli/analysis_options.h"
+#include "driver/pipeline/request.h"
 #include "driver/project/programs/workspace.h"
 
-namespace vramfit {
+namespace vramfit::pipeline {
 
-/// The compile database that the options name or lead to, or its folder.
-std::optional<FilePath> database_for(const AnalysisOptions& options);
+/// The compile database that the request names or leads to, or its folder.
+std::optional<FilePath> database_for(const Request& request);
 /// Whether the analysis has a model of the symbol.
 [[nodiscard]] bool is_modelled(const std::string& symbol);
 
-/// The programs and scenarios that the options select, found with as little compiling as will do.
+/// The programs and scenarios that a request selects, found with as little compiling as will do.
 class SelectionPlan {
  public:
   struct Task {
@@ -25,15 +25,15 @@ class SelectionPlan {
     bool is_asked_for = false;  ///< By the name of the program or a scenario.
   };
 
-  /// `request` is `options.sources`, perhaps with a listener. Throws `InputError`.
-  SelectionPlan(const AnalysisOptions& options, CompileRequest request);
+  /// `sources` is `request.sources`, reporting its progress. Throws `InputError`.
+  SelectionPlan(const Request& request, CompileRequest sources);
 
   /// Those of one program are neighbours.
   [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   /// Whether the named files are simply the files of one program.
   [[nodiscard]] bool is_plain() const { return is_plain_; }
-  /// With the scenario's flags and the options' overlay.
+  /// With the scenario's flags and the request's overlay.
   project::Workspace& workspace(const project::NamedScenario& scenario);
   /// Whether the task was asked for or may use a GPU. It compiles nothing.
   bool may_matter(const Task& task);
@@ -59,8 +59,8 @@ class SelectionPlan {
                           const project::Candidate& candidate) const;
   [[nodiscard]] std::string no_such_program(const std::string& name) const;
 
-  const AnalysisOptions& options_;
-  CompileRequest request_;
+  const Request& request_;
+  CompileRequest sources_;
   FilePath database_;  ///< Empty where there is none.
   /// Keeps `--no-cache` from compiling a file twice.
   std::unique_ptr<const FilePath, RemoveFolder> scratch_cache_;
@@ -73,4 +73,4 @@ class SelectionPlan {
   bool is_plain_ = false;
 };
 
-}  // namespace vramfit
+}  // namespace vramfit::pipeline

@@ -49,6 +49,7 @@ RunSettings layered(RunSettings upper, const RunSettings& lower) {
   fill(upper.arguments, lower.arguments);
   fill(upper.read_inputs, lower.read_inputs);
   fill(upper.effort, lower.effort);
+  fill(upper.stats, lower.stats);
   fill_empty(upper.entry, lower.entry);
   fill_empty(upper.cpu_entry, lower.cpu_entry);
   fill_empty(upper.gpu_entry, lower.gpu_entry);

@@ -12,6 +12,16 @@
 #include "analyzer/program/declared_functions.h"
 #include "rules/rule.h"
 
+// The settings of a run. They come from three sources, and the first that gives a value wins: the
+// command line, the scenario, and the top of `vramfit.toml`. Each fills in a `RunSettings`, and
+// `layered` merges two of them. With
+//
+//   devices = ["t4"]
+//   [scenarios.large]
+//   program = "heat"
+//   args = "4096 10"
+//
+// `vramfit check --device h100` analyses `heat 4096 10` on an H100.
 namespace vramfit::project {
 
 inline constexpr std::string_view configuration_name = "vramfit.toml";
@@ -39,6 +49,7 @@ struct RunSettings {
   std::string cpu_entry;
   std::string gpu_entry;
   unsigned effort = 0;  ///< Multiplies the budgets of the analysis.
+  bool stats = false;   ///< Says where the time and the steps went.
 };
 
 /// A `[scenarios.NAME]` table. It has either `program` or `files`.
@@ -97,7 +108,7 @@ const NamedScenario& scenario_named(const Configuration& configuration, std::str
                                  const std::filesystem::path& path);
 [[nodiscard]] bool excludes_program(const Configuration& configuration, const std::string& name);
 /// Gives the findings their configured severities, and removes those of rules that are off and
-/// those in excluded files, unless they explain the verdict. The gravest stay first.
+/// those in excluded files, unless they explain the verdict. The most severe stay first.
 void apply_rule_settings(const Configuration& configuration, Findings& findings);
 
 }  // namespace vramfit::project

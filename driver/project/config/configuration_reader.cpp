@@ -207,6 +207,7 @@ NamedScenario read_scenario(const Setting& table) {
        {"entry", [&](const Setting& value) { run.entry = value.text(); }},
        {"read_inputs", [&](const Setting& value) { run.read_inputs = value.path(); }},
        {"effort", [&](const Setting& value) { run.effort = value.count(most_effort); }},
+       {"stats", [&](const Setting& value) { run.stats = value.flag(); }},
        {"cpu_entry", [&](const Setting& value) { run.cpu_entry = value.text(); }},
        {"gpu_entry", [&](const Setting& value) { run.gpu_entry = value.text(); }},
        {"cpu_scenario", [&](const Setting& value) { scenario.cpu_scenario = value.text(); }}}));
@@ -249,7 +250,7 @@ void read_rules(const Setting& table, Configuration& configuration) {
   table.read_table(handlers, "rule");
 }
 
-/// The file counts from 1.
+/// The file numbers arguments from 1. This gives an index from 0.
 unsigned read_argument(const Setting& value) {
   if (value.number() < 1 || value.number() > most_arguments)
     value.expect(fmt::format("an argument's number, from 1 to {}", most_arguments));

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "driver/pipeline/analysis.h"
+#include "driver/pipeline/pipeline.h"
 
 namespace vramfit {
 namespace {
@@ -44,7 +44,10 @@ class CaseTest : public testing::TestWithParam<std::string> {
  protected:
   /// Analyses one twin, and checks the peak that the case gives for it.
   [[nodiscard]] Result analyse_twin(const std::string& twin) const {
-    Result result = analyse(load_program(sources_of(twin)), scenario());
+    pipeline::Request request;
+    request.sources = sources_of(twin);
+    request.run = settings();
+    Result result = pipeline::run(request).results.at(0);
     if (const Json& wanted = expected.at(twin); wanted.contains("peak")) {
       const auto exactly = [&](const char* space) {
         return ByteBounds::exactly(Bytes(wanted.at("peak").at(space).get<std::uint64_t>()));
@@ -71,23 +74,22 @@ class CaseTest : public testing::TestWithParam<std::string> {
     }
     std::ranges::sort(request.files);
     request.flags = expected.value("flags", std::vector<std::string>());
-    request.for_windows = expected.at("os") == "windows";
     request.cache_dir = VRAMFIT_TEST_CACHE;
     return request;
   }
 
-  [[nodiscard]] Scenario scenario() const {
-    Scenario scenario;
-    scenario.arguments = expected.at("args").get<std::vector<std::string>>();
-    scenario.target.device = load_device(expected.at("device"));
-    scenario.cpu_entry = expected.value("cpu_entry", "");
-    scenario.gpu_entry = expected.value("gpu_entry", "");
-    scenario.target.gpus = expected.value("gpus", 1U);
-    scenario.target.host_memory = parse_bytes(expected.value("host_memory", ""));
+  [[nodiscard]] project::RunSettings settings() const {
+    project::RunSettings run;
+    run.arguments = expected.at("args").get<std::vector<std::string>>();
+    run.machine.devices = {load_device(expected.at("device"))};
+    run.cpu_entry = expected.value("cpu_entry", "");
+    run.gpu_entry = expected.value("gpu_entry", "");
+    run.machine.gpus = expected.value("gpus", 1U);
+    run.machine.host_memory = parse_bytes(expected.value("host_memory", ""));
     for (const Os os : {Os::Linux, Os::Windows, Os::Wsl}) {
-      if (to_string(os) == expected.at("os").get<std::string>()) scenario.target.os = os;
+      if (to_string(os) == expected.at("os").get<std::string>()) run.machine.os = os;
     }
-    return scenario;
+    return run;
   }
 };
 

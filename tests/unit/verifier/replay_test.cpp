@@ -1,7 +1,7 @@
 // Results go through their JSON, and are replayed on a simulated card.
 #include <gmock/gmock.h>
 
-#include "driver/pipeline/analysis.h"
+#include "driver/pipeline/pipeline.h"
 #include "tests/unit/verifier/simulated_gpu.h"
 #include "verifier/replay/judgement.h"
 
@@ -17,14 +17,13 @@ class ReplayTest : public testing::Test {
   void predict(const std::string& main, const std::string& before = "",
                const std::string& device = "h100") {
     const ScratchFolder folder;
-    CompileRequest request;
-    request.files = {
+    request.sources.files = {
         folder.write("a.cu", before + "\nint main() {\nvoid *a, *b;\n" + main + "\n}\n")};
-    request.cache_dir = VRAMFIT_TEST_CACHE;
-    scenario.arguments.emplace();
-    scenario.target.device = load_device(device);
-    const Result result = analyse(load_program(request), scenario);
-    prediction = read_predictions(folder.write("result.json", to_json({&result, 1}))).at(0);
+    request.sources.cache_dir = VRAMFIT_TEST_CACHE;
+    request.run.arguments.emplace();
+    request.run.machine.devices = {load_device(device)};
+    const std::vector<Result> results = pipeline::run(request).results;
+    prediction = read_predictions(folder.write("result.json", to_json(results))).at(0);
   }
 
   Judgement replayed(SimulatedGpu&& gpu = SimulatedGpu()) { return replayed(gpu); }
@@ -42,7 +41,7 @@ class ReplayTest : public testing::Test {
     return std::nullopt;
   }
 
-  Scenario scenario;
+  pipeline::Request request;
   Prediction prediction;
   ReplayOptions options{.pinned_cap = Bytes(gib)};
 };
@@ -56,7 +55,8 @@ TEST_F(ReplayTest, WhatFitsShowsItsTotal) {
   EXPECT_EQ(judgement.verdict, Standing::Confirmed);
   EXPECT_EQ(judgement.measured, Bytes(SimulatedGpu::context + 4 * mib + gib));
   EXPECT_THAT(judgement.disagreements, IsEmpty());
-  EXPECT_LT(gpu.asked[plan::Memory::Device], 20 * gib) << "turns that change nothing are skipped";
+  EXPECT_LT(gpu.asked[plan::Memory::Device], 20 * gib)
+      << "iterations that change nothing are skipped";
 
   gpu.waste = 64 * mib;
   EXPECT_THAT(replayed(gpu).disagreements, Contains(HasSubstr("the card showed")));
@@ -100,7 +100,7 @@ TEST_F(ReplayTest, ALargerCardStandsInForASmallerOne) {
 }
 
 TEST_F(ReplayTest, ManagedAndPinnedMemoryStayWithinTheirCaps) {
-  scenario.target.host_memory = Bytes(2 * gib);
+  request.run.machine.host_memory = Bytes(2 * gib);
   predict(
       "for (int i = 0; i < 3; ++i) { cudaMallocManaged(&a, 30ull << 30); cudaMallocHost(&b, 1 << "
       "30); }");
@@ -135,8 +135,8 @@ TEST_F(ReplayTest, AHeapThatGivesMoreRefutesItsFinding) {
   EXPECT_EQ(standing(replayed(), "heap-exhaustion"), Standing::Refuted);
 }
 
-TEST_F(ReplayTest, EachGpuHasItsOwnTurn) {
-  scenario.target.gpus = 2;
+TEST_F(ReplayTest, EachGpuIsReplayedByItself) {
+  request.run.machine.gpus = 2;
   predict("cudaMalloc(&a, 50ull << 30); cudaSetDevice(1); cudaMalloc(&b, 60ull << 30);");
   const auto seen = replay(prediction, options, [](unsigned) -> std::unique_ptr<Gpu> {
     return std::make_unique<SimulatedGpu>();

@@ -1,21 +1,13 @@
-#include "driver/cli/verify.h"
+#include "driver/pipeline/replay.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cstring>
-
+#include "analyzer/estimate/verdict.h"
 #include "analyzer/support/input_error.h"
 #include "verifier/documents.h"
 
-namespace vramfit {
+namespace vramfit::pipeline {
 namespace {
-
-namespace fs = std::filesystem;
-
-fs::path verifier_path() {
-  return fs::read_symlink("/proc/self/exe").replace_filename("vramfit-verify");
-}
 
 void mark(Result& result, const verifier::Judgement& judgement) {
   if (judgement.product.empty()) return;
@@ -37,20 +29,20 @@ void mark(Result& result, const verifier::Judgement& judgement) {
     replay.rows.push_back({"total", judgement.predicted, judgement.measured});
   replay.notes.insert(replay.notes.end(), judgement.notes.begin(), judgement.notes.end());
   result.verification = std::move(replay);
-  // The card has the last word on whether it fits.
-  if (judgement.verdict == verifier::Standing::Refuted) result.estimate.verdict = Verdict::Unknown;
+  if (judgement.verdict == verifier::Standing::Refuted)
+    revise_verdict(result.estimate, Evidence::RefutedOnGpu);
 }
 
-bool replay_and_mark(std::span<Result> results) {
+bool replay_and_mark(const FilePath& program, std::span<Result> results) {
   if (results.empty()) return true;
   const verifier::ScratchFolder folder;
-  const fs::path report = folder.write("replay.json", "");
-  const verifier::Invocation replay{{verifier_path(), "replay",
+  const FilePath report = folder.write("replay.json", "");
+  const verifier::Invocation replay{{program, "replay",
                                      folder.write("result.json", to_json(results)), "--format",
                                      "json", "-o", report}};
   // It has time limits of its own, and has said on standard error what went wrong.
   const verifier::Ending ending = run_program(replay, std::chrono::days(1));
-  if (fs::is_empty(report)) throw InputError("vramfit-verify " + to_string(ending));
+  if (is_empty(report)) throw InputError("vramfit-verify " + to_string(ending));
   const std::vector<verifier::Judgement> judgements = verifier::read_judgements(report);
   for (std::size_t i = 0; i < results.size(); ++i) mark(results[i], judgements.at(i));
   if (ending.status > 1) throw InputError("the replay did not end");
@@ -59,26 +51,12 @@ bool replay_and_mark(std::span<Result> results) {
 
 }  // namespace
 
-void hand_over(std::span<char* const> words) {
-  std::string path = verifier_path();
-  std::vector<char*> arguments{path.data()};
-  arguments.insert(arguments.end(), words.begin(), words.end());
-  arguments.push_back(nullptr);
-  execv(path.c_str(), arguments.data());
-  throw InputError(fmt::format("cannot run '{}': {}", path, std::strerror(errno)));
-}
-
-bool ReplayOutcome::passes() const {
-  if (!error.empty()) throw InputError("--verify: " + error);
-  return agrees;
-}
-
-ReplayOutcome verify_results(std::span<Result> results) {
+Replay replay(const FilePath& program, std::span<Result> results) {
   try {
-    return {replay_and_mark(results), ""};
+    return {replay_and_mark(program, results), ""};
   } catch (const InputError& error) {
     return {false, error.what()};
   }
 }
 
-}  // namespace vramfit
+}  // namespace vramfit::pipeline

@@ -1,4 +1,4 @@
-#include "driver/pipeline/check_base.h"
+#include "driver/pipeline/base_comparison.h"
 
 #include <fmt/format.h>
 
@@ -11,17 +11,17 @@
 #include "driver/changes/git/renames.h"
 #include "rules/support/fingerprint.h"
 
-namespace vramfit {
+namespace vramfit::pipeline {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_names = 5;
 
-/// A path in the repository that the options speak of.
-fs::path anchor_of(const AnalysisOptions& options) {
-  if (!options.sources.files.empty()) return options.sources.files.front();
-  return options.configuration.file.empty() ? "." : options.configuration.file;
+/// A path in the repository that the request is about.
+fs::path anchor_of(const Request& request) {
+  if (!request.sources.files.empty()) return request.sources.files.front();
+  return request.configuration.file.empty() ? "." : request.configuration.file;
 }
 
 /// Undoing part of a change may leave code that does not compile or link, or fails at once.
@@ -35,14 +35,7 @@ std::ptrdiff_t flaws_of(const Result& result) {
                             &Uncertainty::kind);
 }
 
-std::vector<Location> places_of(const Result& result) {
-  std::vector<Location> places;
-  places.reserve(result.footprint.sites.size());
-  for (const Site& site : result.footprint.sites) places.push_back(site.where);
-  return places;
-}
-
-/// Empty where it may be any.
+/// Empty where any file may be among them.
 std::optional<std::set<fs::path>> files_read_by(const CompileRequest& sources) {
   std::set<fs::path> files;
   for (const fs::path& file : sources.files) files.insert(real_path(file));
@@ -55,15 +48,15 @@ std::optional<std::set<fs::path>> files_read_by(const CompileRequest& sources) {
   return files;
 }
 
-std::optional<ProgramOutline> analyse_again(Job job, const std::string& name, const Result& head,
-                                            const project::Configuration& configuration,
-                                            const changes::Overlay& overlay) {
+std::optional<ProgramOutline> analyse_again(const ResultOrigin& origin, const Result& head,
+                                            const changes::Overlay& overlay, Monitor& monitor) {
+  Job job = origin.job;
   job.sources.overlay = overlay;
-  job.sources.progress = nullptr;
+  job.run.stats = false;
   try {
-    for (Result& result : analyse_fully(load_program(job.sources), job.scenario)) {
-      if (result.name != name || flaws_of(result) > flaws_of(head)) continue;
-      apply_rule_settings(configuration, result.findings);
+    for (Result& result : analyse_job(load_program(job.sources, monitor), job, monitor)) {
+      if (result.name != origin.name || flaws_of(result) > flaws_of(head)) continue;
+      apply_rule_settings(job.request->configuration, result.findings);
       add_fingerprints(result.footprint, result.target, result.findings);
       return outline_of(result);
     }
@@ -82,29 +75,23 @@ std::string not_compared_note(std::span<const std::string> paths) {
 
 }  // namespace
 
-BaseComparison::BaseComparison(const AnalysisOptions& options, std::string name,
-                               const project::GrowthThreshold& threshold)
-    : options_(options),
-      name_(std::move(name)),
-      threshold_(threshold),
-      revision_(changes::read_revision(anchor_of(options), name_)),
+BaseComparison::BaseComparison(const Request& request, Monitor& monitor)
+    : request_(request),
+      monitor_(monitor),
+      threshold_(request.policy.threshold.value_or(request.configuration.regression_threshold)),
+      revision_(changes::read_revision(anchor_of(request), *request.base)),
       edits_(revision_.files),
       apart_from_renames_(with_names_renewed(revision_.files, edits_)) {}
-
-void BaseComparison::remember(const Job& job, std::span<const Result> results) {
-  for (const Result& result : results) runs_.push_back({job, result.name, places_of(result)});
-}
 
 std::vector<ProgramOutline> BaseComparison::analyse_base(
     const std::vector<ProgramOutline>& heads) const {
   if (revision_.files.empty()) return heads;
-  AnalysisOptions options = options_;
-  options.explains = false;
-  options.sources.overlay = overlay_of(revision_);
+  Request request = request_;
+  request.explains = false;
+  request.sources.overlay = overlay_of(revision_);
   std::vector<ProgramOutline> programs;
   try {
-    for (Result& result : analyse_selection(options)) {
-      add_fingerprints(result.footprint, result.target, result.findings);
+    for (const Result& result : analyse_selection(request, monitor_).results) {
       ProgramOutline& program = programs.emplace_back(outline_of(result));
       for (Finding& finding : program.findings) finding.where = edits_.followed(finding.where);
       for (SiteOutline& site : program.sites) site.where = edits_.followed(site.where);
@@ -119,6 +106,7 @@ std::vector<ProgramOutline> BaseComparison::analyse_base(
                           .failure = error.what()});
     }
   }
+  monitor_.enter(Phase::Review);
   return programs;
 }
 
@@ -126,7 +114,8 @@ Review BaseComparison::compare(std::span<Result> results) const {
   std::vector<ProgramOutline> heads;
   heads.reserve(results.size());
   for (const Result& result : results) heads.push_back(outline_of(result));
-  Review review{changes::compare(analyse_base(heads), heads, threshold_), name_, revision_.commit};
+  Review review{changes::compare(analyse_base(heads), heads, threshold_), *request_.base,
+                revision_.commit};
   // The work tree selects the programs. What only the base has is a library that is now linked.
   review.programs.resize(heads.size());
   if (!revision_.not_compared.empty())
@@ -138,31 +127,27 @@ Review BaseComparison::compare(std::span<Result> results) const {
       return finding.rule == "peak-regression" && !results[i].failure.empty() &&
              !is_file(finding.where.file);
     });
-    apply_rule_settings(options_.configuration, results[i].findings);
+    apply_rule_settings(request_.configuration, results[i].findings);
   }
   return review;
 }
 
-void BaseComparison::place_findings(Result& result, const ProgramReview& program,
-                                    unsigned most_runs) const {
+void BaseComparison::place_findings(Result& result, const ResultOrigin& origin,
+                                    const ProgramReview& program) const {
   const bool has_news = std::ranges::any_of(result.findings, [](const Finding& finding) {
     return finding.is_new == true && finding.severity != Severity::Note;
   });
   if (!program.base || !has_news) return;
-  const auto run = std::ranges::find_if(runs_, [&](const Run& each) {
-    return (result.name == each.name || result.name.ends_with('/' + each.name)) &&
-           each.job.scenario_name == result.scenario &&
-           each.job.scenario.target.device.name == result.target.device.name &&
-           each.sites == places_of(result);
-  });
-  if (run == runs_.end()) return;
-  const std::optional<std::set<fs::path>> files = files_read_by(run->job.sources);
+  const std::optional<std::set<fs::path>> files = files_read_by(origin.job.sources);
   const auto reads = [&](const fs::path& file) { return !files || files->contains(file); };
   const auto rerun = [&](const changes::Overlay& overlay) {
-    return analyse_again(run->job, run->name, result, options_.configuration, overlay);
+    std::optional<ProgramOutline> outline = analyse_again(origin, result, overlay, monitor_);
+    monitor_.enter(Phase::Review);
+    return outline;
   };
   changes::place_on_causes(
-      program, {edits_, apart_from_renames_, reads, rerun, most_runs, threshold_}, result.findings);
+      program, {edits_, apart_from_renames_, reads, rerun, request_.blame_runs, threshold_},
+      result.findings);
 }
 
-}  // namespace vramfit
+}  // namespace vramfit::pipeline

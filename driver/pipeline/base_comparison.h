@@ -1,0 +1,34 @@
+#pragma once
+
+#include "driver/changes/git/source_edits.h"
+#include "driver/pipeline/selection.h"
+#include "report/result/review.h"
+
+namespace vramfit::pipeline {
+
+/// The comparison of the work tree with the revision `Request::base`.
+class BaseComparison {
+ public:
+  /// Reads the revision. Throws `InputError`.
+  BaseComparison(const Request& request, Monitor& monitor);
+
+  /// Analyses the revision. The results' findings then say whether they are new, and
+  /// `peak-regression` is among them. The review's programs are those of `results`.
+  [[nodiscard]] Review compare(std::span<Result> results) const;
+  /// Moves the result's new findings to the changed lines that caused them.
+  void place_findings(Result& result, const ResultOrigin& origin,
+                      const ProgramReview& program) const;
+
+ private:
+  [[nodiscard]] std::vector<ProgramOutline> analyse_base(
+      const std::vector<ProgramOutline>& heads) const;
+
+  const Request& request_;
+  Monitor& monitor_;
+  project::GrowthThreshold threshold_;
+  changes::Revision revision_;
+  changes::Edits edits_;
+  changes::Edits apart_from_renames_;
+};
+
+}  // namespace vramfit::pipeline

@@ -38,7 +38,7 @@ struct Policy {
   std::optional<project::GrowthThreshold> threshold;
 };
 
-/// Takes one line that says how far a run is. An empty one ends the reports.
+/// Takes one line that says how far a run is. An empty one withdraws the last.
 using ProgressCallback = std::function<void(const std::string&)>;
 
 /// All that a run depends on, beside the files. Only `sources.files` need be set.

@@ -6,7 +6,7 @@
 
 #include <fstream>
 
-#include "driver/pipeline/analysis.h"
+#include "driver/pipeline/pipeline.h"
 
 namespace vramfit {
 namespace {
@@ -26,13 +26,11 @@ std::string peak(std::string_view source, const Budgets& budgets = {}) {
   EXPECT_FALSE(llvm::sys::fs::createTemporaryFile("vramfit-executor", "cpp", path));
   const llvm::FileRemover remover(path);
   std::ofstream(path.c_str()) << prelude << source;
-  CompileRequest request;
-  request.files = {path.c_str()};
-  Scenario scenario;
-  scenario.target.device = load_device("h100");
-  scenario.arguments.emplace();
-  scenario.budgets = budgets;
-  const ByteBounds bounds = analyse(load_program(request), scenario).estimate.device.bytes;
+  pipeline::Request request;
+  request.sources.files = {path.c_str()};
+  request.run.arguments.emplace();
+  request.budgets = budgets;
+  const ByteBounds bounds = pipeline::run(request).results.at(0).estimate.device.bytes;
   if (bounds.exact()) return std::to_string(bounds.min.count());
   return fmt::format("{}..{}", bounds.min.count(),
                      bounds.max ? std::to_string(bounds.max->count()) : "");

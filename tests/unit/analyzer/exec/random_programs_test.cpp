@@ -48,7 +48,8 @@ class Batch {
                                                                binary, "-xc++", file, runtime}));
     CompileRequest request;
     request.files = {file};
-    program_ = load_program(request);
+    pipeline::Monitor monitor(nullptr);
+    program_ = pipeline::load_program(request, monitor);
   }
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
@@ -70,11 +71,16 @@ class Batch {
   }
 
   [[nodiscard]] ByteBounds predicted_peak(unsigned index, const Budgets& budgets) const {
-    Scenario scenario;
-    scenario.target.device = load_device("h100");
-    scenario.arguments = {std::to_string(index)};
-    scenario.budgets = budgets;
-    return analyse(*program_, scenario).estimate.device.bytes;
+    // `pipeline::run` would link the batch again for each index.
+    pipeline::Request request;
+    request.budgets = budgets;
+    pipeline::Job job;
+    job.request = &request;
+    job.target.device = load_device("h100");
+    // With a leading zero the index is no input, so no formula in it is sought.
+    job.run.arguments = {"0" + std::to_string(index)};
+    pipeline::Monitor monitor(nullptr);
+    return analyse_job(*program_, job, monitor).at(0).estimate.device.bytes;
   }
 
   [[nodiscard]] std::string describe(unsigned index, const ByteBounds& predicted) const {

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "driver/pipeline/analysis.h"
+#include "driver/pipeline/pipeline.h"
 #include "tests/unit/analyzer/frontend/frontend_fixture.h"
 #include "tests/unit/analyzer/scaling/formula_reader.h"
 
@@ -100,29 +100,35 @@ class FormulaPropertyTest : public FrontendTest {
     return checked;
   }
 
+  std::vector<Result> results_with(const project::RunSettings& settings) {
+    pipeline::Request whole;
+    whole.sources = request;
+    whole.run = settings;
+    whole.run.machine.devices = {load_device("t4")};
+    return pipeline::run(whole).results;
+  }
+
   /// Returns whether there was a limit to check.
-  bool check_limit(const Program& program, const Result& result, const InputSummary& input) {
+  bool check_limit(const Result& result, const InputSummary& input) {
     if (!input.largest_fit || input.largest_fit->limit != LargestFit::Limit::Memory) return false;
-    Scenario fixed = scenario;
+    project::RunSettings fixed;
     fixed.entry = result.name;
     for (const InputSummary& other : result.formulas.inputs)
-      fixed.settings[other.name] = other.held.value_or(1);
+      fixed.inputs[other.name] = other.held.value_or(1);
     for (const int beyond : {0, 1}) {
-      fixed.settings[input.name] = input.largest_fit->value + beyond;
-      EXPECT_EQ(analyse(program, fixed).estimate.verdict == Verdict::Fits, beyond == 0);
+      fixed.inputs[input.name] = input.largest_fit->value + beyond;
+      EXPECT_EQ(results_with(fixed).at(0).estimate.verdict == Verdict::Fits, beyond == 0);
     }
     return true;
   }
 
   std::mt19937 random{7};  // NOLINT(*-msc32-c,*-msc51-cpp,*-random-generator-seed)
   std::vector<std::vector<RandomStep>> programs;
-  Scenario scenario{.target = {load_device("t4")}, .arguments = {}, .budgets = {}};
 };
 
 TEST_F(FormulaPropertyTest, FormulasAndLimitsAgreeWithArithmeticAndRuns) {
   add("random.cpp", generate());
-  const Program program = load_program(request);
-  const std::vector<Result> results = analyse_fully(program, scenario);
+  const std::vector<Result> results = results_with({});
   ASSERT_EQ(results.size(), functions);
   int with_formula = 0;
   int limits = 0;
@@ -131,7 +137,7 @@ TEST_F(FormulaPropertyTest, FormulasAndLimitsAgreeWithArithmeticAndRuns) {
     const std::vector<RandomStep>& steps = programs.at(std::stoi(result.name.substr(1)));
     if (check_formula(steps, result.formulas) >= points / 4) ++with_formula;
     for (const InputSummary& input : result.formulas.inputs) {
-      if (limits < 6 && check_limit(program, result, input)) ++limits;
+      if (limits < 6 && check_limit(result, input)) ++limits;
     }
   }
   EXPECT_GE(with_formula, functions * 3 / 4);

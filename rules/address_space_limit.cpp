@@ -34,11 +34,7 @@ void locate(const RuleInput& in, Bytes limit, Finding& finding) {
     finding.label = fmt::format("adds {} to {} in use", to_string(buffer.bytes), to_string(in_use));
     in_use = in_use + adds;
   }
-  for (const Buffer& buffer : largest_first(in.estimate.live)) {
-    const Site& site = in.footprint.sites[buffer.site];
-    finding.related.push_back(
-        {site.where, fmt::format("{} holds {}", subject(site), to_string(buffer.bytes))});
-  }
+  add_buffers(in, largest_first(in.estimate.live), "holds", finding.related);
 }
 
 void check(const RuleInput& in, Findings& out) {
@@ -76,6 +72,7 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule address_space_limit{.name = "address-space-limit", .doc = doc, .check = check};
+extern const Rule address_space_limit{
+    .name = "address-space-limit", .doc = doc, .check = check, .scope = Rule::Scope::Program};
 
 }  // namespace vramfit

@@ -47,6 +47,7 @@ Finding describe(const RuleInput& in, const Request& request) {
                              proven ? "asks for" : "may ask for", known ? "" : "up to ",
                              to_string(request.meaningful), device.name,
                              to_string(capacity(device) - device.context.bytes)),
+      .names = names_of(site),
       .label = fmt::format("{}{} bytes", known ? "" : "up to ", request.meaningful.count()),
       .notes = {memory_note(device)},
       .help = "work on it in pieces" + larger_card_advice(in)};
@@ -77,6 +78,7 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule allocation_too_large{.name = "allocation-too-large", .doc = doc, .check = check};
+extern const Rule allocation_too_large{
+    .name = "allocation-too-large", .doc = doc, .check = check, .scope = Rule::Scope::Device};
 
 }  // namespace vramfit

@@ -81,6 +81,7 @@ void check(const RuleInput& in, Findings& out) {
   if (!is_named && comparison.explained() < least_explained) return;
   Finding finding{.severity = is_named ? Severity::Warning : Severity::Note,
                   .message = message_of(comparison)};
+  if (is_named) finding.names = {comparison.cpu.name};
   std::vector<bloat::Contribution> parts;
   std::vector<std::string> causes;
   for (const bloat::Share& share : comparison.shares) {
@@ -107,6 +108,10 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule cpu_bloat{.name = "cpu-bloat", .doc = doc, .check = check};
+extern const Rule cpu_bloat{.name = "cpu-bloat",
+                            .doc = doc,
+                            .check = check,
+                            .scope = Rule::Scope::Program,
+                            .needs_cpu_path = true};
 
 }  // namespace vramfit

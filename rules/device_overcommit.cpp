@@ -11,7 +11,7 @@ constexpr RuleDoc doc{
     .why =
         "The request that passes the limit fails with `cudaErrorMemoryAllocation`, or Thrust "
         "throws. A card holds more than the program asks for: the context, library handles and "
-        "the rounding of each block count as well.",
+        "the rounding of each allocation count as well.",
     .example =
         "cudaMalloc(&u, 30ull << 30);\n"
         "cudaMalloc(&u_next, 30ull << 30);\n"
@@ -47,11 +47,7 @@ void locate(const RuleInput& in, bool surely, Finding& finding) {
   if (culprit == nullptr) return;
   finding.where = in.footprint.sites[culprit->site].where;
 
-  for (const Buffer& buffer : largest_first(in.estimate.live)) {
-    const Site& site = in.footprint.sites[buffer.site];
-    finding.related.push_back(
-        {site.where, fmt::format("{} holds {}", subject(site), to_string(buffer.bytes))});
-  }
+  add_buffers(in, largest_first(in.estimate.live), "holds", finding.related);
   add_path(in.footprint.sites[culprit->site], finding.related);
 }
 
@@ -81,6 +77,10 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule device_overcommit{.name = "device-overcommit", .doc = doc, .check = check};
+extern const Rule device_overcommit{.name = "device-overcommit",
+                                    .doc = doc,
+                                    .check = check,
+                                    .scope = Rule::Scope::Program,
+                                    .limit = Rule::Limit::Card};
 
 }  // namespace vramfit

@@ -12,16 +12,17 @@ constexpr RuleDoc doc{
     .what = "`malloc` or `new` in device code needs more than the device heap gives.",
     .why =
         "Kernels allocate from a heap of their own, of 8 MiB unless it is raised, however large "
-        "the card is. The heap rounds blocks up, some to twice their size. When it is full, "
+        "the card is. The heap rounds allocations up, some to twice their size. When it is full, "
         "`malloc` and `new` return null, and the kernel usually ends in an illegal access.",
     .example =
         "__global__ void step() { float* row = new float[5000]; /* ... */ delete[] row; }\n"
-        "step<<<64, 128>>>();  // 8192 blocks of 20 kB; the default heap gives 314\n",
+        "step<<<64, 128>>>();  // 8192 allocations of 20 kB; the default heap gives 314\n",
     .fix =
         "Call `cudaDeviceSetLimit(cudaLimitMallocHeapSize, bytes)` before the first launch, free "
-        "each block, or hand the threads slices of one buffer from `cudaMalloc`.",
+        "each allocation, or hand the threads slices of one buffer from `cudaMalloc`.",
     .limits =
-        "An error means that the blocks which are kept, or those of one thread, pass the heap. "
+        "An error means that the allocations which are kept, or those of one thread, pass the "
+        "heap. "
         "A warning means that those of the threads which the card can run at once do. Sizes "
         "that a kernel reads from GPU memory are not known, which gives no finding and no "
         "`fits`. Fragmentation and kernels that overlap on several streams are not counted."};
@@ -57,6 +58,7 @@ void check(const RuleInput& in, Findings& out) {
                                   is_certain ? "needs at least" : "may need",
                                   to_string(lowest_bytes(is_certain ? check.least : check.likely)),
                                   to_string(limit));
+    finding.names = {check.kernel};
     if (check.threads.constant() && check.each.range().high < clamp) {
       const bool is_alone = check.threads == Expr(1);
       finding.label =
@@ -66,11 +68,11 @@ void check(const RuleInput& in, Findings& out) {
     }
     if (held != Bytes())
       finding.notes.push_back(fmt::format("earlier launches keep {} of it", to_string(held)));
-    finding.notes.push_back(
-        fmt::format("{}the figures include how the heap rounds blocks up (measured on an H100)",
-                    check.earlier == 0 && limit == Bytes(device_heap::default_bytes)
-                        ? "the heap has its default size (documented); "
-                        : ""));
+    finding.notes.push_back(fmt::format(
+        "{}the figures include how the heap rounds allocations up (measured on an H100)",
+        check.earlier == 0 && limit == Bytes(device_heap::default_bytes)
+            ? "the heap has its default size (documented); "
+            : ""));
     finding.help = advice(check, clamp);
     out.push_back(std::move(finding));
   }
@@ -78,6 +80,7 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule heap_exhaustion{.name = "heap-exhaustion", .doc = doc, .check = check};
+extern const Rule heap_exhaustion{
+    .name = "heap-exhaustion", .doc = doc, .check = check, .scope = Rule::Scope::Device};
 
 }  // namespace vramfit

@@ -29,13 +29,14 @@ void check(const RuleInput& in, Findings& out) {
     finding.label = "returns `cudaSuccess` all the same";
     finding.notes = {fmt::format("the heap stops at {} bytes (measured on an H100 and an H200)",
                                  granted.count())};
-    finding.help = "take the large blocks with `cudaMalloc`, and pass them to the kernel";
+    finding.help = "take the large buffers with `cudaMalloc`, and pass them to the kernel";
     out.push_back(std::move(finding));
   }
 }
 
 }  // namespace
 
-extern const Rule heap_limit_clamped{.name = "heap-limit-clamped", .doc = doc, .check = check};
+extern const Rule heap_limit_clamped{
+    .name = "heap-limit-clamped", .doc = doc, .check = check, .scope = Rule::Scope::Device};
 
 }  // namespace vramfit

@@ -10,7 +10,8 @@ namespace {
 constexpr RuleDoc doc{
     .what = "A pointer from `malloc` or `new` in a kernel is passed to the host's CUDA calls.",
     .why =
-        "The runtime does not know the blocks of the device heap. `cudaMemcpy`, `cudaMemset` and "
+        "The runtime does not know the allocations of the device heap. `cudaMemcpy`, `cudaMemset` "
+        "and "
         "`cudaFree` return `cudaErrorInvalidValue` for them, and copy or free nothing.",
     .example =
         "__global__ void make(float** out) { *out = (float*)malloc(4096); }\n"
@@ -19,7 +20,7 @@ constexpr RuleDoc doc{
         "cudaFree(data);\n",
     .fix =
         "Allocate the buffer with `cudaMalloc`, or let a kernel copy the data into such a buffer "
-        "and free the block.",
+        "and free the original.",
     .limits =
         "Pointers are followed from the first 16 threads of a launch, where they are stored at "
         "a known place in a buffer or a `__device__` variable. One that a later kernel moves is "
@@ -35,11 +36,12 @@ void check(const RuleInput& in, Findings& out) {
           {site.where, fmt::format("`{}` is given one too", site.call)});
       continue;
     }
-    Finding finding = finding_for(in, breach, "the block is taken here", "");
+    Finding finding = finding_for(in, breach, "it is allocated here", "");
     finding.message = fmt::format("`{}` {} given a pointer into the device heap", site.call,
                                   finding.severity == Severity::Error ? "is" : "may be");
+    finding.names = {site.call};
     finding.label = "fails with `cudaErrorInvalidValue`";
-    finding.notes = {"only device code can read, write or free such a block (documented)"};
+    finding.notes = {"only device code can read, write or free such an allocation (documented)"};
     finding.help = "allocate the buffer with `cudaMalloc`, or copy and free it in a kernel";
     out.push_back(std::move(finding));
   }

@@ -29,9 +29,9 @@ void check(const RuleInput& in, Findings& out) {
   const ByteBounds& peak = host->device.bytes;
   const Bytes limit = *in.target.host_memory;
   const bool proven = peak.min > limit;
-  const std::vector<Buffer> blocks = largest_first(host->live);
-  if (blocks.empty() || (!proven && (host->open_ended || peak.max <= limit))) return;
-  const Site& largest = in.footprint.sites[blocks.front().site];
+  const std::vector<Buffer> buffers = largest_first(host->live);
+  if (buffers.empty() || (!proven && (host->open_ended || peak.max <= limit))) return;
+  const Site& largest = in.footprint.sites[buffers.front().site];
   const char* bound = !proven ? "up to " : peak.exact() ? "" : "at least ";
   Finding finding{.severity = proven ? Severity::Error : Severity::Warning,
                   .where = largest.where,
@@ -41,17 +41,14 @@ void check(const RuleInput& in, Findings& out) {
                   .label = fmt::format("{} is the largest", subject(largest)),
                   .notes = {"the limit is --host-memory (configured), and not the GPU's"},
                   .help = "check the extents, and deallocate or write in sections"};
-  for (const Buffer& block : blocks) {
-    const Site& site = in.footprint.sites[block.site];
-    finding.related.push_back(
-        {site.where, fmt::format("{} holds {}", subject(site), to_string(block.bytes))});
-  }
+  add_buffers(in, buffers, "holds", finding.related);
   add_path(largest, finding.related);
   out.push_back(std::move(finding));
 }
 
 }  // namespace
 
+// Released fingerprints give it the default scope, although it is about a sum.
 extern const Rule host_overcommit{.name = "host-overcommit", .doc = doc, .check = check};
 
 }  // namespace vramfit

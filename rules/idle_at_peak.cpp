@@ -46,6 +46,7 @@ void check(const RuleInput& in, Findings& out) {
     Finding finding{.where = step.buffer.where,
                     .message = fmt::format("{} is live at the peak, {}", subject(step.buffer),
                                            is_past ? "after its last use" : "before its first use"),
+                    .names = names_of(step.buffer),
                     .related = {{step.where, is_past ? "last used" : "first used"}},
                     .help = fmt::format(
                         "{}; {}the peak falls from {} to {}", step.advice,

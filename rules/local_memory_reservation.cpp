@@ -42,6 +42,7 @@ void check(const RuleInput& in, Findings& out) {
                     is_limit ? "a stack limit" : fmt::format("`{}`'s frame", check.kernel),
                     to_string(each), is_refused ? "is refused, and would reserve" : "reserves",
                     to_string(reserved), to_string(capacity(device)), device.name);
+    if (!is_limit) finding.names = {check.kernel};
     finding.label = fmt::format("for each of the {} threads that the card can hold",
                                 to_string(check.threads.range().low));
     finding.notes = {"the driver takes it at once, however few threads run (measured on an H100)"};
@@ -56,6 +57,6 @@ void check(const RuleInput& in, Findings& out) {
 }  // namespace
 
 extern const Rule local_memory_reservation{
-    .name = "local-memory-reservation", .doc = doc, .check = check};
+    .name = "local-memory-reservation", .doc = doc, .check = check, .scope = Rule::Scope::Device};
 
 }  // namespace vramfit

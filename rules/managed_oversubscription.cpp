@@ -21,12 +21,12 @@ constexpr RuleDoc doc{
         "evenly over several GPUs."};
 
 void check(const RuleInput& in, Findings& out) {
-  const std::vector<Buffer> blocks = largest_requests(in, Space::Managed);
+  const std::vector<Buffer> buffers = largest_requests(in, Space::Managed);
   const DeviceProfile& device = in.target.device;
   const Bytes room = managed_room(in.target);
   const Bytes managed = in.estimate.managed.bytes.min;
   const Bytes needed = std::max(managed, in.lifetimes.device_and_managed);
-  if (blocks.empty() || needed <= room) return;
+  if (buffers.empty() || needed <= room) return;
   // Device memory that does not fit by itself has a rule of its own.
   if (managed <= room && in.estimate.total.min > capacity(device)) return;
 
@@ -34,7 +34,7 @@ void check(const RuleInput& in, Findings& out) {
   const bool fails =
       in.target.gpus == 1 && paging != device.properties.end() && paging->second == 0;
   const bool proven = fails && fit_of(needed + device.context.bytes, device) == Fit::SurelyNot;
-  const Site& largest = in.footprint.sites[blocks.front().site];
+  const Site& largest = in.footprint.sites[buffers.front().site];
   Finding finding{
       .severity = proven ? Severity::Error : Severity::Warning,
       .where = largest.where,
@@ -48,18 +48,17 @@ void check(const RuleInput& in, Findings& out) {
                                          : "the driver pages the rest to the host, which is slow"},
       .help = fmt::format("work on parts of at most {} at a time{}", to_string(room),
                           larger_card_advice(in))};
-  for (const Buffer& block : blocks) {
-    const Site& site = in.footprint.sites[block.site];
-    finding.related.push_back(
-        {site.where, fmt::format("{} asks for {}", subject(site), to_string(block.bytes))});
-  }
+  add_buffers(in, buffers, "asks for", finding.related);
   add_path(largest, finding.related);
   out.push_back(std::move(finding));
 }
 
 }  // namespace
 
-extern const Rule managed_oversubscription{
-    .name = "managed-oversubscription", .doc = doc, .check = check};
+extern const Rule managed_oversubscription{.name = "managed-oversubscription",
+                                           .doc = doc,
+                                           .check = check,
+                                           .scope = Rule::Scope::Program,
+                                           .limit = Rule::Limit::Managed};
 
 }  // namespace vramfit

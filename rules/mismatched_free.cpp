@@ -9,16 +9,16 @@ namespace vramfit {
 namespace {
 
 constexpr RuleDoc doc{
-    .what = "A block is released twice, by another family's call, or through the wrong pointer.",
+    .what = "A buffer is released twice, by another family's call, or through the wrong pointer.",
     .why =
-        "A CUDA call then fails with `cudaErrorInvalidValue` and the block stays, or it releases "
-        "a newer block at the same address. `free` and `delete` corrupt the host's heap.",
+        "A CUDA call then fails with `cudaErrorInvalidValue` and the buffer stays, or it releases "
+        "a newer buffer at the same address. `free` and `delete` corrupt the host's heap.",
     .example =
         "cudaMallocHost(&staging, bytes);\n"
         "cudaFree(staging);  // needs cudaFreeHost\n",
     .fix =
         "Pair `cudaMalloc` and `cudaMallocManaged` with `cudaFree`, `cudaMallocHost` and "
-        "`cudaHostAlloc` with `cudaFreeHost`, and `malloc` with `free`. Give each block one "
+        "`cudaHostAlloc` with `cudaFreeHost`, and `malloc` with `free`. Give each buffer one "
         "owner: a class that frees in its destructor must not be copied.",
     .limits =
         "A warning means that the fault lies on only some of the paths to the call. Pointers "
@@ -34,18 +34,22 @@ Finding describe(const RuleInput& in, const FailedRelease& failed) {
   const Allocation& request = in.footprint.allocations[failed.release.id];
   const Site& taken = in.footprint.sites[request.site];
   const Site& site = in.footprint.sites[failed.release.site];
-  const std::string block = subject(taken) + bytes_of(request);
+  const std::string buffer = subject(taken) + bytes_of(request);
   Finding finding{.severity = failed.certain ? Severity::Error : Severity::Warning,
-                  .where = site.where};
+                  .where = site.where,
+                  .names = names_of(taken)};
   if (failed.earlier) {
-    finding.message = fmt::format("{} {} released twice", block, failed.certain ? "is" : "may be");
-    finding.help = "give the block one owner, or set the pointer to null after the first release";
+    finding.message = fmt::format("{} {} released twice", buffer, failed.certain ? "is" : "may be");
+    finding.help = "give the buffer one owner, or set the pointer to null after the first release";
     finding.related.push_back({in.footprint.sites[*failed.earlier].where, "first released here"});
   } else {
-    finding.message = fmt::format("{} comes from `{}` and is released by {}", block, taken.call,
-                                  release_call(failed.release.family));
-    finding.help =
-        fmt::format("release it with {}", release_call(request.family, request.api, taken));
+    const std::string_view used = release_call(failed.release.family);
+    finding.message = fmt::format("{} comes from `{}` and is released by {}", buffer, taken.call,
+                                  release_text(used));
+    finding.names.push_back(taken.call);
+    if (!used.empty()) finding.names.emplace_back(used);
+    finding.help = fmt::format("release it with {}",
+                               release_text(release_call(request.family, request.api, taken)));
   }
   finding.related.push_back({taken.where, "allocated here"});
   add_path(site, finding.related);
@@ -55,7 +59,8 @@ Finding describe(const RuleInput& in, const FailedRelease& failed) {
 Finding describe(const RuleInput& in, const StrayRelease& stray) {
   const Site& site = in.footprint.sites[stray.site];
   Finding finding{.severity = stray.certain ? Severity::Error : Severity::Warning,
-                  .where = site.where};
+                  .where = site.where,
+                  .names = {site.call}};
   const std::string given =
       fmt::format("`{}` {} given", site.call, stray.certain ? "is" : "may be");
   if (stray.allocation) {
@@ -63,7 +68,8 @@ Finding describe(const RuleInput& in, const StrayRelease& stray) {
     const Site& taken = in.footprint.sites[request.site];
     finding.message = fmt::format("{} a pointer {} bytes into {}{}", given, to_string(stray.offset),
                                   subject(taken), bytes_of(request));
-    finding.help = "release the block once, through the pointer that its allocation gave";
+    for (std::string& name : names_of(taken)) finding.names.push_back(std::move(name));
+    finding.help = "release the buffer once, through the pointer that its allocation gave";
     finding.related.push_back({taken.where, "allocated here"});
   } else {
     finding.message = fmt::format("{} memory that {} did not allocate", given,

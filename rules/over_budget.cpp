@@ -34,17 +34,17 @@ void check(const RuleInput& in, Findings& out) {
                   .notes = {"the limit is --budget (configured)"},
                   .help = fmt::format("hold {} less at the peak", to_string(needed - budget)),
                   .about_peak = true};
-  for (const Buffer& buffer : largest_first(in.estimate.live)) {
-    const Site& site = in.footprint.sites[buffer.site];
-    if (finding.related.empty()) finding.where = site.where;
-    finding.related.push_back(
-        {site.where, fmt::format("{} holds {}", subject(site), to_string(buffer.bytes))});
-  }
+  add_buffers(in, largest_first(in.estimate.live), "holds", finding.related);
+  if (!finding.related.empty()) finding.where = finding.related.front().where;
   out.push_back(std::move(finding));
 }
 
 }  // namespace
 
-extern const Rule over_budget{.name = "over-budget", .doc = doc, .check = check};
+extern const Rule over_budget{.name = "over-budget",
+                              .doc = doc,
+                              .check = check,
+                              .scope = Rule::Scope::Program,
+                              .limit = Rule::Limit::Budget};
 
 }  // namespace vramfit

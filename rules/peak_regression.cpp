@@ -24,11 +24,15 @@ constexpr RuleDoc doc{
         "used to fit, and then the default run and the bounds. A program that is new, or whose "
         "base cannot be analysed, gives no finding."};
 
-/// It takes two results, so the comparison of those reports it.
+/// `changes::compare` reports it, since it takes two results.
 void check(const RuleInput& /*in*/, Findings& /*out*/) {}
 
 }  // namespace
 
-extern const Rule peak_regression{.name = "peak-regression", .doc = doc, .check = check};
+extern const Rule peak_regression{.name = "peak-regression",
+                                  .doc = doc,
+                                  .check = check,
+                                  .scope = Rule::Scope::Program,
+                                  .needs_base = true};
 
 }  // namespace vramfit

@@ -17,14 +17,14 @@ constexpr RuleDoc doc{
         "cudaHostAlloc(&volume, 33ull << 30, 0);  // 50 GiB, on Windows with 128 GiB\n",
     .fix =
         "Keep the data in ordinary memory and copy it through a small pinned buffer. Splitting a "
-        "block helps only where the total is within its limit and one block is not.",
+        "buffer helps only where the total is within its limit and one buffer is not.",
     .limits =
         "An error means that every successful run pins more than `--host-memory` or "
         "`--pinned-limit`. The limits for Windows and WSL come from users' reports and give "
         "warnings. Without either option only WSL has a limit. Other processes are not counted."};
 
-/// Users report that larger blocks take much longer to pin on Windows.
-constexpr Bytes slow_block(9'000'000'000);
+/// Users report that larger buffers take much longer to pin on Windows.
+constexpr Bytes slow_buffer(9'000'000'000);
 constexpr const char* use_staging =
     "keep the data in ordinary memory, and copy it through a small pinned buffer";
 
@@ -41,23 +41,23 @@ std::string limit_note(const Target& target, const Figure& limit) {
                      origin);
 }
 
-Finding located(const RuleInput& in, const std::vector<Buffer>& blocks) {
-  const Site& largest = in.footprint.sites[blocks.front().site];
+Finding located(const RuleInput& in, const std::vector<Buffer>& buffers) {
+  const Site& largest = in.footprint.sites[buffers.front().site];
   Finding finding{.severity = Severity::Warning, .where = largest.where};
-  for (const Buffer& block : blocks) {
-    const Site& site = in.footprint.sites[block.site];
+  for (const Buffer& buffer : buffers) {
+    const Site& site = in.footprint.sites[buffer.site];
     finding.related.push_back(
-        {site.where, fmt::format("{} pins {} at once", subject(site), to_string(block.bytes))});
+        {site.where, fmt::format("{} pins {} at once", subject(site), to_string(buffer.bytes))});
   }
   add_path(largest, finding.related);
   return finding;
 }
 
-Finding about_total(const RuleInput& in, const std::vector<Buffer>& blocks, Bytes total,
+Finding about_total(const RuleInput& in, const std::vector<Buffer>& buffers, Bytes total,
                     const Figure& limit) {
   const ByteBounds& pinned = in.estimate.pinned.bytes;
   const bool proven = pinned_surely_fails(in.estimate, in.target);
-  Finding finding = located(in, blocks);
+  Finding finding = located(in, buffers);
   if (proven) finding.severity = Severity::Error;
   finding.message = fmt::format("pinned memory of {}{} {} the {} that the host allows by {}",
                                 pinned.exact()        ? ""
@@ -66,48 +66,55 @@ Finding about_total(const RuleInput& in, const std::vector<Buffer>& blocks, Byte
                                 to_string(total), proven ? "exceeds" : "may exceed",
                                 to_string(limit.bytes), to_string(total - limit.bytes));
   finding.notes = {limit_note(in.target, limit)};
-  finding.help = fmt::format("{}; smaller blocks would not help", use_staging);
+  finding.help = fmt::format("{}; smaller buffers would not help", use_staging);
   return finding;
 }
 
-Finding about_block(const RuleInput& in, const Buffer& block, const std::optional<Figure>& limit) {
-  const Site& site = in.footprint.sites[block.site];
-  const bool may_fail = limit && block.bytes.min > limit->bytes;
+Finding about_buffer(const RuleInput& in, const Buffer& buffer,
+                     const std::optional<Figure>& limit) {
+  const Site& site = in.footprint.sites[buffer.site];
+  const bool may_fail = limit && buffer.bytes.min > limit->bytes;
   Finding finding{
       .severity = may_fail ? Severity::Warning : Severity::Note,
       .where = site.where,
       .message =
-          fmt::format("{} pins {} in one block, {}", subject(site), to_string(block.bytes.min),
+          fmt::format("{} pins {} in one buffer, {}", subject(site), to_string(buffer.bytes.min),
                       may_fail ? "and Windows may refuse more than " + to_string(limit->bytes)
                                : "which is slow on Windows"),
-      .notes = {may_fail ? "one block has stopped at 7.1 of 32 GB, at 11 of 128 GB with four GPUs, "
-                           "and at 6 with eight (reported)"
-                         : "splitting a block of 17 GB nearly halved the time (reported)"},
-      .help = fmt::format("split it into blocks of at most {}",
-                          to_string(may_fail ? std::min(limit->bytes, slow_block) : slow_block))};
+      .names = names_of(site),
+      .notes = {may_fail
+                    ? "one buffer has stopped at 7.1 of 32 GB, at 11 of 128 GB with four GPUs, "
+                      "and at 6 with eight (reported)"
+                    : "splitting a buffer of 17 GB nearly halved the time (reported)"},
+      .help = fmt::format("split it into buffers of at most {}",
+                          to_string(may_fail ? std::min(limit->bytes, slow_buffer) : slow_buffer))};
   add_path(site, finding.related);
   return finding;
 }
 
 void check(const RuleInput& in, Findings& out) {
-  const std::vector<Buffer> blocks = largest_requests(in, Space::Pinned);
-  if (blocks.empty()) return;
+  const std::vector<Buffer> buffers = largest_requests(in, Space::Pinned);
+  if (buffers.empty()) return;
   const ByteBounds& pinned = in.estimate.pinned.bytes;
   const std::optional<Figure> limit = pinned_limit(in.target);
   const bool by_least =
       in.estimate.open_ended || !pinned.max || (limit && pinned.min > limit->bytes);
   const Bytes total = by_least ? pinned.min : *pinned.max;
-  if (limit && total > limit->bytes) return out.push_back(about_total(in, blocks, total, *limit));
+  if (limit && total > limit->bytes) return out.push_back(about_total(in, buffers, total, *limit));
   if (in.target.os != Os::Windows) return;
-  const std::optional<Figure> block_limit = pinned_block_limit(in.target);
-  for (const Buffer& block : blocks) {
-    if (block.bytes.min > slow_block || (block_limit && block.bytes.min > block_limit->bytes))
-      out.push_back(about_block(in, block, block_limit));
+  const std::optional<Figure> buffer_limit = pinned_block_limit(in.target);
+  for (const Buffer& buffer : buffers) {
+    if (buffer.bytes.min > slow_buffer || (buffer_limit && buffer.bytes.min > buffer_limit->bytes))
+      out.push_back(about_buffer(in, buffer, buffer_limit));
   }
 }
 
 }  // namespace
 
-extern const Rule pinned_overcommit{.name = "pinned-overcommit", .doc = doc, .check = check};
+extern const Rule pinned_overcommit{.name = "pinned-overcommit",
+                                    .doc = doc,
+                                    .check = check,
+                                    .scope = Rule::Scope::Program,
+                                    .limit = Rule::Limit::Pinned};
 
 }  // namespace vramfit

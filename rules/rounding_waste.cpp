@@ -9,19 +9,20 @@ namespace vramfit {
 namespace {
 
 constexpr RuleDoc doc{
-    .what = "Granularity or pitch makes blocks take much more of the card than they hold.",
+    .what = "Granularity or pitch makes allocations take much more of the card than they hold.",
     .why =
         "A request of up to 1 MiB is rounded to 512 bytes and never lies across two 2 MiB pages. "
         "A larger one is rounded to 2 MiB, and each row of a pitched one to 512 bytes. A million "
-        "blocks of 16 bytes take 512 MB.",
+        "allocations of 16 bytes take 512 MB.",
     .example =
         "for (int v = 0; v < vertices; ++v)\n"
         "  cudaMalloc(&edges[v], 4 * sizeof(int));  // 512 bytes each\n",
     .fix =
-        "Allocate one block and hand out offsets into it. For narrow rows, use `cudaMalloc` "
+        "Allocate one buffer and hand out offsets into it. For narrow rows, use `cudaMalloc` "
         "without a pitch, or make the long dimension the row.",
     .limits =
-        "It fires where the blocks from one line that are live at the peak take 1.4 times their "
+        "It fires where the allocations from one line that are live at the peak take 1.4 times "
+        "their "
         "content or more, and waste at least 32 MiB. Sizes and counts must be known. "
         "Stream-ordered "
         "pools, managed memory and CUDA arrays are not judged."};
@@ -83,13 +84,16 @@ void check(const RuleInput& in, Findings& out) {
         .message =
             fmt::format("{} takes {} of the card to hold {}, {:.1f} times as much", subject(site),
                         to_string(Bytes(held)), to_string(Bytes(content)), factor),
-        .label = is_pitch ? "each row is padded to a multiple of 512 bytes"
-                          : fmt::format("{} blocks of {}", buffer.least_count, to_string(each)),
-        .notes = {"blocks are rounded to 512 B, and above 1 MiB to 2 MiB (measured on an H100)"},
+        .names = names_of(site),
+        .label = is_pitch
+                     ? "each row is padded to a multiple of 512 bytes"
+                     : fmt::format("{} allocations of {}", buffer.least_count, to_string(each)),
+        .notes =
+            {"allocations are rounded to 512 B, and above 1 MiB to 2 MiB (measured on an H100)"},
         .help =
             fmt::format("{}, which saves {}",
                         is_pitch ? "allocate it without a pitch, or make the long dimension the row"
-                                 : "allocate one block and hand out offsets into it",
+                                 : "allocate one buffer and hand out offsets into it",
                         to_string(Bytes(held - content)))};
     add_path(site, finding.related);
     out.push_back(std::move(finding));

@@ -1,5 +1,18 @@
 #pragma once
 
+// A rule reads a footprint and its estimate, and reports what a user should change. It sees no IR
+// and no API's name. Each is one file: its manual, a `check` function and a `Rule` that rules.cpp
+// lists. Code outside this folder asks a rule's traits, and does not compare its name.
+//
+//   void check(const RuleInput& in, Findings& out) {
+//     for (const LeakGroup& group : lost_groups(in)) {
+//       const Site& site = in.footprint.sites[group.site];
+//       out.push_back({.where = site.where, .message = subject(site) + " leaks",
+//                      .names = names_of(site)});
+//     }
+//   }
+//   extern const Rule leak{.name = "leak", .doc = doc, .check = check};
+
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -32,13 +45,15 @@ struct Finding {
   std::string rule{};  ///< Filled in by `check_rules`.
   Severity severity = Severity::Note;
   Location where{};
-  std::string message{};             ///< Lower case, no full stop, useful alone.
+  std::string message{};  ///< Lower case, no full stop, useful alone.
+  /// The buffers, kernels and calls that it is about. They enter the fingerprint in this order.
+  std::vector<std::string> names{};
   std::string label{};               ///< Stands under the source line.
   std::vector<Related> related{};    ///< The most relevant first.
   std::vector<std::string> notes{};  ///< Evidence.
   std::string help{};                ///< What to change.
   bool about_peak = false;           ///< The buffers that are live at the peak belong with it.
-  /// Tells it from the others in its file, without a line or a size. Filled in by `check_rules`.
+  /// Tells it from the others in its file, without a line or a size. See `add_fingerprints`.
   std::string fingerprint{};
   std::optional<bool> is_new{};                    ///< Against a base revision, where there is one.
   Confirmation confirmation = Confirmation::None;  ///< Its reason is among the notes.
@@ -74,13 +89,32 @@ struct RuleDoc {
 };
 
 struct Rule {
+  /// Decides what enters a fingerprint, so a released rule keeps its scope.
+  enum class Scope : std::uint8_t {
+    Code,     ///< A fault in a function, on any device.
+    Device,   ///< A function passes a limit of one device.
+    Program,  ///< A sum over the program, so the line that it points at moves with the sizes.
+  };
+  /// The limit that it holds a total or a peak against.
+  enum class Limit : std::uint8_t { None, Card, Budget, Pinned, Managed };
+
   std::string_view name;
   RuleDoc doc;
   void (*check)(const RuleInput&, Findings&) = nullptr;
+  Scope scope = Scope::Code;
+  Limit limit = Limit::None;
+  bool needs_base = false;      ///< It comes from comparing two results, and belongs to neither.
+  bool needs_cpu_path = false;  ///< It reports on `RuleInput::comparison`.
 };
 
+// The rules whose findings are also made outside `check_rules`.
+extern const Rule incomplete_analysis;
+extern const Rule peak_regression;
+
 std::span<const Rule* const> all_rules();
-/// The gravest first. The order is the same in every run.
+/// A stored result may name a rule that this version lacks, which has the default traits.
+const Rule& rule_named(std::string_view name);
+/// The most severe first. The order is the same in every run.
 Findings check_rules(const RuleInput& input);
 
 }  // namespace vramfit

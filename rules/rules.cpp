@@ -17,13 +17,11 @@ extern const Rule heap_limit_too_late;
 extern const Rule heap_pointer_on_host;
 extern const Rule host_overcommit;
 extern const Rule idle_at_peak;
-extern const Rule incomplete_analysis;
 extern const Rule leak;
 extern const Rule local_memory_reservation;
 extern const Rule managed_oversubscription;
 extern const Rule mismatched_free;
 extern const Rule over_budget;
-extern const Rule peak_regression;
 extern const Rule pinned_overcommit;
 extern const Rule rounding_waste;
 extern const Rule shared_memory_limit;
@@ -65,6 +63,13 @@ std::span<const Rule* const> all_rules() {
                                     &idle_at_peak,
                                     &incomplete_analysis};
   return rules;
+}
+
+const Rule& rule_named(std::string_view name) {
+  static constexpr Rule unknown{};
+  const std::span rules = all_rules();
+  const auto found = std::ranges::find(rules, name, &Rule::name);
+  return found == rules.end() ? unknown : **found;
 }
 
 Findings check_rules(const RuleInput& input) {

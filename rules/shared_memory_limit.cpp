@@ -7,7 +7,7 @@ namespace vramfit {
 namespace {
 
 constexpr RuleDoc doc{
-    .what = "A block needs more shared memory than its kernel may have.",
+    .what = "A thread block needs more shared memory than its kernel may have.",
     .why =
         "Static and dynamic shared memory together may take 48 KiB. A kernel can opt in to more "
         "dynamic memory, up to a limit of the card. Past either limit the launch fails with "
@@ -46,10 +46,11 @@ void check(const RuleInput& in, Findings& out) {
     const Bytes fixed = lowest_bytes(check.each);
     Finding finding = finding_for(in, breach, "the kernel", "it opts in to its limit here");
     finding.message =
-        fmt::format("{} {} {} of shared memory a block, and may have {}",
+        fmt::format("{} {} {} of shared memory per block, and may have {}",
                     check.kernel.empty() ? "a kernel" : "`" + check.kernel + "`",
                     check.kind == LimitCheck::Kind::Shared ? "needs" : "opts in to",
                     in_exact_bytes(needed), in_exact_bytes(Bytes(check.limit.range().high)));
+    if (!check.kernel.empty()) finding.names = {check.kernel};
     finding.label =
         fmt::format("{} static and {} dynamic", to_string(fixed), to_string(needed - fixed));
     finding.notes = {
@@ -64,6 +65,7 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule shared_memory_limit{.name = "shared-memory-limit", .doc = doc, .check = check};
+extern const Rule shared_memory_limit{
+    .name = "shared-memory-limit", .doc = doc, .check = check, .scope = Rule::Scope::Device};
 
 }  // namespace vramfit

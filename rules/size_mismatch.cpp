@@ -71,11 +71,13 @@ void check(const RuleInput& in, Findings& out) {
             overrun.certain ? "needs" : "may need", in_words(overrun.needed, footprint)),
         .help = advice_for(overrun)};
     if (taken != nullptr) {
+      finding.names = names_of(*taken);
       finding.related.push_back(
           {taken->where, taken->size_text.empty()
                              ? "allocated here"
                              : fmt::format("allocated here, with `{}` bytes", taken->size_text)});
     }
+    if (is_copy) finding.names.push_back(access.call);
     add_path(access, finding.related);
     if (taken != nullptr) add_path(*taken, finding.related);
     out.push_back(std::move(finding));

@@ -57,6 +57,7 @@ Finding describe(const RuleInput& in, const WrappedSize& size) {
       .message = fmt::format("the size for {} {}: it should be {} and is {}", subject(use),
                              narrows ? "is narrowed" : "overflows", in_words(size.intended),
                              in_words(static_cast<std::int64_t>(size.actual))),
+      .names = names_of(use),
       .label = fmt::format("{} does not fit this {}-bit integer", to_string(size.exact), size.bits),
       .help = narrows ? "keep the value in a `size_t`"
                       : "compute it in 64 bits: cast the first operand to `size_t`"};
@@ -78,6 +79,7 @@ Finding describe_negative(const Site& site, Integer size) {
       .severity = Severity::Error,
       .where = site.where,
       .message = fmt::format("the size for {} is negative: {}", subject(site), bytes),
+      .names = names_of(site),
       .notes = {fmt::format("`{}` takes that as {}", site.call, to_string(Bytes(size)))},
       .help = "find the factor or the difference that is below zero, and check it first"};
   if (!site.size_text.empty()) finding.label = fmt::format("`{}` is {}", site.size_text, bytes);

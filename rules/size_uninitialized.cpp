@@ -47,6 +47,7 @@ void check(const RuleInput& in, Findings& out) {
         .where = site.where,
         .message =
             fmt::format("the size for {} comes from a value that was never set", subject(site)),
+        .names = names_of(site),
         .label = site.size_text.empty() ? "" : fmt::format("`{}` can be anything", site.size_text),
         .help =
             request.api == Api::Fortran

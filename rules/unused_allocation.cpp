@@ -9,7 +9,7 @@ namespace {
 constexpr RuleDoc doc{
     .what = "Device memory is allocated, and no launch, copy or library call ever reaches it.",
     .why =
-        "It counts towards the peak like any other buffer. Such blocks are often left behind by "
+        "It counts towards the peak like any other buffer. Such buffers are often left behind by "
         "a feature that was removed or is switched off.",
     .example =
         "cudaMalloc(&debug, n * sizeof(float));\n"
@@ -18,7 +18,7 @@ constexpr RuleDoc doc{
     .fix = "Remove the allocation, or make it under the condition under which it is used.",
     .limits =
         "It is a note, for buffers of 1 MiB or more, and holds for the arguments that were given. "
-        "A block counts as used once a pointer to it reaches any GPU call or goes where the "
+        "A buffer counts as used once a pointer to it reaches any GPU call or goes where the "
         "analysis cannot follow. Managed and page-locked memory are not judged, and nothing is "
         "where some code was not followed."};
 
@@ -35,6 +35,7 @@ void check(const RuleInput& in, Findings& out) {
     if (bytes.high < least_bytes) continue;
     Finding finding{.where = step.where,
                     .message = fmt::format("{} is allocated and never used", subject(step.buffer)),
+                    .names = names_of(step.buffer),
                     .label = bytes.single() ? "takes " + to_string(Bytes(bytes.low)) : "",
                     .help = "remove it, or allocate it only where it is needed"};
     add_path(step.buffer, finding.related);

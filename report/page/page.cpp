@@ -152,7 +152,7 @@ Section findings_section(const Result& result, const TextStyle& style) {
     add_source(finding.where, style, row);
     if (!finding.label.empty()) row.details.push_back({finding.label});
     // Other sections say the same at length.
-    const bool is_shown = finding.about_peak || finding.rule == "cpu-bloat";
+    const bool is_shown = finding.about_peak || rule_named(finding.rule).needs_cpu_path;
     for (std::size_t i = 0; !is_shown && i < std::min(finding.related.size(), most_related); ++i)
       row.details.push_back(
           {fmt::format("{} at {}", finding.related[i].message, place(finding.related[i].where))});
@@ -178,13 +178,10 @@ Section formulas_section(const Result& result) {
 Section cards_section(const Result& result) {
   Table table{{"Card", "Memory", "Needs", "Fits"}, 1};
   for (const bloat::CardFit& card : result.explanation->cards) {
-    const std::string_view fits = card.verdict == Verdict::Fits      ? "yes"
-                                  : card.verdict == Verdict::Exceeds ? "no"
-                                                                     : "not shown";
     table.rows.push_back({{{card.device.name, Kind::Plain},
                            {to_string(card.device.memory.bytes)},
                            {to_string(card.total)},
-                           {std::string(fits)}}});
+                           {fits_text(card.verdict)}}});
   }
   return {"Cards",
           {Text{"Each card is given the requests that the program makes on the target. To let a "
@@ -201,8 +198,7 @@ Section measurements_section(const Result& result) {
     table.rows.push_back({{{row.what}, {to_string(row.predicted)}, {to_string(row.measured)}}});
   Section section{
       "Measured on a GPU",
-      {Text{fmt::format("A {} on {} {} with the prediction.",
-                        verification.method == Verification::Method::Replay ? "replay" : "trace",
+      {Text{fmt::format("A {} on {} {} with the prediction.", to_string(verification.method),
                         verification.gpu, verification.agrees ? "agrees" : "does not agree"),
             Kind::Plain},
        std::move(table)}};
@@ -224,6 +220,10 @@ Section assumptions_section(const Result& result) {
 }
 
 }  // namespace
+
+std::string fits_text(Verdict verdict) {
+  return verdict == Verdict::Fits ? "yes" : verdict == Verdict::Exceeds ? "no" : "not shown";
+}
 
 Bytes limit_of(const Target& target) {
   return std::min(capacity(target.device), target.budget.value_or(Bytes(unbounded)));

@@ -1,5 +1,15 @@
 #pragma once
 
+// The full report of one result, before it is given a format. `page_of` decides what is said, as
+// sections of text, lists, tables and figures. full_text.cpp, full_markdown.cpp and full_html.cpp
+// decide only how it looks, and do all the escaping. So a new section shows in all three formats:
+//
+//   Section cards_section(const Result& result) {
+//     Table table{{"Card", "Fits"}};
+//     table.rows.push_back({{{"h100"}, {"yes"}}});
+//     return {"Cards", {std::move(table)}};
+//   }
+
 #include <functional>
 #include <string>
 #include <variant>
@@ -7,7 +17,6 @@
 
 #include "report/result/report.h"
 
-// The full report of one result, before it is given a format. Nothing in it is escaped yet.
 namespace vramfit::page {
 
 struct Text {
@@ -60,6 +69,8 @@ Section savings_section(const Result& result);
 Section timeline_section(const Result& result);
 Section curves_section(const Result& result);
 
+/// For a column that is headed "Fits".
+std::string fits_text(Verdict verdict);
 /// What the total must stay under: the card, or the budget where that is less.
 Bytes limit_of(const Target& target);
 

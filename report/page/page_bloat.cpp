@@ -53,9 +53,6 @@ Table::Row cpu_row(const bloat::CpuPath& cpu) {
 
 Table::Row saving_row(const bloat::Saving& saving, const Estimate& before,
                       const std::string& heading) {
-  const std::string_view fits = saving.verdict == Verdict::Fits      ? "yes"
-                                : saving.verdict == Verdict::Exceeds ? "no"
-                                                                     : "not shown";
   const auto advice_of = [](const bloat::Step& step) {
     const bool names_place = step.advice.find(place(step.where)) != std::string::npos;
     return step.advice + (names_place ? "" : at_place(step.where));
@@ -63,7 +60,7 @@ Table::Row saving_row(const bloat::Saving& saving, const Estimate& before,
   Table::Row row{
       {{to_string(saving.peak)},
        {to_string(Bytes(bloat::size_of(before.device.bytes) - bloat::size_of(saving.peak)))},
-       {std::string(fits)},
+       {fits_text(saving.verdict)},
        {saving.steps.size() == 1 ? advice_of(saving.steps.front()) : heading}}};
   for (const bloat::Step& step : saving.steps) {
     if (saving.steps.size() > 1) row.details.push_back({advice_of(step)});

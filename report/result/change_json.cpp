@@ -1,5 +1,6 @@
 #include "report/result/json_values.h"
 #include "report/result/review.h"
+#include "report/result/stored_results.h"
 
 namespace vramfit {
 namespace {
@@ -20,8 +21,8 @@ Json figures_json(const ProgramOutline& program) {
   Json object;
   object["name"] = program.name;
   object["verdict"] = to_string(program.verdict);
-  object["scenario"] = program.scenario.empty() ? Json() : Json(program.scenario);
-  object["failure"] = program.failure.empty() ? Json() : Json(program.failure);
+  object["scenario"] = text_or_null(program.scenario);
+  object["failure"] = text_or_null(program.failure);
   object["target"]["device"] = program.device;
   object["inputs"] = list(program.inputs, [](const InputSummary& input) {
     Json each;
@@ -32,9 +33,8 @@ Json figures_json(const ProgramOutline& program) {
   });
   for (std::size_t i = 0; i < peak_kinds.size(); ++i) {
     const PeakOutline& peak = program.peaks[i];
-    if (!peak.is_recorded) continue;
     Json& each = object["peak"][peak_kinds[i].first] = bounds(peak.bytes);
-    if (!peak.formula.empty()) each["formula"] = peak.formula;
+    if (!peak.formula.empty()) each["formula"] = peak.formula.text;
   }
   object["total"]["device"] = bounds(program.total);
   return object;
@@ -71,37 +71,37 @@ Json change_json(const ProgramReview& program) {
   return object;
 }
 
-std::string completed(Json root, const Review& review) {
-  Json& base = root["base"];
+Json base_json(const Review& review) {
+  Json base;
   base["name"] = review.base;
-  base["commit"] = review.commit.empty() ? Json() : Json(review.commit);
+  base["commit"] = text_or_null(review.commit);
   base["notes"] = review.notes;
   base["removed"] = Json::array();
-  for (std::size_t i = 0; i < review.programs.size(); ++i) {
-    const ProgramReview& program = review.programs[i];
-    if (program.head) {
-      root.at("programs").at(i)["change"] = change_json(program);
-    } else {
-      base["removed"].push_back(figures_json(*program.base));
-    }
+  for (const ProgramReview& program : review.programs) {
+    if (!program.head) base["removed"].push_back(figures_json(*program.base));
   }
-  return json_text(root);
+  return base;
 }
 
 }  // namespace
 
 std::string to_json(std::span<const Result> results, const Review& review) {
-  return completed(Json::parse(to_json(results)), review);
+  ResultDocument document = document_of(results);
+  for (std::size_t i = 0; i < results.size(); ++i)
+    document.programs[i].others["change"] = change_json(review.programs.at(i));
+  document.others["base"] = base_json(review);
+  return to_json(std::move(document));
 }
 
 std::string changes_to_json(const Review& review) {
-  Json root = Json::parse(to_json({}));
+  Json programs = Json::array();
   for (const ProgramReview& program : review.programs) {
     if (!program.head) continue;
-    Json& object = root["programs"].emplace_back(figures_json(*program.head));
+    Json& object = programs.emplace_back(figures_json(*program.head));
     object["findings"] = list(program.head->findings, finding_json);
+    object["change"] = change_json(program);
   }
-  return completed(std::move(root), review);
+  return json_document({{"programs", std::move(programs)}, {"base", base_json(review)}});
 }
 
 }  // namespace vramfit

@@ -6,8 +6,6 @@
 namespace vramfit {
 namespace {
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 Json use_json(const std::optional<Site>& site) {
   return site ? located(Json::object(), site->where) : Json();
 }

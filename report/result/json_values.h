@@ -1,13 +1,10 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
-#include "report/result/result_outline.h"
+#include "analyzer/support/json_file.h"
+#include "report/result/report.h"
 
 // What the formats that are written in JSON share.
 namespace vramfit {
-
-using Json = nlohmann::ordered_json;
 
 template <class Items, class Convert>
 Json list(const Items& items, const Convert& convert) {
@@ -21,8 +18,7 @@ Json bounds(const ByteBounds& bytes);
 Json number(std::optional<Integer> value);
 /// `object` with `file`, `line` and `column`.
 Json located(Json object, const Location& where);
-Json finding_json(const Finding& finding);
-Json site_json(const SiteOutline& site);
+Json text_or_null(const std::string& text);
 /// Source files and their names need not be UTF-8, so it replaces what is not.
 std::string json_text(const Json& root);
 

@@ -1,5 +1,15 @@
 #pragma once
 
+// A `Result` is all that is known of one program on one target. Reports print it and analyse
+// nothing. It has two smaller forms, which hold no footprint:
+//
+//   ProgramOutline  what is compared and reviewed, of a fresh result or of a stored one
+//   StoredResult    the outline and all else that `--format json` holds
+//
+//   write(file, to_json(results));
+//   ResultDocument document = read_document(file);
+//   document.programs[0].outline.peaks[0].bytes;  // as `results[0].estimate.device.bytes`
+
 #include <functional>
 #include <optional>
 #include <span>

@@ -1,7 +1,5 @@
 #include "report/result/result_outline.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -23,18 +21,7 @@ class SiteList {
   SiteOutline& row(const Site& site, Space space) {
     const auto [found, is_new] =
         rows_.try_emplace({site.where, site.name, site.size_text, space}, sites_.size());
-    if (!is_new) return sites_[found->second];
-    SiteOutline& added = sites_.emplace_back(SiteOutline{.name = site.name,
-                                                         .call = site.call,
-                                                         .space = std::string(to_string(space)),
-                                                         .size = site.size_text,
-                                                         .where = site.where});
-    const auto own = std::ranges::find(site.path, site.where, &Frame::where);
-    if (own == site.path.end()) return added;
-    added.function = own->function;
-    for (const Frame& frame : std::span(own + 1, site.path.end()))
-      added.callers.push_back(frame.function);
-    return added;
+    return is_new ? sites_.emplace_back(outline_of(site, space)) : sites_[found->second];
   }
 
   std::vector<SiteOutline> take() && { return std::move(sites_); }
@@ -50,8 +37,6 @@ Location home_of(const Footprint& footprint) {
   const auto site = std::ranges::find_if(footprint.sites, has_path);
   return site == footprint.sites.end() ? Location{} : site->path.back().where;
 }
-
-}  // namespace
 
 std::vector<SiteOutline> sites_of(const Result& result) {
   const Footprint& footprint = result.footprint;
@@ -71,6 +56,22 @@ std::vector<SiteOutline> sites_of(const Result& result) {
   return std::move(list).take();
 }
 
+}  // namespace
+
+SiteOutline outline_of(const Site& site, Space space) {
+  SiteOutline outline{.name = site.name,
+                      .call = site.call,
+                      .space = std::string(to_string(space)),
+                      .size = site.size_text,
+                      .where = site.where};
+  const auto own = std::ranges::find(site.path, site.where, &Frame::where);
+  if (own == site.path.end()) return outline;
+  outline.function = own->function;
+  for (const Frame& frame : std::span(own + 1, site.path.end()))
+    outline.callers.push_back(frame.function);
+  return outline;
+}
+
 ProgramOutline outline_of(const Result& result) {
   ProgramOutline program{.name = result.name,
                          .scenario = result.scenario,
@@ -87,7 +88,8 @@ ProgramOutline outline_of(const Result& result) {
   const std::optional<DefaultRun>& defaults = result.formulas.defaults;
   if (defaults) program.default_verdict = defaults->verdict;
   for (std::size_t i = 0; i < peak_kinds.size(); ++i) {
-    program.peaks[i] = {(result.estimate.*peak_kinds[i].second).bytes, result.formulas.peaks[i],
+    program.peaks[i] = {(result.estimate.*peak_kinds[i].second).bytes,
+                        read_formula(result.formulas.peaks[i], program.inputs),
                         defaults ? std::optional(defaults->peaks[i]) : std::nullopt};
   }
   return program;

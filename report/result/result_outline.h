@@ -17,19 +17,32 @@ struct SiteOutline {
   std::string function{};
   std::vector<std::string> callers{};  ///< Of the first request, innermost first.
   Location where{};
-  std::optional<ByteBounds> request{};  ///< Of one block. Empty where it was not recorded.
-  std::optional<ByteBounds> at_peak{};  ///< Empty where no block is live at the device's peak.
+  std::optional<ByteBounds> request{};  ///< Of one allocation. Empty where none is made.
+  std::optional<ByteBounds> at_peak{};  ///< Empty where none is live at the device's peak.
   std::string formula{};
 };
+
+struct Formula {
+  std::string text{};  ///< As it is shown and stored. Empty where there is no formula.
+  /// Its symbols index `ProgramOutline::inputs`. Empty where `read_formula` cannot read the text.
+  std::optional<Expr> value{};
+
+  [[nodiscard]] bool empty() const { return text.empty(); }
+  friend bool operator==(const Formula& one, const Formula& other) {
+    return one.text == other.text;
+  }
+};
+
+/// Reads sums, products, quotients, remainders, powers, `min` and `max` of `inputs` and numbers.
+Formula read_formula(const std::string& text, std::span<const InputSummary> inputs);
 
 struct PeakOutline {
   ByteBounds bytes{.min = Bytes(), .max = std::nullopt};
-  std::string formula{};
+  Formula formula{};
   std::optional<ByteBounds> by_default{};
-  bool is_recorded = true;  ///< A stored result may be older than this kind of peak.
 };
 
-/// The part of a result that is stored, compared and shown in a review.
+/// The part of a result that is compared, and shown in a review.
 struct ProgramOutline {
   std::string name{};
   std::string scenario{};
@@ -43,13 +56,12 @@ struct ProgramOutline {
   ByteBounds total{.min = Bytes(), .max = std::nullopt};
   std::vector<InputSummary> inputs{};
   std::vector<SiteOutline> sites{};
-  /// The first release stored only the sites that are live at the peak or have a formula.
-  bool has_every_site = true;
   Findings findings{};
   std::size_t suppressed = 0;
 };
 
-std::vector<SiteOutline> sites_of(const Result& result);
+/// Without its bytes and its formula.
+SiteOutline outline_of(const Site& site, Space space);
 ProgramOutline outline_of(const Result& result);
 /// The input of `program` that has the name of `input`, or else is alone in having its origin.
 const InputSummary* same_input(const InputSummary& input, const ProgramOutline& program);

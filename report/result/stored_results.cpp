@@ -1,154 +1,250 @@
+// Users store these documents: a member may be added, and none may be renamed or removed.
 #include "report/result/stored_results.h"
 
-#include <fmt/format.h>
+#include "analyzer/plan/plan_json.h"
+#include "report/result/json_members.h"
+#include "report/text/labels.h"
+#include "rules/support/fingerprint.h"
 
-#include <algorithm>
+namespace vramfit {
 
-#include "report/result/stored_json.h"
+// `JsonMembers` finds these by their arguments, which it cannot do in an unnamed namespace.
 
-namespace vramfit::changes {
-namespace {
+static Severity last_of(Severity /*any*/) { return Severity::Note; }
+static Verdict last_of(Verdict /*any*/) { return Verdict::Unknown; }
+static auto last_of(Confirmation /*any*/) { return Confirmation::NotChecked; }
+static auto last_of(LargestFit::Limit /*any*/) { return LargestFit::Limit::Type; }
+static auto last_of(SuppressedFinding::By /*any*/) { return SuppressedFinding::By::Baseline; }
+static auto last_of(Verification::Method /*any*/) { return Verification::Method::Trace; }
 
-using nlohmann::json;
-
-std::optional<Integer> integer_of(const json& object, const char* key) {
-  const json& value = member(object, key);
-  if (value.is_null()) return std::nullopt;
-  if (value.is_number_unsigned()) return value.get<std::uint64_t>();
-  if (value.is_number_integer()) return value.get<std::int64_t>();
-  throw std::invalid_argument(fmt::format("`{}` is not a whole number", key));
+static void describe(JsonMembers& members, Location& where) {
+  members.add("file", where.file);
+  members.add("line", where.line);
+  members.add("column", where.column);
 }
 
-std::optional<ByteBounds> bounds_of(const json& object, const char* key) {
-  const json& value = member(object, key);
-  if (value.is_null()) return std::nullopt;
-  const std::optional<Integer> least = integer_of(value, "min");
-  const std::optional<Integer> most = integer_of(value, "max");
-  if (!least || *least < 0 || !value.contains("max") || (most && *most < *least))
-    throw std::invalid_argument(fmt::format("`{}` has no valid `min` and `max`", key));
-  return ByteBounds{Bytes(*least), most ? std::optional(Bytes(*most)) : std::nullopt};
+static void describe(JsonMembers& members, ByteBounds& bytes) {
+  // An absent `max` would pass for an unknown bound.
+  if (members.reads() && !members.has("max")) throw InputError("`max` is missing");
+  members.add("min", bytes.min);
+  members.add("max", bytes.max);
+  if (members.reads() && bytes.max && *bytes.max < bytes.min)
+    throw InputError("a `max` is less than its `min`");
 }
 
-Location place_of(const json& object) {
-  const auto position = [&](const char* key) {
-    return static_cast<unsigned>(
-        std::clamp<Integer>(integer_of(object, key).value_or(0), 0, INT32_MAX));
-  };
-  return {text_of(object, "file"), position("line"), position("column")};
+static void describe(JsonMembers& members, StoredFigure& figure) {
+  members.add("bytes", figure.bytes);
+  members.add("low", figure.low);
+  members.add("high", figure.high);
+  members.add("origin", figure.origin);
 }
 
-Verdict verdict_of(const json& object) {
-  const std::string name = text_of(object, "verdict");
-  for (const Verdict each : {Verdict::Fits, Verdict::Exceeds, Verdict::Depends, Verdict::Unknown}) {
-    if (name == to_string(each)) return each;
-  }
-  throw std::invalid_argument(fmt::format("'{}' is no verdict", name));
+static void describe(JsonMembers& members, InputSummary& input) {
+  members.add("name", input.name);
+  members.add("origin", input.origin);
+  members.add("value", input.value);
+  members.add("default", input.initial);
+  members.add("held", input.held);
+  auto fit = input.largest_fit ? std::optional(input.largest_fit->value) : std::nullopt;
+  auto limit = input.largest_fit ? std::optional(input.largest_fit->limit) : std::nullopt;
+  auto overflow = input.first_overflow ? std::optional(input.first_overflow->value) : std::nullopt;
+  members.add("largest_fit", fit);
+  members.add("limited_by", limit);
+  members.add("first_overflow", overflow);
+  if (fit) input.largest_fit = {*fit, limit.value_or(LargestFit::Limit::Memory)};
+  if (overflow) input.first_overflow = {*overflow, {}};
+  describe(members, input.where);
 }
 
-Finding finding_of(const json& object) {
-  Finding finding{.rule = object.at("rule").get<std::string>(),
-                  .severity = severity_of(object),
-                  .where = place_of(object),
-                  .message = text_of(object, "message"),
-                  .help = text_of(object, "help"),
-                  .fingerprint = text_of(object, "fingerprint")};
-  for (const json& related : elements(object, "related"))
-    finding.related.push_back({place_of(related), text_of(related, "message")});
-  for (const json& note : elements(object, "notes"))
-    finding.notes.push_back(note.get<std::string>());
-  return finding;
+static void describe(JsonMembers& members, PeakOutline& peak) {
+  describe(members, peak.bytes);
+  members.add_if_set("formula", peak.formula.text);
 }
 
-InputSummary input_of(const json& object) {
-  InputSummary input{.name = text_of(object, "name"),
-                     .origin = text_of(object, "origin"),
-                     .where = place_of(object),
-                     .value = integer_of(object, "value"),
-                     .held = integer_of(object, "held")};
-  if (const auto fit = integer_of(object, "largest_fit")) input.largest_fit = {.value = *fit};
-  return input;
+template <class Peak>
+static void describe(JsonMembers& members, ByPeak<Peak>& peaks) {
+  for (std::size_t i = 0; i < peak_kinds.size(); ++i) members.add(peak_kinds[i].first, peaks[i]);
 }
 
-SiteOutline site_of(const json& object) {
-  SiteOutline site{.name = text_of(object, "name"),
-                   .call = text_of(object, "call"),
-                   .space = text_of(object, "space"),
-                   .size = text_of(object, "size"),
-                   .function = text_of(object, "function"),
-                   .where = place_of(object),
-                   .request = bounds_of(object, "request"),
-                   .at_peak = bounds_of(object, "at_peak"),
-                   .formula = text_of(object, "formula")};
-  for (const json& caller : elements(object, "callers"))
-    site.callers.push_back(caller.get<std::string>());
-  return site;
+static void describe(JsonMembers& members, DefaultRun& run) {
+  members.add("verdict", run.verdict);
+  members.add("peak", run.peaks);
+  members.add_object("total", [&](JsonMembers& total) { total.add("device", run.total); });
 }
 
-/// The first release has no `sites`.
-std::vector<SiteOutline> sites_from_peak_and_formulas(const json& program) {
-  std::vector<SiteOutline> sites;
-  for (const json& buffer : elements(member(program, "at_peak"), "buffers"))
-    sites.emplace_back(site_of(buffer)).at_peak = bounds_of(buffer, "bytes");
-  for (const json& size : elements(program, "sizes")) {
-    SiteOutline site = site_of(size);
-    const auto known = std::ranges::find_if(sites, [&](const SiteOutline& each) {
-      return each.where == site.where && each.name == site.name && each.space == site.space;
-    });
-    if (known == sites.end()) {
-      sites.push_back(std::move(site));
-    } else if (known->formula.empty()) {
-      known->formula = site.formula;
-    }
-  }
-  return sites;
-}
-
-void read_figures(const json& object, ProgramOutline& program) {
-  const json& peaks = member(object, "peak");
-  const json& defaults = member(object, "defaults");
-  for (std::size_t i = 0; i < peak_kinds.size(); ++i) {
-    const char* kind = peak_kinds[i].first;
-    const std::optional<ByteBounds> bytes = bounds_of(peaks, kind);
-    program.peaks[i] = {bytes.value_or(PeakOutline().bytes),
-                        text_of(member(peaks, kind), "formula"),
-                        bounds_of(member(defaults, "peak"), kind), bytes.has_value()};
-  }
-  if (!program.peaks[0].is_recorded) throw std::invalid_argument("a program has no `peak.device`");
-  if (!defaults.is_null()) program.default_verdict = verdict_of(defaults);
-  program.total = bounds_of(member(object, "total"), "device").value_or(program.total);
-}
-
-ProgramOutline program_of(const json& object) {
-  const json& target = member(object, "target");
-  ProgramOutline program{.name = object.at("name").get<std::string>(),
-                         .scenario = text_of(object, "scenario"),
-                         .device = text_of(target, "device"),
-                         .memory = Bytes(integer_of(member(target, "memory"), "bytes").value_or(0)),
-                         .verdict = verdict_of(object),
-                         .failure = text_of(object, "failure"),
-                         .has_every_site = object.contains("sites"),
-                         .suppressed = elements(object, "suppressed").size()};
-  read_figures(object, program);
-  for (const json& input : elements(object, "inputs")) program.inputs.push_back(input_of(input));
-  for (const json& site : elements(object, "sites")) program.sites.push_back(site_of(site));
-  if (!program.has_every_site) program.sites = sites_from_peak_and_formulas(object);
-  if (!program.sites.empty()) program.home = program.sites.front().where;
-  for (const json& finding : elements(object, "findings")) {
-    // It belongs to the comparison that wrote the file.
-    if (member(finding, "rule") != "peak-regression")
-      program.findings.push_back(finding_of(finding));
-  }
-  return program;
-}
-
-}  // namespace
-
-std::vector<ProgramOutline> read_results(const std::filesystem::path& file) {
-  std::vector<ProgramOutline> programs;
-  read_stored(file, "a result of `vramfit check --format json`", "schema", [&](const json& root) {
-    for (const json& each : elements(root, "programs", true)) programs.push_back(program_of(each));
+static void describe(JsonMembers& members, StoredBuffer& buffer) {
+  members.add("name", buffer.site.name);
+  members.add("size", buffer.site.size);
+  members.add("call", buffer.site.call);
+  members.add("space", buffer.site.space);
+  members.add_object("count", [&](JsonMembers& count) {
+    count.add("min", buffer.least_count);
+    count.add("max", buffer.most_count);
   });
+  members.add("bytes", buffer.bytes);
+  describe(members, buffer.site.where);
+}
+
+static void describe(JsonMembers& members, StoredOverhead& overhead) {
+  members.add("kind", overhead.kind);
+  members.add("bytes", overhead.bytes);
+}
+
+static void describe(JsonMembers& members, StoredSize& size) {
+  members.add("name", size.site.name);
+  members.add("call", size.site.call);
+  members.add("space", size.site.space);
+  members.add("formula", size.site.formula);
+  describe(members, size.site.where);
+}
+
+static void describe(JsonMembers& members, SiteOutline& site) {
+  members.add("name", site.name);
+  members.add("call", site.call);
+  members.add("space", site.space);
+  members.add("size", site.size);
+  members.add("function", site.function);
+  members.add("callers", site.callers);
+  members.add("request", site.request);
+  members.add("at_peak", site.at_peak);
+  members.add_nullable("formula", site.formula);
+  describe(members, site.where);
+}
+
+static void describe(JsonMembers& members, Related& related) {
+  members.add("message", related.message);
+  describe(members, related.where);
+}
+
+static void describe(JsonMembers& members, Finding& finding) {
+  members.add("rule", finding.rule);
+  members.add("severity", finding.severity);
+  describe(members, finding.where);
+  members.add("message", finding.message);
+  members.add("related", finding.related);
+  members.add("notes", finding.notes);
+  members.add("help", finding.help);
+  members.add_if_set("fingerprint", finding.fingerprint);
+  members.add_if_set("new", finding.is_new);
+  members.add_if_set("verified", finding.confirmation);
+  // Released results have a finding's names only in its message.
+  if (members.reads() && !members.has("names")) {
+    finding.names = quoted_names(finding.message);
+  } else {
+    members.add("names", finding.names);
+  }
+}
+
+static void describe(JsonMembers& members, SuppressedFinding& suppressed) {
+  describe(members, suppressed.finding);
+  members.add("by", suppressed.by);
+}
+
+static void describe(JsonMembers& members, Verification::Row& row) {
+  members.add("what", row.what);
+  members.add("predicted", row.predicted);
+  members.add("measured", row.measured);
+}
+
+static void describe(JsonMembers& members, Verification& verification) {
+  members.add("method", verification.method);
+  members.add("gpu", verification.gpu);
+  members.add("agrees", verification.agrees);
+  members.add("rows", verification.rows);
+  members.add("notes", verification.notes);
+}
+
+/// Fills in what an outline takes from other members.
+static void complete_outline(StoredResult& result) {
+  ProgramOutline& program = result.outline;
+  program.memory = result.memory.bytes;
+  program.suppressed = result.suppressed.size();
+  if (!program.sites.empty()) program.home = program.sites.front().where;
+  if (result.defaults) program.default_verdict = result.defaults->verdict;
+  for (std::size_t i = 0; i < peak_kinds.size(); ++i) {
+    PeakOutline& peak = program.peaks[i];
+    peak.formula = read_formula(peak.formula.text, program.inputs);
+    if (result.defaults) peak.by_default = result.defaults->peaks[i];
+  }
+}
+
+static void describe(JsonMembers& members, StoredResult& result) {
+  ProgramOutline& program = result.outline;
+  members.add("name", program.name);
+  members.add("verdict", program.verdict);
+  members.add_nullable("scenario", program.scenario);
+  members.add_nullable("failure", program.failure);
+  members.add_object("target", [&](JsonMembers& target) {
+    target.add("device", program.device);
+    target.add("gpus", result.gpus);
+    target.add("os", result.os);
+    target.add("host_memory", result.host_memory);
+    target.add("memory", result.memory);
+    target.add("context", result.context);
+  });
+  members.add("inputs", program.inputs);
+  members.add("peak", program.peaks);
+  members.add_object("total", [&](JsonMembers& total) { total.add("device", program.total); });
+  members.add_object("at_peak", [&](JsonMembers& at_peak) {
+    at_peak.add("gpu", result.fullest_gpu);
+    at_peak.add("buffers", result.live);
+    at_peak.add("overheads", result.overheads);
+  });
+  members.add("sizes", result.sizes);
+  members.add("formulas_hold", result.formulas_hold);
+  members.add("defaults", result.defaults);
+  members.add("fits_on", result.fits_on);
+  members.add("assumptions", result.assumptions);
+  members.add("findings", program.findings);
+  members.add("suppressed", result.suppressed);
+  members.add("sites", program.sites);
+  members.add("verification", result.verification);
+  Json plan = members.reads() ? Json() : plan::to_json(result.plan);
+  members.add("plan", plan);
+  members.add_others(result.others);
+  if (!members.reads()) return;
+  result.plan = plan::read_plan(plan);
+  complete_outline(result);
+}
+
+static void describe(JsonMembers& members, ResultDocument& document) {
+  members.add("programs", document.programs);
+  members.add_others(document.others);
+}
+
+template <class Record>
+static Json written(Record& record) {
+  Json object;
+  JsonMembers members(JsonMembers::Direction::Write, object);
+  describe(members, record);
+  return object;
+}
+
+Json figure_json(StoredFigure figure) { return written(figure); }
+Json finding_json(Finding finding) { return written(finding); }
+Json site_json(SiteOutline site) { return written(site); }
+std::string to_json(ResultDocument document) { return json_document(written(document)); }
+
+ResultDocument read_document(const std::filesystem::path& file) {
+  ResultDocument document;
+  read_json_file(file, "a result of `vramfit check --format json`", [&](const Json& root) {
+    Json unread = root;
+    JsonMembers members(JsonMembers::Direction::Read, unread);
+    describe(members, document);
+  });
+  return document;
+}
+
+std::vector<ProgramOutline> changes::read_results(const std::filesystem::path& file) {
+  ResultDocument document = read_document(file);
+  std::vector<ProgramOutline> programs;
+  for (StoredResult& result : document.programs) {
+    // What an earlier comparison said of the program says nothing of the next one.
+    Findings& findings = programs.emplace_back(std::move(result.outline)).findings;
+    std::erase_if(findings, [](const Finding& each) { return rule_named(each.rule).needs_base; });
+    for (Finding& finding : findings) finding.is_new.reset();
+  }
   return programs;
 }
 
-}  // namespace vramfit::changes
+}  // namespace vramfit

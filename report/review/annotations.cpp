@@ -23,7 +23,7 @@ Findings findings_of(const ProgramOutline& program) {
     return finding.message.find(program.failure) != std::string::npos;
   };
   if (!program.failure.empty() && std::ranges::none_of(findings, gives_reason)) {
-    findings.push_back({.rule = "incomplete-analysis",
+    findings.push_back({.rule = std::string(incomplete_analysis.name),
                         .message = "could not be analysed: " + program.failure,
                         .fingerprint = stable_hash(title_of(program))});
   }

@@ -139,10 +139,10 @@ std::string heading(const Review& review, const std::vector<Annotation>& annotat
 
 std::string to_markdown(const Review& review, const Checkout& checkout, std::size_t limit) {
   const std::vector<Annotation> annotations = annotations_of(review, checkout);
-  Blocks grave;
+  Blocks severe;
   Blocks notes;
   for (const Annotation& each : annotations)
-    (each.finding.severity == Severity::Note ? notes : grave)
+    (each.finding.severity == Severity::Note ? notes : severe)
         .push_back(finding_item(each, checkout));
   Blocks changes;
   for (const ProgramReview& each : review.programs) {
@@ -162,7 +162,7 @@ std::string to_markdown(const Review& review, const Checkout& checkout, std::siz
             "|---|---|---|---|---|---|\n";
   text += section(columns, program_rows(review), "", room(3));
   text += section("", remarks, "", room(8));
-  text += section("\n### Findings\n\n", grave, "", room(changes.empty() ? 1 : 2));
+  text += section("\n### Findings\n\n", severe, "", room(changes.empty() ? 1 : 2));
   text += section("\n### Changes\n", changes, "", room(1));
   text += section(fmt::format("\n<details><summary>Notes ({})</summary>\n\n", notes.size()), notes,
                   "\n</details>\n", room(1));

@@ -18,11 +18,10 @@ void add_bytes(std::string label, const ByteBounds& before, const ByteBounds& af
 
 void add_peak(const char* kind, const PeakOutline& before, const PeakOutline& after,
               std::vector<ChangeRow>& rows) {
-  if (!before.is_recorded || !after.is_recorded) return;
   add_bytes(fmt::format("{} peak", kind), before.bytes, after.bytes, rows);
   if (before.formula != after.formula) {
-    rows.push_back(
-        {fmt::format("{} formula", kind), in_code(before.formula), in_code(after.formula)});
+    rows.push_back({fmt::format("{} formula", kind), in_code(before.formula.text),
+                    in_code(after.formula.text)});
   }
   if (before.by_default && after.by_default && !after.bytes.exact())
     add_bytes(fmt::format("{} peak by default", kind), *before.by_default, *after.by_default, rows);
@@ -32,7 +31,7 @@ std::string fit_text(const InputSummary* input) {
   return input != nullptr && input->largest_fit ? to_string(input->largest_fit->value) : "unknown";
 }
 
-/// A pinned or managed block is never among those of the device's peak, so its request stands in.
+/// A pinned or managed buffer is never among those of the device's peak, so its request stands in.
 std::optional<ByteBounds> bytes_of(const std::optional<SiteOutline>& site, bool at_peak) {
   if (!site) return ByteBounds();
   return at_peak ? site->at_peak.value_or(ByteBounds()) : site->request;
@@ -61,7 +60,7 @@ ChangeRow site_row(const SiteChange& change, const ProgramReview& program) {
                        (held(change.head) && !(change.base->request && change.head->request));
   const auto side = [&](const std::optional<SiteOutline>& site, const ProgramOutline& whole) {
     if (site) return site_text(*site, at_peak);
-    return std::string(whole.has_every_site && is_complete(whole) ? "none" : "not seen");
+    return std::string(is_complete(whole) ? "none" : "not seen");
   };
   const SiteOutline& site = change.head ? *change.head : *change.base;
   ChangeRow row{.label = in_code(site.name.empty() ? site.call : site.name),
@@ -92,7 +91,7 @@ std::string difference_text(const ByteBounds& before, const ByteBounds& after) {
 
 std::string peak_text(const PeakOutline& peak) {
   if (peak.bytes.exact() || peak.formula.empty()) return to_string(peak.bytes);
-  return in_code(peak.formula) + " bytes";
+  return in_code(peak.formula.text) + " bytes";
 }
 
 std::vector<ChangeRow> figure_rows(const ProgramReview& program) {

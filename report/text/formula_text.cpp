@@ -2,18 +2,20 @@
 
 #include <fmt/format.h>
 
+#include "report/text/text_layout.h"
+
 namespace vramfit {
 namespace {
 
-std::string place(const Location& where) {
-  return where.file.empty() ? "" : fmt::format(" at {}:{}", where.file, where.line);
+std::string at_place(const Location& where) {
+  return where.file.empty() ? "" : " at " + place(where);
 }
 
 std::string input_text(const InputSummary& input) {
   std::string text = fmt::format("`{}`", input.name);
   if (input.value) text += fmt::format(" = {}", *input.value);
   if (input.origin != input.name) text += ", from " + input.origin;
-  text += place(input.where);
+  text += at_place(input.where);
   if (input.initial) text += fmt::format(", {} by default", *input.initial);
   return text;
 }
@@ -61,7 +63,7 @@ std::vector<std::pair<std::string, std::string>> formula_lines(const Formulas& f
     if (const auto& overflow = input.first_overflow) {
       lines.emplace_back("  32-bit overflow",
                          fmt::format("from `{}` = {}{}, in the size{}", input.name, overflow->value,
-                                     others, place(overflow->where)));
+                                     others, at_place(overflow->where)));
     }
   }
   return lines;

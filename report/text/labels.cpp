@@ -25,12 +25,25 @@ std::string_view to_string(SuppressedFinding::By by) {
   return std::array{"comment", "baseline"}.at(static_cast<unsigned>(by));
 }
 
+std::string_view to_string(Confirmation confirmation) {
+  return std::array{"", "confirmed", "refuted", "not checked"}.at(
+      static_cast<unsigned>(confirmation));
+}
+
+std::string_view to_string(LargestFit::Limit limit) {
+  return std::array{"memory", "overflow", "program", "type"}.at(static_cast<unsigned>(limit));
+}
+
+std::string_view to_string(Verification::Method method) {
+  return std::array{"replay", "trace"}.at(static_cast<unsigned>(method));
+}
+
 std::string count_text(const Buffer& buffer) {
-  if (!buffer.most_count) return fmt::format(" ({} or more blocks)", buffer.least_count);
+  if (!buffer.most_count) return fmt::format(" ({} or more allocations)", buffer.least_count);
   if (buffer.most_count == 1) return "";
   if (buffer.most_count == buffer.least_count)
-    return fmt::format(" ({} blocks)", buffer.least_count);
-  return fmt::format(" ({} to {} blocks)", buffer.least_count, *buffer.most_count);
+    return fmt::format(" ({} allocations)", buffer.least_count);
+  return fmt::format(" ({} to {} allocations)", buffer.least_count, *buffer.most_count);
 }
 
 std::string overhead_text(Overhead::Kind kind, const DeviceProfile& device) {

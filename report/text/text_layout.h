@@ -1,5 +1,14 @@
 #pragma once
 
+// Plain text for a terminal. text.cpp prints findings as a compiler does, and then a summary of
+// each program; change_text.cpp prints a comparison. labels.h, formula_text.h and change_rows.h
+// hold the phrases that other formats use too. Text from the user's files goes through `printable`.
+//
+//   table({{"8.0 GiB", "`u`", "a.cu:4"}, {"512 B", "`flags`", "a.cu:9"}}, "", 0)
+//
+//   8.0 GiB  `u`      a.cu:4
+//     512 B  `flags`  a.cu:9
+
 #include <string>
 #include <string_view>
 #include <vector>

@@ -7,7 +7,7 @@
 // What the rules about the limits of device code have in common.
 namespace vramfit {
 
-/// Those that are more than possible. The others decide the verdict, and are no finding.
+/// The likely and the certain ones. A merely possible breach affects only the verdict.
 std::vector<Breach> likely_breaches(const RuleInput& input,
                                     std::initializer_list<LimitCheck::Kind> kinds);
 /// Located at the launch or the call, with a severity by how sure the breach is.

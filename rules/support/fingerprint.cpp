@@ -2,19 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <map>
 
 namespace vramfit {
 namespace {
-
-constexpr std::array whole_program_rules{
-    "address-space-limit", "cpu-bloat",       "device-overcommit", "managed-oversubscription",
-    "over-budget",         "peak-regression", "pinned-overcommit"};
-constexpr std::array other_limit_rules{"allocation-too-large", "heap-exhaustion",
-                                       "heap-limit-clamped", "local-memory-reservation",
-                                       "shared-memory-limit"};
 
 std::map<Location, std::string_view> functions_of(const Footprint& footprint) {
   std::map<Location, std::string_view> functions;
@@ -33,16 +24,16 @@ std::string stable_hash(std::string_view text) {
   return fmt::format("{:016x}", hash);
 }
 
-bool is_about_whole_program(std::string_view rule) {
-  return std::ranges::count(whole_program_rules, rule) != 0;
-}
-
-std::string names_in(std::string_view message) {
-  std::string names;
+std::vector<std::string> quoted_names(std::string_view text) {
+  std::vector<std::string> names;
   bool inside = false;
-  for (const char letter : message) {
-    if (letter == '`') inside = !inside;
-    if (inside) names += letter;
+  for (const char letter : text) {
+    if (letter == '`') {
+      inside = !inside;
+      if (inside) names.emplace_back();
+    } else if (inside) {
+      names.back() += letter;
+    }
   }
   return names;
 }
@@ -53,11 +44,17 @@ void add_fingerprints(const Footprint& footprint, const Target& target, Findings
   for (Finding& finding : findings) from_the_top.emplace(finding.where, &finding);
   std::map<std::pair<std::string, std::string>, unsigned> seen;
   for (const auto& [where, finding] : from_the_top) {
-    const bool whole = is_about_whole_program(finding->rule);
+    const Rule& rule = rule_named(finding->rule);
+    // The cause of an unknown is a phrase from the executor, which quotes its names.
+    if (&rule == &incomplete_analysis && finding->names.empty())
+      finding->names = quoted_names(finding->message);
+    const bool whole = rule.scope == Rule::Scope::Program;
     std::string text = finding->rule;
-    if (whole || std::ranges::count(other_limit_rules, finding->rule) != 0)
-      text += '\n' + target.device.name;
-    if (!whole) text += fmt::format("\n{}\n{}", functions[where], names_in(finding->message));
+    if (rule.scope != Rule::Scope::Code) text += '\n' + target.device.name;
+    if (!whole) {
+      text += fmt::format("\n{}\n", functions[where]);
+      for (const std::string& name : finding->names) text += '`' + name;
+    }
     const std::string identity = stable_hash(text);
     finding->fingerprint =
         fmt::format("{}:{}", identity, ++seen[{identity, whole ? "" : where.file}]);

@@ -11,7 +11,7 @@
 namespace vramfit {
 namespace {
 
-/// A site that was seen to lose one block is taken to lose all that it never releases.
+/// A site that was seen to lose one buffer is taken to lose all that it never releases.
 std::map<SiteId, SiteId> losing_sites(const RuleInput& in) {
   std::map<SiteId, SiteId> sites;
   for (const Leftover& leftover : in.lifetimes.leftovers) {
@@ -21,86 +21,88 @@ std::map<SiteId, SiteId> losing_sites(const RuleInput& in) {
   return sites;
 }
 
-class Piles {
+class LeakGroups {
  public:
-  explicit Piles(const Footprint& footprint) : footprint_(footprint) {}
+  explicit LeakGroups(const Footprint& footprint) : footprint_(footprint) {}
 
-  Pile& add(const Leftover& leftover, Range count) {
+  LeakGroup& add(const Leftover& leftover, Range count) {
     const Allocation& request = footprint_.allocations[leftover.id];
-    Pile& pile =
-        piles_
-            .try_emplace(footprint_.sites[request.site].where,
-                         Pile{.site = request.site, .space = request.space, .api = request.api})
+    LeakGroup& group =
+        groups_
+            .try_emplace(
+                footprint_.sites[request.site].where,
+                LeakGroup{.site = request.site, .space = request.space, .api = request.api})
             .first->second;
     const Range each = intersect(request.bytes.range(), {0, unbounded});
-    pile.count = pile.count + count;
-    pile.each = {std::min(pile.each.low, each.low), std::max(pile.each.high, each.high)};
-    pile.bytes = pile.bytes + each * count;
-    pile.conditional = pile.conditional || leftover.conditional;
-    if (leftover.loop) pile.loop = leftover.loop;
-    if (leftover.open_end) pile.open_end = leftover.open_end;
-    return pile;
+    group.count = group.count + count;
+    group.each = {std::min(group.each.low, each.low), std::max(group.each.high, each.high)};
+    group.bytes = group.bytes + each * count;
+    group.conditional = group.conditional || leftover.conditional;
+    if (leftover.loop) group.loop = leftover.loop;
+    if (leftover.open_end) group.open_end = leftover.open_end;
+    return group;
   }
 
-  [[nodiscard]] std::vector<Pile> list() const {
-    std::vector<Pile> piles;
-    piles.reserve(piles_.size());
-    for (const auto& [where, pile] : piles_) piles.push_back(pile);
-    return piles;
+  [[nodiscard]] std::vector<LeakGroup> list() const {
+    std::vector<LeakGroup> groups;
+    groups.reserve(groups_.size());
+    for (const auto& [where, group] : groups_) groups.push_back(group);
+    return groups;
   }
 
  private:
   const Footprint& footprint_;
-  std::map<Location, Pile> piles_;
+  std::map<Location, LeakGroup> groups_;
 };
 
 }  // namespace
 
-std::vector<Pile> lost_piles(const RuleInput& in) {
+std::vector<LeakGroup> lost_groups(const RuleInput& in) {
   const std::map<SiteId, SiteId> losing = losing_sites(in);
-  Piles piles(in.footprint);
+  LeakGroups groups(in.footprint);
   for (const Leftover& leftover : in.lifetimes.leftovers) {
     const Allocation& request = in.footprint.allocations[leftover.id];
     const auto found = losing.find(request.site);
     const bool stays = request.custody.lost_at || leftover.loop || !leftover.may_be_released;
-    if (found != losing.end() && stays) piles.add(leftover, leftover.count).lost_at = found->second;
+    if (found != losing.end() && stays)
+      groups.add(leftover, leftover.count).lost_at = found->second;
   }
-  return piles.list();
+  return groups.list();
 }
 
-std::vector<Pile> kept_piles(const RuleInput& in) {
+std::vector<LeakGroup> kept_groups(const RuleInput& in) {
   const std::map<SiteId, SiteId> losing = losing_sites(in);
-  Piles piles(in.footprint);
+  LeakGroups groups(in.footprint);
   for (const Leftover& leftover : in.lifetimes.leftovers) {
     const Allocation& request = in.footprint.allocations[leftover.id];
     const bool is_counted = leftover.count.low > 0 || leftover.count.high < INT32_MAX / 2;
     if (request.space == Space::Host) continue;
     if (!leftover.loop || losing.contains(request.site) || !(leftover.open_end || is_counted))
       continue;
-    // A condition may be a cache's miss, and a cache holds no more blocks than it has keys.
+    // A condition may be a cache's miss, and a cache holds no more buffers than it has keys.
     Range count = leftover.count;
     if (leftover.conditional) count.high = std::min(count.high, request.custody.keys);
-    if (count.high > 0) piles.add(leftover, count);
+    if (count.high > 0) groups.add(leftover, count);
   }
-  return piles.list();
+  return groups.list();
 }
 
-std::string size_of_each(const Pile& pile) {
-  if (pile.each.single()) return to_string(Bytes(pile.each.low));
-  if (pile.each.high > UINT32_MAX && pile.each.low < pile.each.high / 1024) return "a block";
-  return "up to " + to_string(Bytes(pile.each.high));
+std::string size_of_each(const LeakGroup& group) {
+  if (group.each.single()) return to_string(Bytes(group.each.low));
+  if (group.each.high > UINT32_MAX && group.each.low < group.each.high / 1024) return "a buffer";
+  return "up to " + to_string(Bytes(group.each.high));
 }
 
-std::vector<std::string> filling_notes(const RuleInput& in, const Pile& pile) {
-  if (pile.space == Space::Pinned || pile.each.low <= 0) return {};
+std::vector<std::string> filling_notes(const RuleInput& in, const LeakGroup& group) {
+  if (group.space == Space::Pinned || group.each.low <= 0) return {};
   const DeviceProfile& device = in.target.device;
   const Integer room = (capacity(device) - device.context.bytes).count();
-  const auto blocks = [&](Integer bytes) {
+  const auto fitting = [&](Integer bytes) {
     return to_string(room / allocator::held_for(bytes, device.granularity).high.number());
   };
-  const std::string most = blocks(pile.each.low);
-  const std::string least = blocks(pile.each.high);
-  return {fmt::format("the card is full after {} such blocks",
+  const std::string most = fitting(group.each.low);
+  const std::string least = fitting(group.each.high);
+  return {fmt::format("the card is full after {} such allocations",
                       least == most ? most : least + " to " + most),
           memory_note(device)};
 }
@@ -108,26 +110,30 @@ std::vector<std::string> filling_notes(const RuleInput& in, const Pile& pile) {
 std::string_view release_call(Family family) {
   switch (family) {
     case Family::Array:
-      return "`cudaFreeArray`";
+      return "cudaFreeArray";
     case Family::PinnedHost:
-      return "`cudaFreeHost`";
+      return "cudaFreeHost";
     case Family::Registered:
-      return "`cudaHostUnregister`";
+      return "cudaHostUnregister";
     case Family::Handle:
-      return "the library's destroy call";
+      return "";
     case Family::Malloc:
-      return "`free`";
+      return "free";
     case Family::New:
-      return "`delete`";
+      return "delete";
     default:
-      return "`cudaFree`";
+      return "cudaFree";
   }
 }
 
 std::string_view release_call(Family family, Api api, const Site& site) {
   if (api == Api::Cuda) return release_call(family);
-  if (api == Api::Fortran) return "`deallocate`";
-  return site.call == "clSVMAlloc" ? "`clSVMFree`" : "`clReleaseMemObject`";
+  if (api == Api::Fortran) return "deallocate";
+  return site.call == "clSVMAlloc" ? "clSVMFree" : "clReleaseMemObject";
+}
+
+std::string release_text(std::string_view call) {
+  return call.empty() ? "the library's destroy call" : fmt::format("`{}`", call);
 }
 
 }  // namespace vramfit

@@ -7,8 +7,8 @@
 
 namespace vramfit {
 
-/// The blocks from one place in the source that are never released.
-struct Pile {
+/// The buffers from one place in the source that are never released.
+struct LeakGroup {
   SiteId site = 0;
   Space space = Space::Device;
   Range count = Range::of(0);
@@ -21,18 +21,20 @@ struct Pile {
   Api api = Api::Cuda;
 };
 
-/// The blocks that the program has no pointer to any more.
-std::vector<Pile> lost_piles(const RuleInput& input);
-/// The blocks that a loop adds to what the program keeps, turn after turn.
-std::vector<Pile> kept_piles(const RuleInput& input);
+/// The buffers that the program has no pointer to any more.
+std::vector<LeakGroup> lost_groups(const RuleInput& input);
+/// The buffers that a loop adds to what the program keeps, in each iteration.
+std::vector<LeakGroup> kept_groups(const RuleInput& input);
 
-/// "11.9 MiB", or "up to 11.9 MiB" where the blocks differ.
-std::string size_of_each(const Pile& pile);
-/// After how many such blocks the card is full. Empty for host memory and for unknown sizes.
-std::vector<std::string> filling_notes(const RuleInput& input, const Pile& pile);
-/// The call that releases a block of the family.
+/// "11.9 MiB", or "up to 11.9 MiB" where the buffers differ.
+std::string size_of_each(const LeakGroup& group);
+/// After how many such buffers the card is full. Empty for host memory and for unknown sizes.
+std::vector<std::string> filling_notes(const RuleInput& input, const LeakGroup& group);
+/// The call that releases a buffer of the family. Empty for a library's handle.
 std::string_view release_call(Family family);
-/// The same, in the words of the API that took the block at `site`.
+/// The same, in the words of the API that took the buffer at `site`.
 std::string_view release_call(Family family, Api api, const Site& site);
+/// Such a call as a message gives it.
+std::string release_text(std::string_view call);
 
 }  // namespace vramfit

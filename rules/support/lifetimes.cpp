@@ -12,17 +12,17 @@ namespace vramfit {
 namespace {
 
 constexpr std::uint32_t max_weight = 400;
-/// The executor bounds the turns that it cannot count above this, and no `int` gets here.
-constexpr Integer uncounted_turns = Integer{1} << 40;
+/// A trip count that the executor cannot work out has a bound above this, and no `int` does.
+constexpr Integer uncounted_trips = Integer{1} << 40;
 
 class LifetimeTracer {
  public:
   explicit LifetimeTracer(const Footprint& footprint)
-      : footprint_(footprint), blocks_(footprint.allocations.size()) {}
+      : footprint_(footprint), buffers_(footprint.allocations.size()) {}
 
   Lifetimes run() && {
     const Events& events = footprint_.events;
-    // Such a branch parts the runs that succeed from those that fail.
+    // A lone branch whose other arm fails separates the successful runs. Follow only those.
     const auto* ends = events.size() == 1 ? std::get_if<Branch>(events.data()) : nullptr;
     walk(ends != nullptr && fails(ends->if_false) ? ends->if_true : events, 1);
     collect(0);
@@ -33,9 +33,9 @@ class LifetimeTracer {
   }
 
  private:
-  struct Block {
-    Expr live;      ///< The condition under which it is.
-    Expr released;  ///< Likewise.
+  struct Tracked {
+    Expr live;      ///< The condition under which it is live.
+    Expr released;  ///< The condition under which it has been released.
     SiteId released_at = 0;
     std::uint64_t birth = 0;
     Integer counted = 0;  ///< Its part of `resident_`.
@@ -87,7 +87,7 @@ class LifetimeTracer {
   void on(const Reset& /*reset*/, const Expr& /*when*/) {
     last_reset_ = clock_;
     for (const AllocationId id : std::span(taken_).subspan(swept_))
-      resident_ -= std::exchange(blocks_[id].counted, 0);
+      resident_ -= std::exchange(buffers_[id].counted, 0);
   }
 
   void on(const Branch& branch, const Expr& when) {
@@ -96,50 +96,51 @@ class LifetimeTracer {
   }
 
   void on(const Allocate& allocate, const Expr& when) {
-    // A reset that more requests follow is how the program frees. A last one only tidies up.
+    // A reset counts as a release only if requests follow it. A final one hides no leak.
     if (last_reset_ > std::exchange(last_request_, clock_)) {
-      for (const AllocationId id : std::span(taken_).subspan(swept_)) blocks_[id].live = 0;
+      for (const AllocationId id : std::span(taken_).subspan(swept_)) buffers_[id].live = 0;
       swept_ = taken_.size();
     }
-    Block& block = blocks_[allocate.id];
-    if (block.birth == 0) result_.requests.push_back(allocate.id);
+    Tracked& buffer = buffers_[allocate.id];
+    if (buffer.birth == 0) result_.requests.push_back(allocate.id);
     taken_.push_back(allocate.id);
-    block.live = either(block.live, when);
-    block.released = both(block.released, negate(when));
-    block.birth = clock_;
+    buffer.live = either(buffer.live, when);
+    buffer.released = both(buffer.released, negate(when));
+    buffer.birth = clock_;
     const Allocation& request = footprint_.allocations[allocate.id];
     const bool counts = request.space == Space::Device || request.space == Space::Managed;
     if (!counts || when != Expr(1) || loops_ > 0 || request.untracked) return;
-    block.counted = std::max<Integer>(request.bytes.range().low, 0);
-    resident_ += block.counted;
+    buffer.counted = std::max<Integer>(request.bytes.range().low, 0);
+    resident_ += buffer.counted;
     result_.device_and_managed = std::max(result_.device_and_managed, Bytes(resident_));
   }
 
   void on(const Release& release, const Expr& when) {
-    Block& block = blocks_[release.id];
+    Tracked& buffer = buffers_[release.id];
     if (release.family != footprint_.allocations[release.id].family) {
-      if (can_hold(both(block.live, when)))
+      if (can_hold(both(buffer.live, when)))
         result_.failed_releases.push_back({release, std::nullopt, true});
       return;
     }
-    if (const Expr again = both(block.released, when); can_hold(again)) {
-      const bool certain = again == when || lowest(block.released, {}) > 0;
+    if (const Expr again = both(buffer.released, when); can_hold(again)) {
+      const bool certain = again == when || lowest(buffer.released, {}) > 0;
       // In a loop, `when` leaves out the conditions around the loop.
-      if (block.birth > turn_start_ || block.released == Expr(1))
-        result_.failed_releases.push_back({release, block.released_at, certain});
+      if (buffer.birth > iteration_start_ || buffer.released == Expr(1))
+        result_.failed_releases.push_back({release, buffer.released_at, certain});
     }
-    resident_ -= std::exchange(block.counted, 0);
-    block.released_at = release.site;
-    // Which turn releases an older block is not followed.
-    const bool is_followed = block.birth > turn_start_ && block.live.weight() <= max_weight &&
-                             block.released.weight() <= max_weight;
-    block.released = is_followed ? either(block.released, both(block.live, when)) : 0;
-    block.live = is_followed && block.live != when ? both(block.live, negate(when)) : 0;
+    resident_ -= std::exchange(buffer.counted, 0);
+    buffer.released_at = release.site;
+    // Which iteration releases an older buffer is not followed.
+    const bool is_followed = buffer.birth > iteration_start_ &&
+                             buffer.live.weight() <= max_weight &&
+                             buffer.released.weight() <= max_weight;
+    buffer.released = is_followed ? either(buffer.released, both(buffer.live, when)) : 0;
+    buffer.live = is_followed && buffer.live != when ? both(buffer.live, negate(when)) : 0;
   }
 
   [[nodiscard]] std::optional<CauseId> open_end_of(const Loop& loop) const {
     const std::vector<Expr> symbols = symbols_of(loop.trips);
-    if (loop.trips.range().high < uncounted_turns || symbols.size() != 1) return std::nullopt;
+    if (loop.trips.range().high < uncounted_trips || symbols.size() != 1) return std::nullopt;
     const Symbol& symbol = symbols.front().symbol();
     const Cause& cause = footprint_.causes[symbol.cause];
     const bool has_no_test = cause.kind == Cause::Kind::Loop && cause.site == loop.site;
@@ -151,13 +152,13 @@ class LifetimeTracer {
   void on(const Loop& loop, const Expr& when) {
     const std::size_t first_leftover = result_.leftovers.size();
     const std::size_t first_taken = taken_.size();
-    const std::uint64_t outer_start = std::exchange(turn_start_, clock_);
+    const std::uint64_t outer_start = std::exchange(iteration_start_, clock_);
     const std::uint64_t start = clock_;
     ++loops_;
     walk(loop.body, 1);
     --loops_;
     collect(first_taken);
-    turn_start_ = outer_start;
+    iteration_start_ = outer_start;
     Range trips = intersect(loop.trips.range(), {0, unbounded});
     if (when != Expr(1)) trips.low = 0;
     const std::optional<CauseId> open_end = open_end_of(loop);
@@ -169,23 +170,23 @@ class LifetimeTracer {
     }
   }
 
-  /// Ends the lives of the blocks that were taken from this point on.
+  /// Records as leftovers the buffers from `first_taken` on that may still be live.
   void collect(std::size_t first_taken) {
     for (const AllocationId id : std::span(taken_).subspan(first_taken)) {
-      Block& block = blocks_[id];
-      const Expr live = std::exchange(block.live, 0);
-      block.released = 0;
+      Tracked& buffer = buffers_[id];
+      const Expr live = std::exchange(buffer.live, 0);
+      buffer.released = 0;
       if (!can_hold(live)) continue;
       const bool conditional = lowest(live, {}) == 0;
       result_.leftovers.push_back({id, {conditional ? 0 : 1, 1}, conditional});
-      births_.push_back(block.birth);
+      births_.push_back(buffer.birth);
     }
     taken_.resize(first_taken);
     swept_ = std::min(swept_, first_taken);
   }
 
   const Footprint& footprint_;
-  std::vector<Block> blocks_;
+  std::vector<Tracked> buffers_;
   std::vector<AllocationId> taken_;
   std::size_t swept_ = 0;              ///< How many of `taken_` a reset has released.
   std::vector<std::uint64_t> births_;  ///< Of each leftover.
@@ -194,7 +195,7 @@ class LifetimeTracer {
   unsigned loops_ = 0;
   // Moments, as counted by `clock_`.
   std::uint64_t clock_ = 0;
-  std::uint64_t turn_start_ = 0;
+  std::uint64_t iteration_start_ = 0;
   std::uint64_t last_request_ = 0;
   std::uint64_t last_gap_ = 0;
   std::uint64_t last_reset_ = 0;

@@ -8,27 +8,28 @@
 
 namespace vramfit {
 
-/// The blocks of one request that no `Release` gives back.
+/// The buffers of one request that no `Release` gives back.
 struct Leftover {
   AllocationId id = 0;
-  Range count = Range::of(1);  ///< Over all turns. It starts at zero where a condition decides.
-  bool conditional = false;    ///< Within its own turn.
+  Range count =
+      Range::of(1);          ///< Over all iterations. It starts at zero where a condition decides.
+  bool conditional = false;  ///< Within its own iteration.
   /// A release through an unknown pointer follows, and may be of one of them.
   bool may_be_released = false;
-  /// The outermost loop over whose turns they pile up, whatever happens after it.
+  /// The outermost loop over whose iterations they accumulate, whatever happens after it.
   std::optional<SiteId> loop{};
-  /// Of such a loop that nothing in the program counts the turns of: what it waits for.
+  /// What ends that loop, where nothing in the program counts its iterations.
   std::optional<CauseId> open_end{};
 };
 
 /// A `Release` that releases nothing.
 struct FailedRelease {
   Release release;
-  std::optional<SiteId> earlier;  ///< Where the block was released. Empty if the family is wrong.
+  std::optional<SiteId> earlier;  ///< Where the buffer was released. Empty if the family is wrong.
   bool certain = false;           ///< In every run that gets there.
 };
 
-/// What becomes of each block. A condition that only the analysis's own imprecision leaves open
+/// What becomes of each buffer. A condition that only the analysis's own imprecision leaves open
 /// proves nothing, and gives no entry.
 struct Lifetimes {
   std::vector<AllocationId> requests;  ///< Those that the events make, each once.

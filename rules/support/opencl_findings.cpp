@@ -10,15 +10,12 @@
 namespace vramfit {
 namespace {
 
-/// The creation that the check stands before, which knows the buffer's name.
+/// The site of the request that follows the check, which knows the buffer's name.
 const Site& creation_of(const RuleInput& in, const LimitCheck& check) {
   const Site& checked = in.footprint.sites.at(check.site);
-  const auto same_place = [](const Frame& left, const Frame& right) {
-    return left.where == right.where;
-  };
   for (const Allocation& request : in.footprint.allocations) {
     const Site& site = in.footprint.sites[request.site];
-    if (std::ranges::equal(site.path, checked.path, same_place)) return site;
+    if (std::ranges::equal(site.path, checked.path, {}, &Frame::where, &Frame::where)) return site;
   }
   return checked;
 }
@@ -51,6 +48,7 @@ Finding about_buffer(const RuleInput& in, const Breach& breach) {
       .message = fmt::format("{} asks for {}{} at once, and OpenCL allows one buffer {}{} on {}",
                              subject(site), bound, to_string(bytes), is_near ? "only about " : "",
                              to_string(limit.bytes), device.name),
+      .names = names_of(site),
       .label = fmt::format("{}{} bytes", bound, bytes.count()),
       .notes = {limit_note(device),
                 "by the standard a larger request fails with `CL_INVALID_BUFFER_SIZE`; NVIDIA's "
@@ -70,10 +68,10 @@ Finding about_buffer(const RuleInput& in, const Breach& breach) {
 
 Findings oversized_opencl_buffers(const RuleInput& in) {
   Findings findings;
-  const Bytes surely_granted = in.target.device.opencl.largest_buffer.low;
+  const Bytes surely_allowed = in.target.device.opencl.largest_buffer.low;
   for (const Breach& breach : in.estimate.breaches) {
     if (breach.check.kind == LimitCheck::Kind::OpenClBuffer &&
-        lowest_bytes(breach.check.each) > surely_granted)
+        lowest_bytes(breach.check.each) > surely_allowed)
       findings.push_back(about_buffer(in, breach));
   }
   return findings;
@@ -84,10 +82,11 @@ Findings oversized_opencl_groups(const RuleInput& in) {
   for (const Breach& breach : likely_breaches(in, {LimitCheck::Kind::OpenClLocal})) {
     const LimitCheck& check = breach.check;
     Finding finding = finding_for(in, breach, "", "");
-    finding.message = fmt::format("{} needs {} of local memory a work-group, and may have {}",
+    finding.message = fmt::format("{} needs {} of local memory per work-group, and may have {}",
                                   check.kernel.empty() ? "a kernel" : "`" + check.kernel + "`",
                                   in_exact_bytes(lowest_bytes(check.least)),
                                   in_exact_bytes(Bytes(check.limit.range().high)));
+    if (!check.kernel.empty()) finding.names = {check.kernel};
     finding.label = "the sum of its `__local` arguments";
     finding.notes = {fmt::format("the limit is `CL_DEVICE_LOCAL_MEM_SIZE` of {} (documented)",
                                  in.target.device.name)};

@@ -10,8 +10,13 @@
 namespace vramfit {
 
 std::string subject(const Site& site) {
-  if (site.name.empty() && site.call.empty()) return "an allocation";
-  return fmt::format("`{}`", site.name.empty() ? site.call : site.name);
+  const std::vector<std::string> names = names_of(site);
+  return names.empty() ? "an allocation" : fmt::format("`{}`", names.front());
+}
+
+std::vector<std::string> names_of(const Site& site) {
+  if (site.name.empty() && site.call.empty()) return {};
+  return {site.name.empty() ? site.call : site.name};
 }
 
 std::string memory_note(const DeviceProfile& device) {
@@ -46,6 +51,15 @@ std::vector<Buffer> largest_requests(const RuleInput& input, Space space) {
   std::ranges::sort(buffers, std::greater(),
                     [](const Buffer& each) { return std::pair(each.bytes.min, each.site); });
   return buffers;
+}
+
+void add_buffers(const RuleInput& input, std::span<const Buffer> buffers, std::string_view verb,
+                 std::vector<Related>& related) {
+  for (const Buffer& buffer : buffers) {
+    const Site& site = input.footprint.sites[buffer.site];
+    related.push_back(
+        {site.where, fmt::format("{} {} {}", subject(site), verb, to_string(buffer.bytes))});
+  }
 }
 
 void add_path(const Site& site, std::vector<Related>& related) {

@@ -1,11 +1,17 @@
 #include "driver/changes/accept/baseline.h"
 
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <nlohmann/json.hpp>
 #include <set>
 
+#include "analyzer/support/input_error.h"
 #include "analyzer/support/paths.h"
 #include "driver/changes/accept/suppression.h"
 #include "driver/changes/compare/site_pairs.h"
-#include "report/result/stored_json.h"
 #include "rules/support/fingerprint.h"
 
 namespace vramfit::changes {
@@ -21,9 +27,22 @@ bool is_of(const Entry& entry, const Result& result) {
 
 /// A fault belongs to its file, in whichever program; a sum belongs to its program.
 std::string owner_of(const Entry& entry) {
-  return is_about_whole_program(entry.rule) || entry.file.empty()
+  return rule_named(entry.rule).scope == Rule::Scope::Program || entry.file.empty()
              ? key_of(entry.program, entry.scenario)
              : entry.file;
+}
+
+Entry read_entry(const json& object) {
+  const auto text = [&](const char* key) -> std::string {
+    return object.contains(key) && !object[key].is_null() ? object[key].get<std::string>() : "";
+  };
+  for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+    if (text("severity") != to_string(severity)) continue;
+    return {text("file"),    object.at("rule"), object.at("fingerprint"),
+            text("program"), text("scenario"),  text("device"),
+            severity,        text("message")};
+  }
+  throw InputError(fmt::format("'{}' is no severity", text("severity")));
 }
 
 }  // namespace
@@ -33,16 +52,27 @@ Baseline::Baseline(const std::filesystem::path& file)
 
 Baseline Baseline::read(const std::filesystem::path& file) {
   Baseline baseline(file);
-  read_stored(file, "a baseline that `--write-baseline` wrote", "baseline", [&](const json& root) {
-    for (const json& each : elements(root, "findings", true)) {
-      baseline.entries_.push_back({text_of(each, "file"), each.at("rule").get<std::string>(),
-                                   each.at("fingerprint").get<std::string>(),
-                                   text_of(each, "program"), text_of(each, "scenario"),
-                                   text_of(each, "device"), severity_of(each),
-                                   text_of(each, "message")});
-    }
-  });
-  return baseline;
+  std::ifstream stream(file);
+  std::error_code ignored;
+  if (!stream || std::filesystem::is_directory(file, ignored)) {
+    throw InputError(
+        fmt::format("cannot read '{}': {}", file.string(), std::strerror(stream ? EISDIR : errno)));
+  }
+  std::string why;
+  try {
+    const json root = json::parse(stream);
+    if (root.at("baseline") != 1) throw InputError("this version reads `baseline` 1 only");
+    if (!root.at("findings").is_array()) throw InputError("`findings` is not a list");
+    for (const json& each : root["findings"]) baseline.entries_.push_back(read_entry(each));
+    return baseline;
+  } catch (const json::exception& error) {
+    // The first word is the library's own code for the error.
+    why = std::strchr(error.what(), ' ') + 1;
+  } catch (const InputError& error) {
+    why = error.what();
+  }
+  throw InputError(fmt::format("'{}' is not a baseline that `--write-baseline` wrote: {:.300}",
+                               file.string(), why));
 }
 
 Entry Baseline::entry_for(const Finding& finding, const Result& result) const {
@@ -61,7 +91,7 @@ bool Baseline::is_gone(const Entry& entry) const {
   return !entry.file.empty() && !is_file(folder_ / entry.file);
 }
 
-/// A fault that several programs share is one entry: the result's own, or else the gravest.
+/// A fault that several programs share is one entry: the result's own, or else the most severe.
 std::vector<Entry> Baseline::entries_for(const Result& result) const {
   const auto rank = [&](const Entry& entry) {
     return std::pair(!is_of(entry, result), entry.severity);
@@ -116,8 +146,8 @@ void Baseline::accept(std::span<const Result> results) {
   });
   for (const Result& result : results) {
     for (const Finding& finding : result.findings) {
-      // A regression is news only in the change that brings it.
-      if (finding.severity != Severity::Note && finding.rule != "peak-regression" &&
+      // A finding of a comparison is gone once the change is merged.
+      if (finding.severity != Severity::Note && !rule_named(finding.rule).needs_base &&
           result.failure.empty())
         entries_.push_back(entry_for(finding, result));
     }

@@ -17,7 +17,7 @@ class Baseline {
   /// Throws `InputError`.
   static Baseline read(const std::filesystem::path& file);
 
-  /// Suppresses one finding for each entry, unless the finding has become graver.
+  /// Suppresses one finding for each entry, unless the finding has become more severe.
   void apply(Result& result) const;
   /// Accepts the findings of these programs in place of their earlier ones. The entries of other
   /// programs stay, as long as their files do.

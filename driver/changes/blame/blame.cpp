@@ -49,7 +49,7 @@ class Clues {
  public:
   Clues(const Finding& finding, const ProgramReview& program) {
     add_place(finding.where);
-    add_names(names_in(finding.message));
+    for (const std::string& name : finding.names) add_names(name);
     for (const Related& related : finding.related) add_place(related.where);
     for (const SiteChange& change : program.sites) {
       if (change.head) add_names(change.head->name + ' ' + change.head->size);

@@ -25,8 +25,9 @@ struct CauseSearch {
   std::function<bool()> may_go_on;
 };
 
-/// Up to three single edits, the weightiest first. Where no edit has an effect alone: the smallest
-/// set that was seen to have one, or else all, unmeasured. Empty where none of them has any.
+/// Up to three single edits, the largest share first. Where no edit has an effect alone: the
+/// smallest set that was seen to have one, or else all, unmeasured. Empty where none of them has
+/// any.
 std::vector<Suspects> find_causes(const CauseSearch& search);
 
 }  // namespace vramfit::changes

@@ -9,6 +9,7 @@
 namespace vramfit::changes {
 namespace {
 
+using Limit = Rule::Limit;
 using Threshold = project::GrowthThreshold;
 
 constexpr std::size_t most_related = 8;
@@ -26,9 +27,6 @@ Integer growth_of_site(const SiteChange& change) {
 }
 
 std::vector<SiteChange> changed_sites(const ProgramOutline& base, const ProgramOutline& head) {
-  const auto comparable = [&](const SiteOutline& site) {
-    return (base.has_every_site && head.has_every_site) || site.at_peak || !site.formula.empty();
-  };
   std::multimap<Integer, SiteChange, std::greater<>> changes;
   const auto add = [&](SiteChange change) {
     const Integer growth = growth_of_site(change);
@@ -39,15 +37,13 @@ std::vector<SiteChange> changed_sites(const ProgramOutline& base, const ProgramO
     const SiteOutline& now = head.sites[i];
     const SiteOutline* old = pairing.base_of(i);
     if (old == nullptr) {
-      if (comparable(now)) add({std::nullopt, now});
+      add({std::nullopt, now});
     } else if (old->at_peak != now.at_peak || old->formula != now.formula ||
                (old->request && now.request && old->request != now.request)) {
       add({*old, now});
     }
   }
-  for (const std::size_t i : pairing.single_bases()) {
-    if (comparable(base.sites[i])) add({base.sites[i], std::nullopt});
-  }
+  for (const std::size_t i : pairing.single_bases()) add({base.sites[i], std::nullopt});
   std::vector<SiteChange> ordered;
   ordered.reserve(changes.size());
   for (auto& [size, change] : changes) ordered.push_back(std::move(change));
@@ -62,7 +58,7 @@ void mark_findings(ProgramReview& program) {
     const Finding* old = pairing.base_of(i);
     after[i].is_new = old == nullptr || after[i].severity < old->severity;
   }
-  // What was not looked at is not resolved.
+  // A head that could not be analysed resolves nothing.
   if (!program.head->failure.empty()) return;
   for (const std::size_t i : pairing.single_bases()) {
     if (before[i].severity != Severity::Note) program.resolved.push_back(before[i]);
@@ -76,9 +72,12 @@ bool stops_fitting(const ProgramOutline& base, const ProgramOutline& head) {
   return base.default_verdict == Verdict::Fits && head.default_verdict == Verdict::Exceeds;
 }
 
+Limit limit_of(const Finding& finding) { return rule_named(finding.rule).limit; }
+
 /// As `pinned-overcommit` is for the pinned peak.
 bool is_limit_of(const Finding& finding, std::size_t peak) {
-  return finding.rule.starts_with(fmt::format("{}-over", peak_kinds.at(peak).first));
+  constexpr ByPeak<std::optional<Limit>> limits{Limit::Card, Limit::Pinned, Limit::Managed, {}};
+  return limit_of(finding) == limits.at(peak);
 }
 
 /// What it costs that this peak grew, as the end of a sentence. Empty where the verdict holds, or
@@ -98,7 +97,7 @@ std::string damage(const ProgramOutline& base, const ProgramOutline& head, std::
   if (head.total.min > head.memory)
     return (base.verdict == Verdict::Fits ? ", which no longer fits " : ", which does not fit ") +
            head.device;
-  const bool over_budget = std::ranges::count(head.findings, "over-budget", &Finding::rule) != 0;
+  const bool over_budget = std::ranges::count(head.findings, Limit::Budget, limit_of) != 0;
   return over_budget ? ", which no longer fits the budget" : "";
 }
 
@@ -108,14 +107,14 @@ std::optional<Yardstick> regression_of(const ProgramReview& program, std::size_t
   const ProgramOutline& head = *program.head;
   auto growth =
       growth_of(base, head, peak, damage(base, head, peak).empty() ? threshold : any_growth);
-  // Code that is not followed takes every peak's bound away, and that is one cause.
+  // Code that is not followed removes the bound of every peak. Report that once, for the device.
   const bool follows_device = peak > 0 && growth && growth->kind == Yardstick::Kind::Ignorance &&
                               !head.peaks[0].bytes.max && head.peaks[peak].formula.empty();
   return follows_device ? std::nullopt : growth;
 }
 
 std::string regression_fingerprint(const ProgramOutline& head, std::size_t peak) {
-  return stable_hash(key_of("peak-regression", head.device, peak_kinds.at(peak).first)) + ":1";
+  return stable_hash(key_of(peak_regression.name, head.device, peak_kinds.at(peak).first)) + ":1";
 }
 
 bool counts_towards(const SiteOutline& site, std::size_t peak) {
@@ -126,7 +125,7 @@ std::vector<Related> causes_of(const ProgramReview& program, const Yardstick& ya
   std::vector<Related> related;
   for (const Finding& finding : program.head->findings) {
     if (yardstick.kind == Yardstick::Kind::Ignorance && finding.is_new == true &&
-        finding.rule == "incomplete-analysis" && !finding.where.file.empty())
+        finding.rule == incomplete_analysis.name && !finding.where.file.empty())
       related.push_back({finding.where, finding.message});
   }
   const std::vector<ChangeRow> rows = site_rows(program);
@@ -140,7 +139,7 @@ std::vector<Related> causes_of(const ProgramReview& program, const Yardstick& ya
                                                           row.before, row.after)
                                             : fmt::format("{} is new: {}", row.label, row.after)});
   }
-  // A pinned or managed block that only lives longer shows in no site's figures.
+  // A pinned or managed buffer that only lives longer shows in no site's figures.
   const bool explained = !related.empty();
   for (const SiteOutline& site : program.head->sites) {
     if (!explained && counts_towards(site, yardstick.peak))
@@ -154,7 +153,7 @@ std::vector<Related> causes_of(const ProgramReview& program, const Yardstick& ya
 Finding regression_finding(const ProgramReview& program, const Yardstick& yardstick) {
   const ProgramOutline& base = *program.base;
   const ProgramOutline& head = *program.head;
-  Finding finding{.rule = "peak-regression",
+  Finding finding{.rule = std::string(peak_regression.name),
                   .severity = Severity::Warning,
                   .where = head.home,
                   .message = "this change " + movement_text(yardstick, base, head) +
@@ -163,6 +162,9 @@ Finding regression_finding(const ProgramReview& program, const Yardstick& yardst
                   .fingerprint = regression_fingerprint(head, yardstick.peak),
                   .is_new = true};
   if (!finding.related.empty()) finding.where = finding.related.front().where;
+  if (!head.peaks.at(yardstick.peak).bytes.exact()) {
+    for (const InputSummary& input : head.inputs) finding.names.push_back(input.name);
+  }
   for (const InputSummary& input : base.inputs) {
     const Yardstick fit{Yardstick::Kind::LargestFit, 0, {input}};
     if (yardstick.kind != fit.kind && base.device == head.device && measure(fit, base) &&
@@ -245,7 +247,7 @@ std::vector<ProgramReview> compare(const std::vector<ProgramOutline>& base,
 
 std::optional<Yardstick> yardstick_for(const Finding& finding, const ProgramReview& program,
                                        const Threshold& threshold) {
-  if (finding.rule == "device-overcommit" || finding.rule == "over-budget") {
+  if (limit_of(finding) == Limit::Card || limit_of(finding) == Limit::Budget) {
     Yardstick total{Yardstick::Kind::Total};
     const std::optional<double> before = measure(total, *program.base);
     if (before && measure(total, *program.head) > before) return total;

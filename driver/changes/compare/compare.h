@@ -1,5 +1,15 @@
 #pragma once
 
+// What a change does to memory. git/ reads the base revision and the edits since. compare/ pairs
+// the programs, sites and findings of both sides, and measures each peak's growth by a `Yardstick`.
+// blame/ undoes edits and analyses again, to find the line behind a new finding. accept/ applies
+// `NOLINT` comments and baselines. A side is a list of outlines, of fresh results or of stored
+// ones:
+//
+//   const auto programs = compare(read_results("base.json"), read_results("head.json"), {});
+//   programs[0].summary;  // "this change raises the peak from 16.0 GiB to 24.0 GiB"
+//   programs[0].sites;    // the allocations that differ, the largest difference first
+
 #include "driver/changes/compare/growth.h"
 #include "report/result/review.h"
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "driver/changes/compare/formula_value.h"
 #include "report/text/change_rows.h"
 
 namespace vramfit::changes {
@@ -25,15 +24,17 @@ std::optional<Integer> usual_value(const InputSummary& input) {
 std::optional<double> formula_at(const Yardstick& yardstick, const ProgramOutline& program) {
   const PeakOutline& peak = program.peaks.at(yardstick.peak);
   if (peak.formula.empty()) return peak.bytes.exact() ? upper(peak.bytes) : std::nullopt;
-  Point point;
-  for (const InputSummary& input : yardstick.inputs) {
-    const InputSummary* own = same_input(input, program);
-    if (own != nullptr && input.held) point[own->name] = static_cast<double>(*input.held);
-  }
-  for (const InputSummary& own : program.inputs) {
-    if (const auto value = usual_value(own)) point.emplace(own.name, static_cast<double>(*value));
-  }
-  return formula_value(peak.formula, point);
+  if (!peak.formula.value) return std::nullopt;
+  const Expr value = rewrite(*peak.formula.value, [&](const Expr& part) -> std::optional<Expr> {
+    if (part.op() != Op::Symbol) return std::nullopt;
+    const InputSummary& own = program.inputs.at(part.symbol().id);
+    std::optional<Integer> chosen = usual_value(own);
+    for (const InputSummary& input : yardstick.inputs) {
+      if (input.held && same_input(input, program) == &own) chosen = input.held;
+    }
+    return chosen ? Expr(*chosen) : part;
+  });
+  return value.constant() ? std::optional(static_cast<double>(value.number())) : std::nullopt;
 }
 
 std::optional<Integer> largest_fit(const Yardstick& yardstick, const ProgramOutline& program) {
@@ -60,7 +61,6 @@ std::vector<Yardstick> yardsticks(const ProgramOutline& base, const ProgramOutli
                                   std::size_t peak) {
   const PeakOutline& before = base.peaks.at(peak);
   const PeakOutline& after = head.peaks.at(peak);
-  if (!before.is_recorded || !after.is_recorded) return {};
   if (before.bytes.exact() && after.bytes.exact()) return {{Kind::Exact, peak}};
   std::vector<Yardstick> all{{Kind::Ignorance, peak}};
   bool has_formulas = false;
@@ -71,7 +71,7 @@ std::vector<Yardstick> yardsticks(const ProgramOutline& base, const ProgramOutli
   }
   all.push_back({Kind::Defaults, peak});
   all.push_back({Kind::UpperBound, peak});
-  // The largest fit is that of the total, which is the device's peak's doing.
+  // The largest fit follows from the total, which only the device peak counts towards.
   for (const InputSummary& input : base.inputs) {
     if (peak == 0 && !has_formulas) all.push_back({Kind::LargestFit, peak, {input}});
   }

@@ -89,7 +89,8 @@ Pairing<Finding> match_findings(const Findings& base, const Findings& head) {
   pairing.by([](Each each) { return key_of(each.rule, line_key(each.where), each.message); });
   pairing.by([](Each each) { return key_of(each.rule, each.message); });
   pairing.by([](Each each) {
-    return key_of(each.rule, is_about_whole_program(each.rule) ? "" : names_in(each.message));
+    if (rule_named(each.rule).scope == Rule::Scope::Program) return key_of(each.rule);
+    return key_of(each.rule, fmt::format("{}", fmt::join(each.names, "`")));
   });
   return pairing;
 }

@@ -1,4 +1,4 @@
-// A vector that grows holds its old block and one of twice the size. Reserving leaves the second.
+// A vector that grows holds its old buffer and one of twice the size. Reserving leaves the second.
 // RUN: %vramfit report %s --args= --format json > %t
 // RUN: %check %s --args=reserve --format json >> %t
 // RUN: FileCheck %s < %t

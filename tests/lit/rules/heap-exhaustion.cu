@@ -1,4 +1,4 @@
-// The default heap grants 1888 blocks of 4096 bytes, and 90670 of 64.
+// The default heap grants 1888 allocations of 4096 bytes, and 90670 of 64.
 
 // Only the threads that pass a guard count, in one dimension or two.
 // RUN: %check %s --args "0 1887" | %expect %s --check-prefix FITS
@@ -7,16 +7,16 @@
 // RUN: not %check %s --args "1 44" | %expect %s --check-prefix PLANE
 // FITS: heap-exhaustion: fits h100
 
-// One thread of each block allocates, and keeps the block or frees it.
+// One thread of each block allocates, and keeps the memory or frees it.
 // RUN: %check %s --args "2 1887" | %expect %s --check-prefix FITS
 // RUN: not %check %s --args "2 2000" | %expect %s --check-prefix LEADER
 // RUN: %check %s --args "3 1000000" | %expect %s --check-prefix FITS
 
-// Blocks that are freed count for the resident threads only: 270336 of them.
+// Allocations that are freed count for the resident threads only: 270336 of them.
 // RUN: %check %s --args "4 8" | %expect %s --check-prefix RESIDENT
 // RUN: %check %s --args "4 32" | %expect %s --check-prefix FITS
 
-// Blocks that are kept add up over launches, and over the turns of a thread.
+// Allocations that are kept add up over launches, and over the iterations of a thread.
 // RUN: %check %s --args "5 58" | %expect %s --check-prefix FITS
 // RUN: not %check %s --args "5 100000" | %expect %s --check-prefix LAUNCHES
 // RUN: %check %s --args "6 90000" | %expect %s --check-prefix FITS

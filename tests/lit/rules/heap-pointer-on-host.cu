@@ -26,7 +26,7 @@ int main(int, char** argv) {
   use_rows<<<1, 4>>>(on_gpu);
   cudaMemcpy(rows, on_gpu, sizeof rows, cudaMemcpyDeviceToHost);
   // ROWS: :[[@LINE+2]]:{{.*}} error: `cudaMemset` is given a pointer into the device heap [heap-pointer-on-host]
-  // ROWS: the block is taken here at {{.*}}:15
+  // ROWS: it is allocated here at {{.*}}:15
   cudaMemset(shape == 0 ? rows[2].from_heap + 4 : rows[2].from_host, 0, 16);
   if (shape == 1) {
     int* copy;

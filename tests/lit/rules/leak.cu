@@ -26,14 +26,14 @@ static float* take(size_t bytes) {
 
 struct Layer {
   float* weights;
-  // DELETE: warning: {{.*}} leaks 8.0 MiB a turn, 20 times: 160.0 MiB in all [leak]
+  // DELETE: warning: {{.*}} leaks 8.0 MiB per iteration, 20 times: 160.0 MiB in all [leak]
   Layer() { cudaMalloc(&weights, 8 * mib); }
 };
 
 static void overwrite(int turns) {
   float* state = nullptr;
-  // OVERWRITE: :[[@LINE+3]]:{{[0-9]+}}: error: `state` leaks 4.0 MiB a turn
-  // OVERWRITE: note: the card is full after 20137 such blocks
+  // OVERWRITE: :[[@LINE+3]]:{{[0-9]+}}: error: `state` leaks 4.0 MiB per iteration
+  // OVERWRITE: note: the card is full after 20137 such allocations
   // OVERWRITE: error: {{.*}} [device-overcommit]
   for (int i = 0; i < turns; ++i) state = take(4 * mib);
   cudaFree(state);
@@ -41,12 +41,12 @@ static void overwrite(int turns) {
 
 static void stream() {
   void* line;
-  // STREAM: :[[@LINE+1]]:{{[0-9]+}}: warning: `line` {{.*}} 4.0 KiB a turn [leak]
+  // STREAM: :[[@LINE+1]]:{{[0-9]+}}: warning: `line` {{.*}} 4.0 KiB per iteration [leak]
   while (std::getchar() != EOF) cudaMallocHost(&line, 4096);
 }
 
 static void branch() {
-  // BRANCH: :[[@LINE+1]]:{{[0-9]+}}: warning: `trial` may leak 2.0 MiB a turn, up to 40 times
+  // BRANCH: :[[@LINE+1]]:{{[0-9]+}}: warning: `trial` may leak 2.0 MiB per iteration, up to 40 times
   float* trial = take(2 * mib);
   if (std::rand() % 4 == 0) return;
   cudaFree(trial);

@@ -9,7 +9,7 @@
 // RUN: %check %s --args or-host | %expect %s --check-prefix OR-HOST
 // RUN: %check %s --args either | %expect %s --check-prefix FITS
 // RUN: %check %s --args null | %expect %s --check-prefix FITS
-// Each turn releases its own block, however the loop is left.
+// Each iteration releases its own buffer, however the loop is left.
 // RUN: %check %s --args turns | %expect %s --check-prefix FITS
 // FITS: fits h100
 #include "../Inputs/chance.h"

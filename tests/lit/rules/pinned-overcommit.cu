@@ -5,7 +5,7 @@
 // RUN: %check %s --args "8 1" --os windows --host-memory 128GiB --gpus 8 | %expect %s --check-prefix BLOCK
 // RUN: %check %s --args "17 1" --os windows --host-memory 128GiB | %expect %s --check-prefixes SLOW,FITS
 
-// The same memory on Linux, in smaller blocks, with fewer GPUs, and with a limit that is known.
+// The same memory on Linux, in smaller buffers, with fewer GPUs, and with a limit that is known.
 // RUN: %check %s --args "4 9" --host-memory 128GiB | %expect %s --check-prefix FITS
 // RUN: %check %s --args "4 2" --os windows --host-memory 128GiB --gpus 8 | %expect %s --check-prefix FITS
 // RUN: %check %s --args "8 1" --os windows --host-memory 128GiB --gpus 4 | %expect %s --check-prefix FITS
@@ -18,12 +18,12 @@
 // WSL: warning: pinned memory of 2.0 GiB may exceed the 512.0 MiB
 // TOTAL: warning: pinned memory of 36.0 GiB may exceed the 32.0 GiB
 // TOTAL: (reported)
-// TOTAL: help: {{.*}} smaller blocks would not help
+// TOTAL: help: {{.*}} smaller buffers would not help
 // TOTAL: cannot determine
-// BLOCK: warning: {{.*}} pins 8.0 GiB in one block, and Windows may refuse more than 6.0 GiB
-// BLOCK: help: split it into blocks of at most 6.0 GiB
+// BLOCK: warning: {{.*}} pins 8.0 GiB in one buffer, and Windows may refuse more than 6.0 GiB
+// BLOCK: help: split it into buffers of at most 6.0 GiB
 // BLOCK: cannot determine
-// SLOW: note: {{.*}} pins 17.0 GiB in one block, which is slow on Windows
+// SLOW: note: {{.*}} pins 17.0 GiB in one buffer, which is slow on Windows
 // FITS: fits h100
 #include <cstdlib>
 

@@ -1,7 +1,7 @@
 // RUN: %check %s --args "1048580 100" | %expect %s --check-prefix BLOCKS
 // RUN: %check %s --args "12 1000000 pitch" | %expect %s --check-prefix PITCH
 
-// Whole pages, too few blocks to matter, and rows that are nearly full.
+// Whole pages, too few allocations to matter, and rows that are nearly full.
 // RUN: %check %s --args "1048576 100" | %expect %s --check-prefix FITS
 // RUN: %check %s --args "4 1000" | %expect %s --check-prefix FITS
 // RUN: %check %s --args "4000 1000000 pitch" | %expect %s --check-prefix FITS
@@ -22,6 +22,6 @@ int main(int argc, char** argv) {
   }
   std::vector<void*> tiles(count);
   // BLOCKS: :[[@LINE+2]]:{{[0-9]+}}: warning: {{.*}} takes 200.0 MiB of the card to hold 100.0 MiB, 2.0 times as much
-  // BLOCKS: help: allocate one block and hand out offsets into it, which saves 100.0 MiB
+  // BLOCKS: help: allocate one buffer and hand out offsets into it, which saves 100.0 MiB
   for (void*& tile : tiles) cudaMalloc(&tile, bytes);
 }

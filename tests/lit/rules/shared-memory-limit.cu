@@ -32,7 +32,7 @@ int main(int argc, char** argv) {
     // CARD: use smaller tiles
     cudaFuncSetAttribute(stage<int>, cudaFuncAttributeMaxDynamicSharedMemorySize, atoi(argv[2]));
   }
-  // DEFAULT: :[[@LINE+4]]:{{.*}} error: `stage` needs 49153 bytes (48.0 KiB) of shared memory a block, and may have 49152 bytes (48.0 KiB) [shared-memory-limit]
+  // DEFAULT: :[[@LINE+4]]:{{.*}} error: `stage` needs 49153 bytes (48.0 KiB) of shared memory per block, and may have 49152 bytes (48.0 KiB) [shared-memory-limit]
   // DEFAULT: `cudaFuncAttributeMaxDynamicSharedMemorySize` and 32769
   // DEFAULT: shared-memory-limit: exceeds a limit on h100
   // OPTED: :[[@LINE+1]]:{{.*}} error: `stage` needs 116385 bytes {{.*}} may have 116384 bytes

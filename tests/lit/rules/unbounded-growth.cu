@@ -28,8 +28,8 @@ static void* take(size_t bytes) {
 
 static void history() {
   std::vector<void*> frames;
-  // HISTORY: :[[@LINE+2]]:{{[0-9]+}}: warning: {{.*}} grows by 16.0 MiB a turn, without limit [unbounded-growth]
-  // HISTORY: note: the card is full after 5034 such blocks
+  // HISTORY: :[[@LINE+2]]:{{[0-9]+}}: warning: {{.*}} grows by 16.0 MiB per iteration, without limit [unbounded-growth]
+  // HISTORY: note: the card is full after 5034 such allocations
   while (std::getchar() != EOF) frames.push_back(take(16 * mib));
   for (void* frame : frames) cudaFree(frame);
 }
@@ -46,7 +46,7 @@ static void cache(int keys) {
 static void snapshots(int steps) {
   std::vector<void*> kept;
   // COUNTED: error: {{.*}} [device-overcommit]
-  // COUNTED: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} grows by 256.0 MiB a turn, to 100.0 GiB [unbounded-growth]
+  // COUNTED: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} grows by 256.0 MiB per iteration, to 100.0 GiB [unbounded-growth]
   for (int step = 0; step < steps; ++step) kept.push_back(take(256 * mib));
   for (void* each : kept) cudaFree(each);
 }

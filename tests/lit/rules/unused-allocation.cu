@@ -19,7 +19,7 @@ int main(int argc, char**) {
   cudaMallocManaged(&managed, bytes);
   size_t pitch;
   cudaMallocPitch(&pitched, &pitch, 4096, 4096);
-  // Printing an address does not use the block.
+  // Printing an address does not use the buffer.
   std::printf("%p\n", static_cast<void*>(debug));
   step<<<1, 1>>>(field + 100);
   cudaMemset(cleared, 0, bytes);

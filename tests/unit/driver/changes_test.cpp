@@ -5,7 +5,6 @@
 
 #include "driver/changes/blame/cause_search.h"
 #include "driver/changes/compare/compare.h"
-#include "driver/changes/compare/formula_value.h"
 #include "driver/changes/git/source_edits.h"
 #include "rules/support/fingerprint.h"
 
@@ -119,7 +118,7 @@ TEST_F(CauseSearchTest, FindsOneOfAThousandEditsWithinTheBudget) {
   }
 }
 
-TEST_F(CauseSearchTest, NamesTheWeightiestFirst) {
+TEST_F(CauseSearchTest, NamesTheLargestShareFirst) {
   const auto found = search(40, {{0, 0.3}, {17, 0.69}, {30, 0.01}});
   ASSERT_EQ(found.size(), 2);
   EXPECT_THAT(found[0].edits, ElementsAre(17));
@@ -141,13 +140,21 @@ TEST_F(CauseSearchTest, BlamesNoEditThatHasNoEffect) {
   EXPECT_THAT(search(9, {}), IsEmpty());
 }
 
-TEST(FormulaValue, FollowsThePrintedNotation) {
-  const Point point{{"n", 10}, {"n_2", 3}, {"argv[1]", 2}};
-  EXPECT_EQ(formula_value("20*n^3 + 8*n^2 - 4", point), 20796);
-  EXPECT_EQ(formula_value("512*((n + 3)/4) + max(n_2, argv[1], 1)", point), 1539);
-  EXPECT_EQ(formula_value("-n + 2^n_2*min(n, 5)", point), 30);
-  for (const char* other : {"n > 3 ? 1 : 2", "4*m", "uint32(n)", "(n", "n/0", "", "- - -"})
-    EXPECT_EQ(formula_value(other, point), std::nullopt) << other;
+TEST(Formula, IsMeasuredAtTheValuesOfItsInputs) {
+  ProgramOutline program{.inputs = {{.name = "n", .value = 10},
+                                    {.name = "n_2", .held = 3},
+                                    {.name = "argv[1]", .held = 2},
+                                    {.name = "open"}}};
+  const auto value = [&](const char* text) {
+    program.peaks[0].formula = read_formula(text, program.inputs);
+    return measure({Yardstick::Kind::Formula}, program);
+  };
+  EXPECT_EQ(value("20*n^3 + 8*n^2 - 4"), 20796);
+  EXPECT_EQ(value("512*((n + 3)/4) + max(n_2, argv[1], 1)"), 1539);
+  EXPECT_EQ(value("-n + 2^n_2*min(n, 5)"), 30);
+  for (const char* other : {"n > 3 ? 1 : 2", "4*m", "4*open", "uint32(n)", "(n", "", "- - -",
+                            "n^99999", "((n + n_2 + open)^64)^64"})
+    EXPECT_EQ(value(other), std::nullopt) << other;
 }
 
 TEST(Fingerprint, NeverChanges) {
@@ -155,19 +162,40 @@ TEST(Fingerprint, NeverChanges) {
   EXPECT_EQ(stable_hash("foobar"), "85944171f73967e8");
   Footprint footprint;
   footprint.sites.push_back({{"a.cu", 7, 1}, "", "", "", {{{"a.cu", 7, 1}, "step"}}});
-  Findings findings{{.rule = "leak", .where = {"a.cu", 7, 1}, .message = "`tmp` leaks 4 MiB"},
-                    {.rule = "over-budget", .message = "`u` is too much"}};
-  add_fingerprints(footprint, {load_device("t4")}, findings);
-  EXPECT_EQ(findings[0].fingerprint, stable_hash("leak\nstep\n`tmp") + ":1");
-  EXPECT_EQ(findings[1].fingerprint, stable_hash("over-budget\nt4") + ":1");
+  for (const char* wording : {"`tmp` leaks 4 MiB", "`u` loses `v` in `main`", ""}) {
+    Findings findings{
+        {.rule = "leak", .where = {"a.cu", 7, 1}, .message = wording, .names = {"tmp"}},
+        {.rule = "heap-exhaustion", .message = wording, .names = {"fill", "row"}},
+        {.rule = "heap-limit-too-late", .message = wording},
+        {.rule = "over-budget", .message = wording, .names = {"u"}}};
+    add_fingerprints(footprint, {load_device("t4")}, findings);
+    EXPECT_EQ(findings[0].fingerprint, stable_hash("leak\nstep\n`tmp") + ":1");
+    EXPECT_EQ(findings[1].fingerprint, stable_hash("heap-exhaustion\nt4\n\n`fill`row") + ":1");
+    EXPECT_EQ(findings[2].fingerprint, stable_hash("heap-limit-too-late\n\n") + ":1");
+    EXPECT_EQ(findings[3].fingerprint, stable_hash("over-budget\nt4") + ":1");
+  }
+}
+
+TEST(Fingerprint, EachRuleKeepsItsScope) {
+  std::map<Rule::Scope, std::vector<std::string_view>> rules;
+  for (const Rule* rule : all_rules()) rules[rule->scope].push_back(rule->name);
+  EXPECT_THAT(rules[Rule::Scope::Program],
+              testing::UnorderedElementsAre("address-space-limit", "cpu-bloat", "device-overcommit",
+                                            "managed-oversubscription", "over-budget",
+                                            "peak-regression", "pinned-overcommit"));
+  EXPECT_THAT(
+      rules[Rule::Scope::Device],
+      testing::UnorderedElementsAre("allocation-too-large", "heap-exhaustion", "heap-limit-clamped",
+                                    "local-memory-reservation", "shared-memory-limit"));
 }
 
 ProgramOutline program(Integer least, std::optional<Integer> most,
                        const std::string& formula = "") {
   ProgramOutline made{.name = "solver", .device = "a10g", .memory = Bytes(22 * gib)};
   for (PeakOutline& peak : made.peaks) peak.bytes = {};
-  made.peaks[0] = {{Bytes(least), most ? std::optional(Bytes(*most)) : std::nullopt}, formula};
   if (!formula.empty()) made.inputs.push_back({.name = "n", .held = 1, .largest_fit = {{1000}}});
+  made.peaks[0] = {{Bytes(least), most ? std::optional(Bytes(*most)) : std::nullopt},
+                   read_formula(formula, made.inputs)};
   return made;
 }
 

@@ -37,8 +37,8 @@ TEST_F(ReportTest, AnOvercommitShowsWhatIsLive) {
    2 | cudaMalloc(&buffer, size);
      | ^ adds 30.0 GiB to 54.5 GiB in use
   live at peak:
-     54.0 GiB  `buffer` (2 blocks)  size  a.cu:1
-     30.0 GiB  `buffer`             size  a.cu:2
+     54.0 GiB  `buffer` (2 allocations)  size  a.cu:1
+     30.0 GiB  `buffer`                  size  a.cu:2
     526.8 MiB  [context, measured]
         100 B  [rounding]
   note: h100 has 79.2 GiB (measured)

@@ -56,7 +56,7 @@ int main(int argc, char** argv) {
 
   // RUN: not %check %s --args="local 49153" | %expect %s --check-prefix=LOCAL
   // RUN: %check %s --args="local 49152" | %expect %s --check-prefix=FEWER
-  // LOCAL: error: `step` needs 49153 bytes (48.0 KiB) of local memory a work-group, and may have 49152 bytes
+  // LOCAL: error: `step` needs 49153 bytes (48.0 KiB) of local memory per work-group, and may have 49152 bytes
   SCENARIO(local) { launch(queue, BUFFER(4), atoi(argv[2])); }
 
   // Each GPU holds what its own queue has used: 1000 + 30 on the first, 2000 + 30 on the last.
@@ -99,7 +99,7 @@ int main(int argc, char** argv) {
     // FAULTS: :[[@LINE+1]]:{{.*}}: error: `small` (100 B) is released twice [mismatched-free]
     clReleaseMemObject(small);
     for (int frame = 0; frame < 1000; ++frame) {
-      // FAULTS: :[[@LINE+1]]:{{.*}}: warning: `scratch` leaks 1.0 MiB a turn
+      // FAULTS: :[[@LINE+1]]:{{.*}}: warning: `scratch` leaks 1.0 MiB per iteration
       cl_mem scratch = BUFFER(1 << 20);
       // FAULTS: help: release it with `clReleaseMemObject`
       launch(queue, scratch, 4);

@@ -4,8 +4,21 @@
 #include "verifier/replay/probe.h"
 #include "verifier/trace/trace_comparison.h"
 
-// What the verifier prints.
+// The verifier checks a result against a real GPU. This header has what it prints.
+//
+// replay/ makes the allocations of a result's plan on the card, without the program, and judges
+// each finding by what the driver refused. It also probes a card for its profile. trace/ runs the
+// program itself with a tracer loaded, and compares each site and each peak with the prediction.
+// Only cuda/ and trace/tracer/ need the toolkit: the rest sees a `Gpu`, which the tests simulate.
+//
+// A result that says `exceeds` is confirmed where the replay is refused an allocation, and refuted
+// where every one succeeds:
+//   vramfit check solver.cu --format json -o result.json; vramfit verify replay result.json
 namespace vramfit::verifier {
+
+using vramfit::Ending;
+using vramfit::Invocation;
+using vramfit::ScratchFolder;
 
 struct Replayed {
   Prediction prediction;

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <fstream>
@@ -14,7 +16,7 @@
 
 #include "analyzer/support/input_error.h"
 
-namespace vramfit::verifier {
+namespace vramfit {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -46,6 +48,10 @@ void kill_children(pid_t first) {
   for (pid_t child = 0; children >> child;) kill(child, SIGKILL);
 }
 
+Ending ending_of(int status) {
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 0, WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+}
+
 Ending supervise(pid_t child, const HeldSignals& signals, std::chrono::seconds limit) {
   // A process that is stuck in the driver can outlive a kill.
   constexpr std::chrono::seconds time_to_die(30);
@@ -56,8 +62,8 @@ Ending supervise(pid_t child, const HeldSignals& signals, std::chrono::seconds l
     const pid_t ended = waitpid(-1, &status, WNOHANG);
     if (ended < 0 || Clock::now() > deadline + time_to_die) return ending;
     if (ended != 0 && ended == child) {
-      ending.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-      ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+      const Ending own = ending_of(status);
+      ending = {own.status, own.signal, ending.timed_out};
       child = 0;
     }
     if (ended != 0) continue;
@@ -79,6 +85,54 @@ void redirect(const std::filesystem::path& path, int flags, int descriptor) {
   if (!path.empty()) dup2(open(path.c_str(), flags | O_CLOEXEC), descriptor);
 }
 
+[[noreturn]] void cannot_run(const Invocation& invocation, int error) {
+  throw InputError(
+      fmt::format("cannot run '{}': {}", invocation.words.front(), std::strerror(error)));
+}
+
+std::vector<std::string> environment_of(const Invocation& invocation) {
+  std::vector<std::string> variables;
+  for (char** each = environ; *each != nullptr; ++each) variables.emplace_back(*each);
+  for (const auto& [name, value] : invocation.environment) {
+    const std::string start = name + "=";
+    std::erase_if(variables, [&](const std::string& old) { return old.starts_with(start); });
+    variables.push_back(start + value);
+  }
+  return variables;
+}
+
+/// As `exec` takes them. It does not write through them.
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = const_cast<char*>(words[i].c_str());
+  return pointers;
+}
+
+/// Unlike a pipe, it never blocks the process that writes to it.
+class MemoryFile {
+ public:
+  explicit MemoryFile(const Invocation& user, std::string_view content = {})
+      : user_(user), descriptor_(memfd_create("stream", MFD_CLOEXEC)) {
+    if (pwrite(descriptor_, content.data(), content.size(), 0) != std::ssize(content))
+      cannot_run(user_, errno);
+  }
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(descriptor_); }
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] std::string content() const {
+    std::string text(lseek(descriptor_, 0, SEEK_END), '\0');
+    if (pread(descriptor_, text.data(), text.size(), 0) != std::ssize(text))
+      cannot_run(user_, errno);
+    return text;
+  }
+
+ private:
+  const Invocation& user_;
+  int descriptor_;
+};
+
 }  // namespace
 
 std::string to_string(const Ending& ending) {
@@ -86,6 +140,11 @@ std::string to_string(const Ending& ending) {
   if (ending.signal != 0)
     return fmt::format("was ended by signal {} ({})", ending.signal, strsignal(ending.signal));
   return fmt::format("exited with status {}", ending.status);
+}
+
+Ending wait_for(pid_t child) {
+  int status = 0;
+  return TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 ? Ending{-1} : ending_of(status);
 }
 
 Ending run_in_child(std::span<std::byte> state, std::chrono::seconds limit,
@@ -122,16 +181,32 @@ Ending run_in_child(std::span<std::byte> state, std::chrono::seconds limit,
 Ending run_program(const Invocation& invocation, std::chrono::seconds limit) {
   bool nothing = false;
   return in_child(nothing, limit, [&](bool&) {
-    for (const auto& [name, value] : invocation.environment) setenv(name.c_str(), value.c_str(), 1);
     redirect(invocation.input, O_RDONLY, STDIN_FILENO);
     redirect(invocation.output, O_WRONLY, STDOUT_FILENO);
     if (invocation.output_to_errors) dup2(STDERR_FILENO, STDOUT_FILENO);
-    std::vector<std::string> words = invocation.words;
-    std::vector<char*> pointers(words.size() + 1);
-    for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-    execvp(pointers.front(), pointers.data());
-    throw InputError(fmt::format("cannot run '{}': {}", words.front(), std::strerror(errno)));
+    execvpe(invocation.words.front().c_str(), pointers_to(invocation.words).data(),
+            pointers_to(environment_of(invocation)).data());
+    cannot_run(invocation, errno);
   });
+}
+
+Captured capture(const Invocation& invocation, std::string_view input) {
+  const MemoryFile in(invocation, input);
+  const MemoryFile out(invocation);
+  const MemoryFile errors(invocation);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, in.descriptor(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(
+      &actions, (invocation.output_to_errors ? errors : out).descriptor(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, invocation.words.front().c_str(), &actions, nullptr,
+                                 pointers_to(invocation.words).data(),
+                                 pointers_to(environment_of(invocation)).data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) cannot_run(invocation, error);
+  return {wait_for(child), out.content(), errors.content()};
 }
 
 ScratchFolder::ScratchFolder() {
@@ -155,4 +230,4 @@ std::filesystem::path ScratchFolder::write(const std::string& name,
   throw InputError(fmt::format("cannot write '{}': {}", path.string(), std::strerror(errno)));
 }
 
-}  // namespace vramfit::verifier
+}  // namespace vramfit

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <array>
 #include <chrono>
 #include <filesystem>
@@ -9,8 +11,17 @@
 #include <type_traits>
 #include <vector>
 
-// Work on a GPU runs in a child process: its end releases everything, and it can be stopped.
-namespace vramfit::verifier {
+// analyzer/support is the plumbing that every folder may use. It knows nothing of GPUs or of LLVM:
+// sizes (bytes.h), errors for the user (input_error.h), paths and kinds of file (paths.h), JSON
+// files, assertions, and the child processes of this header.
+//
+// `capture` is for a tool that answers and ends. `in_child` and `run_program` are for work on a
+// GPU, which may hang or crash: they set a time limit, and the child's end releases all that it
+// held.
+//
+//   const Captured answer = capture({{"git", "hash-object", "--stdin"}}, text);
+//   if (!answer.ending.succeeded()) throw InputError("git " + to_string(answer.ending));
+namespace vramfit {
 
 struct Ending {
   int status = 0;
@@ -23,14 +34,15 @@ struct Ending {
 /// Completes "the program ...".
 std::string to_string(const Ending& ending);
 
+/// Waits for one child of this process. Its status is -1 where that fails.
+Ending wait_for(pid_t child);
+
 /// Text that can pass between processes as plain bytes. What does not fit is cut.
 template <std::size_t size>
 class ShortText {
  public:
   ShortText() = default;
-  ShortText(std::string_view text) {
-    text.copy(bytes_.data(), size - 1);
-  }  // NOLINT(google-explicit-constructor)
+  ShortText(std::string_view text) { text.copy(bytes_.data(), size - 1); }
   [[nodiscard]] std::string str() const { return bytes_.data(); }
 
  private:
@@ -52,8 +64,9 @@ Ending in_child(State& state, std::chrono::seconds limit,
 
 struct Invocation {
   std::vector<std::string> words;
+  /// Set on top of the caller's variables.
   std::vector<std::pair<std::string, std::string>> environment{};
-  /// Empty leaves it the caller's.
+  /// Files for `run_program`. Empty leaves the stream the caller's.
   std::filesystem::path input{};
   std::filesystem::path output{};
   bool output_to_errors = false;
@@ -61,6 +74,17 @@ struct Invocation {
 
 /// Waits for the program and all that it started. Throws `InputError` where it cannot be started.
 Ending run_program(const Invocation& invocation, std::chrono::seconds limit);
+
+struct Captured {
+  Ending ending;
+  std::string output;
+  std::string errors;
+};
+
+/// Feeds the program `input` and collects what it writes. It leaves this process's signals and
+/// other children alone, and has no time limit. Throws `InputError` where the program cannot be
+/// started.
+Captured capture(const Invocation& invocation, std::string_view input = {});
 
 /// A folder of one's own, removed with all that is in it.
 class ScratchFolder {
@@ -70,6 +94,7 @@ class ScratchFolder {
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
 
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// Throws `InputError`.
   [[nodiscard]] std::filesystem::path write(const std::string& name,
                                             std::string_view content) const;
@@ -78,4 +103,4 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace vramfit::verifier
+}  // namespace vramfit

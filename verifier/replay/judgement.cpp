@@ -97,7 +97,8 @@ class Judge {
       if (seen.gpu >= seen.gpus_here)
         say("this machine has fewer GPUs than the target, so they took turns");
       if (seen.used_stand_ins)
-        say("plain blocks stood in for arrays, for libraries' memory or for another card's stacks");
+        say("plain buffers stood in for arrays, for libraries' memory or for another card's "
+            "stacks");
       if (!seen.finished) say("the replay was stopped at its time limit; --time-limit raises it");
       for (const Attempt& attempt : seen.attempts()) {
         if (attempt.op == Verb::Allocate && attempt.outcome == Outcome::Skipped)
@@ -125,7 +126,7 @@ class Judge {
                                                 result_.measured.count(), plan_.total.min.count()));
   }
 
-  /// The gravest attempt of those kinds, at one of the claim's places if any was made there.
+  /// The most severe attempt of those kinds, at one of the claim's places if any was made there.
   [[nodiscard]] const Attempt* find(const Claim& claim,
                                     const std::function<bool(const Attempt&)>& is_kind) const {
     const Attempt* best = nullptr;

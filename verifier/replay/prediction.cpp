@@ -28,7 +28,7 @@ Plan plan_of_peak(const Json& program, const Prediction& prediction) {
     if (device.name == prediction.device) plan.product = device.product;
   }
   plan.total = prediction.total;
-  plan.caveat = "the result has no `plan`, so only the blocks that are live at its peak are taken";
+  plan.caveat = "the result has no `plan`, so only the buffers that are live at its peak are taken";
   for (const Json& buffer : read_list(program.at("at_peak"), "buffers")) {
     const std::uint64_t count = read_number(buffer.at("count").at("min"));
     if (count == 0) continue;

@@ -109,14 +109,14 @@ class Replayer {
            Clock::now() <= deadline_;
   }
 
-  // Once turns leave all as they found it, or the card is full, further ones show nothing new.
+  // Stop once an iteration changes nothing or the card is full: later ones show nothing new.
   bool repeat(const Step& step) {
-    constexpr std::uint64_t settling_turns = 3;
-    for (std::uint64_t turn = 0; turn < step.times; ++turn) {
+    constexpr std::uint64_t settling_iterations = 3;
+    for (std::uint64_t iteration = 0; iteration < step.times; ++iteration) {
       const auto before = std::pair(live_count_, heap_kept_);
       const std::uint64_t refusals = refusals_;
       if (!make(step.steps)) return false;
-      if (turn >= settling_turns &&
+      if (iteration >= settling_iterations &&
           (before == std::pair(live_count_, heap_kept_) || refusals_ != refusals))
         break;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "analyzer/footprint/event_walk.h"
 #include "analyzer/plan/site_requests.h"
 #include "analyzer/support/input_error.h"
 
@@ -30,30 +31,22 @@ std::vector<const SiteRow*> rows_of_requests(const Footprint& footprint,
   return rows;
 }
 
-/// What a trace does not see: the checks, and the driver's and libraries' blocks if they are
-/// wanted.
-Events unseen(const Footprint& footprint, const Events& events, bool with_blocks) {
-  const auto is_unseen = [&](AllocationId id) {
-    return with_blocks && footprint.allocations[id].space == Space::Library;
+/// What a trace does not see: the checks and, if wanted, what the driver and libraries allocate.
+Events unseen(const Footprint& footprint, Events events, bool with_libraries) {
+  const auto is_seen = [&](AllocationId id) {
+    return !with_libraries || footprint.allocations[id].space != Space::Library;
   };
   Events kept;
-  for (const Event& event : events) {
-    if (const auto* branch = std::get_if<Branch>(&event)) {
-      kept.emplace_back(Branch{branch->condition, unseen(footprint, branch->if_true, with_blocks),
-                               unseen(footprint, branch->if_false, with_blocks)});
-    } else if (const auto* loop = std::get_if<Loop>(&event)) {
-      kept.emplace_back(
-          Loop{loop->site, loop->turn, loop->trips, unseen(footprint, loop->body, with_blocks)});
-    } else if (const auto* thread = std::get_if<Thread>(&event)) {
-      kept.emplace_back(Thread{thread->id, unseen(footprint, thread->body, with_blocks)});
-    } else if (const auto* allocate = std::get_if<Allocate>(&event)) {
-      if (is_unseen(allocate->id)) kept.push_back(event);
-    } else if (const auto* release = std::get_if<Release>(&event)) {
-      if (is_unseen(release->id)) kept.push_back(event);
-    } else if (std::holds_alternative<CheckLimit>(event) || std::holds_alternative<Join>(event) ||
-               std::holds_alternative<SetPoolThreshold>(event)) {
-      kept.push_back(event);
-    }
+  for (Event& event : events) {
+    bool keep = std::holds_alternative<CheckLimit>(event) || std::holds_alternative<Join>(event) ||
+                std::holds_alternative<SetPoolThreshold>(event);
+    for_each_body(event, [&](Events& body) {
+      body = unseen(footprint, std::move(body), with_libraries);
+      keep = true;
+    });
+    if (const auto* allocate = std::get_if<Allocate>(&event)) keep = !is_seen(allocate->id);
+    if (const auto* release = std::get_if<Release>(&event)) keep = !is_seen(release->id);
+    if (keep) kept.push_back(std::move(event));
   }
   return kept;
 }
@@ -92,9 +85,9 @@ class RunWriter {
   }
 
  private:
-  // A turn that leaves as many blocks as it found shows all that later ones would.
+  // Stop at an iteration that leaves as many allocations as it found: later ones would repeat it.
   void repeat(const Step& step) {
-    for (std::uint64_t turn = 0; turn < step.times; ++turn) {
+    for (std::uint64_t iteration = 0; iteration < step.times; ++iteration) {
       std::vector<std::size_t> before;
       before.reserve(step.steps.size());
       for (const Step& each : step.steps) before.push_back(live_of(each));
@@ -157,18 +150,19 @@ Footprint with_measured_run(const Footprint& footprint, const Recording& recordi
   RunWriter writer(run, recording, comparison);
   Events rest = unseen(footprint, footprint.events, !total_is_open);
   if (total_is_open) {
-    Allocation block;
-    block.site = run.sites.size();
+    Allocation unrequested;
+    unrequested.site = run.sites.size();
     run.sites.emplace_back().call = "libraries and driver, as traced";
     const auto library = std::ranges::find(comparison.sites, Match::Library, &SiteRow::match);
     if (library != comparison.sites.end()) run.sites.back().where = library->where;
-    block.space = Space::Library;
+    unrequested.space = Space::Library;
     const auto cause = static_cast<CauseId>(run.causes.size());
-    run.causes.push_back(
-        {Cause::Kind::Library, block.site, "how much libraries and the driver hold at the peak"});
-    block.bytes = Expr({Symbol::Kind::Unknown, own_id, cause}, {0, recording.unrequested.count()});
+    run.causes.push_back({Cause::Kind::Library, unrequested.site,
+                          "how much libraries and the driver hold at the peak"});
+    unrequested.bytes =
+        Expr({Symbol::Kind::Unknown, own_id, cause}, {0, recording.unrequested.count()});
     rest.emplace_back(Allocate{static_cast<AllocationId>(run.allocations.size())});
-    run.allocations.push_back(std::move(block));
+    run.allocations.push_back(std::move(unrequested));
   }
   // Nothing says where they fall among the traced requests, so they may fall anywhere.
   run.events = {UseGpu{0}, Thread{own_id, std::move(rest)}};

@@ -10,13 +10,13 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
 #include <new>
 
+#include "analyzer/support/child.h"
 #include "analyzer/support/input_error.h"
 
 namespace vramfit {
@@ -95,10 +95,9 @@ Child start(size_t index, const ProcessLimits& limits,
 
 void finish(const Child& child, const ProcessLimits& limits, TaskResult& result) {
   close(child.output);
-  int status = -1;
-  llvm::sys::RetryAfterSignal(-1, waitpid, child.id, &status, 0);
-  const int code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  const Ending ending = wait_for(child.id);
+  const int signal = ending.signal;
+  const int code = signal == 0 ? ending.status : -1;
   result.succeeded = code == Succeeded;
   if (code == Succeeded || code == Failed) return;
   if (code == OutOfMemory) {

@@ -16,6 +16,7 @@
 #include "analyzer/frontend/fortran/module_file.h"
 #include "analyzer/frontend/fortran/rewrite.h"
 #include "analyzer/program/notes.h"
+#include "analyzer/support/child.h"
 #include "analyzer/support/input_error.h"
 
 namespace vramfit::fortran {
@@ -53,26 +54,16 @@ class Workshop {
  public:
   Workshop(const std::string& flang, const FortranSource& source, const CompileRequest& request)
       : flang_(flang), source_(source), home_(fs::current_path()) {
-    llvm::SmallString<128> folder;
-    if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("vramfit", folder))
-      throw InputError("cannot make a temporary folder: " + error.message());
-    folder_ = folder.c_str();
     for (const auto& [path, content] : request.overlay) {
       if (content) write_file(mirror(path), *content);
     }
     write_file(mirror(source.path), source.text);
   }
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-  ~Workshop() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
 
-  [[nodiscard]] const fs::path& folder() const { return folder_; }
+  [[nodiscard]] const fs::path& folder() const { return scratch_.path(); }
 
   [[nodiscard]] std::string without_mirror(std::string text) const {
-    const std::string root = folder_ / "root";
+    const std::string root = folder() / "root";
     for (size_t at = 0; (at = text.find(root, at)) != std::string::npos;)
       text.erase(at, root.size());
     return text;
@@ -87,7 +78,7 @@ class Workshop {
   [[nodiscard]] Words source_arguments() const {
     Words words = source_.options;
     // Module files of another compiler may lie in the user's folders, so ours come first.
-    words.insert(words.end(), {"-I", folder_ / "used"});
+    words.insert(words.end(), {"-I", folder() / "used"});
     std::vector<fs::path> folders{fs::path(source_.path).parent_path()};
     llvm::append_range(folders, source_.include_folders);
     for (const fs::path& each : folders)
@@ -95,7 +86,7 @@ class Workshop {
     fs::path file = mirror(source_.path);
     if (StringRef(source_.text).contains("__shfl")) {
       const std::string text = fmt::format("{}#include \"{}\"\n", shuffles.data(), file.string());
-      write_file(file = folder_ / "shuffles", text);
+      write_file(file = folder() / "shuffles", text);
       words.emplace_back("-cpp");
     }
     words.push_back(file);
@@ -105,11 +96,9 @@ class Workshop {
   /// Empty on success, and else the first error.
   [[nodiscard]] std::string run(Words words) const {
     words.insert(words.begin(), {flang_, "-fc1", "-triple", "x86_64-unknown-linux-gnu", "-w"});
-    fs::current_path(folder_);
-    const std::string log = folder_ / "log";
-    const int status = llvm::sys::ExecuteAndWait(
-        flang_, std::vector<StringRef>(words.begin(), words.end()), std::nullopt, {"", log, log});
-    return status == 0 ? "" : first_error(read_file(log));
+    fs::current_path(folder());
+    const Captured log = capture({.words = std::move(words), .output_to_errors = true});
+    return log.ending.succeeded() ? "" : first_error(log.errors);
   }
 
  private:
@@ -117,7 +106,7 @@ class Workshop {
     return (home_ / path).lexically_normal();
   }
   [[nodiscard]] fs::path mirror(const fs::path& path) const {
-    return folder_ / "root" / absolute(path).relative_path();
+    return folder() / "root" / absolute(path).relative_path();
   }
 
   /// From `path:3:7: error: what`, or from `error: loc("path":3:7): what`.
@@ -140,7 +129,7 @@ class Workshop {
   const std::string& flang_;
   const FortranSource& source_;
   fs::path home_;
-  fs::path folder_;
+  ScratchFolder scratch_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 
 #include "analyzer/support/input_error.h"
 #include "analyzer/support/paths.h"
+#include "analyzer/support/strings.h"
 #include "driver/changes/compare/site_pairs.h"
 #include "driver/changes/git/git.h"
 #include "driver/changes/git/source_lines.h"
@@ -36,7 +37,7 @@ bool is_text(std::string_view content) { return content.find('\0') == std::strin
 
 /// A checkout may have turned each line's ending into CRLF. Files are read without their BOM.
 bool same_text(std::string left, std::string right) {
-  if (left.starts_with("\xEF\xBB\xBF")) left.erase(0, 3);
+  left = std::string(without_bom(left));
   std::erase(left, '\r');
   std::erase(right, '\r');
   return left == right;

@@ -6,6 +6,15 @@
 #include <string>
 #include <vector>
 
+// What differs between a git revision and the work tree, found without a checkout.
+//
+// git.h runs git's plumbing, which applies no filter or hook of the repository. This header lists
+// the files that differ, and gives their old text as an overlay that the front end compiles in
+// place of the disk's. renames.h pairs moved files, and source_edits.h cuts each difference into
+// edits that can be undone one by one.
+//
+// With `--base main`, where solver.cu was edited and halo.cu is new, the overlay is
+//   {"solver.cu": its text on main, "halo.cu": absent}
 namespace vramfit::changes {
 
 /// As `CompileRequest` takes it.

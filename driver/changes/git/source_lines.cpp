@@ -4,20 +4,16 @@
 #include <array>
 #include <cctype>
 
+#include "analyzer/support/paths.h"
 #include "analyzer/support/strings.h"
 
 namespace vramfit::changes {
 namespace {
 
-constexpr std::array fortran_extensions{".cuf", ".f", ".f90", ".f95", ".f03", ".f08"};
 constexpr std::array c_extensions{".c",   ".cc",  ".cpp", ".cxx", ".c++", ".cu",  ".hip",
                                   ".cl",  ".h",   ".hh",  ".hpp", ".hxx", ".cuh", ".inc",
                                   ".inl", ".ipp", ".tpp", ".tcc", ".def"};
 constexpr std::string_view blanks = " \t\f\v\r";
-
-bool is_fortran(const std::filesystem::path& file) {
-  return std::ranges::count(fortran_extensions, lower_case(file.extension().string())) != 0;
-}
 
 class Scanner {
  public:
@@ -96,7 +92,7 @@ class Scanner {
 }  // namespace
 
 std::vector<SourceLine> source_lines(std::string_view text, const std::filesystem::path& file) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = without_bom(text);
   Scanner scanner(is_fortran(file));
   std::vector<SourceLine> lines;
   while (!text.empty()) {

@@ -187,6 +187,16 @@ TEST(Child, TheTimeLimitEndsAllThatAProgramStarted) {
   EXPECT_NE(kill(orphan, 0), 0);
 }
 
+TEST(Child, CapturesMoreThanAPipeHolds) {
+  const std::string text(1 << 20, 'x');
+  const Captured answer =
+      capture({{"sh", "-c", "cat; echo $HOME >&2; exit 3"}, {{"HOME", "elsewhere"}}}, text);
+  EXPECT_TRUE(answer.output == text);
+  EXPECT_EQ(answer.errors, "elsewhere\n");
+  EXPECT_EQ(answer.ending.status, 3);
+  EXPECT_THROW(capture({{"/no/such/program"}}), InputError);
+}
+
 TEST(Child, AProgramThatCannotStartIsAnError) {
   EXPECT_THROW(run_program({{"/no/such/program"}}, 60s), InputError);
   EXPECT_EQ(run_program({{"sh", "-c", "exit 3"}}, 60s).status, 3);

@@ -196,6 +196,6 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule incomplete_analysis{.name = "incomplete-analysis", .doc = doc, .check = check};
+extern const Rule incomplete_analysis{.name = "incomplete-analysis", .doc = doc, .check = check, .needs_only_amounts = true};
 
 }  // namespace vramfit

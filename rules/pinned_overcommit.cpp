@@ -115,6 +115,6 @@ extern const Rule pinned_overcommit{.name = "pinned-overcommit",
                                     .doc = doc,
                                     .check = check,
                                     .scope = Rule::Scope::Program,
-                                    .limit = Rule::Limit::Pinned};
+                                    .limit = Rule::Limit::Pinned, .needs_only_amounts = true};
 
 }  // namespace vramfit

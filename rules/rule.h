@@ -105,6 +105,9 @@ struct Rule {
   Limit limit = Limit::None;
   bool needs_base = false;      ///< It comes from comparing two results, and belongs to neither.
   bool needs_cpu_path = false;  ///< It reports on `RuleInput::comparison`.
+  /// It follows from the amounts alone, so a measured run can take the place of the source.
+  bool needs_only_amounts = false;
+  bool voids_sizes = false;  ///< The program meant other sizes than those that were compared.
 };
 
 // The rules whose findings are also made outside `check_rules`.
@@ -116,5 +119,7 @@ std::span<const Rule* const> all_rules();
 const Rule& rule_named(std::string_view name);
 /// The most severe first. The order is the same in every run.
 Findings check_rules(const RuleInput& input);
+/// Those of one severity keep their order.
+void sort_by_severity(Findings& findings);
 
 }  // namespace vramfit

@@ -2,7 +2,6 @@
 #include <array>
 #include <iterator>
 
-#include "rules/support/order.h"
 
 namespace vramfit {
 
@@ -79,16 +78,17 @@ Findings check_rules(const RuleInput& input) {
     rule->check(input, findings);
     for (Finding& finding : std::span(findings).subspan(first)) finding.rule = rule->name;
   }
-  return gravest_first(findings);
+  sort_by_severity(findings);
+  return findings;
 }
 
-Findings gravest_first(const Findings& findings) {
+void sort_by_severity(Findings& findings) {
   Findings ordered;
   for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
     std::ranges::copy_if(findings, std::back_inserter(ordered),
                          [&](const Finding& each) { return each.severity == severity; });
   }
-  return ordered;
+  findings = std::move(ordered);
 }
 
 }  // namespace vramfit

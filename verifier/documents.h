@@ -16,10 +16,6 @@
 //   vramfit check solver.cu --format json -o result.json; vramfit verify replay result.json
 namespace vramfit::verifier {
 
-using vramfit::Ending;
-using vramfit::Invocation;
-using vramfit::ScratchFolder;
-
 struct Replayed {
   Prediction prediction;
   std::vector<Observation> observations;  ///< Empty where the program could not be analysed.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analyzer/estimate/host_limit.h"
 #include "analyzer/estimate/live.h"
 #include "analyzer/estimate/opencl_limits.h"
 #include "analyzer/estimate/verdict.h"

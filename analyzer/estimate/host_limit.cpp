@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analyzer/estimate/verdict.h"
 #include "analyzer/footprint/event_walk.h"
 
 namespace vramfit {
@@ -28,22 +27,6 @@ std::optional<Estimate> estimate_host(const Footprint& footprint, const Target& 
   drop_gpu_events(host.events, footprint);
   for (Allocation& request : host.allocations) request.space = Space::Device;
   return estimate(host, {target.device});
-}
-
-void apply_host_limit(const Footprint& footprint, const Target& target, Estimate& estimate) {
-  const std::optional<Estimate> host = estimate_host(footprint, target);
-  if (!host) return;
-  const ByteBounds& peak = host->device.bytes;
-  if (peak.min > *target.host_memory) estimate.verdict = Verdict::Exceeds;
-  if (estimate.verdict == Verdict::Exceeds || (peak.max && *peak.max <= *target.host_memory))
-    return;
-  Uncertainties all(estimate.uncertainties.begin(), estimate.uncertainties.end());
-  all.insert(host->uncertainties.begin(), host->uncertainties.end());
-  estimate.uncertainties.assign(all.begin(), all.end());
-  const bool inputs_decide = std::ranges::all_of(
-      host->uncertainties, [&](const Uncertainty& each) { return is_input(each, footprint); });
-  estimate.verdict =
-      inputs_decide && estimate.verdict != Verdict::Unknown ? Verdict::Depends : Verdict::Unknown;
 }
 
 }  // namespace vramfit

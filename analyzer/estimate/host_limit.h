@@ -10,7 +10,4 @@ namespace vramfit {
 /// peak. Empty where there are none, or the target does not say how much memory the host has.
 std::optional<Estimate> estimate_host(const Footprint& footprint, const Target& target);
 
-/// Takes into the verdict whether those blocks fit the host.
-void apply_host_limit(const Footprint& footprint, const Target& target, Estimate& estimate);
-
 }  // namespace vramfit

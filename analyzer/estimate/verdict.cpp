@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analyzer/estimate/allocator.h"
+#include "analyzer/estimate/host_limit.h"
 #include "analyzer/estimate/opencl_limits.h"
 
 namespace vramfit {
@@ -168,6 +169,22 @@ Verdict decide(const Estimate& estimate, const Footprint& footprint, const Targe
       estimate.uncertainties, [&](const Uncertainty& each) { return is_input(each, footprint); });
   const bool inputs_decide = only_inputs && !estimate.uncertainties.empty();
   return inputs_decide && at_best == Fit::Surely ? Verdict::Depends : Verdict::Unknown;
+}
+
+void apply_host_limit(const Footprint& footprint, const Target& target, Estimate& estimate) {
+  const std::optional<Estimate> host = estimate_host(footprint, target);
+  if (!host) return;
+  const ByteBounds& peak = host->device.bytes;
+  if (peak.min > *target.host_memory) estimate.verdict = Verdict::Exceeds;
+  if (estimate.verdict == Verdict::Exceeds || (peak.max && *peak.max <= *target.host_memory))
+    return;
+  Uncertainties all(estimate.uncertainties.begin(), estimate.uncertainties.end());
+  all.insert(host->uncertainties.begin(), host->uncertainties.end());
+  estimate.uncertainties.assign(all.begin(), all.end());
+  const bool inputs_decide = std::ranges::all_of(
+      host->uncertainties, [&](const Uncertainty& each) { return is_input(each, footprint); });
+  estimate.verdict =
+      inputs_decide && estimate.verdict != Verdict::Unknown ? Verdict::Depends : Verdict::Unknown;
 }
 
 void revise_verdict(Estimate& estimate, Evidence evidence) {

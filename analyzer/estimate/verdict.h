@@ -29,6 +29,8 @@ Bytes managed_room(const Target& target);
 [[nodiscard]] bool is_input(const Uncertainty& uncertainty, const Footprint& footprint);
 
 Verdict decide(const Estimate& estimate, const Footprint& footprint, const Target& target);
+/// Takes into the verdict whether the program's own heap fits the host.
+void apply_host_limit(const Footprint& footprint, const Target& target, Estimate& estimate);
 
 /// What can come to light after the estimate is made.
 enum class Evidence : std::uint8_t {

@@ -12,7 +12,6 @@
 #include "analyzer/support/input_error.h"
 #include "driver/pipeline/explain.h"
 #include "driver/pipeline/measured.h"
-#include "rules/support/order.h"
 
 namespace vramfit::pipeline {
 namespace {
@@ -65,14 +64,15 @@ void add_comparison(const Program& program, const Job& job, const Route& route, 
   std::ranges::copy_if(
       check_rules({result.footprint, result.estimate, result.target, result.comparison.get()}),
       std::back_inserter(result.findings),
-      [](const Finding& finding) { return finding.rule == "cpu-bloat"; });
-  result.findings = gravest_first(result.findings);
+      [](const Finding& finding) { return rule_named(finding.rule).needs_cpu_path; });
+  sort_by_severity(result.findings);
 }
 
 }  // namespace
 
 void apply_findings(Result& result) {
-  if (std::ranges::count(result.findings, "size-overflow", &Finding::rule) != 0) {
+  const auto voids_sizes = [](const Finding& each) { return rule_named(each.rule).voids_sizes; };
+  if (std::ranges::any_of(result.findings, voids_sizes)) {
     revise_verdict(result.estimate, Evidence::SizeOverflows);
   } else {
     result.devices_that_fit = devices_that_fit(result.estimate, result.target);

@@ -124,7 +124,7 @@ Review BaseComparison::compare(std::span<Result> results) const {
     results[i].findings = review.programs[i].head->findings;
     // A program that was deleted stays in the database until the build is configured again.
     std::erase_if(results[i].findings, [&](const Finding& finding) {
-      return finding.rule == "peak-regression" && !results[i].failure.empty() &&
+      return rule_named(finding.rule).needs_base && !results[i].failure.empty() &&
              !is_file(finding.where.file);
     });
     apply_rule_settings(request_.configuration, results[i].findings);

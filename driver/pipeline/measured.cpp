@@ -6,7 +6,6 @@
 
 #include "analyzer/plan/planner.h"
 #include "analyzer/support/input_error.h"
-#include "rules/support/order.h"
 #include "verifier/trace/filling.h"
 
 namespace vramfit::pipeline {
@@ -14,12 +13,6 @@ namespace {
 
 using verifier::Comparison;
 using verifier::Recording;
-
-/// They follow from the amounts alone. The others need the source, and stay as the analysis has
-/// them.
-constexpr auto rules_about_amounts = std::to_array<std::string_view>(
-    {"allocation-too-large", "device-overcommit", "over-budget", "pinned-overcommit",
-     "managed-oversubscription", "rounding-waste", "incomplete-analysis"});
 
 std::array<ByteBounds, 4> peaks_of(const Estimate& estimate) {
   return {estimate.device.bytes, estimate.pinned.bytes, estimate.managed.bytes,
@@ -55,12 +48,12 @@ Verification verification_of(const Comparison& comparison, const Recording& reco
 
 void reconsider(Result& result, const Footprint& measured, Estimate estimate) {
   const auto is_about_amounts = [](const Finding& finding) {
-    return std::ranges::count(rules_about_amounts, finding.rule) != 0;
+    return rule_named(finding.rule).needs_only_amounts;
   };
   std::erase_if(result.findings, is_about_amounts);
   std::ranges::copy_if(check_rules({measured, estimate, result.target}),
                        std::back_inserter(result.findings), is_about_amounts);
-  result.findings = gravest_first(result.findings);
+  sort_by_severity(result.findings);
   result.estimate = std::move(estimate);
   apply_findings(result);
 }
@@ -118,7 +111,7 @@ void fill_in(Result& result, const Job& job) {
   // What is still open is only when things overlap, and a verdict in spite of that needs no note.
   if (result.estimate.verdict != Verdict::Unknown)
     std::erase_if(result.findings,
-                  [](const Finding& each) { return each.rule == "incomplete-analysis"; });
+                  [](const Finding& each) { return each.rule == incomplete_analysis.name; });
 }
 
 }  // namespace vramfit::pipeline

@@ -62,7 +62,7 @@ Outcome review(Analysed head, const Request& request, const std::optional<BaseCo
     if (base) {
       if (head.origins[i]) base->place_findings(results[i], *head.origins[i], program);
       // Any other finding goes back to its own line once the change is merged.
-      apply_comments(results[i], comments, "peak-regression");
+      apply_comments(results[i], comments, peak_regression.name);
     }
     program.head = outline_of(results[i]);
   }

@@ -35,13 +35,13 @@ void mark(Result& result, const verifier::Judgement& judgement) {
 
 bool replay_and_mark(const FilePath& program, std::span<Result> results) {
   if (results.empty()) return true;
-  const verifier::ScratchFolder folder;
+  const ScratchFolder folder;
   const FilePath report = folder.write("replay.json", "");
-  const verifier::Invocation replay{{program, "replay",
+  const Invocation replay{{program, "replay",
                                      folder.write("result.json", to_json(results)), "--format",
                                      "json", "-o", report}};
   // It has time limits of its own, and has said on standard error what went wrong.
-  const verifier::Ending ending = run_program(replay, std::chrono::days(1));
+  const Ending ending = run_program(replay, std::chrono::days(1));
   if (is_empty(report)) throw InputError("vramfit-verify " + to_string(ending));
   const std::vector<verifier::Judgement> judgements = verifier::read_judgements(report);
   for (std::size_t i = 0; i < results.size(); ++i) mark(results[i], judgements.at(i));

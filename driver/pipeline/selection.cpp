@@ -22,7 +22,6 @@ using Task = SelectionPlan::Task;
 /// How many programs are compiled together for each core, so that all cores have work.
 constexpr std::size_t batch_per_core = 8;
 constexpr std::size_t most_names = 5;
-constexpr std::string_view incomplete_rule = "incomplete-analysis";
 
 /// One for each device, without sources.
 std::vector<Job> jobs_of(const Request& request, const Task& task) {
@@ -82,7 +81,7 @@ Result failure_of(const Job& job, const Location& where, const std::string& reas
   for (const auto& [name, usage] : peak_kinds) (result.estimate.*usage).bytes.max.reset();
   result.estimate.total.max.reset();
   result.findings.push_back(
-      {.rule = std::string(incomplete_rule),
+      {.rule = std::string(incomplete_analysis.name),
        .where = where,
        .message = fmt::format("no result for `{}`: {}", result.name, reason)});
   return result;
@@ -93,11 +92,11 @@ void add_assembly_notes(const Assembly& assembly, Result& result) {
   std::ranges::copy(assembly.assumptions, std::back_inserter(result.footprint.assumptions));
   for (Finding& finding : result.findings) {
     for (const Assembly::Doubt& doubt : assembly.doubts) {
-      if (finding.rule == incomplete_rule && finding.where == doubt.omission.where)
+      if (finding.rule == incomplete_analysis.name && finding.where == doubt.omission.where)
         finding.help = doubt.help;
     }
   }
-  const auto first = std::ranges::find(result.findings, incomplete_rule, &Finding::rule);
+  const auto first = std::ranges::find(result.findings, incomplete_analysis.name, &Finding::rule);
   if (first != result.findings.end() && !result.estimate.total.max) {
     std::ranges::copy(assembly.hints, std::back_inserter(first->notes));
   }

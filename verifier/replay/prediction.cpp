@@ -1,6 +1,5 @@
 #include "verifier/replay/prediction.h"
 
-#include "analyzer/device/target.h"
 #include "analyzer/plan/plan_json.h"
 #include "analyzer/support/input_error.h"
 
@@ -19,28 +18,6 @@ Claim read_claim(const Json& finding) {
   for (const Json& related : read_list(finding, "related"))
     claim.places.push_back(read_location(related));
   return claim;
-}
-
-/// A result from before there were plans still says what is live at the peak.
-Plan plan_of_peak(const Json& program, const Prediction& prediction) {
-  Plan plan;
-  for (const DeviceProfile& device : known_devices()) {
-    if (device.name == prediction.device) plan.product = device.product;
-  }
-  plan.total = prediction.total;
-  plan.caveat = "the result has no `plan`, so only the buffers that are live at its peak are taken";
-  for (const Json& buffer : read_list(program.at("at_peak"), "buffers")) {
-    const std::uint64_t count = read_number(buffer.at("count").at("min"));
-    if (count == 0) continue;
-    Site& site = plan.sites.emplace_back();
-    site.where = read_location(buffer);
-    site.name = buffer.at("name");
-    const std::uint64_t index = plan.blocks.size();
-    plan.blocks.push_back(
-        {.site = index, .bytes = read_bounds(buffer.at("bytes")).min.count() / count});
-    plan.steps.push_back({.op = Verb::Repeat, .times = count, .steps = {{.block = index}}});
-  }
-  return plan;
 }
 
 Prediction read_prediction(const Json& program) {
@@ -65,8 +42,7 @@ Prediction read_prediction(const Json& program) {
   prediction.total = read_bounds(program.at("total").at("device"));
   for (const Json& finding : read_list(program, "findings"))
     prediction.claims.push_back(read_claim(finding));
-  prediction.plan =
-      program.contains("plan") ? read_plan(program["plan"]) : plan_of_peak(program, prediction);
+  prediction.plan = read_plan(program.at("plan"));
   return prediction;
 }
 

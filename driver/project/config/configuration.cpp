@@ -112,19 +112,14 @@ void apply_rule_settings(const Configuration& configuration, Findings& findings)
   std::erase_if(findings, [&](const Finding& finding) {
     const auto setting = severities.find(finding.rule);
     if (setting != severities.end() && !setting->second) return true;
-    const bool explains_verdict = finding.about_peak || finding.rule == "incomplete-analysis";
+    const bool explains_verdict = finding.about_peak || finding.rule == incomplete_analysis.name;
     return !explains_verdict && excludes_path(configuration, finding.where.file);
   });
   for (Finding& finding : findings) {
     const auto setting = severities.find(finding.rule);
     if (setting != severities.end()) finding.severity = *setting->second;
   }
-  Findings ordered;
-  for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
-    std::ranges::copy_if(findings, std::back_inserter(ordered),
-                         [&](const Finding& each) { return each.severity == severity; });
-  }
-  findings = std::move(ordered);
+  sort_by_severity(findings);
 }
 
 }  // namespace vramfit::project

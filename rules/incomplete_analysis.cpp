@@ -5,7 +5,6 @@
 #include <set>
 
 #include "analyzer/estimate/verdict.h"
-#include "analyzer/footprint/file_origin.h"
 #include "rules/support/phrases.h"
 
 namespace vramfit {
@@ -45,7 +44,7 @@ constexpr const char* give_effort = "give --effort 10 to follow ten times as muc
 std::string remedy(const Cause& cause) {
   switch (cause.kind) {
     case Cause::Kind::File:
-      if (is_readable_file(cause.what)) return give_files;
+      if (is_readable_file(cause.origin)) return give_files;
       return check_value;
     case Cause::Kind::Gpu:
       return fmt::format("a kernel decides it: {}, or check the value against a limit", give_trace);
@@ -99,7 +98,8 @@ std::string as_shell_word(const std::string& word) {
 }
 
 Finding about_input(const RuleInput& in, const Input& input) {
-  const std::string origin = input.origin == input.name ? "" : ", from " + input.origin;
+  const std::string source = to_string(input.origin);
+  const std::string origin = source == input.name ? "" : ", from " + source;
   return {
       .where = in.footprint.sites.at(input.site).where,
       .message = fmt::format("the result depends on the input `{}`{}", input.name, origin),
@@ -124,8 +124,10 @@ Finding describe(const RuleInput& in, const Uncertainty& uncertainty) {
     case Uncertainty::Kind::Value:
       return about_cause(in, uncertainty.id, "the result depends on {}");
     case Uncertainty::Kind::UntrackedRelease: {
-      Finding finding = about_cause(in, uncertainty.id, "which block is released depends on {}");
-      finding.help = "the upper bound keeps every such block; free through the pointer's own name";
+      Finding finding =
+          about_cause(in, uncertainty.id, "which allocation is released depends on {}");
+      finding.help =
+          "the upper bound keeps every such allocation; free through the pointer's own name";
       return finding;
     }
     case Uncertainty::Kind::Input:
@@ -134,11 +136,13 @@ Finding describe(const RuleInput& in, const Uncertainty& uncertainty) {
       return at_site("the result depends on the order in which threads run",
                      "the upper bound is the worst overlap; allocate before the threads start");
     case Uncertainty::Kind::AnyGpu:
-      return at_site("the result depends on which GPU is selected, which is not known",
-                     "the upper bound puts such blocks on one GPU; select it by a known number");
+      return at_site(
+          "the result depends on which GPU is selected, which is not known",
+          "the upper bound puts such allocations on one GPU; select it by a known number");
     case Uncertainty::Kind::Loop:
-      return at_site("the turns of this loop differ, and are bounded and not counted one by one",
-                     "analyse a shorter run, such as one with fewer steps");
+      return at_site(
+          "the iterations of this loop differ, and are bounded and not counted one by one",
+          "analyse a shorter run, such as one with fewer steps");
   }
   return {};
 }

@@ -18,31 +18,9 @@ namespace vramfit {
 class DeviceCode;
 class Surroundings;
 
-/// All that a model sees of the execution: one call, in one state.
-/// Arguments are those of the x86-64 ABI: a large result's address comes first, and a small struct
-/// may take two. A result that the model does not set is unknown.
-class Call {
+/// Makes and reads values on the path of the call.
+class CallValues {
  public:
-  Call() = default;
-  Call(const Call&) = delete;
-  Call& operator=(const Call&) = delete;
-  virtual ~Call() = default;
-
-  // The call itself.
-  [[nodiscard]] virtual std::string_view symbol() const = 0;
-  /// Demangled, with the parameter types if it is C++.
-  [[nodiscard]] virtual std::string_view signature() const = 0;
-  [[nodiscard]] virtual unsigned arity() const = 0;
-  [[nodiscard]] virtual Value arg(unsigned index) = 0;
-  [[nodiscard]] virtual unsigned arg_bytes(unsigned index) const = 0;
-  /// 4 or 8 for a `float` or a `double`, else 0.
-  [[nodiscard]] virtual unsigned arg_real_bytes(unsigned index) const = 0;
-  [[nodiscard]] virtual unsigned result_bytes() const = 0;
-  virtual void give(Value result) = 0;
-  [[nodiscard]] virtual const Target& target() const = 0;
-  [[nodiscard]] virtual std::span<const FieldLayout> layout(std::string_view record) const = 0;
-
-  // Values.
   [[nodiscard]] virtual Expr to_expr(Value value, unsigned bytes, bool is_signed) = 0;
   [[nodiscard]] virtual Value to_value(const Expr& expr, unsigned bytes) = 0;
   [[nodiscard]] virtual Value advance(Value pointer, const Expr& bytes) = 0;
@@ -52,13 +30,22 @@ class Call {
                                       unsigned bytes) = 0;
   /// A cause located at this call.
   [[nodiscard]] virtual CauseId cause(Cause::Kind kind, std::string_view what) = 0;
+  [[nodiscard]] virtual CauseId cause_from(Cause::Kind kind, const ValueOrigin& origin) = 0;
   [[nodiscard]] virtual CauseId cause_of(Value value) = 0;
   [[nodiscard]] virtual Expr unknown(CauseId cause, Range range) = 0;
   /// A number that comes from `source`, such as the cause of a text that is being parsed. Where the
   /// program's user chooses it, that is a named input; otherwise it is unknown.
   [[nodiscard]] virtual Expr input(CauseId source, Range range, const CallShape& shape) = 0;
+  /// `expr` as it is on this path, marked with its range there.
+  [[nodiscard]] virtual Expr bounded(const Expr& expr) const = 0;
 
-  // Memory. Any pointer is safe to pass.
+ protected:
+  ~CallValues() = default;
+};
+
+/// The program's memory. Any pointer is safe to pass.
+class CallMemory {
+ public:
   [[nodiscard]] virtual Value load(Value pointer, unsigned bytes) = 0;
   virtual void store(Value pointer, Value value, unsigned bytes) = 0;
   virtual void copy(Value to, Value from, const Expr& bytes) = 0;
@@ -70,10 +57,6 @@ class Call {
   virtual void clobber(Value pointer, CauseId cause) = 0;
   /// The safe effect of any function: clobbers its writable arguments and gives an unknown result.
   virtual void clobber_arguments(CauseId cause) = 0;
-  /// Makes unknown the GPU-visible memory that a kernel or a library could write, given `roots`.
-  /// The work uses every block that they or the call's arguments lead to. Without roots, it may
-  /// repeat any earlier work.
-  virtual void clobber_gpu_memory(std::span<const Value> roots, CauseId cause) = 0;
   /// Host memory, uninitialised.
   [[nodiscard]] virtual Value allocate_host(const Expr& bytes) = 0;
   /// The same, where the program asks for it and so it counts towards the host's peak.
@@ -86,16 +69,23 @@ class Call {
   [[nodiscard]] virtual Value thread_variable(std::string_view name) = 0;
   /// The address of a variable or a function, if the program mentions it.
   [[nodiscard]] virtual std::optional<Value> global(std::string_view symbol) = 0;
+  /// Releases host or GPU memory. Null is ignored.
+  virtual void release(Value pointer, Family family) = 0;
 
-  // GPU memory.
-  /// Records `request`, with its site filled in, and returns a pointer to the new block.
+ protected:
+  ~CallMemory() = default;
+};
+
+/// Allocations and work on the GPU.
+class CallGpu {
+ public:
+  /// Records `request`, with its site filled in, and returns a pointer to the new allocation.
   [[nodiscard]] virtual Value allocate(Allocation request, const CallShape& shape) = 0;
   /// Records `request` for host memory that exists. `Family::Registered` releases it.
   virtual void allocate_in_place(Value pointer, Allocation request, const CallShape& shape) = 0;
-  /// The driver holds on to the block, so it is not lost although the program has no pointer to it.
-  virtual void leave_to_driver(Value block) = 0;
-  /// Releases host or GPU memory. Null is ignored.
-  virtual void release(Value pointer, Family family) = 0;
+  /// The driver holds on to the allocation, so it is not lost although the program has no pointer
+  /// to it.
+  virtual void leave_to_driver(Value pointer) = 0;
   /// The request that `pointer` came from, or null.
   [[nodiscard]] virtual const Allocation* allocation_of(Value pointer) = 0;
   virtual void record(Event event) = 0;
@@ -104,18 +94,21 @@ class Call {
   virtual void note_wait() = 0;
   /// The work of this call is a launch of `kernel`, or of any kernel if it is null.
   virtual void note_kernel(const Kernel* kernel) = 0;
-  [[nodiscard]] virtual SiteId site(const CallShape& shape) = 0;
   /// Bounds what the card must hold at this point of the run.
-  [[nodiscard]] virtual Range gpu_bytes_in_use(unsigned gpu) = 0;
-  /// For the tables that events and findings refer to. Its events are not written yet.
-  [[nodiscard]] virtual Footprint& tables() = 0;
+  [[nodiscard]] virtual Range bytes_in_use(unsigned gpu) = 0;
   [[nodiscard]] virtual DeviceCode& device_code() = 0;
-  [[nodiscard]] virtual Surroundings& surroundings() = 0;
-  /// `expr` as it is on this path, marked with its range there.
-  [[nodiscard]] virtual Expr bounded(const Expr& expr) const = 0;
-  virtual void assume(std::string_view assumption) = 0;
+  /// Makes unknown the GPU-visible memory that a kernel or a library could write, given `roots`.
+  /// The work uses every buffer that they or the call's arguments lead to. Without roots, it may
+  /// repeat any earlier work.
+  virtual void clobber_memory(std::span<const Value> roots, CauseId cause) = 0;
 
-  // Control. Once the run has ended or an exception is in flight, the model should return.
+ protected:
+  ~CallGpu() = default;
+};
+
+/// Control flow. Once the run has ended or an exception is in flight, the model should return.
+class CallControl {
+ public:
   /// Runs both arms, each where it applies, and merges their effects and results.
   virtual void branch(const Expr& condition, const std::function<void()>& if_true,
                       const std::function<void()>& if_false) = 0;
@@ -136,6 +129,35 @@ class Call {
   /// The path cannot be followed from here: any memory may change and any amount be allocated.
   virtual void give_up(CauseId cause) = 0;
 
+ protected:
+  ~CallControl() = default;
+};
+
+/// All that a model sees of the execution: one call, in one state.
+/// Arguments are those of the x86-64 ABI: a large result's address comes first, and a small struct
+/// may take two. A result that the model does not set is unknown.
+class Call : public CallValues, public CallMemory {
+ public:
+  [[nodiscard]] virtual std::string_view symbol() const = 0;
+  /// Demangled, with the parameter types if it is C++.
+  [[nodiscard]] virtual std::string_view signature() const = 0;
+  [[nodiscard]] virtual unsigned arity() const = 0;
+  [[nodiscard]] virtual Value arg(unsigned index) = 0;
+  [[nodiscard]] virtual unsigned arg_bytes(unsigned index) const = 0;
+  /// 4 or 8 for a `float` or a `double`, else 0.
+  [[nodiscard]] virtual unsigned arg_real_bytes(unsigned index) const = 0;
+  [[nodiscard]] virtual unsigned result_bytes() const = 0;
+  virtual void give(Value result) = 0;
+  [[nodiscard]] virtual const Target& target() const = 0;
+  [[nodiscard]] virtual std::span<const FieldLayout> layout(std::string_view record) const = 0;
+  [[nodiscard]] virtual SiteId site(const CallShape& shape) = 0;
+  /// For the tables that events and findings refer to. Its events are not written yet.
+  [[nodiscard]] virtual Footprint& tables() = 0;
+  virtual void assume(std::string_view assumption) = 0;
+  [[nodiscard]] virtual Surroundings& surroundings() = 0;
+  [[nodiscard]] virtual CallGpu& gpu() = 0;
+  [[nodiscard]] virtual CallControl& control() = 0;
+
   // Shorthands.
   [[nodiscard]] Expr integer(unsigned index) { return to_expr(arg(index), arg_bytes(index), true); }
   [[nodiscard]] Expr size(unsigned index) { return to_expr(arg(index), arg_bytes(index), false); }
@@ -143,6 +165,9 @@ class Call {
   void store_integer(Value pointer, const Expr& value, unsigned bytes) {
     store(pointer, to_value(value, bytes), bytes);
   }
+
+ protected:
+  ~Call() = default;
 };
 
 /// How the executor treats a function in place of running a body.
@@ -152,8 +177,8 @@ struct Model {
   unsigned arity = 0;
   bool allocates = false;      ///< It may take GPU memory or pinned memory.
   bool replaces_body = false;  ///< It applies even where the program defines the function.
-  /// It never hands a block to the GPU. Any other model uses the blocks that its arguments lead to,
-  /// and is taken to keep those that it neither copies, fills nor launches work on.
+  /// It never hands a buffer to the GPU. Any other model uses the buffers that its arguments lead
+  /// to, and is taken to keep those that it neither copies, fills nor launches work on.
   bool host_only = false;
 };
 

@@ -1,43 +1,29 @@
 #include "analyzer/exec/execute.h"
 
+#include <fmt/format.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Function.h>
 #include <llvm/Support/thread.h>
 
 #include <set>
 
 #include "analyzer/exec/entry/entry.h"
 #include "analyzer/exec/entry/startup.h"
-#include "analyzer/exec/interpreter/surroundings.h"
-#include "analyzer/exec/loops/loop_sources.h"
+#include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/observers/host_path.h"
+#include "analyzer/exec/tuning.h"
+#include "analyzer/footprint/event_walk.h"
+#include "analyzer/program/notes.h"
 #include "analyzer/support/input_error.h"
 
 namespace vramfit {
 namespace {
 
-constexpr int max_passes = 12;
-/// A pass that takes longer outside the loops that sizes need has mostly lost its way after a
-/// summary.
-constexpr std::uint64_t impatient_steps = 10'000'000;
-/// Each call that the program nests is a few of the executor's own.
+/// The executor recurses for each call that the program nests.
 constexpr unsigned stack_bytes = 512U << 20U;
 
-template <class Visit>
-void for_each_event(const Events& events, const Visit& visit) {
-  for (const Event& event : events) {
-    visit(event);
-    if (const auto* branch = std::get_if<Branch>(&event)) {
-      for_each_event(branch->if_true, visit);
-      for_each_event(branch->if_false, visit);
-    } else if (const auto* loop = std::get_if<Loop>(&event)) {
-      for_each_event(loop->body, visit);
-    } else if (const auto* thread = std::get_if<Thread>(&event)) {
-      for_each_event(thread->body, visit);
-    }
-  }
-}
-
 /// The requests that the events make, and the causes of their gaps.
-std::set<std::pair<bool, std::uint32_t>> takers(const Events& events) {
+std::set<std::pair<bool, std::uint32_t>> allocators(const Events& events) {
   std::set<std::pair<bool, std::uint32_t>> found;
   for_each_event(events, [&](const Event& event) {
     if (const auto* allocate = std::get_if<Allocate>(&event)) found.emplace(true, allocate->id);
@@ -48,10 +34,10 @@ std::set<std::pair<bool, std::uint32_t>> takers(const Events& events) {
 
 Events events_of(Machine& machine, Outcome& outcome) {
   const CauseId overflow =
-      machine.ledger.cause_at(Cause::Kind::Budget, "more events than the analysis can hold");
+      machine.recorder.cause_at(Cause::Kind::Budget, "more events than the analysis can hold");
   const auto write = [&](const Path& path) {
     Events events;
-    if (path) TraceWriter(overflow).write({nullptr, path.state->trace}, path.state->facts, events);
+    if (path) EventWriter(overflow).write({nullptr, path.state->events}, path.state->facts, events);
     return events;
   };
   const Path& succeeded = outcome[End::Exit];
@@ -61,8 +47,8 @@ Events events_of(Machine& machine, Outcome& outcome) {
   Events if_succeeded = write(succeeded);
   // The runs that fail matter only where they ask for memory that the others do not.
   Events if_failed = write(failed);
-  if (std::ranges::includes(takers(if_succeeded), takers(if_failed))) return if_succeeded;
-  const Expr succeeds = separate(succeeded.state->facts, failed.state->facts, machine.ledger);
+  if (std::ranges::includes(allocators(if_succeeded), allocators(if_failed))) return if_succeeded;
+  const Expr succeeds = separate(succeeded.state->facts, failed.state->facts, machine.recorder);
   Events both;
   both.emplace_back(Branch{succeeds, std::move(if_succeeded), std::move(if_failed)});
   return both;
@@ -100,15 +86,17 @@ std::set<CauseId> open_causes(const Footprint& footprint) {
   return causes;
 }
 
-/// Gives more steps to the loops that made this one's data, or else to itself. Returns whether the
-/// next pass could do better.
-bool grant_from_source(Machine& machine, CauseId cause, std::map<CauseId, bool>& asked) {
-  const auto [entry, is_new] = asked.try_emplace(cause, false);
-  if (!is_new) return entry->second;
-  bool granted = false;
-  for (const CauseId source : machine.surroundings->memo<LoopSources>().of(cause))
-    granted = grant_from_source(machine, source, asked) || granted;
-  return entry->second = granted || machine.effort.grant_more(cause);
+void add_pass(ExecutionStats& stats, const Recorder& recorder) {
+  ++stats.passes;
+  stats.steps += recorder.steps;
+  stats.loops_summarised += recorder.loops_summarised;
+  stats.merges += recorder.merges;
+  for (const auto& [loop, steps] : recorder.loop_steps) {
+    const llvm::DILocation* where = loop->getDebugLoc().get();
+    stats.loop_steps[where != nullptr ? fmt::format("{}:{}", notes::tidy_path(where->getFilename()),
+                                                    where->getLine())
+                                      : loop->getFunction()->getName().str()] += steps;
+  }
 }
 
 std::optional<Value> find_main(Image& image) {
@@ -117,50 +105,48 @@ std::optional<Value> find_main(Image& image) {
   return function != nullptr && function->has_body ? main : std::nullopt;
 }
 
-Execution run_passes(Image& image, Value main, Focus focus, const ExecutionRequest& request) {
-  Lessons lessons{Effort(request.budgets), {}};
+Execution run_passes(Image& image, Value main, Focus focus, const ExecutionRequest& request,
+                     ExecutionStats& stats) {
+  PassFeedback feedback;
   std::optional<Execution> best;
   InputBook& book = *request.book;
   std::uint64_t steps = 0;
   for (int pass = 1;; ++pass) {
-    Machine machine(image, request, lessons);
-    machine.focus = focus;
-    if (!lessons.effort.is_patient() && request.budgets.steps > 2 * impatient_steps)
-      machine.last_impatient_step = impatient_steps;
+    Machine machine(image, request, feedback);
+    machine.calls.focus = focus;
     const std::size_t known_inputs = book.inputs.size();
     const std::size_t known_loops = book.option_loops.size();
     Outcome outcome = run_program(machine, main);
-    if (machine.out_of_budget && machine.last_impatient_step != UINT64_MAX) {
-      steps += machine.ledger.steps;
-      lessons.effort.be_patient();
+    if (machine.policy.wants_concrete_pass()) {
+      steps += machine.recorder.steps;
+      add_pass(stats, machine.recorder);
+      machine.policy.enter_concrete_mode();
       continue;
     }
-    Footprint& footprint = machine.ledger.footprint;
+    Footprint& footprint = machine.recorder.footprint;
     footprint.events = events_of(machine, outcome);
-    machine.mark_untracked();
-    footprint.activity = machine.uses.finish();
-    steps += machine.ledger.steps;
-    const bool may_go_on = pass < max_passes && steps < request.budgets.steps;
+    machine.objects.mark_untracked();
+    footprint.activity = machine.observers.finish();
+    steps += machine.recorder.steps;
+    add_pass(stats, machine.recorder);
+    const bool may_go_on = pass < tuning::max_passes && steps < request.budgets.steps;
     if (best) best->steps = steps;
-    // The first turn of a loop over the options has named inputs that its summary names better.
+    // A loop over the options was found. Start again, so that its summary names the inputs.
     if (book.option_loops.size() > known_loops && may_go_on && !best) {
       book.inputs.resize(known_inputs);
       continue;
     }
     // A pass that ran short of steps summarised everything after that, and the one before did not.
-    if (best && (lessons.effort.is_hurried(machine.ledger.steps) || machine.out_of_budget))
+    if (best && (machine.policy.is_short_of_steps() || machine.policy.is_out_of_budget()))
       return *std::move(best);
-    if (machine.races.needs_another_pass()) {
+    if (machine.observers.needs_another_pass()) {
       best.reset();
       if (may_go_on) continue;
       const CauseId cause =
-          machine.ledger.cause_at(Cause::Kind::Thread, "the order in which threads run");
+          machine.recorder.cause_at(Cause::Kind::Thread, "the order in which threads run");
       footprint.events = {Gap{cause}};
     }
-    bool learned = false;
-    std::map<CauseId, bool> asked;
-    for (const CauseId cause : open_causes(footprint))
-      learned = grant_from_source(machine, cause, asked) || learned;
+    const bool learned = machine.policy.add_fuel(open_causes(footprint));
     best = {std::move(footprint), {}, steps};
     if (const Path& succeeded = outcome[End::Exit])
       best->conditions = succeeded.state->facts.since({});
@@ -188,9 +174,10 @@ Execution Executor::run(ExecutionRequest request) {
       request.entry.empty() ? find_main(*image_) : find_entry(*image_, request.entry);
   if (!main) throw InputError("the program has no `main`: name the file that defines it too");
   const Focus focus = find_focus(*image_, request);
+  ++stats_.executions;
   Execution execution;
   llvm::thread(std::optional(stack_bytes), [&] {
-    execution = run_passes(*image_, *main, focus, request);
+    execution = run_passes(*image_, *main, focus, request, stats_);
   }).join();
   Footprint& footprint = execution.footprint;
   const Program& program = image_->program();

@@ -1,5 +1,15 @@
 #pragma once
 
+// The executor follows a program's host code without running it, on all of its paths at once, and
+// gives a `Footprint`. Known values are computed, inputs become symbols, and long loops are
+// summarised. If a size depends on a summary, another pass gives that loop more steps. It knows no
+// API by name: what a library function does comes from its model, through call.h.
+//
+//   Executor executor(program, find_model);
+//   Footprint footprint = executor.run({.target = target, .find_model = find_model}).footprint;
+//
+// For `cudaMalloc(&p, 8 * atol(argv[1]))`, that has one input and one allocation of 8 times it.
+
 #include <algorithm>
 #include <cstdint>
 #include <functional>
@@ -11,6 +21,7 @@
 
 #include "analyzer/exec/call.h"
 #include "analyzer/exec/entry/input_book.h"
+#include "analyzer/exec/execution_stats.h"
 
 namespace vramfit {
 
@@ -53,7 +64,7 @@ struct ExecutionRequest {
   InputChoices choices;
   std::string input_folder;   ///< The files under it are read. Empty for none.
   bool records_uses = false;  ///< Fills in `Footprint::activity`.
-  bool counts_host = false;   ///< Records the program's own heap as blocks of `Space::Host`.
+  bool counts_host = false;   ///< Records the program's own heap as `Space::Host`.
   std::string focus;          ///< A function whose calls go into `Activity::focus`.
   std::string replaced;       ///< A function that `focus` is called in place of, if it can be.
   InputBook* book = nullptr;  ///< Set by the `Executor`.
@@ -78,6 +89,7 @@ class Executor {
   Execution run(ExecutionRequest request);
   /// The inputs that the runs so far have read.
   [[nodiscard]] const InputBook& book() const { return book_; }
+  [[nodiscard]] const ExecutionStats& stats() const { return stats_; }
   [[nodiscard]] bool has_main();
   /// Empty for a program with a `main`; else its externally visible functions that allocate.
   [[nodiscard]] std::vector<std::string> library_entries();
@@ -85,6 +97,7 @@ class Executor {
  private:
   std::unique_ptr<class Image> image_;
   InputBook book_;
+  ExecutionStats stats_;
 };
 
 /// One run of an `Executor`.

@@ -1,5 +1,14 @@
 #pragma once
 
+// A `Footprint` says what a program does to GPU memory in all of its runs, as a tree of events over
+// tables of allocations, sites, causes and inputs. Sizes and conditions are formulas, and each
+// unknown in them names its `Cause`. The executor writes it, and all later stages only read it.
+//
+//   for (int i = 0; i < n; ++i) { cudaMalloc(&p, 8 * n); if (flag) cudaFree(p); }
+//
+// becomes Loop{trips = n, {Allocate{0}, Branch{flag, {Release{0}}, {}}}}, in which allocation 0 has
+// `8*n` bytes.
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -11,6 +20,7 @@
 #include "analyzer/footprint/faults.h"
 #include "analyzer/footprint/limit_check.h"
 #include "analyzer/footprint/site.h"
+#include "analyzer/footprint/value_origin.h"
 
 namespace vramfit {
 
@@ -20,25 +30,25 @@ enum class Space : std::uint8_t {
   Managed,
   Pinned,   ///< Page-locked host memory, allocated or registered.
   Library,  ///< What a library takes for a handle or a plan, already rounded.
-  Host,     ///< The ordinary heap. Only an execution that is asked to count it has such blocks.
+  Host,     ///< The ordinary heap. Recorded only where an execution is asked to count it.
 };
 
-/// The calls that may release a block.
+/// The calls that may release an allocation.
 enum class Family : std::uint8_t { Device, Array, PinnedHost, Registered, Handle, Malloc, New };
 
 /// Whose limits a request meets, and whose words a finding uses.
 enum class Api : std::uint8_t { Cuda, OpenCl, Fortran };
 
-/// What the driver sets a `Space::Library` block aside for, without being asked for memory.
+/// What the driver sets a `Space::Library` allocation aside for, unasked.
 enum class Reserve : std::uint8_t { None, Printf, Assert, Malloc, MallocAndPrintf, Heap, Stack };
 
 /// Indexes `Footprint::allocations`.
 using AllocationId = std::uint32_t;
 
-/// Orders what happens in any one run, within one thread and one turn of each `Loop`.
+/// Orders what happens in any one run, within one thread and one iteration of each `Loop`.
 using Moment = std::uint64_t;
 
-/// One request. Inside a `Loop`, it stands for one request a turn.
+/// One request. Inside a `Loop`, it stands for one request per iteration.
 struct Allocation {
   SiteId site = 0;
   Space space = Space::Device;
@@ -47,7 +57,7 @@ struct Allocation {
   Expr padding;                       ///< The part of `bytes` that pitch added.
   std::optional<unsigned> gpu = 0;    ///< Empty where it could be any.
   std::optional<std::uint32_t> pool;  ///< The stream-ordered pool; 0 is the GPU's default one.
-  /// The analysis lost sight of a pointer to it, so `ReleaseUntracked` and `Gap` may release it.
+  /// A pointer to it has escaped, so `ReleaseUntracked` and `Gap` may release it.
   bool untracked = false;
   Custody custody{};
   Expr rows{};  ///< Of a pitched request, and otherwise zero.
@@ -78,12 +88,13 @@ struct Cause {
   SiteId site = 0;
   /// Completes "depends on ...": "the result of `rand`", "`solve`, which has no definition".
   std::string what;
+  ValueOrigin origin{};  ///< What `what` was printed from. Decide by this, and not by the text.
 };
 
 /// A number that the user of the program chooses.
 struct Input {
-  std::string name;    ///< Unique in the footprint.
-  std::string origin;  ///< Such as `argv[1]`.
+  std::string name;  ///< Unique in the footprint.
+  ValueOrigin origin;
   SiteId site = 0;
 };
 
@@ -94,8 +105,8 @@ struct Allocate {
   AllocationId id = 0;
 };
 
-/// Inside a `Loop`, of the block from the same turn, or of one from before the loop.
-/// A block that is not live, or a `family` that is not the block's, releases nothing.
+/// Inside a `Loop`, of the allocation from the same iteration, or of one from before the loop.
+/// It has no effect on an allocation that is not live, or that is of another `family`.
 struct Release {
   AllocationId id = 0;
   Family family = Family::Device;
@@ -103,7 +114,7 @@ struct Release {
   Moment moment = 0;
 };
 
-/// A release through an unknown pointer: of one `untracked` block of the family, or of none.
+/// A release through an unknown pointer: of one `untracked` allocation of the family, or of none.
 struct ReleaseUntracked {
   Family family = Family::Device;
   CauseId cause = 0;
@@ -128,7 +139,7 @@ struct Reset {
   std::optional<unsigned> gpu;
 };
 
-/// Code that was not followed and could allocate any amount, or release `untracked` blocks.
+/// Code that was not followed and could allocate any amount, or release `untracked` allocations.
 struct Gap {
   CauseId cause = 0;
 };
@@ -138,15 +149,15 @@ struct Fail {
   SiteId site = 0;
 };
 
-/// Branches on equal conditions go the same way, within one turn of the loops around them.
+/// Branches on equal conditions go the same way, within one iteration of the loops around them.
 struct Branch {
   Expr condition;
   Events if_true;
   Events if_false;
 };
 
-/// `body` happens `trips` times, with `turn` counting from zero. A last, partial turn follows as
-/// ordinary events, and may use the body's allocation ids again for blocks of its own.
+/// `body` happens `trips` times, with `turn` counting from zero. A last, partial iteration follows
+/// as ordinary events, and may use the body's allocation ids again for allocations of its own.
 struct Loop {
   SiteId site = 0;
   Expr turn;

@@ -4,13 +4,18 @@
 
 namespace vramfit::models {
 
-std::string quoted_name(const Call& call) {
-  const std::string name = lookup_name(call.symbol(), call.signature());
-  return "`" + name.substr(0, name.find('(')) + "`";
+namespace {
+
+std::string called_name(const Call& call) {
+  return without_parameters(lookup_name(call.symbol(), call.signature()));
 }
 
+}  // namespace
+
+std::string quoted_name(const Call& call) { return "`" + called_name(call) + "`"; }
+
 CauseId result_cause(Call& call, Cause::Kind kind) {
-  return call.cause(kind, "the result of " + quoted_name(call));
+  return call.cause_from(kind, origins::CallResult{called_name(call)});
 }
 
 CauseId approximation(Call& call) { return result_cause(call, Cause::Kind::Approximation); }
@@ -59,9 +64,9 @@ void overwrite(Call& call, Value pointer, const Expr& bytes, CauseId cause) {
 }
 
 Value allocate_zeroed(Call& call, const Expr& bytes) {
-  const Value block = call.allocate_host(bytes);
-  call.fill(block, Value::known(0), bytes);
-  return block;
+  const Value allocation = call.allocate_host(bytes);
+  call.fill(allocation, Value::known(0), bytes);
+  return allocation;
 }
 
 void set_errno(Call& call, const Expr& condition, const Expr& code) {
@@ -78,7 +83,7 @@ void when(Call& call, const Expr& condition, const std::function<void()>& if_tru
   if (const auto known = condition.constant()) {
     (*known != 0 ? first : second)();
   } else {
-    call.branch(condition, first, second);
+    call.control().branch(condition, first, second);
   }
 }
 
@@ -98,7 +103,8 @@ void give_message(Call& call) {
 }
 
 void cannot_follow(Call& call) {
-  call.give_up(call.cause(Cause::Kind::Unmodelled, "what happens after " + quoted_name(call)));
+  call.control().give_up(
+      call.cause(Cause::Kind::Unmodelled, "what happens after " + quoted_name(call)));
 }
 
 }  // namespace vramfit::models

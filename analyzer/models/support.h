@@ -37,7 +37,7 @@ void overwrite(Call& call, Value pointer, const Expr& bytes, CauseId cause);
 Value allocate_zeroed(Call& call, const Expr& bytes);
 void set_errno(Call& call, const Expr& condition, const Expr& code);
 
-/// `Call::branch`, where either arm may be left out.
+/// `CallControl::branch`, where either arm may be left out.
 void when(Call& call, const Expr& condition, const std::function<void()>& if_true,
           const std::function<void()>& if_false = {});
 

@@ -44,19 +44,22 @@ std::string without_template_arguments(std::string_view signature) {
 }
 
 std::string without_result(std::string name) {
-  const std::size_t start = name.substr(0, name.find('(')).rfind(" std::");
+  const std::size_t start = without_parameters(name).rfind(" std::");
   if (start != std::string::npos) name.erase(0, start + 1);
   return name;
 }
 
 }  // namespace
 
+std::string without_parameters(std::string_view name) {
+  return std::string(name.substr(0, name.find('(')));
+}
+
 std::string lookup_name(std::string_view symbol, std::string_view signature) {
   if (!symbol.starts_with("_Z")) return std::string(without_affixes(symbol));
   // NVTX is a header of static C functions, whose names C++ mangles.
-  if (symbol.starts_with("_ZL") && signature.starts_with("nvtx")) {
-    return std::string(signature.substr(0, signature.find('(')));
-  }
+  if (symbol.starts_with("_ZL") && signature.starts_with("nvtx"))
+    return without_parameters(signature);
   if (!is_in_std(symbol) || signature.find("char_traits<wchar_t>") != std::string_view::npos) {
     return std::string(symbol);
   }

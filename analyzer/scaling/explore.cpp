@@ -48,7 +48,7 @@ class Explorer {
   Formulas run() && {
     Formulas formulas;
     if (inputs_.empty()) return formulas;
-    choose_held_point();
+    held_ = choose_held_point();
     std::ignore = observed(held_);
     for (int sample = 0; sample < samples; ++sample) {
       if (const auto point = random_point(false)) std::ignore = observed(*point);
@@ -90,7 +90,7 @@ class Explorer {
   }
 
   /// Inputs without a value or a default are held at the least power of two that works.
-  void choose_held_point() {
+  InputPoint choose_held_point() {
     std::vector<InputPoint> any;
     std::vector<InputPoint> candidates;
     for (int doublings = 0; doublings <= least_point_doublings; ++doublings) {
@@ -101,14 +101,14 @@ class Explorer {
     // The user's own values may be the ones that overflow.
     const InputPoint given = candidates.front();
     std::erase_if(candidates, [&](const InputPoint& each) { return !is_valid(each); });
-    held_ = !candidates.empty() ? candidates.front() : random_point(true).value_or(given);
+    if (candidates.empty()) return random_point(true).value_or(given);
     // The survey does not know the checks that only some paths make.
     for (const InputPoint& point : candidates | std::views::take(most_held_attempts)) {
       const std::optional<Observation>& seen = observed(point);
-      if (seen && !seen->succeeds) continue;
-      if (seen) held_ = point;
-      break;
+      if (!seen) break;
+      if (seen->succeeds) return point;
     }
+    return candidates.front();
   }
 
   std::optional<InputPoint> random_point(bool keeps_preferred) {
@@ -228,12 +228,12 @@ class Explorer {
     return FirstOverflow{*first, survey_.footprint().sites[size->site].where};
   }
 
-  /// Whether `formula` names nothing but the inputs and, if allowed, the turns of loops.
-  [[nodiscard]] bool is_printable(const Expr& formula, bool with_turns = false) const {
+  /// Whether `formula` names nothing but the inputs and, if allowed, iteration numbers.
+  [[nodiscard]] bool is_printable(const Expr& formula, bool with_iterations = false) const {
     return formula.weight() <= heaviest_formula &&
            std::ranges::all_of(symbols_of(formula), [&](const Expr& each) {
              const Symbol& symbol = each.symbol();
-             if (symbol.kind == Symbol::Kind::Turn) return with_turns;
+             if (symbol.kind == Symbol::Kind::Turn) return with_iterations;
              return symbol.kind == Symbol::Kind::Input && held_.contains(symbol.id);
            });
   }

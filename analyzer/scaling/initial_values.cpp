@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "analyzer/footprint/event_walk.h"
+
 namespace vramfit {
 namespace {
 
@@ -10,20 +12,15 @@ class Finder {
   explicit Finder(const Footprint& footprint) : footprint_(footprint) {}
 
   void visit(const Events& events) {
-    for (const Event& event : events) {
+    for_each_event(events, [&](const Event& event) {
       if (const auto* allocate = std::get_if<Allocate>(&event)) {
         visit(footprint_.allocations[allocate->id].bytes);
       } else if (const auto* branch = std::get_if<Branch>(&event)) {
         visit(branch->condition);
-        visit(branch->if_true);
-        visit(branch->if_false);
       } else if (const auto* loop = std::get_if<Loop>(&event)) {
         visit(loop->trips);
-        visit(loop->body);
-      } else if (const auto* thread = std::get_if<Thread>(&event)) {
-        visit(thread->body);
       }
-    }
+    });
   }
 
   std::map<std::string, Integer> found;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/estimate/verdict.h"
-#include "analyzer/footprint/file_origin.h"
+#include "analyzer/footprint/event_walk.h"
 #include "analyzer/frontend/fortran/fortran.h"
 #include "analyzer/scaling/explore.h"
 #include "analyzer/scaling/initial_values.h"
@@ -27,20 +27,15 @@ constexpr std::size_t most_surveyed_forks = 100;
 /// Counts the branches that no value of the inputs decides.
 std::size_t open_forks(const Events& events) {
   std::size_t count = 0;
-  for (const Event& event : events) {
-    if (const auto* branch = std::get_if<Branch>(&event)) {
-      count += branch->condition.mentions(Symbol::Kind::Unknown) ? 1 : 0;
-      count += open_forks(branch->if_true) + open_forks(branch->if_false);
-    } else if (const auto* loop = std::get_if<Loop>(&event)) {
-      count += open_forks(loop->body);
-    } else if (const auto* thread = std::get_if<Thread>(&event)) {
-      count += open_forks(thread->body);
-    }
-  }
+  for_each_of<Branch>(events, [&](const Branch& branch) {
+    count += branch.condition.mentions(Symbol::Kind::Unknown) ? 1 : 0;
+  });
   return count;
 }
 
-bool is_option(const KnownInput& input) { return input.origin == option_origin; }
+bool is_option(const KnownInput& input) {
+  return input.origin == ValueOrigin(origins::CommandLine::OneOption);
+}
 
 }  // namespace
 
@@ -157,8 +152,10 @@ std::optional<Execution> InputStudy::run_main_range(ExecutionRequest& request) {
 }
 
 InputSummary InputStudy::summary_of(const KnownInput& input) const {
-  InputSummary summary{
-      .name = input.name, .origin = input.origin, .where = input.where, .initial = input.initial};
+  InputSummary summary{.name = input.name,
+                       .origin = to_string(input.origin),
+                       .where = input.where,
+                       .initial = input.initial};
   if (const auto found = initial_values_.find(input.name); found != initial_values_.end())
     summary.initial = summary.initial.value_or(found->second);
   // Zero or less marks a number as missing, and the program then stops or picks another.
@@ -251,7 +248,7 @@ Formulas InputStudy::formulas(const Footprint& footprint, const Estimate& estima
   if (formulas.inputs.empty() && !request_.arguments &&
       std::ranges::count(estimate.uncertainties, Uncertainty{Uncertainty::Kind::Input, 0}) != 0)
     formulas.inputs.push_back(
-        {.name = footprint.inputs[0].name, .origin = footprint.inputs[0].origin});
+        {.name = footprint.inputs[0].name, .origin = to_string(footprint.inputs[0].origin)});
   return formulas;
 }
 

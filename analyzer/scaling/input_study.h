@@ -1,5 +1,14 @@
 #pragma once
 
+// Finds how a program's memory follows its inputs. One execution with every input given but
+// symbolic yields a footprint of formulas, which a `Survey` can size at any point without running
+// anything. `explore` searches those for each input's largest fit, and keeps only the formulas and
+// limits that further executions on concrete values confirm.
+//
+//   int n = atoi(argv[1]);  cudaMalloc(&p, 8L * n * n);
+//
+// gives the peak `8*n^2` where `n >= 1`, and the largest `n` that the card can hold.
+
 #include "analyzer/exec/execute.h"
 #include "analyzer/scaling/formulas.h"
 
@@ -20,6 +29,9 @@ class InputStudy {
   [[nodiscard]] Range range_of(std::string_view name) const;
   /// Of the latest `execute`.
   [[nodiscard]] std::uint64_t latest_steps() const { return usual_steps_; }
+
+  /// Of all executions so far.
+  [[nodiscard]] const ExecutionStats& stats() const { return executor_.stats(); }
 
  private:
   /// Empty once the steps for further executions are spent.

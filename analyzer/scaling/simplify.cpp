@@ -62,8 +62,8 @@ Expr pruned(const Expr& expr) {
   });
 }
 
-/// The first turns of a loop are followed one by one, and leave a case each. The formula for many
-/// turns replaces them where it gives the same for those few.
+/// The first iterations of a loop are followed one by one, and leave a case each. The formula for
+/// many iterations replaces them where it gives the same for those few.
 Expr without_first_cases(const Expr& expr, const Expr& symbol) {
   const Range range = symbol.range();
   Expr best = expr;

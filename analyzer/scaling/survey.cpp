@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "analyzer/footprint/event_walk.h"
 #include "analyzer/scaling/simplify.h"
 
 namespace vramfit {
@@ -25,29 +26,22 @@ bool overflows(const SizeWrap& size, const InputPoint& point) {
 }
 
 void change_events(Events& events, const Change& change) {
-  for (Event& event : events) {
+  for_each_event(events, [&](Event& event) {
     if (auto* branch = std::get_if<Branch>(&event)) {
       branch->condition = change(branch->condition);
-      change_events(branch->if_true, change);
-      change_events(branch->if_false, change);
     } else if (auto* loop = std::get_if<Loop>(&event)) {
       loop->trips = change(loop->trips);
-      change_events(loop->body, change);
-    } else if (auto* thread = std::get_if<Thread>(&event)) {
-      change_events(thread->body, change);
     } else if (auto* threshold = std::get_if<SetPoolThreshold>(&event)) {
       threshold->bytes = change(threshold->bytes);
     }
-  }
+  });
 }
 
 bool takes_memory(const Event& event) {
-  const auto any = [](const Events& events) { return std::ranges::any_of(events, takes_memory); };
-  if (const auto* branch = std::get_if<Branch>(&event))
-    return any(branch->if_true) || any(branch->if_false);
-  if (const auto* loop = std::get_if<Loop>(&event)) return any(loop->body);
-  if (const auto* thread = std::get_if<Thread>(&event)) return any(thread->body);
-  return std::holds_alternative<Allocate>(event) || std::holds_alternative<Gap>(event);
+  bool takes = std::holds_alternative<Allocate>(event) || std::holds_alternative<Gap>(event);
+  for_each_body(
+      event, [&](const Events& body) { takes = takes || std::ranges::any_of(body, takes_memory); });
+  return takes;
 }
 
 /// Many programs refuse bad arguments with status 0. Keeps the runs that go on to take memory, and
@@ -98,6 +92,7 @@ Survey::Survey(Footprint footprint, std::vector<Expr> conditions, const Target& 
     conditions_.push_back(condition);
   }
   collect(footprint_.events, {});
+  ideal_ = ideal_estimate();
   find_relevant();
 }
 
@@ -136,7 +131,7 @@ void Survey::collect_wraps(const Expr& expr, const Scope& scope, SiteId site) {
   }
   if (!is_wrap(expr) || expr.mentions(Symbol::Kind::Unknown)) return;
   removable_.insert(expr.hash());
-  // A size that follows the turns of loops is taken to be extreme in their first or last.
+  // A size that follows the iterations of loops is taken to be extreme in their first or last.
   for (const bool last : {false, true}) {
     Expr value = parts[0];
     for (const Loop* loop : std::views::reverse(scope.loops))
@@ -148,12 +143,12 @@ void Survey::collect_wraps(const Expr& expr, const Scope& scope, SiteId site) {
 }
 
 void Survey::find_relevant() {
-  for (const Uncertainty& uncertainty : ideal_estimate().uncertainties) {
+  for (const Uncertainty& uncertainty : ideal_.uncertainties) {
     if (uncertainty.kind == Uncertainty::Kind::Input) relevant_.insert(uncertainty.id);
     if (uncertainty.kind != Uncertainty::Kind::Value) continue;
     // A value that a loop computed from an input has that input's origin as its cause.
     for (std::uint32_t id = 0; id < footprint_.inputs.size(); ++id) {
-      if (footprint_.inputs[id].origin == footprint_.causes[uncertainty.id].what)
+      if (footprint_.inputs[id].origin == footprint_.causes[uncertainty.id].origin)
         relevant_.insert(id);
     }
   }
@@ -173,11 +168,14 @@ const SizeWrap* Survey::overflow(const InputPoint& point, unsigned bits) const {
 }
 
 void Survey::allow_constant_wraps(const std::vector<InputPoint>& points) {
+  const std::size_t removable = removable_.size();
   for (const auto& entry : wraps_) {
     const auto wraps_at = [&](const InputPoint& point) { return overflows(entry.first, point); };
     if (std::ranges::all_of(points, wraps_at)) removable_.erase(entry.second);
   }
+  if (removable_.size() == removable) return;
   std::erase_if(wraps_, [&](const auto& entry) { return !removable_.contains(entry.second); });
+  ideal_ = ideal_estimate();
 }
 
 Estimate Survey::estimate_with(const Change& change) {
@@ -223,12 +221,11 @@ Estimate Survey::ideal_estimate() {
   return estimate_with([&](const Expr& expr) { return known.simplify(unwrapped(expr)); });
 }
 
-ByPeak<std::optional<Expr>> Survey::peaks() {
+ByPeak<std::optional<Expr>> Survey::peaks() const {
   const Facts known = facts();
-  const Estimate ideal = ideal_estimate();
   ByPeak<std::optional<Expr>> peaks;
   for (std::size_t i = 0; i < peaks.size(); ++i) {
-    if (const std::optional<Expr>& formula = (ideal.*peak_kinds[i].second).formula)
+    if (const std::optional<Expr>& formula = (ideal_.*peak_kinds[i].second).formula)
       peaks[i] = simplified(unwrapped(*formula), known);
   }
   return peaks;

@@ -47,7 +47,7 @@ class Survey {
   /// The inputs that the memory depends on.
   [[nodiscard]] const std::set<std::uint32_t>& relevant() const { return relevant_; }
   /// These three are for the points that are accepted and do not overflow.
-  [[nodiscard]] ByPeak<std::optional<Expr>> peaks();
+  [[nodiscard]] ByPeak<std::optional<Expr>> peaks() const;
   [[nodiscard]] std::vector<SizeTerm> sizes() const;
   [[nodiscard]] std::vector<Expr> range_of_formulas() const;
 
@@ -68,6 +68,7 @@ class Survey {
 
   Footprint footprint_;
   Footprint scratch_;
+  Estimate ideal_;
   /// The first `checks_` hold in every successful run, and the rest in those that take memory.
   std::vector<Expr> conditions_;
   std::size_t checks_ = 0;

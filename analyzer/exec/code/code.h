@@ -1,5 +1,14 @@
 #pragma once
 
+// `Code` is a function in the form that the interpreter runs. `Image` lowers it from LLVM IR at its
+// first call: scalars go to numbered registers, address arithmetic becomes byte offsets, and blocks
+// are ordered so that every edge leads forward. Structs stay in memory, so that a known member next
+// to an unknown one stays known.
+//
+//   return rows[i].size;   // with rows of 16 bytes, and `size` at byte 8
+//
+// becomes an `Index` by 16, an `Offset` by 8, a `Load` and a `Return`.
+
 #include <cstdint>
 #include <optional>
 #include <vector>

@@ -236,7 +236,7 @@ Code lower(llvm::Function& function, Image& image) {
   expand_constant_structs(function);
   note_load_names(function);
   promote_scalars(function, dominators);
-  // Each turn overwrites a loop's registers, so what leaves the loop must do so through a phi.
+  // Each iteration overwrites a loop's registers, so what leaves the loop must do so through a phi.
   for (llvm::Loop* loop : loops) llvm::formLCSSARecursively(*loop, dominators, &loops, nullptr);
   return ControlFlowLowering(function, loops, image).run();
 }

@@ -246,7 +246,7 @@ Object Image::initial_contents(ObjectId global, Values& values) {
     const CauseId cause =
         variable == nullptr
             ? 0
-            : values.ledger().cause_at(
+            : values.recorder().cause_at(
                   on_gpu ? Cause::Kind::Gpu : Cause::Kind::Unmodelled,
                   "`" + name +
                       (on_gpu ? "`, which lives on the GPU" : "`, which has no definition"));

@@ -14,8 +14,8 @@ constexpr llvm::StringLiteral name_note = "vramfit.receiver";
 /// The variable or the member at `address`. Empty for an element, or for where a pointer leads.
 std::string name_at(const llvm::Value& address, const llvm::Function& function) {
   if (llvm::isa<llvm::GlobalVariable>(address)) {
-    const std::string qualified = llvm::demangle(address.getName());
-    return qualified.substr(qualified.find_last_of(":.") + 1);
+    const std::string name = variable_name(address);
+    return name.substr(name.rfind('.') + 1);
   }
   const auto* member = llvm::dyn_cast<llvm::GetElementPtrInst>(&address);
   const bool is_member = member != nullptr && member->getSourceElementType()->isStructTy() &&
@@ -40,6 +40,11 @@ std::string receiver_of(const llvm::Instruction& value) {
 }
 
 }  // namespace
+
+std::string variable_name(const llvm::Value& variable) {
+  const std::string qualified = llvm::demangle(variable.getName());
+  return qualified.substr(qualified.rfind(':') + 1);
+}
 
 void note_load_names(llvm::Function& function) {
   llvm::LLVMContext& context = function.getContext();

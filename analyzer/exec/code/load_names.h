@@ -5,10 +5,13 @@
 namespace llvm {
 class Function;
 class Instruction;
+class Value;
 }  // namespace llvm
 
 namespace vramfit {
 
+/// Of a global: demangled, and without its namespaces and classes.
+std::string variable_name(const llvm::Value& variable);
 /// Notes on each load from an array the variable that receives it. To be called while the function
 /// still has its variables.
 void note_load_names(llvm::Function& function);

@@ -11,7 +11,8 @@
 
 #include <algorithm>
 
-#include "analyzer/exec/entry/inputs.h"
+#include "analyzer/exec/code/load_names.h"
+#include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/program/notes.h"
 #include "analyzer/support/input_error.h"
 
@@ -71,25 +72,25 @@ class Caller {
   Caller(Machine& machine, State& state, Location where)
       : machine_(machine), state_(state), where_(std::move(where)) {}
 
-  Value unknown(const std::string& origin) { return Value::unknown(cause(origin)); }
+  Value unknown(const ValueOrigin& origin) { return Value::unknown(cause(origin)); }
 
-  Value number(const std::string& name, const std::string& origin, unsigned bits,
+  Value number(const std::string& name, const ValueOrigin& origin, unsigned bits,
                bool is_signed = true, std::optional<Integer> initial = std::nullopt) {
     const CauseId source = cause(origin);
     const Range type = Range::of_type(bits, is_signed);
-    const KnownInput input{.key = llvm::hash_value(origin),
+    const KnownInput input{.key = llvm::hash_value(to_string(origin)),
                            .name = name,
                            .origin = origin,
                            .range = type,
                            .initial = initial};
-    const SiteId site = machine_.ledger.footprint.causes[source].site;
-    return machine_.values.integer(read_input(machine_, state_.facts, input, site, source, type),
+    const SiteId site = machine_.recorder.footprint.causes[source].site;
+    return machine_.values.integer(machine_.inputs.read(state_.facts, input, site, source, type),
                                    bits);
   }
 
   /// An object of unknown contents, in which the members that the function names are inputs.
-  Value object(const llvm::Argument& parameter, const std::string& origin) {
-    const ObjectId id = machine_.create_on_heap(state_, object_limit, unknown(origin));
+  Value object(const llvm::Argument& parameter, const origins::Parameter& origin) {
+    const ObjectId id = machine_.objects.create_on_heap(state_, object_limit, unknown(origin));
     const std::string name = parameter.getName().str();
     std::map<std::int64_t, const llvm::GetElementPtrInst*> members;
     for (const llvm::User* user : parameter.users()) {
@@ -104,15 +105,15 @@ class Caller {
     for (const auto& [offset, member] : members) {
       const unsigned bits = member->getResultElementType()->getIntegerBitWidth();
       const Value value = number((name == "this" ? "" : name + ".") + member_name(*member),
-                                 fmt::format("the member at byte {} of {}", offset, origin), bits);
+                                 origins::Parameter{origin.name, offset}, bits);
       machine_.access(state_).store(Value::pointer(id, offset), value, bits / 8);
     }
     return Value::pointer(id);
   }
 
  private:
-  CauseId cause(const std::string& origin) {
-    return machine_.ledger.cause_at(Cause::Kind::Argument, origin, where_);
+  CauseId cause(const ValueOrigin& origin) {
+    return machine_.recorder.cause_at(Cause::Kind::Argument, origin, where_);
   }
 
   Machine& machine_;
@@ -179,7 +180,7 @@ std::vector<Value> entry_arguments(Machine& machine, State& state, Function& ent
     const std::string name = parameter.hasName()
                                  ? parameter.getName().str()
                                  : fmt::format("parameter{}", parameter.getArgNo() + 1);
-    const std::string origin = fmt::format("the parameter `{}`", name);
+    const origins::Parameter origin{name};
     const llvm::Type& type = *parameter.getType();
     // The ABI packs a small struct into integers, whose bits are no count.
     if (is_count(type) && name.find(".coerce") == std::string::npos) {
@@ -190,7 +191,7 @@ std::vector<Value> entry_arguments(Machine& machine, State& state, Function& ent
                                              : caller.unknown(origin));
     }
   }
-  machine.ledger.footprint.assumptions.push_back(fmt::format(
+  machine.recorder.footprint.assumptions.push_back(fmt::format(
       "`{}` is called once, with pointers to separate objects; what its caller holds is not "
       "counted",
       source_name(*entry.source)));
@@ -203,9 +204,8 @@ void forget_library_state(Machine& machine, State& state) {
     if (!variable.hasAttribute(notes::user_attribute) || variable.isConstant() ||
         variable.isDeclaration() || Program::lives_on_gpu(variable) || !may_change(variable))
       continue;
-    const std::string qualified = llvm::demangle(variable.getName());
-    const std::string name = qualified.substr(qualified.rfind(':') + 1);
-    const std::string origin = fmt::format("the variable `{}`", qualified);
+    const std::string name = variable_name(variable);
+    const origins::Variable origin{llvm::demangle(variable.getName())};
     const Value address = machine.image.constant(variable);
     if (!is_count(*variable.getValueType())) {
       state.memory.forget(address.object(), whole_object, caller.unknown(origin).cause());

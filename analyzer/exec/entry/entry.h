@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/exec/interpreter/machine.h"
+#include "analyzer/exec/interpreter/calls.h"
 
 namespace vramfit {
 

@@ -10,17 +10,17 @@
 
 #include "analyzer/expr/range.h"
 #include "analyzer/footprint/site.h"
+#include "analyzer/footprint/value_origin.h"
 
 namespace vramfit {
 
 inline constexpr std::string_view argument_count_name = "argc";
-inline constexpr std::string_view option_origin = "an option";
 
 /// An input that some run of a program has read.
 struct KnownInput {
   std::uint64_t key = 0;  ///< The same in every run that reads it.
   std::string name{};
-  std::string origin{};
+  ValueOrigin origin{};
   Location where{};
   Range range{};
   Range argument_count{};            ///< The values of `argc` at which the program reads it.

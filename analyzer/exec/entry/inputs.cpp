@@ -1,7 +1,6 @@
 #include "analyzer/exec/entry/inputs.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace vramfit {
 namespace {
@@ -21,20 +20,11 @@ const KnownInput& enter(InputBook& book, KnownInput input) {
   return book.inputs.emplace_back(std::move(input));
 }
 
-Range counts_at(const Machine& machine, const Facts& facts, const KnownInput& input) {
-  if (!machine.argument_count) return {};
-  return intersect(facts.range(*machine.argument_count),
-                   {input.position().value_or(0) + 1, unbounded});
-}
-
 }  // namespace
 
 std::optional<std::size_t> KnownInput::position() const {
-  constexpr std::string_view prefix = "argv[";
-  if (!origin.starts_with(prefix)) return std::nullopt;
-  std::size_t index = 0;
-  std::from_chars(origin.data() + prefix.size(), origin.data() + origin.size(), index);
-  return index;
+  const auto* argument = std::get_if<origins::Argument>(&origin);
+  return argument != nullptr ? std::optional(argument->index) : std::nullopt;
 }
 
 const KnownInput* InputBook::find(std::string_view name) const {
@@ -49,43 +39,45 @@ std::optional<std::size_t> number_in_argument(std::string_view word) {
   return word.size() - start <= most_digits ? std::optional(start) : std::nullopt;
 }
 
-void note_reading(Machine& machine, const Facts& facts, std::uint64_t key) {
-  std::vector<KnownInput>& inputs = machine.request.book->inputs;
+Range InputReader::counts_at(const Facts& facts, const KnownInput& input) const {
+  if (!argument_count) return {};
+  return intersect(facts.range(*argument_count), {input.position().value_or(0) + 1, unbounded});
+}
+
+void InputReader::note_reading(const Facts& facts, std::uint64_t key) {
+  std::vector<KnownInput>& inputs = request_.book->inputs;
   const auto found = std::ranges::find(inputs, key, &KnownInput::key);
-  if (found == inputs.end() || !machine.argument_count) return;
-  const Range counts = counts_at(machine, facts, *found);
+  if (found == inputs.end() || !argument_count) return;
+  const Range counts = counts_at(facts, *found);
   if (!counts.empty()) found->argument_count = hull(found->argument_count, counts);
 }
 
-Expr read_input(Machine& machine, const Facts& facts, KnownInput input, SiteId site, CauseId cause,
-                Range open) {
-  input.where = machine.ledger.footprint.sites[site].where;
-  input.argument_count = counts_at(machine, facts, input);
-  note_reading(machine, facts, input.key);
-  const KnownInput& known = enter(*machine.request.book, std::move(input));
-  const InputChoices& choices = machine.request.choices;
+Expr InputReader::read(const Facts& facts, KnownInput input, SiteId site, CauseId cause,
+                       Range open) {
+  input.where = recorder_.footprint.sites[site].where;
+  input.argument_count = counts_at(facts, input);
+  note_reading(facts, input.key);
+  const KnownInput& known = enter(*request_.book, std::move(input));
+  const InputChoices& choices = request_.choices;
   const auto fixed = choices.fixed.find(known.name);
   if (fixed != choices.fixed.end()) return fixed->second;
   if (choices.rest == InputChoices::Rest::Given) open = intersect(known.range, {1, unbounded});
-  return machine.ledger.input(known.name, known.origin, site, cause, open);
+  return recorder_.input(known.name, known.origin, site, cause, open);
 }
 
-std::optional<bool> is_variable_set(const Machine& machine, std::string_view origin) {
-  const InputChoices& choices = machine.request.choices;
-  for (const KnownInput& input : machine.request.book->inputs) {
-    if (input.origin != origin) continue;
+std::optional<bool> InputReader::is_set(const ValueOrigin& variable) const {
+  const InputChoices& choices = request_.choices;
+  for (const KnownInput& input : request_.book->inputs) {
+    if (input.origin != variable) continue;
     if (choices.rest == InputChoices::Rest::Given || choices.fixed.contains(input.name))
       return true;
   }
   return choices.rest == InputChoices::Rest::Open ? std::nullopt : std::optional(false);
 }
 
-bool is_option_loop(const Machine& machine, const Block& header) {
-  return machine.argument_count && machine.request.book->option_loops.contains(&header);
-}
-
 bool is_command_line(const Cause& cause) {
-  return cause.kind == Cause::Kind::Argument && cause.what.ends_with("the command line");
+  return cause.origin == ValueOrigin(origins::CommandLine::Whole) ||
+         cause.origin == ValueOrigin(origins::CommandLine::Options);
 }
 
 }  // namespace vramfit

@@ -1,34 +1,32 @@
 #include "analyzer/exec/entry/startup.h"
 
-#include <fmt/format.h>
-
 #include "analyzer/exec/entry/entry.h"
-#include "analyzer/exec/entry/inputs.h"
-#include "analyzer/exec/interpreter/surroundings.h"
+#include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/observers/host_path.h"
+#include "analyzer/exec/tuning.h"
 
 namespace vramfit {
 namespace {
 
-/// The arguments past this one are unknown, and are not told apart.
-constexpr std::int64_t named_arguments = 32;
 constexpr Integer most_arguments = 1 << 20;
 constexpr Integer longest_argument = 1 << 17;
 
 Value unknown_text(Machine& machine, State& state, std::int64_t index,
                    std::string_view start = "") {
-  const CauseId cause =
-      machine.ledger.cause_at(Cause::Kind::Argument, fmt::format("argv[{}]", index));
-  const ObjectId text = machine.create_on_heap(state, longest_argument, Value::unknown(cause));
-  machine.argument_texts.insert(text);
-  machine.access(state).copy(Value::pointer(text), machine.create_text(state, start), start.size());
+  const CauseId cause = machine.recorder.cause_at(
+      Cause::Kind::Argument, origins::Argument{static_cast<std::size_t>(index)});
+  const ObjectId text =
+      machine.objects.create_on_heap(state, longest_argument, Value::unknown(cause));
+  machine.inputs.argument_texts.insert(text);
+  machine.access(state).copy(Value::pointer(text), machine.objects.create_text(state, start),
+                             start.size());
   return Value::pointer(text);
 }
 
 Value given_text(Machine& machine, State& state, std::int64_t index, std::string_view word) {
   const std::optional<std::size_t> number = number_in_argument(word);
   if (!number || !machine.request.choices.freed_arguments.contains(index))
-    return machine.create_text(state, word);
+    return machine.objects.create_text(state, word);
   // One known digit decides every comparison with the name of an option.
   return unknown_text(machine, state, index, word.substr(0, *number + 1));
 }
@@ -36,20 +34,20 @@ Value given_text(Machine& machine, State& state, std::int64_t index, std::string
 /// It stays a symbol where it has one value, since `getopt` reads the words if it knows the count.
 Expr unknown_count(Machine& machine, CauseId cause) {
   const Range range = intersect({1, most_arguments}, machine.request.choices.argument_count);
-  return machine.argument_count.emplace(machine.ledger.input(
-      std::string(argument_count_name), "the number of arguments", 0, cause, range));
+  return machine.inputs.argument_count.emplace(machine.recorder.input(
+      std::string(argument_count_name), origins::CommandLine::Count, 0, cause, range));
 }
 
 std::array<Value, 3> main_arguments(Machine& machine, State& state) {
   const ExecutionRequest& request = machine.request;
-  Ledger& ledger = machine.ledger;
-  const CauseId unknown = ledger.cause_at(Cause::Kind::Argument, "the command line");
-  const ObjectId list = machine.create_on_heap(
+  Recorder& recorder = machine.recorder;
+  const CauseId unknown = recorder.cause_at(Cause::Kind::Argument, origins::CommandLine::Whole);
+  const ObjectId list = machine.objects.create_on_heap(
       state, object_limit, request.arguments ? Value::known(0) : Value::unknown(unknown));
   const auto set = [&](std::int64_t index, Value text) {
     machine.access(state).store(Value::pointer(list, 8 * index), text, 8);
   };
-  set(0, machine.create_text(state, "./" + request.program_name));
+  set(0, machine.objects.create_text(state, "./" + request.program_name));
   Expr count = 1;
   if (request.arguments) {
     for (const std::string& argument : *request.arguments) {
@@ -59,27 +57,27 @@ std::array<Value, 3> main_arguments(Machine& machine, State& state) {
     }
   } else {
     count = unknown_count(machine, unknown);
-    for (std::int64_t i = 1; i <= named_arguments; ++i) {
+    for (std::int64_t i = 1; i <= tuning::named_arguments; ++i) {
       set(i, machine.values.choose(less(i, count), unknown_text(machine, state, i), Value::known(0),
                                    8));
     }
   }
   const Value environment =
-      Value::unknown(ledger.cause_at(Cause::Kind::Environment, "the environment"));
+      Value::unknown(recorder.cause_at(Cause::Kind::Environment, "the environment"));
   return {machine.values.integer(count, 32), Value::pointer(list), environment};
 }
 
 /// Returns the runs of a build that chose other code, of which nothing is known.
 Outcome mark_omissions(Machine& machine, State& state) {
   std::ranges::copy(machine.image.program().assumptions(),
-                    std::back_inserter(machine.ledger.footprint.assumptions));
+                    std::back_inserter(machine.recorder.footprint.assumptions));
   Outcome other_builds;
   for (const Omission& omission : machine.image.program().omissions()) {
     const CauseId cause =
-        machine.ledger.cause_at(Cause::Kind::Dropped, omission.what, omission.where);
+        machine.recorder.cause_at(Cause::Kind::Dropped, omission.what, omission.where);
     machine.record(state, Gap{cause});
     if (!omission.chooses_code || other_builds[End::Exit]) continue;
-    const Expr is_this_build = machine.ledger.symbol(cause, {0, 1});
+    const Expr is_this_build = machine.recorder.symbol(cause, {0, 1});
     other_builds[End::Exit].state = std::make_unique<State>(state);
     std::ignore = other_builds[End::Exit].state->facts.assume(negate(is_this_build));
     std::ignore = state.facts.assume(is_this_build);
@@ -107,13 +105,13 @@ void exit_with_result(Machine& machine, Outcome& outcome) {
 Outcome call_entry(Machine& machine, Value entry, std::unique_ptr<State> state) {
   Function& function = *machine.image.function(entry);
   forget_library_state(machine, *state);
-  machine.surroundings->forget(
+  machine.surroundings.forget(
       *state, generators_variable,
-      machine.ledger.cause_at(Cause::Kind::Environment,
-                              "the random numbers that were drawn before"));
+      machine.recorder.cause_at(Cause::Kind::Environment,
+                                "the random numbers that were drawn before"));
   const std::vector<Value> arguments = entry_arguments(machine, *state, function);
   const unsigned result_bytes = machine.image.code(function).result_bytes;
-  Outcome outcome = machine.call(entry, {arguments, {}, result_bytes}, std::move(state));
+  Outcome outcome = machine.calls.run(entry, {arguments, {}, result_bytes}, std::move(state));
   if (Path& returned = outcome[End::Return]) returned.values = {Value::known(0)};
   return outcome;
 }
@@ -129,26 +127,27 @@ void terminate_on_exception(Machine& machine, Outcome& outcome) {
 }  // namespace
 
 Outcome run_program(Machine& machine, Value main) {
-  auto state = std::make_unique<State>(State{Memory(machine), {}, machine.traces.start()});
+  auto state = std::make_unique<State>(State{Memory(machine), {}, machine.chains.start()});
   Outcome outcome = mark_omissions(machine, *state);
   if (machine.request.counts_host) {
-    Function* path = machine.focus.function;
+    Function* path = machine.calls.focus.function;
     count_host_variables(machine, *state, path != nullptr ? *path : *machine.image.function(main));
   }
   const std::array arguments = main_arguments(machine, *state);
   for (const Value constructor : machine.image.constructors()) {
-    Outcome constructed = machine.call(constructor, {arguments, {}}, std::move(state));
+    Outcome constructed = machine.calls.run(constructor, {arguments, {}}, std::move(state));
     state = std::move(constructed[End::Return].state);
     machine.combine(outcome, std::move(constructed), 4);
     if (!state) break;
   }
   if (state && !machine.request.entry.empty())
     machine.combine(outcome, call_entry(machine, main, std::exchange(state, nullptr)), 4);
-  if (state) machine.combine(outcome, machine.call(main, {arguments, {}, 4}, std::move(state)), 4);
-  machine.ledger.here = machine.last_return;
+  if (state)
+    machine.combine(outcome, machine.calls.run(main, {arguments, {}, 4}, std::move(state)), 4);
+  machine.recorder.here = machine.last_return;
   exit_with_result(machine, outcome);
   if (Path exited = std::move(outcome[End::Exit]))
-    machine.combine(outcome, machine.run_exit_handlers(std::move(exited.state)), 4);
+    machine.combine(outcome, machine.exit_handlers.run(std::move(exited.state)), 4);
   terminate_on_exception(machine, outcome);
   return outcome;
 }

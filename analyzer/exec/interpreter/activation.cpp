@@ -1,40 +1,36 @@
 #include "analyzer/exec/interpreter/activation.h"
 
 #include "analyzer/exec/loops/loops.h"
+#include "analyzer/exec/tuning.h"
+#include "analyzer/support/assert.h"
 
 namespace vramfit {
-namespace {
-
-// In the time of one plain instruction on known values.
-constexpr std::uint64_t work_of_general_step = 5;
-constexpr std::uint64_t work_of_call = 20;
-
-}  // namespace
 
 Outcome Activation::run(const Arguments& arguments, StatePointer state) {
   arguments_ = arguments;
-  const std::uint32_t stack_base = machine_.stack_top;
+  const std::uint32_t stack_base = machine_.objects.stack_top;
   for (std::size_t i = 0; i < code_.copied_parameters.size(); ++i) {
     registers_[i] = i < arguments.values.size() ? arguments.values[i] : Value::uninitialized();
     if (const std::uint64_t bytes = code_.copied_parameters[i]) {
-      const Value copy = Value::pointer(machine_.create_on_stack(*state, bytes));
-      machine_.copy_shared(*state, copy, std::exchange(registers_[i], copy), bytes);
+      const Value copy = create_on_stack(*state, bytes);
+      machine_.copy(*state, copy, std::exchange(registers_[i], copy), bytes);
     }
   }
-  machine_.custody.frames.push_back(this);
+  machine_.observers.enter_function(*this);
   run_block(0, {std::move(state), {}});
   run_until(code_.blocks.size());
-  machine_.custody.frames.pop_back();
+  machine_.observers.leave_function();
   Outcome outcome;
   while (!pending_.empty()) {
+    VRAMFIT_ASSERT(pending_.back().block >= code_.blocks.size());
     const auto end = static_cast<End>(pending_.back().block - code_.blocks.size());
     outcome[end] = take(pending_.back().block);
-    for (std::uint32_t index = stack_base; index < machine_.stack_top && end != End::Fail;
+    for (std::uint32_t index = stack_base; index < machine_.objects.stack_top && end != End::Fail;
          ++index) {
       outcome[end].state->memory.erase(object_id(Region::Stack, index));
     }
   }
-  machine_.stack_top = stack_base;
+  machine_.objects.stack_top = stack_base;
   return outcome;
 }
 
@@ -57,7 +53,7 @@ Path Activation::take(BlockIndex index) {
     paths.push_back(std::move(arrival.path));
   pending_.erase(first, pending_.end());
   if (index < code_.blocks.size())
-    return merge(paths, code_.blocks[index].phi_bytes, machine_.values, machine_.traces);
+    return merge(paths, code_.blocks[index].phi_bytes, machine_.values, machine_.chains);
   return machine_.merge(static_cast<End>(index - code_.blocks.size()), paths, code_.result_bytes);
 }
 
@@ -72,53 +68,48 @@ void Activation::run_until(BlockIndex end) {
   }
 }
 
-void Activation::start_turn() {
-  machine_.custody.first_of_turn = machine_.heap_top();
-  machine_.uses.start_turn();
-}
-
-bool Activation::start_another_turn(const State& state) {
-  Repetition* repetition = turns_->repetition;
-  if (repetition == nullptr || machine_.ledger.steps >= repetition->until_step ||
-      !pending_.empty() || state.trace != turns_->trace || state.facts.size() != turns_->facts)
+bool Activation::start_another_iteration(const State& state) {
+  Repetition* repetition = iterations_->repetition;
+  if (repetition == nullptr || machine_.recorder.steps >= repetition->until_step ||
+      !pending_.empty() || state.events != iterations_->chain ||
+      state.facts.size() != iterations_->facts)
     return false;
-  ++repetition->turns;
-  start_turn();
+  ++repetition->iterations;
+  machine_.observers.start_iteration();
   return true;
 }
 
-Path Activation::run_turn(BlockIndex header, Path path, Arrivals& exits, Repetition* repetition) {
+Path Activation::run_iteration(BlockIndex header, Path path, Arrivals& exits,
+                               Repetition* repetition) {
   const BlockIndex back = code_.blocks[header].loop->back;
-  const std::uint64_t earlier_takes = path.state->trace->takes;
-  const std::uint32_t outer_first = machine_.custody.first_of_turn;
-  start_turn();
-  const Turns turns{header, back, path.state->trace, path.state->facts.size(), repetition};
-  const Turns* outer_turns = std::exchange(turns_, &turns);
+  const std::uint64_t earlier_takes = path.state->events->takes;
+  machine_.observers.start_iteration();
+  const Iterations iterations{header, back, path.state->events, path.state->facts.size(),
+                              repetition};
+  const Iterations* outer_iterations = std::exchange(iterations_, &iterations);
   Arrivals outside = std::exchange(pending_, {});
   run_block(header, std::move(path));
   run_until(back);
-  turns_ = outer_turns;
+  iterations_ = outer_iterations;
   Path again = !pending_.empty() && pending_.back().block == back ? take(back) : Path{};
   for (Arrival& exit : pending_) exits.push_back(std::move(exit));
   pending_ = std::move(outside);
-  if (again && again.state->trace->takes != earlier_takes) {
+  if (again && again.state->events->takes != earlier_takes) {
     current_ = back;
     calling_ = nullptr;
-    machine_.ledger.here = code_.blocks[header].loop->source;
-    machine_.custody.find_lost(*again.state, again.values);
-    if (machine_.summaries > 0) machine_.custody.assign_keys(*again.state);
+    machine_.recorder.here = code_.blocks[header].loop->source;
+    machine_.observers.end_iteration(again, machine_.summaries > 0);
   }
-  machine_.custody.first_of_turn = outer_first;
   return again;
 }
 
 void Activation::run_block(BlockIndex index, Path path) {
   const Block& block = code_.blocks[index];
-  Ledger& ledger = machine_.ledger;
+  Recorder& recorder = machine_.recorder;
   StatePointer state = std::move(path.state);
   current_ = index;
-  ledger.here = block.instructions.front().source;
-  if (const auto cause = machine_.check_budgets()) {
+  recorder.here = block.instructions.front().source;
+  if (const auto cause = machine_.policy.check_budgets()) {
     end_with(End::Exit, machine_.give_up(std::move(state), *cause));
     return;
   }
@@ -126,7 +117,7 @@ void Activation::run_block(BlockIndex index, Path path) {
   while ((state = run_instructions(code_.blocks[current_], std::move(state)))) {
     const Instruction& end = code_.blocks[current_].instructions.back();
     if (jump_known(end, *state)) continue;
-    ledger.here = end.source;
+    recorder.here = end.source;
     finish_block(end, std::move(state));
     return;
   }
@@ -134,13 +125,14 @@ void Activation::run_block(BlockIndex index, Path path) {
 
 [[gnu::always_inline]] inline Activation::StatePointer Activation::run_instructions(
     const Block& block, StatePointer state) {
-  Ledger& ledger = machine_.ledger;
-  ledger.count_known(block.instructions.size(), block.instructions.size());
+  Recorder& recorder = machine_.recorder;
+  recorder.count_known(block.instructions.size(), block.instructions.size());
   for (const Instruction* next = block.instructions.data();; ++next) {
     next = run_known(next, *state);
     if (next->opcode >= Opcode::Jump) return state;
-    ledger.here = next->source;
-    ledger.count_known(0, next->opcode == Opcode::Call ? work_of_call : work_of_general_step);
+    recorder.here = next->source;
+    recorder.count_known(
+        0, next->opcode == Opcode::Call ? tuning::work_of_call : tuning::work_of_general_step);
     if (next->opcode == Opcode::Call) {
       state = call(*next, std::move(state));
       if (!state) return nullptr;
@@ -174,8 +166,8 @@ void Activation::finish_block(const Instruction& end, StatePointer state) {
       end_with(End::Fail, machine_.fail(std::move(state)));
       break;
     default: {
-      const CauseId cause = machine_.ledger.cause(Cause::Kind::Approximation,
-                                                  "a jump that the analysis cannot follow");
+      const CauseId cause = machine_.recorder.cause(Cause::Kind::Approximation,
+                                                    "a jump that the analysis cannot follow");
       end_with(End::Exit, machine_.give_up(std::move(state), cause));
     }
   }
@@ -209,7 +201,7 @@ void Activation::branch(const Instruction& end, StatePointer state) {
   bool may_fail = if_false.assume(negate(condition));
   if (may_hold && may_fail && edges[0].doomed != edges[1].doomed)
     (edges[0].doomed ? may_hold : may_fail) = false;
-  machine_.ledger.steps += 20 + 2 * condition.weight();
+  machine_.recorder.steps += tuning::branch_cost + 2 * condition.weight();
   if (may_hold) {
     StatePointer taken = may_fail ? std::make_unique<State>(*state) : std::exchange(state, nullptr);
     taken->facts = if_true;
@@ -250,10 +242,10 @@ llvm::SmallVector<Value, 8> Activation::values_of(const Instruction& instruction
 Activation::StatePointer Activation::call(const Instruction& instruction, StatePointer state) {
   const auto values = values_of(instruction);
   calling_ = &instruction;
-  if (machine_.summaries > 0) machine_.custody.read_keys(*state, values);
-  Outcome outcome =
-      machine_.call(get(instruction.a), {values, arguments_of(instruction), instruction.bytes()},
-                    std::move(state));
+  if (machine_.summaries > 0) machine_.observers.on_call_in_summary(*state, values);
+  Outcome outcome = machine_.calls.run(get(instruction.a),
+                                       {values, arguments_of(instruction), instruction.bytes()},
+                                       std::move(state));
   if (Path& unwound = outcome[End::Unwind]; unwound && instruction.number == 1) {
     const Edge& edge = code_.blocks[current_].edges[1];
     Arrival arrival{edge.target, current_, {std::move(unwound.state), {}}};

@@ -4,8 +4,6 @@
 
 namespace vramfit {
 
-struct LoopOutline;
-
 /// A path that waits at a block. The blocks past the function's last stand for each `End`.
 struct Arrival {
   BlockIndex block = 0;
@@ -24,15 +22,16 @@ class Activation {
 
   Outcome run(const Arguments& arguments, std::unique_ptr<State> state);
 
-  /// Lets a turn that neither forks nor records anything go straight on to the next.
+  /// Lets an iteration that neither forks nor records anything go straight on to the next.
   struct Repetition {
     std::uint64_t until_step = 0;
-    std::uint64_t turns = 0;  ///< That followed the first.
+    std::uint64_t iterations = 0;  ///< That followed the first.
   };
 
-  /// Runs one turn of the loop at `header`. Returns the runs that come round again, and adds those
-  /// that leave the loop to `exits`.
-  Path run_turn(BlockIndex header, Path path, Arrivals& exits, Repetition* repetition = nullptr);
+  /// Runs one iteration of the loop at `header`. Returns the runs that come round again, and adds
+  /// those that leave the loop to `exits`.
+  Path run_iteration(BlockIndex header, Path path, Arrivals& exits,
+                     Repetition* repetition = nullptr);
   /// Takes `path` past the loop without running it, if the loop is plain enough. In loop_skip.cpp.
   bool skip_loop(BlockIndex header, Path& path, CauseId cause);
   void arrive(Arrival arrival);
@@ -40,17 +39,17 @@ class Activation {
     return code_.blocks.size() + static_cast<BlockIndex>(end);
   }
   [[nodiscard]] const Block& block(BlockIndex index) const { return code_.blocks[index]; }
-  /// Adds the pointers in registers that may yet be read, during a call or between two turns.
-  /// Returns the work done. In custody.cpp.
+  /// Adds the pointers in registers that may yet be read, during a call or between two iterations.
+  /// Returns the work done. In ownership.cpp.
   std::size_t add_live_pointers(std::vector<Value>& out) const;
 
  private:
   using StatePointer = std::unique_ptr<State>;
-  /// The innermost loop that is running, and how its turn began.
-  struct Turns {
+  /// The innermost loop that is running, and how its iteration began.
+  struct Iterations {
     BlockIndex header = 0;
     BlockIndex back = 0;
-    Trace trace = nullptr;
+    EventChain chain = nullptr;
     std::uint32_t facts = 0;
     Repetition* repetition = nullptr;
   };
@@ -68,8 +67,7 @@ class Activation {
   void run_until(BlockIndex end);
   Path take(BlockIndex index);
   void run_block(BlockIndex index, Path path);
-  void start_turn();
-  bool start_another_turn(const State& state);
+  bool start_another_iteration(const State& state);
   /// Returns the state that reaches the block's end, if any.
   StatePointer run_instructions(const Block& block, StatePointer state);
   void finish_block(const Instruction& end, StatePointer state);
@@ -98,6 +96,7 @@ class Activation {
   Value binary(const Instruction& instruction, State& state);
   Value select_value(const Instruction& instruction, State& state);
   Value index(const Instruction& instruction, State& state);
+  Value create_on_stack(State& state, const Expr& bytes);
   Value allocate(const Instruction& instruction, State& state);
   Value opaque(const Instruction& instruction, State& state);
   Value land(const Instruction& instruction, State& state);
@@ -111,8 +110,8 @@ class Activation {
   llvm::SmallVector<Value, 24> registers_;
   Arrivals pending_;
   BlockIndex current_ = 0;
-  const Turns* turns_ = nullptr;
-  const Instruction* calling_ = nullptr;  ///< Null between two turns of a loop.
+  const Iterations* iterations_ = nullptr;
+  const Instruction* calling_ = nullptr;  ///< Null between two iterations of a loop.
   Arguments arguments_;
 };
 

@@ -52,7 +52,7 @@ Value Arithmetic::compare_pointers(Opcode opcode, Value a, Value b) {
                   values_.integer(Values::offset_of(b), 64));
   }
   const auto is_placed = [](Value value) { return value.has_object() || value.is_known(); };
-  if (!is_placed(a) || !is_placed(b)) return values_.blur({a.has_object() ? b : a});
+  if (!is_placed(a) || !is_placed(b)) return values_.havoc({a.has_object() ? b : a});
   const auto start = [](Value value) {
     return value.has_object() ? address_of(Value::pointer(value.object())) : value;
   };
@@ -82,7 +82,7 @@ std::optional<Value> Arithmetic::on_pointers(Opcode opcode, unsigned bits, Value
   }
   // Hashing needs some address. One that is made up may be turned back into a pointer.
   if (!a.is(Kind::Pointer)) return std::nullopt;
-  values_.lose(a);
+  values_.escape(a);
   return binary(opcode, bits, address_of(a), b);
 }
 
@@ -161,12 +161,12 @@ Value Arithmetic::binary(Opcode opcode, unsigned bits, Value a, Value b) {
   a = Values::resolve(a, facts_);
   b = Values::resolve(b, facts_);
   const unsigned result_bits = is_comparison(opcode) ? 1 : bits;
-  if (bits > 64) return values_.blur({a, b});
+  if (bits > 64) return values_.havoc({a, b});
   if (a.is_known() && b.is_known()) {
     const auto result = compute_known(opcode, bits, a.bits(), b.bits());
     return result ? Value::known(*result)
-                  : values_.blur({}, values_.ledger().cause(Cause::Kind::Approximation,
-                                                            "a division by zero"));
+                  : values_.havoc({}, values_.recorder().cause(Cause::Kind::Approximation,
+                                                               "a division by zero"));
   }
   if (a.is(Kind::Choice) || b.is(Kind::Choice)) {
     const Expr& condition = (a.is(Kind::Choice) ? a : b).choice().condition;
@@ -177,15 +177,15 @@ Value Arithmetic::binary(Opcode opcode, unsigned bits, Value a, Value b) {
   }
   if (a.has_object() || b.has_object()) {
     const auto result = on_pointers(opcode, bits, a, b);
-    return result ? *result : values_.blur({a, b});
+    return result ? *result : values_.havoc({a, b});
   }
   if (opcode == Opcode::Mul && (a.is_null() || b.is_null())) return Value::known(0);
-  if ((is_opaque(a) || is_opaque(b)) && !narrows(opcode, a, b)) return values_.blur({a, b});
+  if ((is_opaque(a) || is_opaque(b)) && !narrows(opcode, a, b)) return values_.havoc({a, b});
   return values_.integer(on_integers(opcode, bits, a, b), result_bits);
 }
 
 Value Arithmetic::overflows(Opcode opcode, unsigned bits, bool is_signed, Value a, Value b) {
-  if (bits > 64 || is_opaque(a) || is_opaque(b)) return values_.blur({a, b});
+  if (bits > 64 || is_opaque(a) || is_opaque(b)) return values_.havoc({a, b});
   const Expr left = values_.to_expr(a, bits, is_signed, facts_);
   const Expr right = values_.to_expr(b, bits, is_signed, facts_);
   const Expr exact = opcode == Opcode::Mul   ? left * right
@@ -196,8 +196,8 @@ Value Arithmetic::overflows(Opcode opcode, unsigned bits, bool is_signed, Value 
 }
 
 Value Arithmetic::resize(Opcode opcode, unsigned from_bits, unsigned bits, Value value) {
-  if (from_bits > 64 || bits > 64) return values_.blur({value});
-  if (value.is(Kind::Uninitialized)) return values_.blur({value});
+  if (from_bits > 64 || bits > 64) return values_.havoc({value});
+  if (value.is(Kind::Uninitialized)) return values_.havoc({value});
   if (opcode == Opcode::Truncate) {
     if (value.is(Kind::Bundle))
       value = values_.slice(value, (from_bits + 7) / 8, 0, (bits + 7) / 8);

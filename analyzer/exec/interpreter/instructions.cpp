@@ -1,8 +1,7 @@
 // The instructions that neither branch nor call.
 #include "analyzer/exec/interpreter/activation.h"
-#include "analyzer/exec/interpreter/surroundings.h"
 #include "analyzer/exec/interpreter/wide_arithmetic.h"
-#include "analyzer/exec/kernels/thread_watch.h"
+#include "analyzer/exec/tuning.h"
 
 namespace vramfit {
 namespace {
@@ -22,7 +21,7 @@ Value offset_by(Arithmetic& arithmetic, Value pointer, std::int64_t bytes) {
 Value Activation::named(Operand operand, unsigned bits) {
   const Value value = get(operand);
   if (operand < 0 || !value.is(Kind::Unknown) || bits > 64) return value;
-  const Expr symbol = machine_.ledger.symbol(value.cause(), Range::of_type(bits, bits > 1));
+  const Expr symbol = machine_.recorder.symbol(value.cause(), Range::of_type(bits, bits > 1));
   return registers_[operand] = machine_.values.integer(symbol, bits);
 }
 
@@ -32,7 +31,7 @@ Value Activation::binary(const Instruction& instruction, State& state) {
   if (a.is_known() && b.is_known() && instruction.bits <= 64) {
     if (const auto result = compute_known(instruction.opcode, instruction.bits, a.bits(), b.bits()))
       return instruction.opcode <= Opcode::Xor
-                 ? machine_.overflows.binary(instruction, a, b, *result)
+                 ? machine_.observers.on_binary(instruction, a, b, *result)
                  : Value::known(*result);
   }
   if (instruction.opcode >= Opcode::Equal && !holds_pointer(a) && !holds_pointer(b)) {
@@ -57,7 +56,7 @@ Value Activation::index(const Instruction& instruction, State& state) {
         instruction.number;
     return Value::pointer(base.object(), static_cast<std::int64_t>(base.bits() + distance));
   }
-  if (holds_pointer(position)) return machine_.values.blur({base, position});
+  if (holds_pointer(position)) return machine_.values.havoc({base, position});
   if (base.is(Kind::Unknown)) return base;
   // Addresses wrap as 64-bit integers do, so those need no range of their own.
   Expr count = instruction.bits == 64 && instruction.c == no_operand
@@ -67,19 +66,25 @@ Value Activation::index(const Instruction& instruction, State& state) {
   return machine_.arithmetic(state).advance(base, count * instruction.number);
 }
 
+Value Activation::create_on_stack(State& state, const Expr& bytes) {
+  const ObjectId id = machine_.objects.create_on_stack(state, bytes);
+  machine_.observers.on_stack_object(id);
+  return Value::pointer(id);
+}
+
 Value Activation::allocate(const Instruction& instruction, State& state) {
   const Expr bytes =
       machine_.values.to_expr(get(instruction.a), instruction.bits, false, state.facts) *
       instruction.number;
-  return Value::pointer(current_ == 0 ? machine_.create_on_stack(state, bytes)
-                                      : machine_.create_on_heap(state, bytes));
+  return current_ == 0 ? create_on_stack(state, bytes)
+                       : Value::pointer(machine_.objects.create_on_heap(state, bytes));
 }
 
 Value Activation::opaque(const Instruction& instruction, State& state) {
   const auto operands = values_of(instruction);
   if (instruction.opcode == Opcode::Fold) {
     const bool is_concrete = std::ranges::all_of(operands, &Value::is_known);
-    machine_.ledger.steps += is_concrete ? 20 : 0;
+    machine_.recorder.steps += is_concrete ? tuning::fold_cost : 0;
     if (const auto result = is_concrete
                                 ? fold_intrinsic(*instruction.source, operands, machine_.image)
                                 : std::nullopt)
@@ -87,10 +92,10 @@ Value Activation::opaque(const Instruction& instruction, State& state) {
   }
   CauseId cause = 0;
   for (const Value operand : operands) {
-    machine_.values.lose(operand);
-    cause = machine_.ledger.graver(cause, machine_.values.cause_of(operand));
+    machine_.values.escape(operand);
+    cause = machine_.recorder.more_severe(cause, machine_.values.cause_of(operand));
   }
-  const Value result = machine_.values.blur({}, cause);
+  const Value result = machine_.values.havoc({}, cause);
   for (std::size_t i = 0; i < operands.size() && instruction.number == 1; ++i) {
     if (arguments_of(instruction)[i].is_pointer)
       machine_.access(state).clobber(operands[i], result.cause());
@@ -104,11 +109,12 @@ Value Activation::selector_for(const Instruction& instruction, Value exception) 
     return machine_.values.choose(choice.condition, selector_for(instruction, choice.if_true),
                                   selector_for(instruction, choice.if_false), 4);
   }
-  const Value type =
-      exception.has_object() ? machine_.exception_types.lookup(exception.object()) : exception;
+  const Value type = exception.has_object()
+                         ? machine_.objects.exception_types.lookup(exception.object())
+                         : exception;
   for (const Value handler : values_of(instruction)) {
     if (!handler.is(Kind::Pointer)) break;
-    if (!type.is(Kind::Pointer)) return machine_.values.blur({type});
+    if (!type.is(Kind::Pointer)) return machine_.values.havoc({type});
     if (machine_.image.catches(handler.object(), type.object()))
       return Value::known(handler.object() + 1);
   }
@@ -125,7 +131,7 @@ Value Activation::land(const Instruction& instruction, State& state) {
 void Activation::start_varargs(Value list, State& state) {
   constexpr std::uint64_t registers_used_up = 48 | std::uint64_t{176} << 32U;
   Access access = machine_.access(state);
-  const ObjectId area = machine_.create_on_heap(state, object_limit);
+  const ObjectId area = machine_.objects.create_on_heap(state, object_limit);
   std::int64_t offset = 0;
   for (std::size_t i = code_.copied_parameters.size(); i < arguments_.values.size(); ++i) {
     const unsigned bytes = i < arguments_.types.size() ? arguments_.types[i].bytes : 8;
@@ -148,8 +154,8 @@ Value Activation::evaluate(const Instruction& instruction, State& state) {
   const auto a = [&] { return get(instruction.a); };
   const auto b = [&] { return get(instruction.b); };
   if ((bits > 64 || from_bits > 64) && instruction.a != no_operand) {
-    if (const auto result =
-            compute_wide(machine_, instruction, a(), instruction.b != no_operand ? b() : Value()))
+    if (const auto result = compute_wide(machine_.values, instruction, a(),
+                                         instruction.b != no_operand ? b() : Value()))
       return *result;
   }
   switch (opcode) {
@@ -160,8 +166,8 @@ Value Activation::evaluate(const Instruction& instruction, State& state) {
     case Opcode::Truncate:
     case Opcode::ZeroExtend:
     case Opcode::SignExtend:
-      return machine_.overflows.resize(instruction, a(),
-                                       arithmetic.resize(opcode, from_bits, bits, a()));
+      return machine_.observers.on_conversion(instruction, a(),
+                                              arithmetic.resize(opcode, from_bits, bits, a()));
     case Opcode::RealOperation:
       return arithmetic.real_operation(static_cast<RealOp>(number), bits, a(), b());
     case Opcode::RealCompare:
@@ -172,8 +178,8 @@ Value Activation::evaluate(const Instruction& instruction, State& state) {
     case Opcode::SToReal:
       return arithmetic.to_real(from_bits, opcode == Opcode::SToReal, bits, a());
     case Opcode::FromReal:
-      return machine_.overflows.from_real(instruction, a(),
-                                          arithmetic.from_real(from_bits, bits, a()));
+      return machine_.observers.on_conversion(instruction, a(),
+                                              arithmetic.from_real(from_bits, bits, a()));
     case Opcode::Move:
       return a();
     case Opcode::Select:
@@ -209,16 +215,16 @@ bool Activation::step(const Instruction& instruction, State& state) {
   const auto length = [&] {
     return machine_.values.to_expr(get(instruction.c), instruction.bits, false, state.facts);
   };
-  if (ThreadWatch* watch = machine_.thread_watch;
-      watch != nullptr &&
-      watch->intercept(instruction.opcode, state, address,
-                       instruction.b != no_operand ? get(instruction.b) : Value(),
-                       instruction.c != no_operand ? length() : Expr(instruction.bytes()))) {
+  if (machine_.observers.is_in_gpu_thread() &&
+      machine_.observers.on_gpu_access(
+          instruction.opcode, state, address,
+          instruction.b != no_operand ? get(instruction.b) : Value(),
+          instruction.c != no_operand ? length() : Expr(instruction.bytes()))) {
     return true;
   }
   switch (instruction.opcode) {
     case Opcode::Copy:
-      machine_.copy_shared(state, address, get(instruction.b), length());
+      machine_.copy(state, address, get(instruction.b), length());
       return true;
     case Opcode::Fill:
       access.fill(address, get(instruction.b), length());
@@ -233,17 +239,18 @@ bool Activation::step(const Instruction& instruction, State& state) {
     return false;
   if (instruction.opcode == Opcode::Store) {
     access.store(address, get(instruction.b), instruction.bytes());
-    machine_.overflows.store(address, get(instruction.b));
+    machine_.observers.on_store(address, get(instruction.b));
     return true;
   }
   const bool may_be_pointer = instruction.opcode == Opcode::Load && instruction.bits >= 64;
-  Value value = machine_.load_shared(state, address, instruction.bytes(), may_be_pointer);
+  Value value = machine_.observers.on_load(
+      address, instruction.bytes(), access.load(address, instruction.bytes(), may_be_pointer));
   if (value.is(Kind::Unknown))
-    value = machine_.surroundings->name_loaded(state, instruction, address, value);
+    value = machine_.surroundings.name_loaded(state, instruction, address, value);
   registers_[instruction.result] =
-      value.is_known()
-          ? machine_.overflows.load(address, Value::known(low_bits(value.bits(), instruction.bits)))
-          : value;
+      value.is_known() ? machine_.observers.on_known_load(
+                             address, Value::known(low_bits(value.bits(), instruction.bits)))
+                       : value;
   return true;
 }
 

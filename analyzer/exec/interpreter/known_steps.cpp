@@ -110,15 +110,15 @@ bool advance(Value base, std::uint64_t bytes, Value& result) {
 
 inline bool Activation::load_known(const Instruction& instruction, const State& state) {
   const Value address = get(instruction.a);
-  if (!address.is(Kind::Pointer) || address.bits() >= object_limit || machine_.watching ||
-      machine_.thread_watch != nullptr)
+  if (!address.is(Kind::Pointer) || address.bits() >= object_limit ||
+      machine_.observers.needs_every_access())
     return false;
   const Object* object = state.memory.find(address.object());
   const std::optional<Value> value =
       object != nullptr ? object->read_whole(address.bits(), instruction.bytes()) : std::nullopt;
   if (!value) return false;
   registers_[instruction.result] =
-      value->is_known() ? machine_.overflows.load(
+      value->is_known() ? machine_.observers.on_known_load(
                               address, Value::known(low_bits(value->bits(), instruction.bits)))
                         : *value;
   return true;
@@ -183,9 +183,9 @@ bool Activation::jump_known(const Instruction& end, const State& state) {
   BlockIndex target = edge.target;
   // A path that waits on the way must run first, and be merged with this one.
   if (!pending_.empty() && pending_.back().block <= target) return false;
-  if (turns_ != nullptr && target >= turns_->back) {
-    if (target != turns_->back || !start_another_turn(state)) return false;
-    target = turns_->header;
+  if (iterations_ != nullptr && target >= iterations_->back) {
+    if (target != iterations_->back || !start_another_iteration(state)) return false;
+    target = iterations_->header;
   } else if (code_.blocks[target].loop) {
     return false;
   }

@@ -5,20 +5,22 @@
 
 #include <algorithm>
 
-#include "analyzer/exec/entry/inputs.h"
+#include "analyzer/exec/tuning.h"
 
 namespace vramfit {
 namespace {
 
-constexpr Integer largest_own_buffer = 1 << 16;
-
 bool is_chosen_by_user(const Cause& cause) {
   return cause.kind == Cause::Kind::Argument || cause.kind == Cause::Kind::File ||
          cause.kind == Cause::Kind::Library ||
-         (cause.kind == Cause::Kind::Environment && cause.what.starts_with('$'));
+         std::holds_alternative<origins::Environment>(cause.origin);
 }
 
-bool is_name(std::string_view origin) { return origin.find(' ') == std::string_view::npos; }
+/// For an input that no variable names.
+std::string name_after(const ValueOrigin& origin) {
+  const std::string text = to_string(origin);
+  return text.find(' ') == std::string::npos ? text : "value";
+}
 
 /// A run that parses a null pointer crashes.
 Value unless_null(Value pointer) {
@@ -80,66 +82,69 @@ Value ModelCall::compute(RealOp op, std::span<const Value> operands, unsigned by
 }
 
 CauseId ModelCall::cause(Cause::Kind kind, std::string_view what) {
-  return machine_.ledger.cause(kind, what);
+  return machine_.recorder.cause(kind, what);
 }
 CauseId ModelCall::cause_of(Value value) { return machine_.values.cause_of(value); }
 
 Expr ModelCall::unknown(CauseId cause, Range range) {
-  const Cause& source = machine_.ledger.footprint.causes[cause];
+  const Cause& source = machine_.recorder.footprint.causes[cause];
   // This is how `getenv` asks whether the variable is set.
-  if (range == Range{0, 1} && source.what.starts_with('$') && function_.returns_pointer) {
-    if (const auto is_set = is_variable_set(machine_, source.what)) return *is_set ? 1 : 0;
+  if (range == Range{0, 1} && function_.returns_pointer &&
+      std::holds_alternative<origins::Environment>(source.origin)) {
+    if (const auto is_set = machine_.inputs.is_set(source.origin)) return *is_set ? 1 : 0;
   }
-  return machine_.ledger.symbol(cause, range);
+  return machine_.recorder.symbol(cause, range);
 }
 
 Expr ModelCall::input(CauseId source, Range range, const CallShape& shape) {
-  Ledger& ledger = machine_.ledger;
-  const Cause from = ledger.footprint.causes[source];
+  Recorder& recorder = machine_.recorder;
+  const Cause from = recorder.footprint.causes[source];
   if (!is_chosen_by_user(from)) return unknown(source, range);
-  const std::uint64_t place = llvm::hash_combine(ledger.context(), shape.receiver.value_or(~0U));
+  const std::uint64_t place = llvm::hash_combine(recorder.context(), shape.receiver.value_or(~0U));
   if (machine_.summaries > 0) {
     Expr number = unknown(source, range);
     if (from.kind == Cause::Kind::Argument && !number.constant())
-      machine_.parsed_numbers[number.symbol().id] = {place, site(shape)};
+      machine_.inputs.parsed_numbers[number.symbol().id] = {place, site(shape)};
     return number;
   }
   // The same text, parsed again in the same way, is the same number. A stream moves on.
   const Value text = unless_null(arg(0));
   const bool is_start = !shape.receiver && text.is(Value::Kind::Pointer) && text.offset() == 0;
-  const bool is_argument = is_start && machine_.argument_texts.contains(text.object());
+  const bool is_argument = is_start && machine_.inputs.argument_texts.contains(text.object());
   // A copy in one of the program's own buffers may be any part of a variable.
   const bool is_whole_text =
-      is_argument || (is_start && from.what.starts_with('$') &&
-                      object_bytes(text).value_or(0).range().low > largest_own_buffer);
+      is_argument || (is_start && std::holds_alternative<origins::Environment>(from.origin) &&
+                      object_bytes(text).value_or(0).range().low > tuning::largest_own_buffer);
   const std::uint64_t key = is_argument ? llvm::hash_combine(from.what, &function_)
                                         : llvm::hash_combine(from.what, place);
   std::vector<Expr>& earlier =
-      machine_.inputs[is_whole_text ? std::uint64_t{llvm::hash_combine(text.object(), &function_)}
-                                    : key];
+      machine_.inputs
+          .by_place[is_whole_text ? std::uint64_t{llvm::hash_combine(text.object(), &function_)}
+                                  : key];
   if (is_whole_text && !earlier.empty()) {
-    note_reading(machine_, state_->facts, llvm::hash_combine(key, std::size_t{0}));
+    machine_.inputs.note_reading(state_->facts, llvm::hash_combine(key, std::size_t{0}));
     return earlier.front();
   }
-  if (earlier.size() >= max_inputs_at_one_place) return unknown(source, range);
+  if (earlier.size() >= tuning::max_inputs_at_one_place) return unknown(source, range);
   const SiteId where = site(shape);
-  KnownInput input{.key = llvm::hash_combine(key, earlier.size()),
-                   .name = ledger.footprint.sites[where].name,
-                   .origin = is_command_line(from) ? "an argument" : from.what,
-                   .range = range};
-  if (input.name.empty()) input.name = is_name(input.origin) ? input.origin : "value";
-  if (is_command_line(from)) source = cause(Cause::Kind::Argument, input.origin);
+  KnownInput input{
+      .key = llvm::hash_combine(key, earlier.size()),
+      .name = recorder.footprint.sites[where].name,
+      .origin = is_command_line(from) ? origins::CommandLine::OneArgument : from.origin,
+      .range = range};
+  if (input.name.empty()) input.name = name_after(input.origin);
+  if (is_command_line(from)) source = cause_from(Cause::Kind::Argument, input.origin);
   return earlier.emplace_back(
-      read_input(machine_, state_->facts, std::move(input), where, source, range));
+      machine_.inputs.read(state_->facts, std::move(input), where, source, range));
 }
 
 Value ModelCall::load(Value pointer, unsigned bytes) {
-  ++machine_.ledger.steps;
+  ++machine_.recorder.steps;
   return Values::resolve(access().load(pointer, bytes, bytes >= 8), state_->facts);
 }
 
 void ModelCall::store(Value pointer, Value value, unsigned bytes) {
-  ++machine_.ledger.steps;
+  ++machine_.recorder.steps;
   if (notes_uses_ && llvm::is_contained(arguments_.values, pointer))
     effects_.results.push_back(pointer);
   access().store(pointer, value, bytes);
@@ -159,8 +164,8 @@ void ModelCall::note_moved(Value pointer) {
 void ModelCall::copy(Value to, Value from, const Expr& bytes) {
   note_moved(to);
   note_moved(from);
-  if (notes_uses_) machine_.uses.note_copy_from(*state_, from, bytes);
-  machine_.copy_shared(*state_, to, from, bytes);
+  if (notes_uses_) machine_.observers.on_copy_from(*state_, from, bytes);
+  machine_.copy(*state_, to, from, bytes);
 }
 void ModelCall::fill(Value to, Value byte, const Expr& bytes) {
   note_moved(to);
@@ -171,23 +176,20 @@ void ModelCall::clobber(Value pointer, CauseId cause) { access().clobber(pointer
 
 void ModelCall::clobber_arguments(CauseId cause) {
   effects_.clobbers = true;
-  machine_.clobber_arguments(*state_, arguments_, cause);
+  machine_.calls.clobber_arguments(*state_, arguments_, cause);
   give(Value::unknown(cause));
 }
 
-void ModelCall::clobber_gpu_memory(std::span<const Value> roots, CauseId cause) {
+void ModelCall::clobber_memory(std::span<const Value> roots, CauseId cause) {
   if (notes_uses_) {
     effects_.works = true;
-    if (roots.empty()) machine_.uses.note_replay();
-    std::vector<Value> all(roots.begin(), roots.end());
-    all.insert(all.end(), arguments_.values.begin(), arguments_.values.end());
-    machine_.uses.note_work(*state_, std::move(all), effects_);
+    machine_.observers.on_work(*state_, roots, arguments_.values, effects_);
   }
   state_->memory.forget_gpu_writable(cause);
 }
 
 Value ModelCall::allocate_host(const Expr& bytes) {
-  return Value::pointer(machine_.create_on_heap(*state_, bytes));
+  return Value::pointer(machine_.objects.create_on_heap(*state_, bytes));
 }
 
 std::optional<Expr> ModelCall::object_bytes(Value pointer) {
@@ -206,11 +208,11 @@ Value ModelCall::thread_variable(std::string_view name) {
 std::optional<Value> ModelCall::global(std::string_view symbol) {
   return machine_.image.global(symbol);
 }
-SiteId ModelCall::site(const CallShape& shape) { return machine_.ledger.site(shape); }
+SiteId ModelCall::site(const CallShape& shape) { return machine_.recorder.site(shape); }
 std::uint32_t ModelCall::fresh_id() { return ++machine_.last_fresh_id; }
 
 void ModelCall::assume(std::string_view assumption) {
-  std::vector<std::string>& assumptions = machine_.ledger.footprint.assumptions;
+  std::vector<std::string>& assumptions = machine_.recorder.footprint.assumptions;
   if (std::ranges::find(assumptions, assumption) == assumptions.end())
     assumptions.emplace_back(assumption);
 }

@@ -5,13 +5,16 @@
 namespace vramfit {
 
 /// The `Call` that a model is given.
-class ModelCall final : public Call {
+class ModelCall final : public Call, private CallGpu, private CallControl {
  public:
   ModelCall(Machine& machine, const Function& function, const Arguments& arguments,
             std::unique_ptr<State> state)
       : machine_(machine), function_(function), arguments_(arguments), state_(std::move(state)) {}
 
   Outcome run();
+
+  [[nodiscard]] CallGpu& gpu() override { return *this; }
+  [[nodiscard]] CallControl& control() override { return *this; }
 
   [[nodiscard]] std::string_view symbol() const override;
   [[nodiscard]] std::string_view signature() const override;
@@ -29,6 +32,9 @@ class ModelCall final : public Call {
   [[nodiscard]] Value choose(const Expr& condition, Value if_true, Value if_false) override;
   [[nodiscard]] Value compute(RealOp op, std::span<const Value> operands, unsigned bytes) override;
   [[nodiscard]] CauseId cause(Cause::Kind kind, std::string_view what) override;
+  [[nodiscard]] CauseId cause_from(Cause::Kind kind, const ValueOrigin& origin) override {
+    return machine_.recorder.cause_from(kind, origin);
+  }
   [[nodiscard]] CauseId cause_of(Value value) override;
   [[nodiscard]] Expr unknown(CauseId cause, Range range) override;
   [[nodiscard]] Expr input(CauseId source, Range range, const CallShape& shape) override;
@@ -39,7 +45,7 @@ class ModelCall final : public Call {
   void check_extent(Value pointer, const Expr& bytes) override;
   void clobber(Value pointer, CauseId cause) override;
   void clobber_arguments(CauseId cause) override;
-  void clobber_gpu_memory(std::span<const Value> roots, CauseId cause) override;
+  void clobber_memory(std::span<const Value> roots, CauseId cause) override;
   [[nodiscard]] Value allocate_host(const Expr& bytes) override;
   [[nodiscard]] Value allocate_for_program(const Expr& bytes, const CallShape& shape) override;
   [[nodiscard]] std::optional<Expr> object_bytes(Value pointer) override;
@@ -48,18 +54,20 @@ class ModelCall final : public Call {
   [[nodiscard]] std::optional<Value> global(std::string_view symbol) override;
   [[nodiscard]] Value allocate(Allocation request, const CallShape& shape) override;
   void allocate_in_place(Value pointer, Allocation request, const CallShape& shape) override;
-  void leave_to_driver(Value block) override { machine_.custody.kept.insert(block.object()); }
+  void leave_to_driver(Value pointer) override {
+    machine_.observers.on_kept_by_driver(pointer.object());
+  }
   void release(Value pointer, Family family) override;
   [[nodiscard]] const Allocation* allocation_of(Value pointer) override;
   void record(Event event) override;
-  void note_stream() override { machine_.uses.note_stream(); }
-  void note_wait() override { machine_.uses.note_wait(); }
+  void note_stream() override { machine_.observers.on_stream(); }
+  void note_wait() override { machine_.observers.on_wait(); }
   void note_kernel(const Kernel* kernel) override { effects_.kernel = kernel; }
   [[nodiscard]] SiteId site(const CallShape& shape) override;
-  [[nodiscard]] Range gpu_bytes_in_use(unsigned gpu) override;
-  [[nodiscard]] Footprint& tables() override { return machine_.ledger.footprint; }
+  [[nodiscard]] Range bytes_in_use(unsigned gpu) override;
+  [[nodiscard]] Footprint& tables() override { return machine_.recorder.footprint; }
   [[nodiscard]] DeviceCode& device_code() override { return *machine_.device_code; }
-  [[nodiscard]] Surroundings& surroundings() override { return *machine_.surroundings; }
+  [[nodiscard]] Surroundings& surroundings() override { return machine_.surroundings; }
   [[nodiscard]] Expr bounded(const Expr& expr) const override {
     return state_->facts.bounded(expr);
   }
@@ -79,7 +87,7 @@ class ModelCall final : public Call {
  private:
   [[nodiscard]] Access access() { return machine_.access(*state_); }
   void note_moved(Value pointer);
-  /// The run leaves the call in this way, and what the model does afterwards is lost.
+  /// The run leaves the call in this way, and what the model does afterwards has no effect.
   void end_with(End end, Path path);
   /// Takes the state out, and leaves a scratch copy for the model to go on with.
   std::unique_ptr<State> take_state();
@@ -87,8 +95,8 @@ class ModelCall final : public Call {
   void return_into(Outcome& outcome);
   /// Goes on with the run that returns, if any, and keeps the others for later.
   void resume(Outcome outcome);
-  void release_block(Value pointer, Family family, bool is_only_choice = true);
-  void release_host_block(ObjectId object);
+  void release_allocation(Value pointer, Family family, bool is_only_choice = true);
+  void release_on_host(ObjectId object);
   void release_registration(Value pointer);
   [[nodiscard]] std::optional<Value> registration_of(Value pointer);
 
@@ -99,7 +107,7 @@ class ModelCall final : public Call {
   bool has_ended_ = false;
   std::optional<Value> result_;
   Outcome ends_;
-  bool notes_uses_ = machine_.uses.is_on() && !function_.model->host_only;
+  bool notes_uses_ = machine_.observers.records_uses() && !function_.model->host_only;
   CallEffects effects_;
 };
 

@@ -4,13 +4,13 @@
 namespace vramfit {
 
 Outcome ModelCall::run() {
-  const std::uint64_t earlier_takes = state_->trace->takes;
-  if (function_.model->allocates)
-    machine_.overflows.note_sizes(arguments_.values, arguments_.types);
+  const std::uint64_t earlier_takes = state_->events->takes;
+  if (function_.model->allocates) machine_.observers.on_sizes(arguments_);
   function_.model->run(*this);
-  if (notes_uses_ && !has_ended_) machine_.uses.note_call(*state_, arguments_.values, effects_);
-  if (function_.model->allocates && !has_ended_ && state_->trace->takes != earlier_takes)
-    machine_.custody.find_lost(*state_, std::array{result_.value_or(Value())});
+  if (notes_uses_ && !has_ended_)
+    machine_.observers.on_model_end(*state_, arguments_.values, effects_);
+  if (function_.model->allocates && !has_ended_ && state_->events->takes != earlier_takes)
+    machine_.observers.on_allocated(*state_, result_.value_or(Value()));
   return_into(ends_);
   return std::move(ends_);
 }
@@ -30,7 +30,7 @@ void ModelCall::return_into(Outcome& outcome) {
   if (has_ended_) return;
   if (!result_ && result_bytes() > 0)
     result_ =
-        Value::unknown(cause(Cause::Kind::Library, "the result of `" + function_.symbol + "`"));
+        Value::unknown(cause_from(Cause::Kind::Library, origins::CallResult{function_.symbol}));
   Path path{std::move(state_), {result_.value_or(Value())}};
   if (outcome[End::Return]) {
     std::array both{std::move(outcome[End::Return]), std::move(path)};
@@ -75,7 +75,7 @@ void ModelCall::branch(const Expr& condition, const std::function<void()>& if_tr
 
 std::optional<Value> ModelCall::invoke(Value function, std::span<const Value> arguments) {
   if (has_ended_) return std::nullopt;
-  Outcome outcome = machine_.call(function, {arguments, {}}, take_state());
+  Outcome outcome = machine_.calls.run(function, {arguments, {}}, take_state());
   const auto result =
       outcome[End::Return] ? std::optional(outcome[End::Return].values[0]) : std::nullopt;
   resume(std::move(outcome));
@@ -87,12 +87,9 @@ Value ModelCall::run_thread(std::uint32_t id, Value function, std::span<const Va
   const State before = *state_;
   for (const ObjectId variable : machine_.image.thread_variables())
     state_->memory.reset(variable, Memory(machine_));
-  machine_.races.start(id, machine_.stack_top);
-  machine_.watching = true;
-  const std::uint32_t outer = machine_.uses.enter_thread();
-  Outcome outcome = machine_.call(function, {arguments, {}}, take_state());
-  machine_.uses.leave_thread(outer);
-  machine_.races.finish();
+  const std::uint32_t outer = machine_.observers.enter_thread(id);
+  Outcome outcome = machine_.calls.run(function, {arguments, {}}, take_state());
+  machine_.observers.leave_thread(outer);
   // The other threads go on beside one that was not followed to its end.
   Path stopped = std::move(outcome[End::Exit]);
   if (!stopped && !outcome[End::Return] && outcome[End::Fail])
@@ -100,7 +97,7 @@ Value ModelCall::run_thread(std::uint32_t id, Value function, std::span<const Va
   if (stopped) {
     const CauseId why = cause(Cause::Kind::Thread, "a thread that was not followed to its end");
     stopped = {std::make_unique<State>(before), {Value::unknown(why)}};
-    machine_.run_unknown_code(*stopped.state, {arguments, {}}, why);
+    machine_.calls.run_unknown_code(*stopped.state, {arguments, {}}, why);
     outcome[End::Return] = std::move(stopped);
   }
   if (Path unwound = std::move(outcome[End::Unwind]))
@@ -108,21 +105,15 @@ Value ModelCall::run_thread(std::uint32_t id, Value function, std::span<const Va
   const Value result = outcome[End::Return] ? outcome[End::Return].values[0] : Value();
   resume(std::move(outcome));
   if (has_ended_) return result;
-  state_->trace =
-      machine_.traces.append(before.trace, Thread{id, {}}, {before.trace, state_->trace});
+  state_->events =
+      machine_.chains.append(before.events, Thread{id, {}}, {before.events, state_->events});
   for (const ObjectId variable : machine_.image.thread_variables())
     state_->memory.reset(variable, before.memory);
   return result;
 }
 
 void ModelCall::join(std::uint32_t id) {
-  machine_.races.join(id);
-  machine_.watching = false;
-  for (const auto& [object, span] : machine_.races.take_contested()) {
-    state_->memory.forget(object, span,
-                          cause(Cause::Kind::Thread, "the order in which threads run"));
-  }
-  machine_.watching = machine_.races.active();
+  machine_.observers.on_join(*state_, id);
   record(Join{id});
 }
 
@@ -132,7 +123,7 @@ bool ModelCall::may_allocate(Value function) {
 }
 
 void ModelCall::at_exit(Value function, Value argument) {
-  machine_.at_exit(*state_, function, argument);
+  machine_.exit_handlers.add(*state_, function, argument);
 }
 
 void ModelCall::exit(const Expr& status) {
@@ -144,7 +135,7 @@ void ModelCall::exit(const Expr& status) {
 void ModelCall::raise(Value exception, Value type) {
   if (has_ended_) return;
   if (exception.has_object() && type.has_object())
-    machine_.exception_types[exception.object()] = type;
+    machine_.objects.exception_types[exception.object()] = type;
   end_with(End::Unwind, {take_state(), {exception}});
 }
 

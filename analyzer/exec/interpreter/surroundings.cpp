@@ -5,24 +5,15 @@
 #include <llvm/IR/Instruction.h>
 
 #include "analyzer/exec/code/load_names.h"
-#include "analyzer/exec/entry/inputs.h"
-#include "analyzer/exec/loops/loop_sources.h"
+#include "analyzer/exec/interpreter/machine.h"
+#include "analyzer/exec/tuning.h"
 #include "analyzer/program/notes.h"
 
 namespace vramfit {
-namespace {
-
-/// Enough for a header.
-constexpr std::uint64_t bytes_always_copied = 4096;
-constexpr std::uint64_t most_bytes_copied = 64 << 20;
-/// Of a read that is too large to copy whole, such as a mapped checkpoint.
-constexpr std::uint64_t longest_start = 8 << 20;
-
-}  // namespace
 
 const std::string& Surroundings::input_folder() const { return machine_.request.input_folder; }
-bool Surroundings::threads_overlap() const { return machine_.races.active(); }
-std::uint32_t Surroundings::thread() const { return machine_.races.running(); }
+bool Surroundings::threads_overlap() const { return machine_.observers.threads_overlap(); }
+std::uint32_t Surroundings::thread() const { return machine_.observers.thread(); }
 
 bool Surroundings::counts_host() const { return machine_.request.counts_host; }
 
@@ -34,24 +25,24 @@ bool Surroundings::is_called_by_program(Value function) const {
          });
 }
 
-void Surroundings::note_input_file() { machine_.be_patient(); }
+void Surroundings::note_input_file() { machine_.policy.enter_concrete_mode(); }
 
 std::uint64_t Surroundings::bytes_to_copy(std::uint64_t bytes, CauseId left_out) {
-  if (bytes <= bytes_always_copied) return bytes;
+  if (bytes <= tuning::bytes_always_copied) return bytes;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a key is only compared.
-  const auto key = reinterpret_cast<Effort::Key>(machine_.ledger.context());
-  if (!machine_.effort.is_granted(key)) {
-    machine_.effort.note_summary(key, left_out, 0);
-    return bytes_always_copied;
+  const auto key = reinterpret_cast<LoopPolicy::Key>(machine_.recorder.context());
+  if (!machine_.policy.has_fuel(key)) {
+    machine_.policy.note_summary(key, left_out, 0);
+    return tuning::bytes_always_copied;
   }
-  const std::uint64_t room = most_bytes_copied - copied_bytes_;
-  const std::uint64_t copied = bytes <= room ? bytes : std::min(room, longest_start);
+  const std::uint64_t room = tuning::max_bytes_copied - copied_bytes_;
+  const std::uint64_t copied = bytes <= room ? bytes : std::min(room, tuning::max_copied_prefix);
   copied_bytes_ += copied;
   return copied;
 }
 
 CauseId Surroundings::unnamed_inputs(CauseId source) {
-  std::vector<Cause>& causes = machine_.ledger.footprint.causes;
+  std::vector<Cause>& causes = machine_.recorder.footprint.causes;
   const auto [entry, is_new] = unnamed_of_source_.try_emplace(source, causes.size());
   if (is_new) {
     causes.push_back(Cause(causes[source]));
@@ -61,8 +52,8 @@ CauseId Surroundings::unnamed_inputs(CauseId source) {
 }
 
 Value Surroundings::name_loaded(State& state, const Instruction& load, Value address, Value value) {
-  if (machine_.ledger.kind_of(value.cause()) == Cause::Kind::Loop)
-    memo<LoopSources>().note_read(value.cause(), machine_.ledger.steps);
+  if (machine_.recorder.kind_of(value.cause()) == Cause::Kind::Loop)
+    machine_.policy.note_read(value.cause());
   const auto found = source_of_unnamed_.find(value.cause());
   if (found == source_of_unnamed_.end()) return value;
   const CauseId source = found->second;
@@ -70,18 +61,18 @@ Value Surroundings::name_loaded(State& state, const Instruction& load, Value add
       load.source->getType()->isIntegerTy() && load.bits >= 16 && load.bits <= 64;
   if (!is_number || !address.is(Value::Kind::Pointer) || machine_.summaries > 0)
     return Value::unknown(source);
-  Ledger& ledger = machine_.ledger;
-  const std::string origin = ledger.footprint.causes[source].what;
-  const std::uint64_t key = llvm::hash_combine(origin, ledger.context());
-  std::vector<Expr>& earlier = machine_.inputs[key];
-  if (earlier.size() >= max_inputs_at_one_place) return Value::unknown(source);
+  Recorder& recorder = machine_.recorder;
+  const Cause from = recorder.footprint.causes[source];
+  const std::uint64_t key = llvm::hash_combine(from.what, recorder.context());
+  std::vector<Expr>& earlier = machine_.inputs.by_place[key];
+  if (earlier.size() >= tuning::max_inputs_at_one_place) return Value::unknown(source);
   const Range range = Range::of_type(load.bits, true);
   KnownInput input{.key = llvm::hash_combine(key, earlier.size()),
                    .name = name_of_load(*load.source),
-                   .origin = origin,
+                   .origin = from.origin,
                    .range = range};
   earlier.push_back(
-      read_input(machine_, state.facts, std::move(input), ledger.site(), source, range));
+      machine_.inputs.read(state.facts, std::move(input), recorder.site(), source, range));
   value = machine_.values.integer(earlier.back(), load.bits);
   // The next load finds the same number. No thread has written anything.
   const bool was_watching = std::exchange(machine_.watching, false);

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <any>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <typeindex>
 
 #include "analyzer/exec/memory/value.h"
 
@@ -21,6 +19,11 @@ struct State;
 inline constexpr std::string_view descriptors_variable = "file descriptors";
 inline constexpr std::string_view generators_variable = "random number generators";
 
+/// The base of what the models keep for one pass, which the executor only owns.
+struct ModelState {
+  virtual ~ModelState() = default;
+};
+
 /// What the models of files, random numbers and containers need of one pass.
 class Surroundings {
  public:
@@ -31,7 +34,7 @@ class Surroundings {
   [[nodiscard]] bool threads_overlap() const;
   /// Tells apart the threads that overlap. Zero for the first.
   [[nodiscard]] std::uint32_t thread() const;
-  /// Whether the sizes of host blocks are part of the result.
+  /// Whether the sizes of host allocations are part of the result.
   [[nodiscard]] bool counts_host() const;
   /// Whether any code but a library's own names `function`.
   [[nodiscard]] bool is_called_by_program(Value function) const;
@@ -44,13 +47,7 @@ class Surroundings {
   /// A cause like `source`, for memory in which each integer becomes an input when it is loaded.
   CauseId unnamed_inputs(CauseId source);
 
-  /// A table that all paths share, so nothing in it may depend on the path.
-  template <class T>
-  T& memo() {
-    std::any& slot = memos_[typeid(T)];
-    if (!slot.has_value()) slot = std::make_shared<T>();
-    return *std::any_cast<const std::shared_ptr<T>&>(slot);
-  }
+  std::unique_ptr<ModelState> model_state;
 
   // For the executor.
   /// What `load` gives, having found the unknown `value` at `address`.
@@ -59,7 +56,6 @@ class Surroundings {
 
  private:
   Machine& machine_;
-  std::map<std::type_index, std::any> memos_;
   std::map<CauseId, CauseId> unnamed_of_source_;
   std::map<CauseId, CauseId> source_of_unnamed_;
   std::uint64_t copied_bytes_ = 0;

@@ -4,7 +4,7 @@
 #include <llvm/ADT/APSInt.h>
 #include <llvm/IR/Instructions.h>
 
-#include "analyzer/exec/interpreter/surroundings.h"
+#include "analyzer/exec/tuning.h"
 
 namespace vramfit {
 namespace {
@@ -13,10 +13,6 @@ using llvm::APFloat;
 using llvm::APInt;
 
 constexpr auto nearest = APFloat::rmNearestTiesToEven;
-constexpr std::size_t most_kept = 256;
-
-/// Loops compute the same few wide numbers again and again, and each new one takes room.
-struct KeptNumbers : std::map<std::array<std::uint64_t, 3>, Value> {};
 
 std::optional<APInt> bits_of(Value value, unsigned bits) {
   if (value.is_known()) return APInt(64, value.bits()).zextOrTrunc(bits);
@@ -29,16 +25,10 @@ std::optional<APInt> bits_of(Value value, unsigned bits) {
   return all.zextOrTrunc(bits);
 }
 
-Value value_of(Machine& machine, const APInt& number) {
+Value value_of(Values& values, const APInt& number) {
   const std::uint64_t low = number.getRawData()[0];
   if (number.getActiveBits() <= 64) return Value::known(low);
-  const std::array<std::uint64_t, 3> key{low, number.getRawData()[1], number.getBitWidth()};
-  KeptNumbers& kept = machine.surroundings->memo<KeptNumbers>();
-  if (const auto found = kept.find(key); found != kept.end()) return found->second;
-  const Value value = machine.values.assemble(
-      {{0, 8, Value::known(low)}, {8, (number.getBitWidth() + 7) / 8 - 8, Value::known(key[1])}});
-  if (kept.size() < most_kept) kept.emplace(key, value);
-  return value;
+  return values.wide(low, number.getRawData()[1], number.getBitWidth());
 }
 
 std::optional<APInt> on_integers(Opcode opcode, const APInt& a, const APInt& b) {
@@ -144,12 +134,12 @@ std::optional<APInt> compute(const Instruction& instruction, Value a, Value b) {
 
 }  // namespace
 
-std::optional<Value> compute_wide(Machine& machine, const Instruction& instruction, Value a,
+std::optional<Value> compute_wide(Values& values, const Instruction& instruction, Value a,
                                   Value b) {
   if (instruction.bits > 128 || instruction.from_bits > 128) return std::nullopt;
   const std::optional<APInt> result = compute(instruction, a, b);
-  machine.ledger.count_known(0, 20);
-  return result ? std::optional(value_of(machine, *result)) : std::nullopt;
+  values.recorder().count_known(0, tuning::work_of_wide_step);
+  return result ? std::optional(value_of(values, *result)) : std::nullopt;
 }
 
 }  // namespace vramfit

@@ -3,31 +3,23 @@
 #include <algorithm>
 
 #include "analyzer/exec/kernels/kernel_thread.h"
+#include "analyzer/exec/tuning.h"
 
 namespace vramfit {
 namespace {
 
-// A kernel that uses the heap decides the verdict. Any other is only searched for overruns.
-constexpr std::uint64_t steps_for_heap_kernel = 1'000'000;
-constexpr std::uint64_t steps_for_all_heap_kernels = 10'000'000;
-constexpr std::uint64_t steps_for_other_kernel = 40'000;
-constexpr std::uint64_t steps_for_all_other_kernels = 600'000;
-constexpr unsigned looks_at_other_kernel = 4;
-/// What sizing a run costs, however short it is.
-constexpr std::uint64_t steps_after_a_run = 5'000;
 constexpr Integer most_block_threads = 1024;
-constexpr std::size_t most_slots = 256;
 
 void record_overruns(Call& call, const ThreadRun& run, const KernelInputs& inputs) {
   for (const auto& [index, end] : run.overruns) {
     const KernelInputs::Buffer& buffer = inputs.buffers[index];
     const SiteId site = call.site({});
     Footprint& tables = call.tables();
-    const auto block =
-        static_cast<AllocationId>(call.allocation_of(buffer.start) - tables.allocations.data());
+    const auto id = static_cast<AllocationId>(call.gpu().allocation_of(buffer.start) -
+                                              tables.allocations.data());
     const bool is_known = std::ranges::any_of(
-        tables.overruns, [&](const Overrun& earlier) { return earlier.allocation == block; });
-    if (!is_known) tables.overruns.push_back({block, site, end, buffer.bytes.value_or(0), true});
+        tables.overruns, [&](const Overrun& earlier) { return earlier.allocation == id; });
+    if (!is_known) tables.overruns.push_back({id, site, end, buffer.bytes.value_or(0), true});
   }
 }
 
@@ -66,7 +58,7 @@ const Kernel* DeviceCode::kernel_at(Value stub) const {
 void DeviceCode::for_each_stub(Call& call, Value stub, const std::function<void(Value)>& action) {
   if (!stub.is(Value::Kind::Choice)) return action(stub);
   const Choice& choice = stub.choice();
-  call.branch(
+  call.control().branch(
       choice.condition, [&] { for_each_stub(call, choice.if_true, action); },
       [&] { for_each_stub(call, choice.if_false, action); });
 }
@@ -78,8 +70,8 @@ bool DeviceCode::is_worth_running(const KernelLaunch& launch) {
   if (launch.kernel->uses_heap) return true;
   return launch.grid.threads().constant() > 0 &&
          launch.grid.block_threads().range().high <= most_block_threads &&
-         other_steps_ < steps_for_all_other_kernels &&
-         looks_[launch.kernel]++ < looks_at_other_kernel;
+         other_steps_ < tuning::steps_for_all_other_kernels &&
+         looks_[launch.kernel]++ < tuning::runs_of_other_kernel;
 }
 
 const DeviceCode::Result* DeviceCode::run(Call& call, const KernelLaunch& launch,
@@ -87,16 +79,16 @@ const DeviceCode::Result* DeviceCode::run(Call& call, const KernelLaunch& launch
   const Kernel& kernel = *launch.kernel;
   std::unique_ptr<Result>& result = results_[{&kernel, inputs.key()}];
   const auto has_size = [](const KernelInputs::Buffer& buffer) { return buffer.bytes.has_value(); };
-  if (result || (kernel.uses_heap ? heap_steps_ >= steps_for_all_heap_kernels
+  if (result || (kernel.uses_heap ? heap_steps_ >= tuning::steps_for_all_heap_kernels
                                   : std::ranges::none_of(inputs.buffers, has_size))) {
     return result.get();
   }
   if (!device_) device_ = std::make_unique<Image>(host_.program(), launch.find_model);
   result = std::make_unique<Result>();
-  result->run =
-      run_kernel_thread(*device_, kernel, inputs, call.target(),
-                        kernel.uses_heap ? steps_for_heap_kernel : steps_for_other_kernel);
-  (kernel.uses_heap ? heap_steps_ : other_steps_) += result->run.steps + steps_after_a_run;
+  result->run = run_kernel_thread(
+      *device_, kernel, inputs, call.target(),
+      kernel.uses_heap ? tuning::steps_for_heap_kernel : tuning::steps_for_other_kernel);
+  (kernel.uses_heap ? heap_steps_ : other_steps_) += result->run.steps + tuning::kernel_run_cost;
   if (kernel.uses_heap) {
     result->demand =
         device_heap::demand_of(result->run.footprint, inputs.grid,
@@ -117,8 +109,8 @@ std::optional<device_heap::Demand> DeviceCode::launch(Call& call, const KernelLa
     const Value held = call.load(slot, 8);
     if (!uses_heap && heap_pointer(held)) staying.emplace_back(slot, held);
   }
-  call.note_kernel(launch.kernel);
-  call.clobber_gpu_memory(std::array{launch.arguments}, result);
+  call.gpu().note_kernel(launch.kernel);
+  call.gpu().clobber_memory(std::array{launch.arguments}, result);
   for (const auto& [slot, held] : staying) call.store(slot, held, 8);
 
   const Result* found = inputs ? run(call, launch, *inputs) : nullptr;
@@ -135,7 +127,7 @@ void DeviceCode::leave_heap_pointers(Call& call, const Result& result, const Ker
     if (!start) continue;
     const Value address = call.advance(*start, slot.offset);
     call.store(address, Value::unknown(cause_for(call, {slot.origin, slot.certain})), 8);
-    if (heap_pointer_slots_.size() < most_slots &&
+    if (heap_pointer_slots_.size() < tuning::max_slots_of_pass &&
         !llvm::is_contained(heap_pointer_slots_, address))
       heap_pointer_slots_.push_back(address);
   }

@@ -1,5 +1,14 @@
 #pragma once
 
+// Kernels are followed only for what they take from the device heap and for the buffers that they
+// overrun. One thread stands for a whole launch: its indexes are symbols, it runs in a `Machine` of
+// its own, and it reads no number back from memory that threads share.
+//
+//   __global__ void fill(int* out) { out[threadIdx.x] = 0; }
+//
+// launched with 256 threads on 512 bytes, reaches byte `4*x + 4`, at most 1024, which is an
+// overrun.
+
 #include <map>
 #include <memory>
 
@@ -41,7 +50,7 @@ class DeviceCode {
   /// the buffers that it overruns. Returns what it needs of the heap, if it uses it.
   std::optional<device_heap::Demand> launch(Call& call, const KernelLaunch& launch, CauseId result);
 
-  /// Where the block was taken, if `value` is a pointer that a kernel got from the heap.
+  /// Where it was allocated, if `value` is a pointer that a kernel got from the heap.
   struct HeapPointer {
     Location origin;
     bool certain = false;

@@ -5,11 +5,10 @@
 
 #include <algorithm>
 
+#include "analyzer/exec/tuning.h"
+
 namespace vramfit {
 namespace {
-
-/// The members of a struct after these are left unknown.
-constexpr std::size_t most_members = 96;
 
 using Members = std::vector<std::pair<std::uint64_t, unsigned>>;
 
@@ -22,9 +21,10 @@ void list_members(llvm::Type* type, std::uint64_t offset, const llvm::DataLayout
     }
   } else if (const auto* array = llvm::dyn_cast<llvm::ArrayType>(type)) {
     const std::uint64_t stride = layout.getTypeAllocSize(array->getElementType());
-    for (std::uint64_t i = 0; i < std::min(array->getNumElements(), most_members / 8); ++i)
+    for (std::uint64_t i = 0;
+         i < std::min(array->getNumElements(), tuning::max_argument_members / 8); ++i)
       list_members(array->getElementType(), offset + i * stride, layout, members);
-  } else if (layout.getTypeStoreSize(type) <= 8 && members.size() < most_members) {
+  } else if (layout.getTypeStoreSize(type) <= 8 && members.size() < tuning::max_argument_members) {
     members.emplace_back(offset, layout.getTypeStoreSize(type));
   }
 }
@@ -54,7 +54,7 @@ void KernelInputs::read(Call& call, Value address, Scalar scalar) {
     scalar.buffer = std::ranges::find(buffers, start, &Buffer::start) - buffers.begin();
     if (scalar.buffer == buffers.size()) {
       const auto bytes =
-          call.allocation_of(start) != nullptr ? call.object_bytes(start) : std::nullopt;
+          call.gpu().allocation_of(start) != nullptr ? call.object_bytes(start) : std::nullopt;
       buffers.push_back({start, bytes ? bytes->constant() : std::nullopt});
     }
     scalar.value = for_kernel(value.is(Value::Kind::Pointer) ? Expr(value.offset()) : value.expr());

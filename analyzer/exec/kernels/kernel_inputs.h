@@ -20,7 +20,7 @@ class KernelInputs {
   };
   struct Buffer {
     Value start;                   ///< As the host sees it.
-    std::optional<Integer> bytes;  ///< Where it is a GPU block whose size is known.
+    std::optional<Integer> bytes;  ///< Where it is a GPU allocation whose size is known.
   };
 
   /// `arguments` points to the address of each.

@@ -2,41 +2,39 @@
 
 #include <llvm/IR/Module.h>
 
+#include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/kernels/device_code.h"
-#include "analyzer/exec/kernels/thread_watch.h"
+#include "analyzer/exec/tuning.h"
 
 namespace vramfit {
 namespace {
 
 using Sighting = ThreadWatch::Sighting;
 
-constexpr int halvings_for_one_access = 400;
-constexpr int halvings_for_one_launch = 2400;
-constexpr std::uint32_t heaviest_condition = 400;
-constexpr Integer sampled_threads = 16;
-constexpr std::size_t most_slots = 64;
-
 class ThreadRunner {
  public:
   ThreadRunner(Machine& machine, const Kernel& kernel, const KernelInputs& inputs)
-      : machine_(machine), kernel_(kernel), inputs_(inputs), watch_(machine) {
-    machine.thread_watch = &watch_;
+      : machine_(machine),
+        kernel_(kernel),
+        inputs_(inputs),
+        watch_(machine.values, machine.objects, machine.chains) {
+    machine.observers.watch_gpu_thread(watch_);
   }
 
   ThreadRun run() && {
-    auto state = std::make_unique<State>(State{Memory(machine_), {}, machine_.traces.start()});
+    auto state = std::make_unique<State>(State{Memory(machine_), {}, machine_.chains.start()});
     place_thread(*state);
     for (const KernelInputs::Buffer& buffer : inputs_.buffers)
       buffers_.push_back(watch_.add_buffer(*state, buffer.bytes.value_or(unbounded)));
     const std::vector<Value> arguments = make_arguments(*state);
-    Outcome outcome =
-        machine_.call(machine_.image.constant(*kernel_.body), {arguments, {}}, std::move(state));
-    Footprint& footprint = machine_.ledger.footprint;
+    Outcome outcome = machine_.calls.run(machine_.image.constant(*kernel_.body), {arguments, {}},
+                                         std::move(state));
+    Footprint& footprint = machine_.recorder.footprint;
     footprint.events = events_of(outcome);
-    machine_.mark_untracked();
+    machine_.objects.mark_untracked();
     inspect(footprint.events, 1);
     result_.footprint = std::move(footprint);
-    result_.steps = machine_.ledger.steps;
+    result_.steps = machine_.recorder.steps;
     return std::move(result_);
   }
 
@@ -56,7 +54,7 @@ class ThreadRunner {
   std::vector<Value> make_arguments(State& state) {
     std::vector<Value> arguments;
     for (const llvm::Argument& parameter : kernel_.body->args()) {
-      arguments.push_back(parameter.hasByValAttr() ? Value::pointer(machine_.create_on_heap(
+      arguments.push_back(parameter.hasByValAttr() ? Value::pointer(machine_.objects.create_on_heap(
                                                          state, object_limit, Value::unknown(0)))
                                                    : Value::unknown(0));
     }
@@ -87,13 +85,13 @@ class ThreadRunner {
     const Path& path = ended[End::Exit];
     if (!path) return {Gap{}};
     Events events;
-    TraceWriter(0).write({nullptr, path.state->trace}, {}, events);
+    EventWriter(0).write({nullptr, path.state->events}, {}, events);
     return events;
   }
 
   // Later accesses tend to reach further, so they get the budget first.
   void inspect(const Events& events, const Expr& condition) {
-    if (condition.weight() > heaviest_condition) return;
+    if (condition.weight() > tuning::max_access_condition_weight) return;
     for (const Event& event : llvm::reverse(events)) {
       if (const auto* seen = std::get_if<CheckLimit>(&event)) {
         const Sighting& sighting = watch_.sightings()[seen->id];
@@ -120,13 +118,13 @@ class ThreadRunner {
     const Integer floor = earlier != result_.overruns.end()
                               ? earlier->second
                               : inputs_.buffers[buffer].bytes.value_or(unbounded);
-    int budget = halvings_for_one_access;
+    int budget = tuning::halvings_for_one_access;
     if (const auto end = highest_attained(access.offset, condition, floor, budget))
       result_.overruns[buffer] = *end;
-    halvings_ -= halvings_for_one_access - budget + 1;
+    halvings_ -= tuning::halvings_for_one_access - budget + 1;
   }
 
-  /// `expr` for one of the first threads along x, or for one of the first turns of one thread.
+  /// `expr` for one of the first threads along x, or for one of the first iterations of one thread.
   [[nodiscard]] Expr sampled(const Expr& expr, Integer sample) const {
     const Integer width = std::max<Integer>(inputs_.grid.extents[3].range().low, 1);
     const bool is_alone = inputs_.grid.threads() == Expr(1);
@@ -146,24 +144,25 @@ class ThreadRunner {
   }
 
   void find_slots(const Sighting& stored, const Expr& condition) {
-    const Footprint& footprint = machine_.ledger.footprint;
-    ThreadRun::Slot slot{.buffer = buffer_of(stored.object),
-                         .variable = {},
-                         .origin = footprint.sites[footprint.allocations[stored.block].site].where};
+    const Footprint& footprint = machine_.recorder.footprint;
+    ThreadRun::Slot slot{
+        .buffer = buffer_of(stored.object),
+        .variable = {},
+        .origin = footprint.sites[footprint.allocations[stored.allocation].site].where};
     for (const llvm::GlobalVariable& variable : kernel_.body->getParent()->globals()) {
       if (machine_.image.constant(variable) == Value::pointer(stored.object))
         slot.variable = variable.getName();
     }
     if (!slot.buffer && slot.variable.empty()) return;
     std::set<Integer> offsets;
-    for (Integer sample = 0; sample < sampled_threads; ++sample) {
+    for (Integer sample = 0; sample < tuning::sampled_threads; ++sample) {
       const auto offset = sampled(stored.offset, sample).constant();
       const Range happens = sampled(condition, sample).range();
       if (!offset || happens.high <= 0 || !offsets.insert(*offset).second) continue;
       slot.offset = *offset;
       slot.certain = happens.low > 0;
       // The first in the program's order are the ones that the host's loops are sure to reach.
-      if (result_.heap_pointers.size() == most_slots)
+      if (result_.heap_pointers.size() == tuning::max_slots_of_launch)
         result_.heap_pointers.erase(result_.heap_pointers.begin());
       result_.heap_pointers.push_back(slot);
     }
@@ -174,7 +173,7 @@ class ThreadRunner {
   const KernelInputs& inputs_;
   ThreadWatch watch_;
   std::vector<ObjectId> buffers_;
-  int halvings_ = halvings_for_one_launch;
+  int halvings_ = tuning::halvings_for_one_launch;
   ThreadRun result_;
 };
 
@@ -185,8 +184,8 @@ ThreadRun run_kernel_thread(Image& image, const Kernel& kernel, const KernelInpu
   ExecutionRequest request;
   request.target = target;
   request.budgets.steps = steps;
-  Lessons lessons{Effort(request.budgets), {}};
-  Machine machine(image, request, lessons);
+  PassFeedback feedback;
+  Machine machine(image, request, feedback);
   return ThreadRunner(machine, kernel, inputs).run();
 }
 

@@ -16,7 +16,7 @@ struct ThreadRun {
     bool certain = false;
   };
 
-  /// Its allocations are blocks of the device heap.
+  /// Its allocations are from the device heap.
   Footprint footprint;
   /// For each buffer that some thread surely overruns, how far into it that thread reaches.
   std::map<std::size_t, Integer> overruns;

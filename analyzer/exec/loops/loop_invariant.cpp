@@ -2,35 +2,31 @@
 
 #include <algorithm>
 
-#include "analyzer/exec/entry/inputs.h"
 #include "analyzer/exec/loops/trip_count.h"
+#include "analyzer/exec/tuning.h"
 
 namespace vramfit {
 namespace {
 
 using Kind = Value::Kind;
 
-/// An object in which more than this changes in a turn is an array of data.
-constexpr std::size_t max_variables_in_object = 12;
-constexpr std::size_t max_variables = 48;
-constexpr Range useful_steps{-(1 << 24), 1 << 24};
 constexpr Range any_distance{-Integer{object_limit}, object_limit};
 
 }  // namespace
 
-Path LoopInvariant::at(const Expr& turn, Integer last_turn) const {
+Path LoopInvariant::at(const Expr& iteration, Integer last_iteration) const {
   Path path = base_.fork();
   Values& values = machine_.values;
   for (const Variable& variable : variables_) {
     const Place& place = variable.place;
     Value value;
     if (variable.pattern == Variable::Pattern::Alternating) {
-      value = values.choose(mod(turn, 2), variable.other, variable.first, place.bytes);
+      value = values.choose(mod(iteration, 2), variable.other, variable.first, place.bytes);
     } else {
-      const Range travelled = intersect(variable.steps * Range{0, last_turn}, any_distance);
+      const Range travelled = intersect(variable.steps * Range{0, last_iteration}, any_distance);
       const Expr distance = variable.pattern == Variable::Pattern::Linear
-                                ? variable.stride * turn
-                                : machine_.ledger.symbol(cause_, travelled);
+                                ? variable.stride * iteration
+                                : machine_.recorder.symbol(cause_, travelled);
       value = variable.first.has_object()
                   ? machine_.arithmetic(*path.state).advance(variable.first, distance)
                   : values.integer(values.low_bits_of(variable.first, place.bytes * 8) + distance,
@@ -41,7 +37,7 @@ Path LoopInvariant::at(const Expr& turn, Integer last_turn) const {
   return path;
 }
 
-std::optional<Integer> LoopInvariant::last_turn_of_counters() const {
+std::optional<Integer> LoopInvariant::last_iteration_of_counters() const {
   std::optional<Integer> last;
   const Range type = Range::of_type(32, true);
   for (const Variable& variable : variables_) {
@@ -50,9 +46,9 @@ std::optional<Integer> LoopInvariant::last_turn_of_counters() const {
     if (!is_counter || variable.stride.constant().value_or(0) == 0) continue;
     const Range first = base().facts.range(machine_.values.low_bits_of(variable.first, 32));
     const Integer stride = variable.stride.number();
-    const Integer turns =
+    const Integer iterations =
         stride > 0 ? (type.high - first.high) / stride : (first.low - type.low) / -stride;
-    if (turns > 1) last = std::max(last.value_or(0), turns);
+    if (iterations > 1) last = std::max(last.value_or(0), iterations);
   }
   return last;
 }
@@ -79,34 +75,34 @@ std::optional<Expr> LoopInvariant::step_between(Value before, Value after, unsig
                                                                     : wrapped;
 }
 
-bool LoopInvariant::follows_pattern(const Variable& variable, const Turn& turn) const {
-  const Value after = read(turn.end, variable.place);
+bool LoopInvariant::follows_pattern(const Variable& variable, const Iteration& iteration) const {
+  const Value after = read(iteration.end, variable.place);
   if (variable.pattern == Variable::Pattern::Alternating) {
-    return same(after, machine_.values.choose(mod(turn.number, 2), variable.first, variable.other,
-                                              variable.place.bytes));
+    return same(after, machine_.values.choose(mod(iteration.number, 2), variable.first,
+                                              variable.other, variable.place.bytes));
   }
-  const Facts& facts = turn.end.state->facts;
+  const Facts& facts = iteration.end.state->facts;
   const auto step =
-      step_between(read(turn.start, variable.place), after, variable.place.bytes, facts);
+      step_between(read(iteration.start, variable.place), after, variable.place.bytes, facts);
   if (!step) return false;
   if (variable.pattern == Variable::Pattern::Linear)
     return *step == variable.stride || *step == facts.simplify(variable.stride);
   return variable.steps.contains(intersect(facts.range(*step), any_distance));
 }
 
-bool LoopInvariant::weaken(Variable& variable, const Turn& turn) const {
+bool LoopInvariant::weaken(Variable& variable, const Iteration& iteration) const {
   if (variable.pattern == Variable::Pattern::Alternating) return false;
-  const Facts& facts = turn.end.state->facts;
-  const auto step = step_between(read(turn.start, variable.place), read(turn.end, variable.place),
-                                 variable.place.bytes, facts);
+  const Facts& facts = iteration.end.state->facts;
+  const auto step = step_between(read(iteration.start, variable.place),
+                                 read(iteration.end, variable.place), variable.place.bytes, facts);
   if (!step) return false;
   const bool was_linear =
       std::exchange(variable.pattern, Variable::Pattern::Stepping) == Variable::Pattern::Linear;
-  // A first turn on data that is partly known counts more narrowly than the later ones.
+  // Data may be partly known in the first iteration, so later ones may add less.
   const bool was_narrow = !was_linear && variable.steps.low > 0;
   variable.steps = hull(variable.steps, facts.range(*step));
   if (was_narrow) variable.steps = hull(variable.steps, Range::of(0));
-  if ((was_linear || was_narrow) && useful_steps.contains(variable.steps)) return true;
+  if ((was_linear || was_narrow) && tuning::useful_strides.contains(variable.steps)) return true;
   // A pointer is worth keeping for its object alone.
   variable.steps = {variable.steps.low < 0 ? any_distance.low : 0,
                     variable.steps.high > 0 ? any_distance.high : 0};
@@ -115,42 +111,43 @@ bool LoopInvariant::weaken(Variable& variable, const Turn& turn) const {
 
 void LoopInvariant::forget(const Place& place, std::uint64_t bytes, Value after) {
   const CauseId cause =
-      after.is(Kind::Uninitialized) ? cause_ : machine_.values.blur({after}, cause_).cause();
-  if (bytes <= Page::word && place.bytes <= Page::word && is_option_loop(machine_, header_))
+      after.is(Kind::Uninitialized) ? cause_ : machine_.values.havoc({after}, cause_).cause();
+  if (bytes <= Page::word && place.bytes <= Page::word && machine_.inputs.is_option_loop(header_))
     forgotten_.emplace_back(place, read(base_, place));
   if (place.object) {
     base().memory.forget(*place.object, {place.offset, place.offset + bytes}, cause);
   } else {
-    machine_.values.lose(std::exchange(base_.values[place.offset], Value::unknown(cause)));
+    machine_.values.escape(std::exchange(base_.values[place.offset], Value::unknown(cause)));
   }
 }
 
-bool LoopInvariant::revise_variables(const Turn& turn) {
+bool LoopInvariant::revise_variables(const Iteration& iteration) {
   bool changed = false;
   for (auto variable = variables_.begin(); variable != variables_.end();) {
-    const bool holds = follows_pattern(*variable, turn);
+    const bool holds = follows_pattern(*variable, iteration);
     changed = changed || !holds;
-    if (holds || weaken(*variable, turn)) {
+    if (holds || weaken(*variable, iteration)) {
       ++variable;
       continue;
     }
-    machine_.values.lose(variable->other);
-    forget(variable->place, variable->place.bytes, read(turn.end, variable->place));
+    machine_.values.escape(variable->other);
+    forget(variable->place, variable->place.bytes, read(iteration.end, variable->place));
     variable = variables_.erase(variable);
   }
   return changed;
 }
 
-bool LoopInvariant::track(const Place& place, Value before, Value after, const Turn& turn) {
-  if (variables_.size() >= max_variables) return false;
-  const Facts& facts = turn.end.state->facts;
+bool LoopInvariant::track(const Place& place, Value before, Value after,
+                          const Iteration& iteration) {
+  if (variables_.size() >= tuning::max_loop_variables) return false;
+  const Facts& facts = iteration.end.state->facts;
   Variable variable;
   variable.place = place;
   variable.first = before;
   if (const auto step = step_between(before, after, place.bytes, facts)) {
     variable.stride = *step;
     variable.steps = facts.range(*step);
-    if (!is_invariant(*step, turn.first_symbol) && !weaken(variable, turn)) return false;
+    if (!is_invariant(*step, iteration.first_symbol) && !weaken(variable, iteration)) return false;
   } else if (before.is(Kind::Pointer) && after.is(Kind::Pointer) &&
              base().memory.find(after.object()) != nullptr) {
     variable.pattern = Variable::Pattern::Alternating;
@@ -171,18 +168,18 @@ bool LoopInvariant::is_tracked(std::optional<ObjectId> object, std::uint64_t off
 }
 
 bool LoopInvariant::notice_object(ObjectId id, const Object& before, const Object& after,
-                                  const Turn& turn) {
+                                  const Iteration& iteration) {
   const auto differences = before.differences(after, machine_.values);
   // Where data was forgotten in bulk, the single values that changed beside it are data too.
-  const bool is_data = differences.size() > max_variables_in_object;
+  const bool is_data = differences.size() > tuning::max_variables_in_object;
   bool changed = false;
   for (const auto& [span, old_value, new_value] : differences) {
     if (old_value.is(Kind::Unknown)) {
-      machine_.values.lose(new_value);
+      machine_.values.escape(new_value);
     } else if (span.bytes() > Page::word || !is_tracked(id, span.begin)) {
       const Place place{id, span.begin,
                         static_cast<unsigned>(std::min<std::uint64_t>(span.bytes(), Page::word))};
-      if (is_data || span.bytes() > Page::word || !track(place, old_value, new_value, turn))
+      if (is_data || span.bytes() > Page::word || !track(place, old_value, new_value, iteration))
         forget(place, span.bytes(), new_value);
       changed = true;
     }
@@ -190,29 +187,30 @@ bool LoopInvariant::notice_object(ObjectId id, const Object& before, const Objec
   return changed;
 }
 
-bool LoopInvariant::notice_changes(const Turn& turn) {
+bool LoopInvariant::notice_changes(const Iteration& iteration) {
   bool changed = false;
   for (std::size_t phi = 0; phi < base_.values.size(); ++phi) {
-    const Value before = turn.start.values[phi];
-    const Value after = turn.end.values[phi];
+    const Value before = iteration.start.values[phi];
+    const Value after = iteration.end.values[phi];
     if (before.is(Kind::Unknown)) {
-      machine_.values.lose(after);
+      machine_.values.escape(after);
     } else if (!is_tracked(std::nullopt, phi) && !same(before, after)) {
       const Place place{std::nullopt, phi, header_.phi_bytes[phi]};
-      if (header_.phi_is_real[phi] || !track(place, before, after, turn)) forget(place, 0, after);
+      if (header_.phi_is_real[phi] || !track(place, before, after, iteration))
+        forget(place, 0, after);
       changed = true;
     }
   }
-  turn.start.state->memory.for_each_changed(
-      turn.end.state->memory, [&](ObjectId id, const Object& before, const Object& after) {
-        changed = notice_object(id, before, after, turn) || changed;
+  iteration.start.state->memory.for_each_changed(
+      iteration.end.state->memory, [&](ObjectId id, const Object& before, const Object& after) {
+        changed = notice_object(id, before, after, iteration) || changed;
       });
   return changed;
 }
 
-bool LoopInvariant::revise(const Path& start, const Path& end, const Expr& turn,
-                           std::uint32_t first_of_turn) {
-  const Turn whole{start, end, turn, first_of_turn};
+bool LoopInvariant::revise(const Path& start, const Path& end, const Expr& iteration,
+                           std::uint32_t first_of_iteration) {
+  const Iteration whole{start, end, iteration, first_of_iteration};
   // Variables that are found now have yet to be tried, and those that are dropped are not new.
   std::vector<Variable> known = variables_;
   const bool found = notice_changes(whole);

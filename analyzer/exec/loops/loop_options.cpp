@@ -1,18 +1,17 @@
-// Turns the variables that a loop over the command line sets into named inputs.
+// Makes the variables that a loop over the command line sets into named inputs.
 #include <llvm/ADT/Hashing.h>
 
 #include <algorithm>
 
-#include "analyzer/exec/entry/inputs.h"
 #include "analyzer/exec/loops/loop_invariant.h"
 
 namespace vramfit {
 namespace {
 
-/// One way for a turn to store a number that it parsed.
+/// One way for an iteration to store a number that it parsed.
 struct ParsedOption {
   Expr number;
-  Facts facts;  ///< Of the turns that take this way.
+  Facts facts;  ///< Of the iterations that take this way.
   Expr stored;
 };
 
@@ -29,7 +28,7 @@ std::optional<ParsedOption> find_parsed(const Expr& expr, const Facts& facts,
   }
   const std::vector<Expr> symbols = symbols_of(expr);
   const bool is_parsed = symbols.size() == 1 && symbols[0].symbol().kind == Symbol::Kind::Unknown &&
-                         machine.parsed_numbers.contains(symbols[0].symbol().id);
+                         machine.inputs.parsed_numbers.contains(symbols[0].symbol().id);
   return is_parsed ? std::optional(ParsedOption{symbols[0], facts, expr}) : std::nullopt;
 }
 
@@ -37,7 +36,7 @@ bool is_given_every_number(const Machine& machine) {
   return machine.request.choices.rest == InputChoices::Rest::Given;
 }
 
-/// Whether `expr` is `one` or `other` in every turn.
+/// Whether `expr` is `one` or `other` in every iteration.
 bool is_either(const Expr& expr, const Expr& one, const Expr& other) {
   if (expr.op() == Op::Select)
     return is_either(expr.operands()[1], one, other) && is_either(expr.operands()[2], one, other);
@@ -94,17 +93,17 @@ void LoopInvariant::name_options(const Path& end) {
 
 Expr LoopInvariant::read_option(const Expr& number, std::ptrdiff_t earlier_uses, const Place& place,
                                 Value first) {
-  const auto& [key, site] = machine_.parsed_numbers.at(number.symbol().id);
-  const std::string name = machine_.ledger.footprint.sites[site].name;
+  const auto& [key, site] = machine_.inputs.parsed_numbers.at(number.symbol().id);
+  const std::string name = machine_.recorder.footprint.sites[site].name;
   const Range type = Range::of_type(place.bytes * 8, true);
   KnownInput input{.key = llvm::hash_combine(key, earlier_uses),
                    .name = name.empty() ? "option" : name,
-                   .origin = std::string(option_origin),
+                   .origin = origins::CommandLine::OneOption,
                    .range = intersect(number.range(), type)};
   if (first.is_known()) input.initial = sign_extend(first.bits(), place.bytes * 8);
-  const CauseId cause = machine_.ledger.cause_at(Cause::Kind::Argument, input.origin,
-                                                 machine_.ledger.footprint.sites[site].where);
-  return read_input(machine_, base().facts, std::move(input), site, cause, type);
+  const CauseId cause = machine_.recorder.cause_at(Cause::Kind::Argument, input.origin,
+                                                   machine_.recorder.footprint.sites[site].where);
+  return machine_.inputs.read(base().facts, std::move(input), site, cause, type);
 }
 
 void LoopInvariant::follow_option(const Path& end, const Facts& taken, const Expr& number,

@@ -1,17 +1,18 @@
-// Passes over a loop without running any turn, by forgetting every object that it could write.
+// Passes over a loop without running any iteration, by forgetting every object that it could write.
 // That costs a hundredth of a summary, which matters where an outer loop has to be run in full.
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/Instruction.h>
 #include <llvm/IR/Type.h>
 
 #include "analyzer/exec/interpreter/activation.h"
-#include "analyzer/exec/interpreter/surroundings.h"
+#include "analyzer/exec/tuning.h"
 
 namespace vramfit {
 
 /// What a loop without calls does, as far as its code shows.
 struct LoopOutline {
-  /// In order. They give the registers that are the same in every turn and that `targets` need.
+  /// In order. They give the registers that are the same in every iteration and that `targets`
+  /// need.
   std::vector<const Instruction*> invariants;
   /// Each store goes into the object that one of these points to.
   std::vector<Operand> targets;
@@ -26,14 +27,14 @@ class Outliner {
  public:
   Outliner(const Code& code, BlockIndex header) : code_(code), header_(header) {}
 
-  std::optional<LoopOutline> run() && {
+  std::shared_ptr<const LoopOutline> run() && {
     const BlockIndex back = code_.blocks[header_].loop->back;
     std::vector<Operand> addresses;
     for (BlockIndex index = header_; index < back; ++index) {
       const Block& block = code_.blocks[index];
       outline_.own_registers.insert(block.phis.begin(), block.phis.end());
       for (const Instruction& instruction : block.instructions) {
-        if (!is_plain(instruction)) return std::nullopt;
+        if (!is_plain(instruction)) return nullptr;
         if (instruction.opcode == Opcode::Store) {
           addresses.push_back(instruction.a);
         } else if (instruction.result >= 0) {
@@ -43,22 +44,22 @@ class Outliner {
       }
       for (const Edge& edge : block.edges) {
         if (edge.target <= back) continue;
-        if (std::exchange(outline_.exit, &edge) != nullptr) return std::nullopt;
+        if (std::exchange(outline_.exit, &edge) != nullptr) return nullptr;
         outline_.exit_from = index;
       }
     }
 
     if (outline_.exit == nullptr ||
         !std::ranges::all_of(addresses, [this](Operand each) { return add_target(each); }))
-      return std::nullopt;
+      return nullptr;
     const Block& after = code_.blocks[outline_.exit->target];
     for (std::size_t i = 0; i < outline_.exit->values.size(); ++i) {
       // A number as wide as a pointer may be one, whose object would have to escape.
       if (after.phi_bytes[i] >= 8 && !after.phi_is_real[i] &&
           outline_.own_registers.contains(outline_.exit->values[i]))
-        return std::nullopt;
+        return nullptr;
     }
-    return std::move(outline_);
+    return std::make_shared<const LoopOutline>(std::move(outline_));
   }
 
  private:
@@ -106,8 +107,6 @@ class Outliner {
   llvm::DenseSet<Operand> settled_;
 };
 
-struct Outlines : std::map<const Block*, std::optional<LoopOutline>> {};
-
 }  // namespace
 
 bool Activation::find_targets(const LoopOutline& outline, State& state,
@@ -121,7 +120,7 @@ bool Activation::find_targets(const LoopOutline& outline, State& state,
     step(*instruction, state);
   }
   for (const Operand target : outline.targets) {
-    // What was loaded is the same in every turn only if no turn writes there.
+    // What was loaded is the same in every iteration only if no iteration writes there.
     if (!get(target).has_object() || llvm::is_contained(sources, get(target).object()))
       return false;
     targets.push_back(get(target).object());
@@ -130,15 +129,14 @@ bool Activation::find_targets(const LoopOutline& outline, State& state,
 }
 
 bool Activation::skip_loop(BlockIndex header, Path& path, CauseId cause) {
-  Outlines& outlines = machine_.surroundings->memo<Outlines>();
-  const auto [entry, is_new] = outlines.try_emplace(&code_.blocks[header]);
+  const auto [entry, is_new] = machine_.outlines.try_emplace(&code_.blocks[header]);
   if (is_new) entry->second = Outliner(code_, header).run();
-  const std::optional<LoopOutline>& outline = entry->second;
+  const LoopOutline* outline = entry->second.get();
   llvm::SmallVector<ObjectId> targets;
-  if (!outline || machine_.watching || machine_.thread_watch != nullptr ||
+  if (outline == nullptr || machine_.observers.needs_every_access() ||
       !find_targets(*outline, *path.state, targets))
     return false;
-  machine_.ledger.steps += 8;
+  machine_.recorder.steps += tuning::skip_cost;
   for (const ObjectId target : targets) path.state->memory.forget(target, whole_object, cause);
   Arrival exit{outline->exit->target, outline->exit_from, {std::move(path.state), {}}};
   for (const Operand value : outline->exit->values)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/exec/tuning.h"
 #include "analyzer/expr/polynomial.h"
 
 namespace vramfit {
@@ -9,8 +10,6 @@ namespace {
 
 using Kind = Value::Kind;
 
-/// A read from a table of up to this many entries becomes a choice among them.
-constexpr Integer max_table_entries = 8;
 constexpr std::uint64_t null_page = 4096;
 
 bool points_nowhere(Value pointer) { return pointer.is_known() && pointer.bits() < null_page; }
@@ -61,7 +60,7 @@ Value Access::load(Value pointer, unsigned bytes, bool may_be_pointer) {
                           load(choice.if_false, bytes, may_be_pointer), bytes);
   }
   if (may_be_pointer) memory_.spread_escapes();
-  return values_.blur({pointer});
+  return values_.havoc({pointer});
 }
 
 Value Access::load_loose(Value pointer, unsigned bytes, bool may_be_pointer) {
@@ -77,7 +76,7 @@ Value Access::load_loose(Value pointer, unsigned bytes, bool may_be_pointer) {
   // Only a power of two stays a stride when the offset wraps.
   const bool keeps_stride =
       (stride & (stride - 1)) == 0 || Range::of_type(64, true).contains(offset.range());
-  if (keeps_stride && span.bytes() <= max_table_entries * stride) {
+  if (keeps_stride && span.bytes() <= tuning::max_table_entries * stride) {
     Value result = Value::uninitialized();
     for (Integer at = span.begin + mod(terms.constant - span.begin, stride).number();
          at + bytes <= span.end; at += stride) {
@@ -89,10 +88,10 @@ Value Access::load_loose(Value pointer, unsigned bytes, bool may_be_pointer) {
     return result;
   }
   if (may_be_pointer)
-    object.for_each_pointer(span, values_, [&](Value inner) { values_.lose(inner); });
+    object.for_each_pointer(span, values_, [&](Value inner) { values_.escape(inner); });
   const Value last = object.read(span.end - 1, 1, values_);
   const CauseId contents = last.is(Kind::Unknown) ? last.cause() : 0;
-  return values_.blur({Value::unknown(contents)}, values_.cause_of(pointer));
+  return values_.havoc({Value::unknown(contents)}, values_.cause_of(pointer));
 }
 
 void Access::store(Value pointer, Value value, unsigned bytes) {
@@ -103,7 +102,7 @@ void Access::store(Value pointer, Value value, unsigned bytes) {
   const auto offset = static_cast<std::uint64_t>(pointer.offset());
   if (Object* object = memory_.edit(pointer.object(), {offset, offset + bytes})) {
     object->write(offset, bytes, value, values_);
-    if (values_.has_escaped(pointer.object())) values_.lose(value);
+    if (values_.has_escaped(pointer.object())) values_.escape(value);
   }
 }
 
@@ -120,9 +119,9 @@ void Access::store_if(const Expr& condition, Value pointer, Value value, unsigne
           bytes);
   } else {
     const CauseId stored = value.is(Kind::Uninitialized) ? 0 : values_.cause_of(value);
-    values_.lose(value);
+    values_.escape(value);
     forget(pointer, bytes,
-           values_.blur({Value::unknown(stored)}, values_.cause_of(pointer)).cause());
+           values_.havoc({Value::unknown(stored)}, values_.cause_of(pointer)).cause());
   }
 }
 
@@ -134,16 +133,16 @@ void Access::forget(Value pointer, Integer bytes, CauseId cause) {
   } else if (pointer.has_object()) {
     memory_.forget(pointer.object(), reach(pointer, bytes), cause);
   } else if (!points_nowhere(pointer)) {
-    values_.lose(pointer);
+    values_.escape(pointer);
     memory_.forget_escaped(cause);
   }
 }
 
-CauseId Access::give_away(Value pointer, Integer bytes) {
+CauseId Access::escape_contents(Value pointer, Integer bytes) {
   pointer = settle(pointer);
   if (pointer.is(Kind::Choice)) {
-    return values_.ledger().graver(give_away(pointer.choice().if_true, bytes),
-                                   give_away(pointer.choice().if_false, bytes));
+    return values_.recorder().more_severe(escape_contents(pointer.choice().if_true, bytes),
+                                          escape_contents(pointer.choice().if_false, bytes));
   }
   if (!pointer.has_object()) {
     memory_.spread_escapes();
@@ -152,7 +151,7 @@ CauseId Access::give_away(Value pointer, Integer bytes) {
   const Span span = reach(pointer, bytes);
   if (span.empty()) return 0;
   const Object& object = *memory_.find(pointer.object());
-  object.for_each_pointer(span, values_, [&](Value inner) { values_.lose(inner); });
+  object.for_each_pointer(span, values_, [&](Value inner) { values_.escape(inner); });
   const Value first = object.read(span.begin, 1, values_);
   return first.is(Kind::Unknown) ? first.cause() : values_.cause_of(pointer);
 }
@@ -196,7 +195,7 @@ void Access::copy(Value to, Value from, const Expr& bytes) {
   // Both parts are read before either is written, since the ranges may overlap.
   const bool has_rest =
       found == nullptr || (!length.single() && certain < reach(to, length.high).bytes());
-  const CauseId contents = has_rest ? give_away(from, length.high) : 0;
+  const CauseId contents = has_rest ? escape_contents(from, length.high) : 0;
   if (certain > 0) {
     const Object source = *found;
     const auto begin = static_cast<std::uint64_t>(from.offset());
@@ -204,20 +203,20 @@ void Access::copy(Value to, Value from, const Expr& bytes) {
     if (Object* object = memory_.edit(to.object(), {offset, offset + certain})) {
       object->copy(offset, source, {begin, begin + certain}, values_);
     }
-    if (values_.has_escaped(to.object())) give_away(to, certain);
+    if (values_.has_escaped(to.object())) escape_contents(to, certain);
     to = Value::pointer(to.object(), static_cast<std::int64_t>(offset + certain));
   }
   if (!has_rest) return;
   const CauseId where =
-      values_.ledger().graver(values_.cause_of(to), values_.ledger().cause_of(bytes));
-  forget(to, length.high - certain, values_.blur({Value::unknown(contents)}, where).cause());
+      values_.recorder().more_severe(values_.cause_of(to), values_.recorder().cause_of(bytes));
+  forget(to, length.high - certain, values_.havoc({Value::unknown(contents)}, where).cause());
 }
 
 void Access::fill(Value to, Value byte, const Expr& bytes) {
   const Range length = facts_.range(bytes);
   if (length.high <= 0) return;
   to = settle(to);
-  if (!byte.is_known() && !byte.is(Kind::Unknown)) byte = values_.blur({byte});
+  if (!byte.is_known() && !byte.is(Kind::Unknown)) byte = values_.havoc({byte});
   if (to.is(Kind::Choice)) {
     on_both_arms(to.choice(), [&](Value arm) { fill(arm, byte, bytes); });
     return;
@@ -233,9 +232,9 @@ void Access::fill(Value to, Value byte, const Expr& bytes) {
     to = Value::pointer(to.object(), static_cast<std::int64_t>(span.end));
   }
   const CauseId where =
-      values_.ledger().graver(values_.cause_of(to), values_.ledger().cause_of(bytes));
+      values_.recorder().more_severe(values_.cause_of(to), values_.recorder().cause_of(bytes));
   forget(to, length.high - certain,
-         byte.is_known() ? values_.blur({}, where).cause() : byte.cause());
+         byte.is_known() ? values_.havoc({}, where).cause() : byte.cause());
 }
 
 void Access::clobber(Value pointer, CauseId cause) {

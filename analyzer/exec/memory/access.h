@@ -30,7 +30,7 @@ class Access {
   void store_if(const Expr& condition, Value pointer, Value value, unsigned bytes);
   void forget(Value pointer, Integer bytes, CauseId cause);
   /// Lets the pointers in the range escape, and returns a cause for what it holds.
-  CauseId give_away(Value pointer, Integer bytes);
+  CauseId escape_contents(Value pointer, Integer bytes);
   /// How much of a write of uncertain length can be done as if it were certain.
   [[nodiscard]] std::uint64_t certain_length(Value to, Range length) const;
   /// Runs `write` on each arm of a choice, and merges the memories.

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/exec/tuning.h"
+#include "analyzer/support/assert.h"
+
 namespace vramfit {
 namespace {
-
-/// Weighing a condition takes about as long as writing this many events.
-constexpr std::int64_t room_of_branch = 40;
 
 template <class... Kinds>
 bool is_one_of(const Event& event) {
@@ -15,12 +15,12 @@ bool is_one_of(const Event& event) {
 }
 
 /// Whether the event changes nothing, because it already happened and nothing has since.
-bool repeats(Trace trace, const Event& event) {
+bool repeats(EventChain chain, const Event& event) {
   const auto* use = std::get_if<UseGpu>(&event);
   if (use == nullptr && !is_one_of<Synchronize>(event)) return false;
-  for (; trace->earlier != nullptr && is_one_of<UseGpu, Synchronize>(trace->event);
-       trace = trace->earlier) {
-    const auto* earlier = std::get_if<UseGpu>(&trace->event);
+  for (; chain->earlier != nullptr && is_one_of<UseGpu, Synchronize>(chain->event);
+       chain = chain->earlier) {
+    const auto* earlier = std::get_if<UseGpu>(&chain->event);
     if (use == nullptr ? earlier == nullptr : earlier != nullptr && earlier->gpu == use->gpu)
       return true;
   }
@@ -29,10 +29,10 @@ bool repeats(Trace trace, const Event& event) {
 
 }  // namespace
 
-Trace Traces::append(Trace trace, Event event, Stretch first, Stretch second) {
-  if (repeats(trace, event)) return trace;
-  TraceNode node{trace,        trace->depth + 1, trace->takes,
-                 trace->gives, std::move(event), {first, second}};
+EventChain EventChains::append(EventChain chain, Event event, Stretch first, Stretch second) {
+  if (repeats(chain, event)) return chain;
+  EventNode node{chain,        chain->depth + 1, chain->takes,
+                 chain->gives, std::move(event), {first, second}};
   if (is_one_of<Allocate, Gap>(node.event)) ++node.takes;
   if (is_one_of<Release, ReleaseUntracked, Reset>(node.event)) ++node.gives;
   for (const auto [begin, end] : node.inner) {
@@ -43,30 +43,31 @@ Trace Traces::append(Trace trace, Event event, Stretch first, Stretch second) {
   return &nodes_.emplace_back(std::move(node));
 }
 
-Trace Traces::append(Trace trace, Stretch stretch) {
-  if (trace == stretch.begin) return stretch.end;
-  for (const Trace node : nodes_of(stretch))
-    trace = append(trace, node->event, node->inner[0], node->inner[1]);
-  return trace;
+EventChain EventChains::append(EventChain chain, Stretch stretch) {
+  if (chain == stretch.begin) return stretch.end;
+  for (const EventChain node : nodes_of(stretch))
+    chain = append(chain, node->event, node->inner[0], node->inner[1]);
+  return chain;
 }
 
-Trace Traces::merge(const Expr& condition, Trace if_true, Trace if_false) {
+EventChain EventChains::merge(const Expr& condition, EventChain if_true, EventChain if_false) {
   if (if_true == if_false) return if_true;
-  const Trace start = common_start(if_true, if_false);
+  const EventChain start = common_start(if_true, if_false);
   return append(start, Branch{condition, {}, {}}, {start, if_true}, {start, if_false});
 }
 
-Trace Traces::common_start(Trace one, Trace other) {
+EventChain EventChains::common_start(EventChain one, EventChain other) {
   while (one != other) {
-    Trace& deeper = one->depth >= other->depth ? one : other;
+    EventChain& deeper = one->depth >= other->depth ? one : other;
+    VRAMFIT_ASSERT(deeper->earlier != nullptr);
     deeper = deeper->earlier;
   }
   return one;
 }
 
-std::vector<Trace> Traces::nodes_of(Stretch stretch) {
-  std::vector<Trace> nodes;
-  for (Trace node = stretch.end; node != stretch.begin && node->earlier != nullptr;
+std::vector<EventChain> EventChains::nodes_of(Stretch stretch) {
+  std::vector<EventChain> nodes;
+  for (EventChain node = stretch.end; node != stretch.begin && node->earlier != nullptr;
        node = node->earlier) {
     nodes.push_back(node);
   }
@@ -74,9 +75,9 @@ std::vector<Trace> Traces::nodes_of(Stretch stretch) {
   return nodes;
 }
 
-void TraceWriter::write(Stretch stretch, const Facts& facts, Events& out) {
+void EventWriter::write(Stretch stretch, const Facts& facts, Events& out) {
   if (room_ < 0) return;
-  for (const Trace node : Traces::nodes_of(stretch)) {
+  for (const EventChain node : EventChains::nodes_of(stretch)) {
     write(*node, facts, out);
     if (--room_ >= 0) continue;
     out.emplace_back(Gap{overflow_});
@@ -84,7 +85,7 @@ void TraceWriter::write(Stretch stretch, const Facts& facts, Events& out) {
   }
 }
 
-void TraceWriter::write(const TraceNode& node, const Facts& facts, Events& out) {
+void EventWriter::write(const EventNode& node, const Facts& facts, Events& out) {
   Event event = node.event;
   if (auto* branch = std::get_if<Branch>(&event)) {
     Facts if_true = facts;
@@ -94,7 +95,7 @@ void TraceWriter::write(const TraceNode& node, const Facts& facts, Events& out) 
       write(node.inner[may_hold ? 0 : 1], facts, out);
       return;
     }
-    room_ -= room_of_branch;
+    room_ -= tuning::events_per_branch;
     write(node.inner[0], if_true, branch->if_true);
     write(node.inner[1], if_false, branch->if_false);
   } else if (auto* loop = std::get_if<Loop>(&event)) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/exec/tuning.h"
+
 namespace vramfit {
 namespace {
 
@@ -18,11 +20,11 @@ void unite(Shared<std::vector<ObjectId>>& mine, const Shared<std::vector<ObjectI
 
 /// A condition that grows heavy is dropped, and the block is then never said to be lost.
 Expr presence(const Expr& condition, const Object* mine, const Object* theirs) {
-  constexpr std::uint32_t max_weight = 100;
   Expr if_true = mine != nullptr ? mine->present : 0;
   const Expr if_false = theirs != nullptr ? theirs->present : 0;
   if (if_true == if_false) return if_true;
-  if (condition.weight() + if_true.weight() + if_false.weight() > max_weight) return 0;
+  if (condition.weight() + if_true.weight() + if_false.weight() > tuning::max_presence_weight)
+    return 0;
   return either(both(condition, if_true), both(negate(condition), if_false));
 }
 
@@ -62,7 +64,7 @@ void Memory::forget(ObjectId id, Span span, CauseId cause) {
   const Object* current = find(id);
   if (current == nullptr || current->read_only || span.empty()) return;
   Values& values = *values_;
-  current->for_each_pointer(span, values, [&](Value pointer) { values.lose(pointer); });
+  current->for_each_pointer(span, values, [&](Value pointer) { values.escape(pointer); });
   const bool all =
       span.begin == 0 && (span.end >= current->size.range().high || span.end == object_limit);
   if (all && current->blank) {
@@ -77,6 +79,14 @@ void Memory::forget(ObjectId id, Span span, CauseId cause) {
   Object* object = edit(id, span);
   object->fill(span, Value::unknown(cause), values);
   object->blank = all;
+}
+
+void Memory::for_each(llvm::function_ref<void(ObjectId, const Object&)> visit) const {
+  for (unsigned region = 0; region < region_count; ++region) {
+    objects_[region].for_each(0, UINT64_MAX, [&](std::uint64_t index, const Object& object) {
+      visit(object_id(static_cast<Region>(region), index), object);
+    });
+  }
 }
 
 void Memory::for_each_reachable(std::vector<Value> roots,
@@ -97,7 +107,7 @@ void Memory::for_each_reachable(std::vector<Value> roots,
       visit(value.object());
     }
   }
-  values_->ledger().steps += 4 * seen.size();
+  values_->recorder().steps += 4 * seen.size();
 }
 
 void Memory::forget_reachable(Value pointer, CauseId cause) {
@@ -108,15 +118,15 @@ void Memory::spread_escapes() {
   Values& values = *values_;
   while (escapes_spread_ < values.escapes().size()) {
     const ObjectId id = values.escapes()[escapes_spread_++];
-    ++values.ledger().steps;
+    ++values.recorder().steps;
     const Object* object = values.has_escaped(id) ? find(id) : nullptr;
     if (object == nullptr) continue;
-    object->for_each_pointer(whole_object, values, [&](Value pointer) { values.lose(pointer); });
+    object->for_each_pointer(whole_object, values, [&](Value pointer) { values.escape(pointer); });
   }
 }
 
 void Memory::forget_all(std::vector<ObjectId>& ids, CauseId cause) {
-  values_->ledger().steps += ids.size();
+  values_->recorder().steps += ids.size();
   for (const ObjectId id : std::exchange(ids, {})) {
     const Object* object = find(id);
     if (object != nullptr && !object->blank) forget(id, whole_object, cause);
@@ -170,7 +180,7 @@ void Memory::merge(const Expr& condition, const Memory& other) {
           const ObjectId id = object_id(static_cast<Region>(region), index);
           const Object* mine = before.find(id);
           const Object* theirs = other.find(id);
-          values_->ledger().steps += 4;
+          values_->recorder().steps += 4;
           // A path on which the object is gone does not read it.
           if (theirs == nullptr && (mine == nullptr || mine->present == Expr(0))) return;
           Object merged = mine != nullptr ? *mine : *theirs;

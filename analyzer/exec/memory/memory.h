@@ -54,6 +54,8 @@ class Memory {
   void make_gpu_writable(ObjectId id);
   /// The effect of a read through an unknown pointer: what escaped objects point to escapes too.
   void spread_escapes();
+  /// Visits the objects that this path has made or written.
+  void for_each(llvm::function_ref<void(ObjectId, const Object&)> visit) const;
   /// Calls `visit` once for each object that `roots` lead to.
   void for_each_reachable(std::vector<Value> roots, llvm::function_ref<void(ObjectId)> visit) const;
 

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "analyzer/exec/tuning.h"
+
 namespace vramfit {
 namespace {
 
 using Kind = Value::Kind;
-
-/// Past this many differing values in one object, a merge stops building a formula for each.
-constexpr unsigned max_exact_merges = 96;
-constexpr std::uint64_t page_cost = 4;
 
 Value repeated(Value byte, unsigned bytes) {
   return byte.is_known() ? Value::known(low_bits(byte.bits() * 0x0101010101010101, bytes * 8))
@@ -23,7 +21,7 @@ bool alike(Value left, Value right) {
 template <class Visit>
 void for_each_differing_slot(const Page& mine, const Page& theirs, Values& values,
                              const Visit& visit) {
-  values.ledger().steps += 4 * page_cost;
+  values.recorder().steps += 4 * tuning::page_cost;
   for (unsigned at = 0; at < Page::size;) {
     const unsigned bytes = std::min(mine.slot_end(at), theirs.slot_end(at)) - at;
     const Value one = mine.read(at, bytes, values);
@@ -64,7 +62,7 @@ Page& Object::edit_page(std::uint64_t index, Values& values) {
   if (slot.get() == nullptr) {
     slot.edit().fill(0, Page::size, background(index * Page::size), values);
     // Memory is checked every so many steps, so taking it cannot be free.
-    values.ledger().steps += index != 0 ? 1 : 0;
+    values.recorder().steps += index != 0 ? 1 : 0;
   }
   return slot.edit();
 }
@@ -124,7 +122,7 @@ void Object::fill(Span span, Value byte, Values& values) {
   pages_.for_each(head_end / Page::size, tail_begin / Page::size - 1,
                   [&](std::uint64_t index, const Page&) { covered.push_back(index); });
   for (const std::uint64_t index : covered) pages_.slot(index) = {};
-  values.ledger().steps += covered.size() + fills_.size() / 8;
+  values.recorder().steps += covered.size() + fills_.size() / 8;
   set_background({head_end, tail_begin}, byte);
 }
 
@@ -144,7 +142,7 @@ void Object::copy(std::uint64_t offset, const Object& source, Span span, Values&
       [&](std::uint64_t index, const Page& page) {
         const std::uint64_t base = index * Page::size;
         copy_background_to(base);
-        values.ledger().steps += page_cost;
+        values.recorder().steps += tuning::page_cost;
         if (at == base && target(at) % Page::size == 0 && base + Page::size <= span.end) {
           pages_.slot(target(at) / Page::size) = Shared(page);
           may_hold_pointers_ = may_hold_pointers_ || source.may_hold_pointers_;
@@ -168,7 +166,7 @@ std::optional<Value> Object::uniform_byte(Span span, Values& values) const {
   unsigned pages = 0;
   pages_.for_each(span.begin / Page::size, (span.end - 1) / Page::size,
                   [&](std::uint64_t index, const Page& page) {
-                    ++values.ledger().steps;
+                    ++values.recorder().steps;
                     uniform = uniform && ++pages <= max_pages;
                     const std::uint64_t base = index * Page::size;
                     for (std::uint64_t at = std::max(base, span.begin);
@@ -193,7 +191,7 @@ void Object::for_each_pointer(Span span, Values& values,
   pages_.for_each(
       span.begin / Page::size, (span.end - 1) / Page::size,
       [&](std::uint64_t index, const Page& page) {
-        values.ledger().steps += page_cost;
+        values.recorder().steps += tuning::page_cost;
         for (const Page::Cell& cell : page.cells()) {
           const std::uint64_t at = index * Page::size + cell.offset;
           if (at < span.end && at + cell.bytes > span.begin && holds_pointer(cell.value))
@@ -230,17 +228,17 @@ std::vector<Object::Difference> Object::differences(const Object& other, Values&
 
 void Object::merge(const Expr& condition, const Object& other, Values& values) {
   const Object before = *this;
-  const CauseId cause = values.ledger().cause_of(condition);
+  const CauseId cause = values.recorder().cause_of(condition);
   // Numbers leave nothing behind where the other path knows nothing.
   if (blank != other.blank && !may_hold_pointers_ && !other.may_hold_pointers_) {
-    fill(whole_object, values.blur({(blank ? before : other).background(0)}, cause), values);
+    fill(whole_object, values.havoc({(blank ? before : other).background(0)}, cause), values);
     gpu_writable = gpu_writable || other.gpu_writable;
     blank = false;
     return;
   }
   const auto coarse = [&](Value mine, Value theirs) {
     if (mine.is(Kind::Uninitialized)) return theirs;
-    return theirs.is(Kind::Uninitialized) ? mine : values.blur({mine, theirs}, cause);
+    return theirs.is(Kind::Uninitialized) ? mine : values.havoc({mine, theirs}, cause);
   };
   for (const auto& [span, mine, theirs] : before.background_differences(other)) {
     set_background(span, coarse(mine, theirs));
@@ -253,7 +251,7 @@ void Object::merge(const Expr& condition, const Object& other, Values& values) {
         for_each_differing_slot(original, other.page_copy(index, values), values,
                                 [&](unsigned at, unsigned bytes, Value mine, Value theirs) {
                                   const Value value =
-                                      ++merges <= max_exact_merges
+                                      ++merges <= tuning::max_exact_merges
                                           ? values.choose(condition, mine, theirs, bytes)
                                           : coarse(mine, theirs);
                                   merged.write(at, bytes, value, values);

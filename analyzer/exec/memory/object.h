@@ -24,8 +24,8 @@ struct Span {
 inline constexpr std::uint64_t object_limit = std::uint64_t{1} << 62U;
 inline constexpr Span whole_object{0, object_limit};
 
-/// The contents of one block of memory. Only the pages that were written piecemeal take room, so a
-/// huge array that is filled, copied or forgotten as a whole costs nothing.
+/// The contents of one variable or allocation. Only the pages that were written piecemeal take
+/// room, so a huge array that is filled, copied or forgotten as a whole costs nothing.
 class Object {
  public:
   /// A span longer than a word holds one byte value, repeated.
@@ -39,7 +39,7 @@ class Object {
   Object(Expr size, Value byte) : size(std::move(size)), fills_{{0, byte}} {}
 
   Expr size;
-  /// Of a GPU block: the condition under which it has been taken and not released.
+  /// Of a GPU allocation: the condition under which it is live.
   Expr present = 0;
   bool read_only = false;
   bool gpu_writable = false;

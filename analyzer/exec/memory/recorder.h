@@ -12,9 +12,9 @@
 namespace vramfit {
 
 /// Keeps the tables of the footprint, and knows where in the program the execution is.
-class Ledger {
+class Recorder {
  public:
-  explicit Ledger(const Program& program) : program_(program) {}
+  explicit Recorder(const Program& program) : program_(program) {}
 
   Footprint footprint;
   const llvm::Instruction* here = nullptr;
@@ -25,8 +25,12 @@ class Ledger {
   std::uint64_t known_work = 0;
   /// Where set, this much such work makes one step.
   unsigned work_per_step = 0;
+  // For `ExecutionStats`.
+  std::uint64_t merges = 0;
+  std::uint64_t loops_summarised = 0;
+  llvm::DenseMap<const llvm::Instruction*, std::uint64_t> loop_steps;
 
-  /// Counts `work` on known values, which is `full_steps` where it is not worth more.
+  /// Counts `work` on known values: as `full_steps`, unless `work_per_step` makes it cheaper.
   void count_known(std::uint64_t full_steps, std::uint64_t work) {
     known_work += work;
     if (work_per_step != 0) {
@@ -50,18 +54,19 @@ class Ledger {
   CauseId cause(Cause::Kind kind, std::string_view what);
   /// One cause for every place that gives the same words, located at the first.
   CauseId cause_once(Cause::Kind kind, std::string_view what);
+  CauseId cause_from(Cause::Kind kind, const ValueOrigin& origin);
   /// A cause that has no place in the code that is running.
-  CauseId cause_at(Cause::Kind kind, std::string what, const Location& where = {});
+  CauseId cause_at(Cause::Kind kind, ValueOrigin origin, const Location& where = {});
   [[nodiscard]] Cause::Kind kind_of(CauseId cause) const { return footprint.causes[cause].kind; }
-  /// The one to name when a value has both. Work can remove a summarised loop, but not a file.
-  [[nodiscard]] CauseId graver(CauseId one, CauseId other) const;
+  /// The one to name when a value has both. More steps can undo a summary, but not a file.
+  [[nodiscard]] CauseId more_severe(CauseId one, CauseId other) const;
   [[nodiscard]] CauseId cause_of(const Expr& expr) const;
 
   Expr symbol(CauseId cause, Range range, Symbol::Kind kind = Symbol::Kind::Unknown);
   /// Every symbol made from now on, other than an input, has at least this id.
   [[nodiscard]] std::uint32_t next_symbol() const { return symbols_; }
   /// A new input, named `name` if that is free.
-  Expr input(std::string name, std::string origin, SiteId site, CauseId cause, Range range);
+  Expr input(std::string name, ValueOrigin origin, SiteId site, CauseId cause, Range range);
 
  private:
   CauseId find_cause(std::uint64_t key, Cause::Kind kind, std::string_view what);

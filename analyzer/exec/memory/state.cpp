@@ -3,25 +3,24 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/exec/tuning.h"
+#include "analyzer/support/assert.h"
+
 namespace vramfit {
 namespace {
-
-constexpr std::uint32_t max_condition_weight = 120;
-constexpr std::size_t max_conditions = 8;
-constexpr std::uint64_t merge_cost = 40;
 
 /// All the conditions, or as many as stay readable.
 Expr conjunction(const std::vector<Expr>& conditions) {
   Expr all = 1;
   for (const Expr& condition : conditions) {
-    if (all.weight() + condition.weight() > max_condition_weight / 2) break;
+    if (all.weight() + condition.weight() > tuning::max_condition_weight / 2) break;
     all = both(all, condition);
   }
   return all;
 }
 
 std::optional<Expr> first_refuted(const std::vector<Expr>& conditions, const Facts& facts) {
-  for (std::size_t i = 0; i < std::min(conditions.size(), max_conditions); ++i) {
+  for (std::size_t i = 0; i < std::min(conditions.size(), tuning::max_tried_conditions); ++i) {
     Facts trial = facts;
     if (!trial.assume(conditions[i])) return conditions[i];
   }
@@ -29,17 +28,19 @@ std::optional<Expr> first_refuted(const std::vector<Expr>& conditions, const Fac
 }
 
 void absorb(Path& path, const Path& other, std::span<const unsigned> widths, Values& values,
-            Traces& traces) {
+            EventChains& chains) {
   State& mine = *path.state;
   const State& theirs = *other.state;
-  values.ledger().steps += merge_cost;
-  const Expr condition = separate(mine.facts, theirs.facts, values.ledger());
+  VRAMFIT_ASSERT(path.values.size() <= std::min(other.values.size(), widths.size()));
+  ++values.recorder().merges;
+  values.recorder().steps += tuning::merge_cost;
+  const Expr condition = separate(mine.facts, theirs.facts, values.recorder());
   for (std::size_t i = 0; i < path.values.size(); ++i) {
     path.values[i] = values.choose(condition, path.values[i], other.values[i], widths[i]);
   }
   mine.memory.merge(condition, theirs.memory);
-  mine.trace = traces.merge(condition, mine.trace, theirs.trace);
-  // A path that parted from these two and joins them later is told from them by this.
+  mine.events = chains.merge(condition, mine.events, theirs.events);
+  // This separates the merged path from a third one that forked earlier and merges later.
   const Expr one_of_them = either(conjunction(mine.facts.since(theirs.facts)),
                                   conjunction(theirs.facts.since(mine.facts)));
   mine.facts = mine.facts.shared_with(theirs.facts);
@@ -72,7 +73,7 @@ Path reduce(std::span<Path> paths, const Absorb& absorb) {
 
 }  // namespace
 
-Expr separate(const Facts& one, const Facts& other, Ledger& ledger) {
+Expr separate(const Facts& one, const Facts& other, Recorder& recorder) {
   const std::vector<Expr> mine = one.since(other);
   const std::vector<Expr> theirs = other.since(one);
   if (const auto condition = first_refuted(mine, other)) return *condition;
@@ -80,31 +81,32 @@ Expr separate(const Facts& one, const Facts& other, Ledger& ledger) {
   CauseId cause = 0;
   for (const auto* conditions : {&mine, &theirs}) {
     for (const Expr& condition : *conditions)
-      cause = ledger.graver(cause, ledger.cause_of(condition));
+      cause = recorder.more_severe(cause, recorder.cause_of(condition));
   }
   if (cause == 0)
-    cause = ledger.cause(Cause::Kind::Approximation, "which way the program goes here");
-  return ledger.symbol(cause, {0, 1});
+    cause = recorder.cause(Cause::Kind::Approximation, "which way the program goes here");
+  return recorder.symbol(cause, {0, 1});
 }
 
 Path merge(std::span<Path> paths, std::span<const unsigned> widths, Values& values,
-           Traces& traces) {
+           EventChains& chains) {
   return reduce(
-      paths, [&](Path& path, const Path& other) { absorb(path, other, widths, values, traces); });
+      paths, [&](Path& path, const Path& other) { absorb(path, other, widths, values, chains); });
 }
 
-Path merge_failures(std::span<Path> paths, Ledger& ledger, Traces& traces) {
+Path merge_failures(std::span<Path> paths, Recorder& recorder, EventChains& chains) {
   return reduce(paths, [&](Path& path, Path& other) {
     State& mine = *path.state;
     const State& theirs = *other.state;
-    const Trace start = Traces::common_start(mine.trace, theirs.trace);
+    const EventChain start = EventChains::common_start(mine.events, theirs.events);
     // A run that took nothing more than the other did adds nothing to the upper bound.
-    if (theirs.trace->takes == start->takes) return;
-    if (mine.trace->takes == start->takes) {
+    if (theirs.events->takes == start->takes) return;
+    if (mine.events->takes == start->takes) {
       path = std::move(other);
       return;
     }
-    mine.trace = traces.merge(separate(mine.facts, theirs.facts, ledger), mine.trace, theirs.trace);
+    mine.events =
+        chains.merge(separate(mine.facts, theirs.facts, recorder), mine.events, theirs.events);
     mine.facts = mine.facts.shared_with(theirs.facts);
   });
 }

@@ -1,5 +1,15 @@
 #pragma once
 
+// A `State` is a set of runs at one point: their memory, the facts that hold in them, and the
+// events so far. All three share structure between copies, so a fork costs nothing and a merge
+// costs only what differs. Memory is a set of sparse objects, and a pointer is an object and an
+// offset. When a pointer becomes an unknown value its object *escapes*, and a write through any
+// unknown pointer then makes that object unknown.
+//
+//   int a = 1, b = 2;  opaque(&a);  *unknown = 0;   // `a` is unknown, and `b` is still 2
+//
+// print.h shows each of these types as text.
+
 #include <llvm/ADT/SmallVector.h>
 
 #include <memory>
@@ -14,7 +24,7 @@ namespace vramfit {
 struct State {
   Memory memory;
   Facts facts;
-  Trace trace = nullptr;
+  EventChain events = nullptr;
 };
 
 /// A state on its way somewhere, with the values that it brings. Empty where no run takes it.
@@ -27,12 +37,13 @@ struct Path {
 };
 
 /// A condition that holds in every run of `one` and in none of `other`, which share no run.
-Expr separate(const Facts& one, const Facts& other, Ledger& ledger);
+Expr separate(const Facts& one, const Facts& other, Recorder& recorder);
 
 /// Joins paths that share no run. `widths` gives the bytes of each of their values.
-Path merge(std::span<Path> paths, std::span<const unsigned> widths, Values& values, Traces& traces);
+Path merge(std::span<Path> paths, std::span<const unsigned> widths, Values& values,
+           EventChains& chains);
 
 /// Joins runs that have failed, of which only the events matter.
-Path merge_failures(std::span<Path> paths, Ledger& ledger, Traces& traces);
+Path merge_failures(std::span<Path> paths, Recorder& recorder, EventChains& chains);
 
 }  // namespace vramfit

@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
+#include "analyzer/exec/tuning.h"
+
 namespace vramfit {
 namespace {
 
 using Kind = Value::Kind;
-
-/// A heavier formula is replaced by its range: nobody could read it, and it slows every step.
-constexpr std::uint32_t max_weight = 240;
-constexpr unsigned max_leaves = 12;
-/// Against a concrete step, in time and in memory.
-constexpr std::uint64_t formula_cost = 16;
 
 unsigned leaves_of(Value value) { return value.is(Kind::Choice) ? value.choice().leaves : 1; }
 
@@ -57,43 +53,53 @@ bool same(Value left, Value right) {
 }
 
 Value Values::keep(Kind kind, std::uint32_t tag, const Expr& expr) {
-  ledger_.steps += formula_cost + expr.weight();
+  recorder_.steps += tuning::formula_cost + expr.weight();
   return {kind, tag, reinterpret_cast<std::uintptr_t>(&exprs_.emplace_back(expr))};
 }
 
-Expr Values::tamed(const Expr& expr, unsigned bits) {
+Expr Values::widened(const Expr& expr, unsigned bits) {
   const Range coefficients = Range::of_type(66, true);
   const auto is_small = [&](Integer number) { return coefficients.contains(number); };
-  if (expr.weight() <= max_weight && is_small(expr.number()) &&
+  if (expr.weight() <= tuning::max_formula_weight && is_small(expr.number()) &&
       std::ranges::all_of(expr.coefficients(), is_small)) {
     return expr;
   }
-  CauseId cause = ledger_.cause_of(expr);
+  CauseId cause = recorder_.cause_of(expr);
   if (cause == 0 || !expr.mentions(Symbol::Kind::Unknown)) {
-    cause = ledger_.cause(Cause::Kind::Approximation, "a formula that grew too large to follow");
+    cause = recorder_.cause(Cause::Kind::Approximation, "a formula that grew too large to follow");
   }
   const bool fits = Range::of_type(bits + 1, true).contains(expr.range());
-  return ledger_.symbol(cause, fits ? expr.range() : Range::of_type(bits, true));
+  return recorder_.symbol(cause, fits ? expr.range() : Range::of_type(bits, true));
 }
 
 Value Values::integer(const Expr& expr, unsigned bits) {
   if (const auto constant = expr.constant()) {
     return Value::known(low_bits(static_cast<std::uint64_t>(*constant), bits));
   }
-  const Expr simple = tamed(expr, bits);
+  const Expr simple = widened(expr, bits);
   return simple.constant() ? integer(simple, bits) : keep(Kind::Formula, 0, simple);
 }
 
 Value Values::real(const Expr& expr) {
-  return expr.weight() <= max_weight ? keep(Kind::Real, 0, expr)
-                                     : Value::unknown(ledger_.cause_of(expr));
+  return expr.weight() <= tuning::max_formula_weight ? keep(Kind::Real, 0, expr)
+                                                     : Value::unknown(recorder_.cause_of(expr));
+}
+
+Value Values::wide(std::uint64_t low, std::uint64_t high, unsigned bits) {
+  const std::array<std::uint64_t, 3> key{low, high, bits};
+  if (const auto found = wide_numbers_.find(key); found != wide_numbers_.end())
+    return found->second;
+  const Value value =
+      assemble({{0, 8, Value::known(low)}, {8, (bits + 7) / 8 - 8, Value::known(high)}});
+  if (wide_numbers_.size() < tuning::max_cached_wide_numbers) wide_numbers_.emplace(key, value);
+  return value;
 }
 
 Value Values::pointer(ObjectId object, const Expr& offset) {
   if (const auto constant = offset.constant()) {
     return Value::pointer(object, static_cast<std::int64_t>(*constant));
   }
-  const Expr simple = tamed(offset, 64);
+  const Expr simple = widened(offset, 64);
   return simple.constant() ? pointer(object, simple) : keep(Kind::LoosePointer, object, simple);
 }
 
@@ -116,7 +122,7 @@ Expr Values::low_bits_of(Value value, unsigned bits) {
       return sum;
     }
     default:
-      return ledger_.symbol(blur({value}).cause(), Range::of_type(bits, bits > 1));
+      return recorder_.symbol(havoc({value}).cause(), Range::of_type(bits, bits > 1));
   }
 }
 
@@ -126,7 +132,7 @@ Expr Values::to_expr(Value value, unsigned bits, bool is_signed, const Facts& fa
     return is_signed ? Integer{sign_extend(value.bits(), bits)} : low_bits(value.bits(), bits);
   }
   if (value.is(Kind::Unknown))
-    return ledger_.symbol(value.cause(), Range::of_type(bits, is_signed));
+    return recorder_.symbol(value.cause(), Range::of_type(bits, is_signed));
   return facts.simplify(wrap(low_bits_of(resolve(value, facts), bits), bits, is_signed));
 }
 
@@ -138,43 +144,44 @@ CauseId Values::cause_of(Value value) {
     case Kind::Unknown:
       return value.cause();
     case Kind::Uninitialized:
-      return ledger_.cause(Cause::Kind::Uninitialized, "a value that was never set");
+      return recorder_.cause(Cause::Kind::Uninitialized, "a value that was never set");
     case Kind::Choice: {
       const Choice& choice = value.choice();
-      const CauseId arms = ledger_.graver(cause_of(choice.if_true), cause_of(choice.if_false));
-      return ledger_.graver(arms, ledger_.cause_of(choice.condition));
+      const CauseId arms =
+          recorder_.more_severe(cause_of(choice.if_true), cause_of(choice.if_false));
+      return recorder_.more_severe(arms, recorder_.cause_of(choice.condition));
     }
     case Kind::Bundle: {
       CauseId cause = 0;
       for (const Part& part : value.bundle().parts)
-        cause = ledger_.graver(cause, cause_of(part.value));
+        cause = recorder_.more_severe(cause, cause_of(part.value));
       return cause;
     }
     default:
-      return ledger_.cause_of(value.expr());
+      return recorder_.cause_of(value.expr());
   }
 }
 
-Value Values::blur(std::initializer_list<Value> sources, CauseId otherwise) {
+Value Values::havoc(std::initializer_list<Value> sources, CauseId otherwise) {
   CauseId cause = 0;
   for (const Value source : sources) {
-    lose(source);
-    cause = ledger_.graver(cause, cause_of(source));
+    escape(source);
+    cause = recorder_.more_severe(cause, cause_of(source));
   }
-  cause = ledger_.graver(cause, otherwise);
+  cause = recorder_.more_severe(cause, otherwise);
   if (cause == 0) {
-    cause =
-        ledger_.cause(Cause::Kind::Approximation, "an operation that the analysis does not follow");
+    cause = recorder_.cause(Cause::Kind::Approximation,
+                            "an operation that the analysis does not follow");
   }
   return Value::unknown(cause);
 }
 
-void Values::lose(Value value) {
+void Values::escape(Value value) {
   if (value.is(Kind::Choice)) {
-    lose(value.choice().if_true);
-    lose(value.choice().if_false);
+    escape(value.choice().if_true);
+    escape(value.choice().if_false);
   } else if (value.is(Kind::Bundle)) {
-    for (const Part& part : value.bundle().parts) lose(part.value);
+    for (const Part& part : value.bundle().parts) escape(part.value);
   } else if (value.has_object() && !has_escaped(value.object())) {
     std::vector<bool>& flags = escaped_.of(value.object());
     const std::size_t index = index_of(value.object());
@@ -220,18 +227,18 @@ Value Values::choose(const Expr& condition, Value if_true, Value if_false, unsig
   }
   const unsigned leaves = leaves_of(if_true) + leaves_of(if_false);
   const bool worth_keeping = holds_pointer(if_true) || holds_pointer(if_false);
-  if (worth_keeping && leaves <= max_leaves) {
-    ledger_.steps += formula_cost;
+  if (worth_keeping && leaves <= tuning::max_choice_leaves) {
+    recorder_.steps += tuning::formula_cost;
     const Choice& choice = choices_.emplace_back(Choice{condition, if_true, if_false, leaves});
     return {Kind::Choice, 0, reinterpret_cast<std::uintptr_t>(&choice)};
   }
-  const CauseId cause = ledger_.cause_of(condition);
+  const CauseId cause = recorder_.cause_of(condition);
   const auto one = sole_object(if_true);
   const auto other = sole_object(if_false);
   if (one && other && one->first == other->first) {
-    return pointer(one->first, ledger_.symbol(cause, hull(one->second, other->second)));
+    return pointer(one->first, recorder_.symbol(cause, hull(one->second, other->second)));
   }
-  return blur({if_true, if_false}, cause);
+  return havoc({if_true, if_false}, cause);
 }
 
 Value Values::slice(Value value, unsigned whole_bytes, unsigned offset, unsigned bytes) {
@@ -247,7 +254,7 @@ Value Values::slice(Value value, unsigned whole_bytes, unsigned offset, unsigned
     case Kind::Bundle:
       break;
     default:
-      return blur({value});
+      return havoc({value});
   }
   Parts parts;
   for (const Part& part : value.bundle().parts) {
@@ -271,7 +278,7 @@ Value Values::assemble(const Parts& parts) {
     for (const Part& part : parts) bits |= part.value.bits() << part.offset * 8;
     return Value::known(bits);
   }
-  ledger_.steps += formula_cost / 2;
+  recorder_.steps += tuning::formula_cost / 2;
   Bundle& bundle = bundles_.emplace_back();
   for (const Part& part : parts) {
     if (!part.value.is(Kind::Bundle)) {

@@ -3,6 +3,7 @@
 #include <llvm/ADT/SmallVector.h>
 
 #include <deque>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -49,11 +50,13 @@ bool same(Value left, Value right);
 /// An object escapes when a pointer to it turns into an unknown value.
 class Values {
  public:
-  explicit Values(Ledger& ledger) : ledger_(ledger) {}
-  [[nodiscard]] Ledger& ledger() const { return ledger_; }
+  explicit Values(Recorder& recorder) : recorder_(recorder) {}
+  [[nodiscard]] Recorder& recorder() const { return recorder_; }
 
   Value integer(const Expr& expr, unsigned bits);
   Value real(const Expr& expr);
+  /// A concrete number of more than 64 bits.
+  Value wide(std::uint64_t low, std::uint64_t high, unsigned bits);
   Value pointer(ObjectId object, const Expr& offset);
   /// What `value` is as a machine integer.
   Expr to_expr(Value value, unsigned bits, bool is_signed, const Facts& facts);
@@ -74,9 +77,9 @@ class Values {
   Value replace_part(Value value, unsigned whole_bytes, const Part& part);
 
   /// The unknown value that stands for any result computed from `sources`.
-  Value blur(std::initializer_list<Value> sources, CauseId otherwise = 0);
+  Value havoc(std::initializer_list<Value> sources, CauseId otherwise = 0);
   /// Lets every object that `value` points to escape.
-  void lose(Value value);
+  void escape(Value value);
   [[nodiscard]] bool has_escaped(ObjectId id) const {
     const std::vector<bool>& flags = escaped_.of(id);
     return index_of(id) < flags.size() && flags[index_of(id)];
@@ -90,13 +93,15 @@ class Values {
 
  private:
   Value keep(Value::Kind kind, std::uint32_t tag, const Expr& expr);
-  Expr tamed(const Expr& expr, unsigned bits);
+  Expr widened(const Expr& expr, unsigned bits);
   Value choose_parts(const Expr& condition, Value if_true, Value if_false, unsigned bytes);
 
-  Ledger& ledger_;
+  Recorder& recorder_;
   std::deque<Expr> exprs_;
   std::deque<Choice> choices_;
   std::deque<Bundle> bundles_;
+  /// Loops compute the same few again and again, and each new one takes room.
+  std::map<std::array<std::uint64_t, 3>, Value> wide_numbers_;
   ByRegion<std::vector<bool>> escaped_;
   std::vector<ObjectId> escapes_;
 };

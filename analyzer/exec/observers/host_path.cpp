@@ -1,16 +1,16 @@
 #include "analyzer/exec/observers/host_path.h"
 
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Module.h>
 
+#include "analyzer/exec/code/load_names.h"
 #include "analyzer/exec/entry/entry.h"
+#include "analyzer/exec/interpreter/machine.h"
+#include "analyzer/exec/tuning.h"
 #include "analyzer/footprint/element.h"
 #include "analyzer/program/notes.h"
 
 namespace vramfit {
 namespace {
-
-constexpr std::uint64_t least_variable_bytes = 1 << 16;
 
 std::shared_ptr<const Element> element_of(const llvm::Type* type) {
   while (type->isArrayTy()) type = type->getArrayElementType();
@@ -39,24 +39,13 @@ Focus find_focus(Image& image, const ExecutionRequest& request) {
   return focus;
 }
 
-void note_focus_arguments(Machine& machine, const State& state, const Arguments& arguments) {
-  for (const llvm::Argument& parameter : machine.focus.function->source->args()) {
-    if (parameter.getArgNo() >= arguments.values.size()) break;
-    const Value value = Values::resolve(arguments.values[parameter.getArgNo()], state.facts);
-    if (!value.is_known() || !parameter.getType()->isIntegerTy()) continue;
-    machine.uses.activity.focus_arguments.try_emplace(
-        parameter.getName().str(),
-        sign_extend(value.bits(), parameter.getType()->getIntegerBitWidth()));
-  }
-}
-
-AllocationId count_host_block(Machine& machine, State& state, SiteId site, const Expr& bytes) {
-  Allocation block;
-  block.site = site;
-  block.space = Space::Host;
-  block.family = Family::Malloc;
-  block.bytes = state.facts.bounded(bytes);
-  return machine.take(state, std::move(block));
+AllocationId count_host_allocation(Machine& machine, State& state, SiteId site, const Expr& bytes) {
+  Allocation request;
+  request.site = site;
+  request.space = Space::Host;
+  request.family = Family::Malloc;
+  request.bytes = state.facts.bounded(bytes);
+  return machine.allocate(state, std::move(request));
 }
 
 void count_host_variables(Machine& machine, State& state, Function& function) {
@@ -67,14 +56,13 @@ void count_host_variables(Machine& machine, State& state, Function& function) {
         Program::lives_on_gpu(variable))
       continue;
     const std::uint64_t bytes = variable.getDataLayout().getTypeAllocSize(variable.getValueType());
-    if (bytes < least_variable_bytes ||
+    if (bytes < tuning::least_variable_bytes ||
         !llvm::is_contained(reached, image.constant(variable).object()))
       continue;
-    std::vector<Site>& sites = machine.ledger.footprint.sites;
-    const std::string qualified = llvm::demangle(variable.getName());
-    sites.emplace_back().name = qualified.substr(qualified.rfind(':') + 1);
+    std::vector<Site>& sites = machine.recorder.footprint.sites;
+    sites.emplace_back().name = variable_name(variable);
     sites.back().element = element_of(variable.getValueType());
-    count_host_block(machine, state, sites.size() - 1, bytes);
+    count_host_allocation(machine, state, sites.size() - 1, bytes);
   }
 }
 

@@ -6,20 +6,14 @@
 #include <bit>
 
 #include "analyzer/exec/memory/values.h"
+#include "analyzer/exec/tuning.h"
 
 namespace vramfit {
 namespace {
 
 using Kind = WrappedSize::Kind;
 
-// An instruction that overflows all the time mixes bits, and no size takes this many operations.
-constexpr unsigned max_marks_of_instruction = 64;
-constexpr unsigned max_operations = 24;
 constexpr Range useful{-(Integer{1} << 90), Integer{1} << 90};
-/// A size is rounded to no more than this. A larger divisor picks the high bits of a hash.
-constexpr Integer max_granule = 1 << 21;
-constexpr Integer max_shift = 12;
-constexpr Integer max_copied_bytes = 512;
 
 bool is_signed_arithmetic(const Instruction& instruction) {
   const auto* operation = llvm::dyn_cast_or_null<llvm::OverflowingBinaryOperator>(
@@ -47,12 +41,12 @@ std::optional<Integer> exactly(Opcode opcode, Integer a, Integer b) {
                               : std::nullopt;
     case Opcode::UDiv:
     case Opcode::SDiv:
-      return b > 0 && b <= max_granule ? std::optional(a / b) : std::nullopt;
+      return b > 0 && b <= tuning::max_granule ? std::optional(a / b) : std::nullopt;
     case Opcode::LShr:
     case Opcode::AShr:
-      return b >= 0 && b <= max_shift ? std::optional(a >> b) : std::nullopt;
+      return b >= 0 && b <= tuning::max_size_shift ? std::optional(a >> b) : std::nullopt;
     case Opcode::And:
-      return b < 0 && b >= -max_granule ? std::optional(a & b) : std::nullopt;
+      return b < 0 && b >= -tuning::max_granule ? std::optional(a & b) : std::nullopt;
     default:
       return std::nullopt;
   }
@@ -62,12 +56,12 @@ std::optional<Integer> exactly(Opcode opcode, Integer a, Integer b) {
 
 bool Overflows::has_room(const Instruction& instruction) {
   unsigned& made = marks_made_[&instruction];
-  if (made == max_marks_of_instruction) return false;
+  if (made == tuning::max_marks_of_instruction) return false;
   ++made;
   return true;
 }
 
-bool Overflows::is_spoilt(Value value) const {
+bool Overflows::is_wrong(Value value) const {
   return value.mark() != 0 && marks_[value.mark()].intended != Integer{value.bits()};
 }
 
@@ -75,16 +69,16 @@ Value Overflows::start(const Instruction& instruction, Kind kind, Integer exact,
                        std::uint64_t result) {
   if (!useful.contains(exact) || !has_room(instruction)) return Value::known(result);
   // Watching must not change which loops are followed to their end.
-  const std::uint64_t steps = ledger_.steps;
-  marks_.push_back({kind, ledger_.site(), instruction.bits, 0, exact, exact});
-  ledger_.steps = steps;
+  const std::uint64_t steps = recorder_.steps;
+  marks_.push_back({kind, recorder_.site(), instruction.bits, 0, exact, exact});
+  recorder_.steps = steps;
   return Value::marked(result, marks_.size() - 1);
 }
 
 Value Overflows::derive(const Instruction& instruction, Mark mark, Integer intended,
                         std::uint64_t result) {
   if (intended == sign_extend(result, instruction.bits) || !useful.contains(intended) ||
-      ++mark.operations > max_operations || !has_room(instruction))
+      ++mark.operations > tuning::max_marked_operations || !has_room(instruction))
     return Value::known(result);
   mark.intended = intended;
   marks_.push_back(mark);
@@ -103,8 +97,8 @@ Value Overflows::binary(const Instruction& instruction, Value a, Value b, std::u
   };
   const auto exact = exactly(opcode, meant(a), meant(b));
   if (!exact || (!can_overflow && a.mark() == 0)) return Value::known(result);
-  if (is_spoilt(a) || is_spoilt(b))
-    return derive(instruction, marks_[(is_spoilt(a) ? a : b).mark()], *exact, result);
+  if (is_wrong(a) || is_wrong(b))
+    return derive(instruction, marks_[(is_wrong(a) ? a : b).mark()], *exact, result);
   // A value that only an unsigned type holds is right until it is read as a signed one.
   if (is_marked && (is_signed || !can_overflow || *exact == Integer{result}))
     return derive(instruction, marks_[a.mark() != 0 ? a.mark() : b.mark()], *exact, result);
@@ -155,7 +149,7 @@ Value Overflows::recall(Value address, Value value) const {
 
 void Overflows::copy(Value to, Value from, const Expr& bytes) {
   if (stored_.empty() || !to.is(Value::Kind::Pointer) || !from.is(Value::Kind::Pointer)) return;
-  const Integer length = std::min(bytes.constant().value_or(0), max_copied_bytes);
+  const Integer length = std::min(bytes.constant().value_or(0), tuning::max_marked_copy_bytes);
   for (std::int64_t at = 0; at < length; at += 4) {
     remember(Value::pointer(to.object(), to.offset() + at),
              stored_.lookup({from.object(), from.offset() + at}));
@@ -163,11 +157,11 @@ void Overflows::copy(Value to, Value from, const Expr& bytes) {
 }
 
 void Overflows::note_sizes(std::span<const Value> arguments, std::span<const Argument> types) {
-  std::vector<WrappedSize>& sizes = ledger_.footprint.wrapped_sizes;
+  std::vector<WrappedSize>& sizes = recorder_.footprint.wrapped_sizes;
   for (std::size_t i = 0; i < types.size(); ++i) {
-    if (types[i].bytes != 8 || !is_spoilt(arguments[i])) continue;
+    if (types[i].bytes != 8 || !is_wrong(arguments[i])) continue;
     const Mark& mark = marks_[arguments[i].mark()];
-    const SiteId use = ledger_.site();
+    const SiteId use = recorder_.site();
     if (std::ranges::count(sizes, use, &WrappedSize::use) != 0) continue;
     sizes.push_back(
         {mark.kind, mark.origin, mark.bits, mark.exact, use, mark.intended, arguments[i].bits()});

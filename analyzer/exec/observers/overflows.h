@@ -15,7 +15,7 @@ namespace vramfit {
 /// random numbers, which wrap on purpose, lose theirs. No mark ever changes a value.
 class Overflows {
  public:
-  explicit Overflows(Ledger& ledger) : ledger_(ledger) {}
+  explicit Overflows(Recorder& recorder) : recorder_(recorder) {}
 
   /// `result` of an opcode up to `Xor` on concrete operands, with the mark that it deserves.
   Value binary(const Instruction& instruction, Value a, Value b, std::uint64_t result);
@@ -50,12 +50,12 @@ class Overflows {
               std::uint64_t result);
   Value derive(const Instruction& instruction, Mark mark, Integer intended, std::uint64_t result);
   /// Whether the value is wrong even as an unsigned number.
-  [[nodiscard]] bool is_spoilt(Value value) const;
+  [[nodiscard]] bool is_wrong(Value value) const;
   [[nodiscard]] bool has_room(const Instruction& instruction);
   void remember(Value address, Value value);
   [[nodiscard]] Value recall(Value address, Value value) const;
 
-  Ledger& ledger_;
+  Recorder& recorder_;
   std::vector<Mark> marks_{Mark{}};
   llvm::DenseMap<const Instruction*, unsigned> marks_made_;
   llvm::DenseMap<std::pair<ObjectId, std::int64_t>, Value> stored_;

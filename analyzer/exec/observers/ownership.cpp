@@ -4,17 +4,12 @@
 #include <bit>
 
 #include "analyzer/exec/interpreter/activation.h"
+#include "analyzer/exec/tuning.h"
 #include "analyzer/expr/polynomial.h"
 #include "analyzer/expr/witness.h"
 
 namespace vramfit {
 namespace {
-
-constexpr std::uint64_t free_work = 2'000'000;
-constexpr std::uint64_t witness_work = 100;
-constexpr std::uint32_t eager_visits = 4;
-/// A larger object is an array, and not a node with a key.
-constexpr Integer max_node_bytes = 256;
 
 /// An upper bound of how many values `expr` can take.
 Integer variety_of(const Expr& expr) {
@@ -36,7 +31,7 @@ Integer variety_of(const Object& node, Values& values) {
   const auto add = [&](Value value) {
     // Text or a number that was read, and never tested, can be anything.
     if (value.is(Value::Kind::Unknown) &&
-        values.ledger().kind_of(value.cause()) == Cause::Kind::File)
+        values.recorder().kind_of(value.cause()) == Cause::Kind::File)
       by_source[0] = unbounded;
     if (!value.is(Value::Kind::Formula)) return;
     Integer& most = by_source[value.expr().symbol_bits()];
@@ -70,8 +65,8 @@ std::vector<BlockIndex> births_of(const Code& code) {
 
 std::size_t Activation::add_live_pointers(std::vector<Value>& out) const {
   const std::vector<BlockIndex> births = births_of(code_);
-  // A register is live if it is set by now and is read later, or in a later turn of a loop that
-  // does not set it again.
+  // A register is live if it is set by now and is read later, or in a later iteration of a loop
+  // that does not set it again.
   BlockIndex loop_start = 0;
   for (BlockIndex index = 0; index < code_.blocks.size(); ++index) {
     const Block& block = code_.blocks[index];
@@ -93,73 +88,71 @@ std::size_t Activation::add_live_pointers(std::vector<Value>& out) const {
   return code_.registers;
 }
 
-bool CustodyWatch::is_due() {
-  const std::uint32_t visit = ++visits_[machine_.ledger.context()];
-  return (visit <= eager_visits || std::has_single_bit(visit)) &&
-         work_ < free_work + machine_.ledger.steps;
+bool OwnershipWatch::is_due() {
+  const std::uint32_t visit = ++visits_[recorder_.context()];
+  return (visit <= tuning::eager_visits || std::has_single_bit(visit)) &&
+         work_ < tuning::ownership_search_steps + recorder_.steps;
 }
 
-std::vector<Value> CustodyWatch::roots_of(const State& state) {
+std::vector<Value> OwnershipWatch::roots_of(const State& state) {
   std::vector<Value> roots;
   for (const Activation* frame : frames) work_ += frame->add_live_pointers(roots);
-  for (std::uint32_t index = 0; index < machine_.stack_top; ++index)
+  for (std::uint32_t index = 0; index < objects_.stack_top; ++index)
     roots.push_back(Value::pointer(object_id(Region::Stack, index)));
-  for (const ObjectId id : machine_.values.escapes()) roots.push_back(Value::pointer(id));
-  // Only globals exist in a fresh memory, and one that no path wrote points to no block.
-  state.memory.for_each_changed(Memory(machine_), [&](ObjectId id, const Object&, const Object&) {
+  for (const ObjectId id : values_.escapes()) roots.push_back(Value::pointer(id));
+  // Only globals exist in a fresh memory, and one that no path wrote points to no allocation.
+  state.memory.for_each_changed(Memory(memory_), [&](ObjectId id, const Object&, const Object&) {
     roots.push_back(Value::pointer(id));
   });
   return roots;
 }
 
-void CustodyWatch::find_lost(const State& state, std::span<const Value> in_flight) {
-  if (machine_.allocation_of.size() < 2 || !is_due()) return;
-  Ledger& ledger = machine_.ledger;
-  const std::uint64_t steps = ledger.steps;
+void OwnershipWatch::find_lost(const State& state, std::span<const Value> in_flight) {
+  if (objects_.allocation_of.size() < 2 || !is_due()) return;
+  const std::uint64_t steps = recorder_.steps;
   std::vector<Value> roots = roots_of(state);
   roots.insert(roots.end(), in_flight.begin(), in_flight.end());
   llvm::DenseSet<ObjectId> reached = kept;
   state.memory.for_each_reachable(std::move(roots), [&](ObjectId id) { reached.insert(id); });
-  for (const auto& [object, id] : machine_.allocation_of) {
-    Custody& custody = ledger.footprint.allocations[id].custody;
-    const Object* block =
+  for (const auto& [object, id] : objects_.allocation_of) {
+    Custody& custody = recorder_.footprint.allocations[id].custody;
+    const Object* held =
         custody.lost_at || reached.contains(object) ? nullptr : state.memory.find(object);
-    if (block == nullptr || block->present == Expr(0)) continue;
-    work_ += block->present.constant() ? 0 : witness_work * block->present.weight();
-    if (has_witness(state.facts.simplify(block->present))) custody.lost_at = ledger.site();
+    if (held == nullptr || held->present == Expr(0)) continue;
+    work_ += held->present.constant() ? 0 : tuning::witness_work * held->present.weight();
+    if (has_witness(state.facts.simplify(held->present))) custody.lost_at = recorder_.site();
   }
-  work_ += 4 * machine_.allocation_of.size() + ledger.steps - steps;
-  ledger.steps = steps;
+  work_ += 4 * objects_.allocation_of.size() + recorder_.steps - steps;
+  recorder_.steps = steps;
 }
 
-void CustodyWatch::read_keys(const State& state, std::span<const Value> arguments) {
+void OwnershipWatch::read_keys(const State& state, std::span<const Value> arguments) {
   for (const Value argument : arguments) {
     if (!argument.is(Value::Kind::Pointer) || region_of(argument.object()) != Region::Heap ||
-        index_of(argument.object()) < first_of_turn ||
-        machine_.values.has_escaped(argument.object()))
+        index_of(argument.object()) < first_of_iteration || values_.has_escaped(argument.object()))
       continue;
     const Object* node = state.memory.find(argument.object());
-    if (node == nullptr || node->size.constant().value_or(unbounded) > max_node_bytes) continue;
-    const std::uint64_t steps = machine_.ledger.steps;
+    if (node == nullptr || node->size.constant().value_or(unbounded) > tuning::max_node_bytes)
+      continue;
+    const std::uint64_t steps = recorder_.steps;
     Integer& keys = keys_[argument.object()];
-    keys = std::max(keys, variety_of(*node, machine_.values));
-    machine_.ledger.steps = steps;
+    keys = std::max(keys, variety_of(*node, values_));
+    recorder_.steps = steps;
   }
 }
 
-void CustodyWatch::assign_keys(const State& state) {
+void OwnershipWatch::assign_keys(const State& state) {
   Integer keys = 0;
-  std::vector<AllocationId> blocks;
-  for (std::uint32_t index = first_of_turn; index < machine_.heap_top(); ++index) {
+  std::vector<AllocationId> made;
+  for (std::uint32_t index = first_of_iteration; index < objects_.heap_top(); ++index) {
     const ObjectId id = object_id(Region::Heap, index);
-    if (const auto found = machine_.allocation_of.find(id); found != machine_.allocation_of.end()) {
-      blocks.push_back(found->second);
+    if (const auto found = objects_.allocation_of.find(id); found != objects_.allocation_of.end()) {
+      made.push_back(found->second);
     } else if (state.memory.find(id) != nullptr) {
       keys = std::max(keys, keys_.lookup(id));
     }
   }
-  for (const AllocationId id : blocks)
-    machine_.ledger.footprint.allocations[id].custody.keys = keys;
+  for (const AllocationId id : made) recorder_.footprint.allocations[id].custody.keys = keys;
 }
 
 }  // namespace vramfit

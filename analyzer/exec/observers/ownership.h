@@ -6,40 +6,45 @@
 #include <span>
 #include <vector>
 
-#include "analyzer/exec/memory/state.h"
+#include "analyzer/exec/memory/object_table.h"
 
 namespace vramfit {
 
 class Activation;
-class Machine;
 
 /// Fills in each request's `Custody`, by looking for pointers as a garbage collector would. It
-/// looks ever more rarely at a place that it has been to, and never changes the execution.
-class CustodyWatch {
+/// searches a place less often the more it has been there, and never changes the execution.
+class OwnershipWatch {
  public:
-  explicit CustodyWatch(Machine& machine) : machine_(machine) {}
+  OwnershipWatch(MemoryContext& memory, const ObjectTable& objects)
+      : memory_(memory), objects_(objects) {}
 
   /// The calls that are under way, outermost first.
   std::vector<const Activation*> frames;
-  /// The blocks that the driver has a pointer to.
+  /// The allocations that the driver has a pointer to.
   llvm::DenseSet<ObjectId> kept;
 
-  /// Marks the blocks to which `state` has no pointer left. `in_flight` are in no register yet.
+  /// Marks the allocations to which `state` has no pointer left. `in_flight` are in no register
+  /// yet.
   void find_lost(const State& state, std::span<const Value> in_flight);
   /// Reads the keys of the new nodes among a call's arguments. Linking a node into a container that
-  /// a summary has forgotten makes its contents unknown, so the end of the turn is too late.
+  /// a summary has forgotten makes its contents unknown, so the end of the iteration is too late.
   void read_keys(const State& state, std::span<const Value> arguments);
-  /// Gives the blocks of the turn that ends in `state` the keys of the nodes that outlast it.
+  /// Gives the allocations of the iteration that ends in `state` the keys of the nodes that outlast
+  /// it.
   void assign_keys(const State& state);
 
-  /// The first heap object of the innermost turn that is under way.
-  std::uint32_t first_of_turn = 0;
+  /// The first heap object of the innermost iteration that is under way.
+  std::uint32_t first_of_iteration = 0;
 
  private:
   [[nodiscard]] bool is_due();
   [[nodiscard]] std::vector<Value> roots_of(const State& state);
 
-  Machine& machine_;
+  MemoryContext& memory_;
+  const ObjectTable& objects_;
+  Values& values_ = memory_.shared_values();
+  Recorder& recorder_ = values_.recorder();
   llvm::DenseMap<std::uint64_t, std::uint32_t> visits_;
   llvm::DenseMap<ObjectId, Integer> keys_;
   std::uint64_t work_ = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "analyzer/support/assert.h"
+
 namespace vramfit {
 
 void Races::start(std::uint32_t id, std::uint32_t stack_top) {
@@ -10,6 +12,7 @@ void Races::start(std::uint32_t id, std::uint32_t stack_top) {
 }
 
 void Races::finish() {
+  VRAMFIT_ASSERT(in_thread());
   unjoined_[running_.back().run] = running_.back().id;
   running_.pop_back();
 }

@@ -5,21 +5,14 @@
 #include <algorithm>
 #include <limits>
 
-#include "analyzer/exec/interpreter/machine.h"
+#include "analyzer/exec/tuning.h"
 #include "analyzer/footprint/element.h"
 #include "analyzer/program/kernel.h"
 #include "analyzer/program/notes.h"
+#include "analyzer/support/assert.h"
 
 namespace vramfit {
 namespace {
-
-/// The search for pointers may cost this much more than the execution itself.
-constexpr std::uint64_t free_work = 2'000'000;
-/// Anything smaller is a parameter or a handle, and not a buffer.
-constexpr Integer least_host_buffer = 4096;
-/// Describing a site takes time, and few programs have more buffers on the host.
-constexpr std::size_t most_host_sites = 512;
-constexpr Integer least_described = 1 << 16;
 
 /// Calls `visit` with each object that `value` itself may point into.
 template <class Visit>
@@ -36,10 +29,10 @@ void for_each_target(Value value, const Visit& visit) {
 
 }  // namespace
 
-void UseWatch::note_block(AllocationId id) {
+void UseWatch::note_allocation(AllocationId id) {
   if (!is_on_) return;
-  blocks_.resize(id + 1);
-  blocks_[id].thread = thread_;
+  buffers_.resize(id + 1);
+  buffers_[id].thread = thread_;
   activity.uses.resize(id + 1);
   activity.uses[id].team = id;
   const Element* element = element_of(id);
@@ -47,62 +40,61 @@ void UseWatch::note_block(AllocationId id) {
 }
 
 const Element* UseWatch::element_of(AllocationId id) const {
-  const Footprint& tables = machine_.ledger.footprint;
+  const Footprint& tables = recorder_.footprint;
   return tables.sites[tables.allocations[id].site].element.get();
 }
 
 SiteId UseWatch::quiet_site(const CallShape& shape) {
-  const std::uint64_t steps = machine_.ledger.steps;
-  const SiteId site = machine_.ledger.site(shape);
-  machine_.ledger.steps = steps;
+  const std::uint64_t steps = recorder_.steps;
+  const SiteId site = recorder_.site(shape);
+  recorder_.steps = steps;
   return site;
 }
 
 void UseWatch::note_host_buffer(ObjectId object, const Expr& bytes, const CallShape& shape) {
-  if (is_on_ && host_sites_.size() < most_host_sites &&
-      (bytes.range().low >= least_described || bytes.mentions(Symbol::Kind::Input)))
+  if (is_on_ && host_sites_.size() < tuning::max_host_sites &&
+      (bytes.range().low >= tuning::least_described_bytes || bytes.mentions(Symbol::Kind::Input)))
     host_sites_[object] = quiet_site(shape);
 }
 
-std::optional<AllocationId> UseWatch::block_at(ObjectId object) const {
-  const auto found = machine_.allocation_of.find(object);
-  return found != machine_.allocation_of.end() ? std::optional(found->second) : std::nullopt;
+std::optional<AllocationId> UseWatch::allocation_at(ObjectId object) const {
+  const auto found = objects_.allocation_of.find(object);
+  return found != objects_.allocation_of.end() ? std::optional(found->second) : std::nullopt;
 }
 
-UseWatch::Blocks UseWatch::reached(const State& state, std::vector<Value> roots) {
-  Blocks blocks;
-  Ledger& ledger = machine_.ledger;
-  gave_up_ = gave_up_ || work_ > free_work + ledger.steps;
-  if (gave_up_ || roots.empty()) return blocks;
-  const std::uint64_t steps = ledger.steps;
+UseWatch::Buffers UseWatch::reached(const State& state, std::vector<Value> roots) {
+  Buffers buffers;
+  gave_up_ = gave_up_ || work_ > tuning::use_search_steps + recorder_.steps;
+  if (gave_up_ || roots.empty()) return buffers;
+  const std::uint64_t steps = recorder_.steps;
   state.memory.for_each_reachable(std::move(roots), [&](ObjectId object) {
-    if (const auto id = block_at(object)) blocks.push_back(*id);
+    if (const auto id = allocation_at(object)) buffers.push_back(*id);
   });
-  work_ += std::exchange(ledger.steps, steps) - steps;
-  return blocks;
+  work_ += std::exchange(recorder_.steps, steps) - steps;
+  return buffers;
 }
 
 void UseWatch::mark(AllocationId id, const UseMark& now) {
   BlockUses& uses = activity.uses[id];
-  Block& block = blocks_[id];
+  Buffer& buffer = buffers_[id];
   // Threads have no order among them.
-  uses.is_open = uses.is_open || block.thread != thread_;
+  uses.is_open = uses.is_open || buffer.thread != thread_;
   if (!uses.first) uses.first = now;
   uses.last = now;
-  const Moment birth = machine_.ledger.footprint.allocations[id].moment;
-  const auto loop = std::ranges::upper_bound(loops_, birth, {}, &RunningLoop::turn_start);
-  if (loop != loops_.end() && std::exchange(block.held_by_loop, loop->start) != loop->start)
+  const Moment birth = recorder_.footprint.allocations[id].moment;
+  const auto loop = std::ranges::upper_bound(loops_, birth, {}, &RunningLoop::iteration_start);
+  if (loop != loops_.end() && std::exchange(buffer.held_by_loop, loop->start) != loop->start)
     loop->used.push_back(id);
 }
 
-void UseWatch::use(const Blocks& blocks, bool is_copy) {
-  if (blocks.empty()) return;
-  const auto [older, newer] = std::ranges::minmax(blocks);
+void UseWatch::use(const Buffers& buffers, bool is_copy) {
+  if (buffers.empty()) return;
+  const auto [older, newer] = std::ranges::minmax(buffers);
   const bool hands_over = is_copy && older != newer && !activity.uses[newer].first;
   const UseMark now{.moment = tick(), .site = quiet_site(), .is_copy = hands_over};
-  for (const AllocationId id : blocks) {
+  for (const AllocationId id : buffers) {
     mark(id, now);
-    if (activity.has_streams && !std::exchange(blocks_[id].in_flight, true))
+    if (activity.has_streams && !std::exchange(buffers_[id].in_flight, true))
       in_flight_.push_back(id);
   }
 }
@@ -111,23 +103,24 @@ void UseWatch::note_wait() {
   if (in_flight_.empty()) return;
   const UseMark now{tick(), quiet_site()};
   for (const AllocationId id : std::exchange(in_flight_, {})) {
-    blocks_[id].in_flight = false;
+    buffers_[id].in_flight = false;
     mark(id, {now.moment, now.site, false, activity.uses[id].last->is_copy});
   }
 }
 
-void UseWatch::open(const Blocks& blocks) {
-  for (const AllocationId id : blocks) activity.uses[id].is_open = true;
+void UseWatch::open(const Buffers& buffers) {
+  for (const AllocationId id : buffers) activity.uses[id].is_open = true;
 }
 
 void UseWatch::leave_loop(const llvm::Instruction& source) {
+  VRAMFIT_ASSERT(!loops_.empty());
   const RunningLoop loop = std::move(loops_.back());
   loops_.pop_back();
   if (loop.used.empty()) return;
-  const llvm::Instruction* here = std::exchange(machine_.ledger.here, &source);
+  const llvm::Instruction* here = std::exchange(recorder_.here, &source);
   const UseMark end{tick(), quiet_site(),
                     !source.getFunction()->hasFnAttribute(notes::library_attribute)};
-  machine_.ledger.here = here;
+  recorder_.here = here;
   for (const AllocationId id : loop.used) {
     BlockUses& uses = activity.uses[id];
     if (uses.first->moment > loop.start)
@@ -136,17 +129,17 @@ void UseWatch::leave_loop(const llvm::Instruction& source) {
   }
 }
 
-bool UseWatch::may_pass_pointers_on(const Kernel* kernel, const Blocks& blocks) {
+bool UseWatch::may_pass_pointers_on(const Kernel* kernel, const Buffers& buffers) {
   const auto [known, is_new] = pointer_stores_.try_emplace(kernel, PointerStores::Anywhere);
   if (is_new && kernel != nullptr) known->second = pointer_stores_of(*kernel);
   const PointerStores stores = known->second;
   if (stores == PointerStores::None || stores == PointerStores::Anywhere)
     return stores == PointerStores::Anywhere;
-  // The kernel may reach such a block through a pointer that is not known.
+  // The kernel may reach such a buffer through a pointer that is not known.
   if (stores == PointerStores::InObjects && has_pointer_table_) return true;
-  return std::ranges::any_of(blocks, [&](AllocationId id) {
+  return std::ranges::any_of(buffers, [&](AllocationId id) {
     const Element* element = element_of(id);
-    // Bytes are often only room for something else.
+    // A buffer of bytes often holds objects of another type.
     return element != nullptr && element->bytes > 1 ? element->holds_pointers
                                                     : stores == PointerStores::InObjects;
   });
@@ -162,19 +155,19 @@ void UseWatch::note_work(const State& state, std::vector<Value> roots, const Cal
   // A library's descriptor may remember a buffer for a later call.
   const auto is_descriptor = [&](Value root) {
     return root.has_object() && region_of(root.object()) == Region::Heap &&
-           !block_at(root.object());
+           !allocation_at(root.object());
   };
   const bool library_keeps =
       !effects.kernel && (effects.clobbers || std::ranges::any_of(roots, is_descriptor));
-  const Blocks blocks = reached(state, std::move(roots));
-  use(blocks, false);
-  if (library_keeps || (effects.kernel && may_pass_pointers_on(*effects.kernel, blocks)))
-    open(blocks);
+  const Buffers buffers = reached(state, std::move(roots));
+  use(buffers, false);
+  if (library_keeps || (effects.kernel && may_pass_pointers_on(*effects.kernel, buffers)))
+    open(buffers);
   const Kernel* kernel = effects.kernel.value_or(nullptr);
-  for (const AllocationId id : blocks) {
+  for (const AllocationId id : buffers) {
     activity.uses[id].reaches_own_kernel |= kernel != nullptr && kernel->body != nullptr;
     const AllocationId one = team_of(id);
-    const AllocationId other = team_of(blocks.front());
+    const AllocationId other = team_of(buffers.front());
     activity.uses[std::max(one, other)].team = std::min(one, other);
   }
 }
@@ -185,19 +178,19 @@ void UseWatch::note_copy_from(const State& state, Value from, const Expr& bytes)
     span.begin = from.offset();
     span.end = std::min<Integer>(span.begin + std::max<Integer>(bytes.range().high, 0), span.end);
   }
-  const std::uint64_t steps = machine_.ledger.steps;
+  const std::uint64_t steps = recorder_.steps;
   std::vector<Value> inside;
   for_each_target(from, [&](ObjectId id) {
     if (const Object* object = state.memory.find(id))
-      object->for_each_pointer(span, machine_.values, [&](Value each) { inside.push_back(each); });
+      object->for_each_pointer(span, values_, [&](Value each) { inside.push_back(each); });
   });
-  machine_.ledger.steps = steps;
+  recorder_.steps = steps;
   open(reached(state, std::move(inside)));
 }
 
 void UseWatch::note_call(const State& state, std::span<const Value> arguments,
                          const CallEffects& effects) {
-  if (effects.works || effects.releases || blocks_.empty()) return;
+  if (effects.works || effects.releases || buffers_.empty()) return;
   std::vector<Value> pointers(effects.moved.begin(), effects.moved.end());
   std::vector<Value> unexplained;
   for (const Value given : arguments) {
@@ -206,36 +199,37 @@ void UseWatch::note_call(const State& state, std::span<const Value> arguments,
     pointers.push_back(argument);
     if (!llvm::is_contained(effects.results, argument)) unexplained.push_back(argument);
   }
-  Blocks blocks = reached(state, std::move(unexplained));
+  Buffers buffers = reached(state, std::move(unexplained));
   for (const Value pointer : pointers) {
     for_each_target(pointer, [&](ObjectId object) {
-      if (const auto id = block_at(object)) blocks.push_back(*id);
+      if (const auto id = allocation_at(object)) buffers.push_back(*id);
     });
   }
-  use(blocks, !effects.moved.empty());
-  if (effects.moved.empty()) return open(blocks);
-  note_transfers(state, pointers, blocks);
+  use(buffers, !effects.moved.empty());
+  if (effects.moved.empty()) return open(buffers);
+  note_transfers(state, pointers, buffers);
 }
 
 void UseWatch::note_transfers(const State& state, std::span<const Value> pointers,
-                              const Blocks& blocks) {
-  const std::vector<Allocation>& allocations = machine_.ledger.footprint.allocations;
+                              const Buffers& buffers) {
+  const std::vector<Allocation>& allocations = recorder_.footprint.allocations;
   const auto note = [&](ObjectId id) {
     const Object* object = state.memory.find(id);
-    const std::optional<AllocationId> own = block_at(id);
+    const std::optional<AllocationId> own = allocation_at(id);
     if (object == nullptr || (own && allocations[*own].space != Space::Pinned) ||
         (region_of(id) == Region::Global && object->gpu_writable) ||
-        object->size.constant() == object_limit || object->size.range().high < least_host_buffer)
+        object->size.constant() == object_limit ||
+        object->size.range().high < tuning::least_host_buffer)
       return;
-    for (const AllocationId block : blocks) {
-      if (allocations[block].space != Space::Device) continue;
-      const auto [buffer, is_new] = host_buffers_.try_emplace(id, activity.host_buffers.size());
+    for (const AllocationId buffer : buffers) {
+      if (allocations[buffer].space != Space::Device) continue;
+      const auto [host, is_new] = host_buffers_.try_emplace(id, activity.host_buffers.size());
       if (is_new) {
         const SiteId site = own ? allocations[*own].site : host_sites_.lookup(id);
         activity.host_buffers.push_back({site != 0 ? site : quiet_site(), object->size});
       }
-      if (transfers_.insert({block, buffer->second}).second)
-        activity.transfers.push_back({block, buffer->second});
+      if (transfers_.insert({buffer, host->second}).second)
+        activity.transfers.push_back({buffer, host->second});
     }
   };
   for (const Value pointer : pointers) for_each_target(pointer, note);
@@ -243,14 +237,14 @@ void UseWatch::note_transfers(const State& state, std::span<const Value> pointer
 
 std::shared_ptr<const Activity> UseWatch::finish() {
   if (!is_on_) return nullptr;
-  const std::vector<Allocation>& allocations = machine_.ledger.footprint.allocations;
+  const std::vector<Allocation>& allocations = recorder_.footprint.allocations;
   activity.uses.resize(allocations.size());
-  for (AllocationId id = 0; id < blocks_.size(); ++id) {
+  for (AllocationId id = 0; id < buffers_.size(); ++id) {
     BlockUses& uses = activity.uses[id];
     // The host reads and writes the other spaces directly, which is not watched.
     uses.is_open = uses.is_open || gave_up_ || id < replayed_ || allocations[id].untracked ||
                    allocations[id].space != Space::Device;
-    if (blocks_[id].in_flight) uses.last->moment = std::numeric_limits<Moment>::max();
+    if (buffers_[id].in_flight) uses.last->moment = std::numeric_limits<Moment>::max();
     uses.team = team_of(id);
   }
   return std::make_shared<const Activity>(std::move(activity));

@@ -7,13 +7,11 @@
 #include <span>
 #include <vector>
 
-#include "analyzer/exec/memory/state.h"
+#include "analyzer/exec/memory/object_table.h"
 #include "analyzer/exec/observers/pointer_stores.h"
 #include "analyzer/footprint/activity.h"
 
 namespace vramfit {
-
-class Machine;
 
 /// What a model did, as far as it shows how the call treats its arguments.
 struct CallEffects {
@@ -30,66 +28,68 @@ struct CallEffects {
 /// things is their order in every run. Only loops and threads need more than that.
 class UseWatch {
  public:
-  UseWatch(Machine& machine, bool is_on) : machine_(machine), is_on_(is_on) {}
+  UseWatch(Values& values, const ObjectTable& objects, bool is_on)
+      : values_(values), objects_(objects), is_on_(is_on) {}
 
   [[nodiscard]] bool is_on() const { return is_on_; }
   Moment tick() { return ++clock_; }
 
-  void note_block(AllocationId id);
+  void note_allocation(AllocationId id);
   void note_host_buffer(ObjectId object, const Expr& bytes, const CallShape& shape);
   void note_work(const State& state, std::vector<Value> roots, const CallEffects& effects);
   /// Work that may repeat anything that was queued before it.
-  void note_replay() { replayed_ = blocks_.size(); }
+  void note_replay() { replayed_ = buffers_.size(); }
   /// The pointers in these bytes are handed over.
   void note_copy_from(const State& state, Value from, const Expr& bytes);
   /// At the end of a call that is not work.
   void note_call(const State& state, std::span<const Value> arguments, const CallEffects& effects);
-  void note_stream() { activity.has_streams = true; }
   void note_wait();
 
   void enter_loop() { loops_.push_back({tick(), clock_, {}}); }
-  void start_turn() { loops_.back().turn_start = tick(); }
+  void start_iteration() { loops_.back().iteration_start = tick(); }
   void leave_loop(const llvm::Instruction& source);
   /// Returns what `leave_thread` takes.
   std::uint32_t enter_thread() { return std::exchange(thread_, ++threads_); }
   void leave_thread(std::uint32_t outer) { thread_ = outer; }
 
-  /// Call after `Machine::mark_untracked`.
+  /// Call after `ObjectTable::mark_untracked`.
   std::shared_ptr<const Activity> finish();
 
   Activity activity;
 
  private:
-  struct Block {
+  struct Buffer {
     std::uint32_t thread = 0;
     Moment held_by_loop = 0;  ///< The start of the loop that lists it.
     bool in_flight = false;
   };
   struct RunningLoop {
     Moment start = 0;
-    Moment turn_start = 0;
+    Moment iteration_start = 0;
     std::vector<AllocationId> used;
   };
-  using Blocks = llvm::SmallVector<AllocationId, 8>;
+  using Buffers = llvm::SmallVector<AllocationId, 8>;
 
-  [[nodiscard]] std::optional<AllocationId> block_at(ObjectId object) const;
+  [[nodiscard]] std::optional<AllocationId> allocation_at(ObjectId object) const;
   [[nodiscard]] const Element* element_of(AllocationId id) const;
   /// Of any space.
-  Blocks reached(const State& state, std::vector<Value> roots);
+  Buffers reached(const State& state, std::vector<Value> roots);
   SiteId quiet_site(const CallShape& shape = {});
-  void use(const Blocks& blocks, bool is_copy);
+  void use(const Buffers& buffers, bool is_copy);
   void mark(AllocationId id, const UseMark& now);
-  void open(const Blocks& blocks);
-  [[nodiscard]] bool may_pass_pointers_on(const Kernel* kernel, const Blocks& blocks);
+  void open(const Buffers& buffers);
+  [[nodiscard]] bool may_pass_pointers_on(const Kernel* kernel, const Buffers& buffers);
   AllocationId team_of(AllocationId id);
-  void note_transfers(const State& state, std::span<const Value> pointers, const Blocks& blocks);
+  void note_transfers(const State& state, std::span<const Value> pointers, const Buffers& buffers);
 
-  Machine& machine_;
+  Values& values_;
+  const ObjectTable& objects_;
+  Recorder& recorder_ = values_.recorder();
   bool is_on_;
   Moment clock_ = 0;
-  std::vector<Block> blocks_;
+  std::vector<Buffer> buffers_;
   std::vector<RunningLoop> loops_;
-  Blocks in_flight_;
+  Buffers in_flight_;
   std::size_t replayed_ = 0;
   std::uint32_t thread_ = 0;
   std::uint32_t threads_ = 0;

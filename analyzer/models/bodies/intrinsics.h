@@ -8,15 +8,16 @@ using size_t = unsigned long;
 
 extern "C" {
 
-/// 256 zeroed bytes of the calling thread, one block for each function.
+/// 256 zeroed bytes of the calling thread, one buffer for each function.
 void* __vramfit_thread_exceptions();
 void* __vramfit_thread_gpu();
 void* __vramfit_thread_start();
 void* __vramfit_thread_team();
 
 bool __vramfit_is_known(long value);
-/// Any number from `low` to `high`, which `what` decides: the command line, threads, the machine.
-long __vramfit_any_option(const char* what, long low, long high);
+/// Any number from `low` to `high`, which the command line decides, or else `what`: the order of
+/// threads, or the machine.
+long __vramfit_any_option(long low, long high);
 long __vramfit_any_order(const char* what, long low, long high);
 long __vramfit_any_outcome(const char* what, long low, long high);
 /// Any text from the command line.

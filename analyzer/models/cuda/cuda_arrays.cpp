@@ -46,7 +46,7 @@ void allocate_array(Call& call, const ArrayShape& shape, const CallShape& roles)
   request.bytes = select(has_flag(shape.flags, sparse_or_deferred), 0,
                          shape.element_bytes * element_count(shape));
   request.gpu = ordinal(call, current_gpu(call));
-  call.store(call.arg(0), call.allocate(request, roles), 8);
+  call.store(call.arg(0), call.gpu().allocate(request, roles), 8);
   touch_gpu(call);
 }
 

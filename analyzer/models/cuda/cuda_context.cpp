@@ -7,7 +7,7 @@
 namespace vramfit::models {
 namespace {
 
-// A context's handle points to its GPU, then to the block that a further context takes.
+// A context's handle points to its GPU, then to the allocation that a further context takes.
 constexpr Integer extra_offset = 8;
 // A thread's contexts are a list, innermost first, of a link and a context.
 constexpr Integer stack_offset = 8;
@@ -76,11 +76,11 @@ void create_context(Call& call) {
   });
 }
 
-// Blocks are not tracked by context, so where a GPU has several, any of them may have gone.
+// Allocations are not tracked by context, so where a GPU has several, any of them may have gone.
 void maybe_reset(Call& call, unsigned gpu) {
   const CauseId cause = call.cause(Cause::Kind::Library, "which memory a context owns");
-  when(call, maybe(call, cause), [&] { call.record(Reset{gpu}); });
-  call.record(UseGpu{gpu});
+  when(call, maybe(call, cause), [&] { call.gpu().record(Reset{gpu}); });
+  call.gpu().record(UseGpu{gpu});
 }
 
 void destroy_context(Call& call) {

@@ -70,7 +70,7 @@ void host_node(Call& call) {
 }
 
 void launch(Call& call) {
-  call.clobber_gpu_memory({}, gpu_result(call));
+  call.gpu().clobber_memory({}, gpu_result(call));
   touch_gpu(call);
   run_deferred(call);
 }

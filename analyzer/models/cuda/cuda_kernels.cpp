@@ -126,7 +126,7 @@ void unload_module(Call& call) {
   succeed(call);
 }
 
-// The variable lies in the module's block.
+// The variable lies in the module's allocation.
 void get_module_variable(Call& call) {
   const CauseId cause = result_cause(call, Cause::Kind::Library);
   store_if_wanted(call, call.arg(0), call.advance(call.arg(2), call.unknown(cause, {0, long_max})),

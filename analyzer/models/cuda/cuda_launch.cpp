@@ -61,10 +61,10 @@ void check_shared_memory(Call& call, Value stub, const Kernel& kernel, const Exp
 }
 
 void launch_stub(Call& call, Value stub, const Configuration& configuration) {
-  const Kernel* kernel = call.device_code().kernel_at(stub);
+  const Kernel* kernel = call.gpu().device_code().kernel_at(stub);
   const Expr resident = most_resident_blocks(call, configuration.grid.block_threads(), 0) *
                         property(call, "multiProcessorCount");
-  const auto demand = call.device_code().launch(
+  const auto demand = call.gpu().device_code().launch(
       call, {kernel, configuration.grid, resident, configuration.arguments, find_device_model},
       gpu_result(call));
   if (is_worth_checking(kernel, configuration.shared_bytes))
@@ -110,7 +110,7 @@ Expr most_resident_blocks(Call& call, const Expr& threads, const Expr& shared_by
 
 void reserve_for_any_kernel(Call& call) {
   Kernel any;
-  for (const Kernel* kernel : call.device_code().kernels()) {
+  for (const Kernel* kernel : call.gpu().device_code().kernels()) {
     any.module.include(kernel->module);
     if (kernel->takes_memory()) any.missing_code = "which kernel is launched";
   }
@@ -136,7 +136,7 @@ void launch_any_kernel(Call& call) { launch(call, Value::unknown(0), {{}, 0, Val
 
 void set_kernel_attribute(Call& call) {
   const auto opt_in = [&](Value stub) {
-    const Kernel* kernel = call.device_code().kernel_at(stub);
+    const Kernel* kernel = call.gpu().device_code().kernel_at(stub);
     if (kernel == nullptr) return call.store(any_opt_in(call), Value::known(1), 4);
     const Expr bytes = call.size(2);
     if (is_worth_checking(kernel, bytes)) {

@@ -75,21 +75,21 @@ LimitCheck demand(LimitCheck::Kind kind, const Expr& bytes, const Expr& limit) {
 
 /// One launch may set several things aside, so each gets a site of its own, with a name.
 Value reserve(Call& call, const Expr& bytes, std::string_view name) {
-  const Value block = allocate_for_library(call, bytes);
+  const Value allocation = allocate_for_library(call, bytes);
   Footprint& tables = call.tables();
   Site named = tables.sites[tables.allocations.back().site];
   named.name = named.call = name;
   tables.allocations.back().site = tables.sites.size();
   tables.sites.push_back(std::move(named));
-  call.leave_to_driver(block);
-  return block;
+  call.gpu().leave_to_driver(allocation);
+  return allocation;
 }
 
-/// Says what the block that was taken last is for, so that a replay can make the driver take it.
+/// Says what the latest allocation is for, so that a replay can make the driver take it.
 void mark(Call& call, Reserve purpose, const Expr& limit = 0) {
-  Allocation& block = call.tables().allocations.back();
-  block.reserve = purpose;
-  block.limit = call.bounded(limit);
+  Allocation& allocation = call.tables().allocations.back();
+  allocation.reserve = purpose;
+  allocation.limit = call.bounded(limit);
 }
 
 void replace_reservation(Call& call, unsigned gpu, Limit limit, const Expr& bytes) {
@@ -209,7 +209,7 @@ void reserve_stacks(Call& call, unsigned gpu, const Kernel& kernel) {
   });
 }
 
-/// Blocks that were kept earlier may be those that got the heap's odd end.
+/// Allocations that were kept earlier may be those that got the heap's odd end.
 Expr add_leeway(Call& call, unsigned gpu, const device_heap::Demand& demand) {
   const Expr before = read(call, gpu, Fact::Leeway);
   const Expr leeway =
@@ -218,7 +218,7 @@ Expr add_leeway(Call& call, unsigned gpu, const device_heap::Demand& demand) {
   return leeway;
 }
 
-/// Notes where the launch leaves blocks, and returns what blocks of other sizes may cost it.
+/// Notes where the launch leaves allocations, and returns what those of other sizes may cost it.
 Expr add_spots(Call& call, unsigned gpu, const device_heap::Demand& demand) {
   const Expr spots = read(call, gpu, Fact::KeptSpots);
   const Expr cost = read(call, gpu, Fact::KeptCost);
@@ -242,12 +242,12 @@ void check_limit(Call& call, LimitCheck check) {
   check.site = call.site({});
   std::vector<LimitCheck>& checks = call.tables().limit_checks;
   checks.push_back(std::move(check));
-  call.record(CheckLimit{static_cast<std::uint32_t>(checks.size() - 1)});
+  call.gpu().record(CheckLimit{static_cast<std::uint32_t>(checks.size() - 1)});
 }
 
 void check_heap_pointers(Call& call) {
   for (unsigned index = 0; index < call.arity(); ++index) {
-    const auto pointer = call.device_code().heap_pointer(call.arg(index));
+    const auto pointer = call.gpu().device_code().heap_pointer(call.arg(index));
     if (!pointer) continue;
     LimitCheck check = demand(LimitCheck::Kind::HeapPointer, 1, 0);
     check.least = pointer->certain ? 1 : 0;

@@ -12,7 +12,7 @@ void check_heap_pointers(Call& call);
 /// Takes what the driver sets aside on the first launch that needs it: the support for `printf`,
 /// `assert` and `malloc`, the heap, and deeper stacks.
 void reserve_for(Call& call, unsigned gpu, const Kernel& kernel);
-/// Compares a launch's demand with the heap, and adds the blocks that it keeps.
+/// Compares a launch's demand with the heap, and adds the allocations that it keeps.
 void use_heap(Call& call, unsigned gpu, const Kernel& kernel, const device_heap::Demand& demand);
 
 // Whole models.

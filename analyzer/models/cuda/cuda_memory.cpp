@@ -21,15 +21,15 @@ Allocation request_for(Call& call, Space space, Family family, const Expr& bytes
   return request;
 }
 
-void give_block(Call& call, const Allocation& request, const CallShape& shape) {
+void give_allocation(Call& call, const Allocation& request, const CallShape& shape) {
   call.store(call.arg(0),
-             request.bytes == Expr(0) ? Value::known(0) : call.allocate(request, shape), 8);
+             request.bytes == Expr(0) ? Value::known(0) : call.gpu().allocate(request, shape), 8);
   succeed(call);
 }
 
 template <Space space, Family family>
 void allocate(Call& call) {
-  give_block(call, request_for(call, space, family, call.size(1)), {0, {1}});
+  give_allocation(call, request_for(call, space, family, call.size(1)), {0, {1}});
 }
 
 /// Returns the pitch.
@@ -38,7 +38,7 @@ Expr allocate_rows(Call& call, const Expr& width, const Expr& rows, const CallSh
   Allocation request = request_for(call, Space::Device, Family::Device, pitch * rows);
   request.padding = (pitch - width) * rows;
   request.rows = rows;
-  give_block(call, request, shape);
+  give_allocation(call, request, shape);
   return pitch;
 }
 
@@ -57,7 +57,7 @@ void allocate_3d(Call& call) {
 }
 
 void register_host(Call& call) {
-  call.allocate_in_place(
+  call.gpu().allocate_in_place(
       call.arg(0), request_for(call, Space::Pinned, Family::Registered, call.size(1)), {0, {1}});
   succeed(call);
 }
@@ -78,7 +78,7 @@ void create_physical(Call& call) {
   const auto create = [&](Space space) {
     Allocation request = request_for(call, space, Family::Device, call.size(1));
     if (space == Space::Device) request.gpu = ordinal(call, load_int(call, call.arg(2), 12));
-    call.store(handle, call.allocate(request, {0, {1}}), 8);
+    call.store(handle, call.gpu().allocate(request, {0, {1}}), 8);
   };
   when(call, on_device, [&] { create(Space::Device); }, [&] { create(Space::Pinned); });
   call.store(at(call, handle, 8), Value::known(1), 8);
@@ -104,7 +104,7 @@ void get_memory_info(Call& call) {
   const CauseId cause = call.cause(Cause::Kind::Environment, "the GPU's free memory");
   on_gpu(call, current_gpu(call), [&](unsigned gpu) {
     use_gpu(call, gpu);
-    const Range used = call.gpu_bytes_in_use(gpu);
+    const Range used = call.gpu().bytes_in_use(gpu);
     const Range free{std::max<Integer>(0, total.range().low - used.high - lazy_loading_slack),
                      std::max<Integer>(0, total.range().high - used.low)};
     store_if_wanted(call, call.arg(0), call.to_value(call.unknown(cause, free), 8), 8);
@@ -129,9 +129,9 @@ void get_pointer_attributes(Call& call) {
   const Value attributes = call.arg(0);
   const Value pointer = call.arg(1);
   overwrite(call, attributes, 24, approximation(call));
-  if (const Allocation* block = call.allocation_of(pointer)) {
-    const Space space = block->space;
-    const auto gpu = block->gpu;
+  if (const Allocation* allocation = call.gpu().allocation_of(pointer)) {
+    const Space space = allocation->space;
+    const auto gpu = allocation->gpu;
     const std::uint64_t type = space == Space::Pinned ? 1 : space == Space::Managed ? 3 : 2;
     call.store(attributes, Value::known(type), 4);
     if (gpu) call.store(at(call, attributes, 4), Value::known(*gpu), 4);

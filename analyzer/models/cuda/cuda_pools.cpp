@@ -34,7 +34,7 @@ Value current_pool(Call& call, unsigned gpu) {
 
 void give_gap(Call& call, std::string_view what) {
   const CauseId cause = call.cause(Cause::Kind::Unmodelled, what);
-  call.record(Gap{cause});
+  call.gpu().record(Gap{cause});
   call.store(call.arg(0), Value::unknown(cause), 8);
 }
 
@@ -50,7 +50,7 @@ void allocate_from(Call& call, Value pool) {
   request.gpu = ordinal(call, load_int(call, pool, gpu_offset));
   if (request.space == Space::Device) request.pool = static_cast<std::uint32_t>(*id);
   note_pool_use(call);
-  call.store(call.arg(0), call.allocate(request, {0, {1}}), 8);
+  call.store(call.arg(0), call.gpu().allocate(request, {0, {1}}), 8);
 }
 
 void allocate_async(Call& call) {
@@ -69,7 +69,7 @@ void create_pool(Call& call) {
   const auto code = [](Space space) { return Expr(static_cast<Integer>(space)); };
   const Expr on_device = equal(load_int(call, properties, 8), device_location);
   const Value pool = allocate_zeroed(call, 24);
-  call.store(at(call, pool, id_offset), Value::known(call.fresh_id()), 4);
+  call.store(at(call, pool, id_offset), Value::known(call.control().fresh_id()), 4);
   call.store_integer(at(call, pool, gpu_offset),
                      select(on_device, load_int(call, properties, 12), current_gpu(call)), 4);
   call.store_integer(at(call, pool, space_offset),
@@ -100,8 +100,8 @@ void set_pool(Call& call) {
 bool record_threshold(Call& call, Value pool, const Expr& bytes) {
   const auto id = load_int(call, pool, id_offset).constant();
   if (id) {
-    call.record(SetPoolThreshold{ordinal(call, load_int(call, pool, gpu_offset)),
-                                 static_cast<std::uint32_t>(*id), bytes});
+    call.gpu().record(SetPoolThreshold{ordinal(call, load_int(call, pool, gpu_offset)),
+                                       static_cast<std::uint32_t>(*id), bytes});
   }
   return id.has_value();
 }

@@ -9,12 +9,12 @@ namespace vramfit::models {
 namespace {
 
 void create_stream(Call& call) {
-  call.note_stream();
+  call.gpu().note_stream();
   create_handle(call);
 }
 
 void wait(Call& call) {
-  call.note_wait();
+  call.gpu().note_wait();
   synchronize(call);
   touch_gpu(call);
 }
@@ -34,15 +34,15 @@ void launch_host_function(Call& call) {
     defer_call(call, call.arg(1), call.arg(2));
     // Its stream may be another than the one that is recording.
     when(call, maybe(call, approximation(call)),
-         [&] { call.invoke(call.arg(1), std::array{call.arg(2)}); });
-  } else if (!call.invoke(call.arg(1), std::array{call.arg(2)})) {
+         [&] { call.control().invoke(call.arg(1), std::array{call.arg(2)}); });
+  } else if (!call.control().invoke(call.arg(1), std::array{call.arg(2)})) {
     return;
   }
   succeed(call);
 }
 
 void add_callback(Call& call) {
-  if (call.invoke(call.arg(1), std::array{call.arg(0), Value::known(0), call.arg(2)}))
+  if (call.control().invoke(call.arg(1), std::array{call.arg(0), Value::known(0), call.arg(2)}))
     succeed(call);
 }
 

@@ -12,13 +12,13 @@ namespace {
 
 constexpr std::string_view register_prefix = "nvvm.read.ptx.sreg.";
 
-void take_block(Call& call) {
+void allocate_on_heap(Call& call) {
   Allocation request;
   request.bytes = call.size(0);
-  call.give(call.allocate(request, {{}, {0}}));
+  call.give(call.gpu().allocate(request, {{}, {0}}));
 }
 
-void free_block(Call& call) { call.release(call.arg(0), Family::Device); }
+void free_allocation(Call& call) { call.release(call.arg(0), Family::Device); }
 
 template <unsigned first_axis, bool is_extent>
 void read_place(Call& call) {
@@ -44,9 +44,9 @@ Expr product_of_24_bits(const Expr& left, const Expr& right) {
 void any_function(Call& call) { call.clobber_arguments(0); }
 
 constexpr std::pair<std::string_view, Model> functions[] = {
-    {"malloc", {take_block, 1, true}},
-    {"__nv_aligned_device_malloc", {take_block, 1, true}},
-    {"free", {free_block, 1}},
+    {"malloc", {allocate_on_heap, 1, true}},
+    {"__nv_aligned_device_malloc", {allocate_on_heap, 1, true}},
+    {"free", {free_allocation, 1}},
     {"vprintf", {no_effect}},
     {"__nv_min", {combine<min, true>, 2}},
     {"__nv_llmin", {combine<min, true>, 2}},

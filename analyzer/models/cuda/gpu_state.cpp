@@ -82,12 +82,12 @@ void use_gpu(Call& call, const Expr& gpu) {
     if (call.load(in_use, 4) == Value::known(1)) return;
     call.store(in_use, Value::known(1), 4);
   }
-  call.record(UseGpu{known});
+  call.gpu().record(UseGpu{known});
 }
 
 void reset_gpu(Call& call, const Expr& gpu) {
   on_gpu(call, gpu, [&](unsigned known) {
-    call.record(Reset{known});
+    call.gpu().record(Reset{known});
     for (const GpuState state :
          {GpuState::InUse, GpuState::Contexts, GpuState::CurrentPool, GpuState::Limits,
           GpuState::Reservations, GpuState::Launches, GpuState::Blas}) {
@@ -98,7 +98,7 @@ void reset_gpu(Call& call, const Expr& gpu) {
 
 // Most programs have no pool, and their loops then leave no events.
 void synchronize(Call& call) {
-  if (!call.load(call.variable("pools used"), 4).is_null()) call.record(Synchronize{});
+  if (!call.load(call.variable("pools used"), 4).is_null()) call.gpu().record(Synchronize{});
 }
 
 void note_pool_use(Call& call) { call.store(call.variable("pools used"), Value::known(1), 4); }
@@ -133,7 +133,7 @@ Value allocate_for_library(Call& call, const Expr& bytes, const CallShape& shape
   request.bytes = bytes;
   request.gpu = ordinal(call, current_gpu(call));
   use_gpu(call, current_gpu(call));
-  return call.allocate(request, shape);
+  return call.gpu().allocate(request, shape);
 }
 
 CauseId gpu_result(Call& call) {
@@ -158,7 +158,8 @@ void run_deferred(Call& call) {
     nodes.push_back(node);
   }
   if (!node.is_null()) {
-    return call.give_up(call.cause(Cause::Kind::Approximation, "the work that a graph holds"));
+    return call.control().give_up(
+        call.cause(Cause::Kind::Approximation, "the work that a graph holds"));
   }
   const auto write_all = [&] {
     for (const Value piece : nodes) {
@@ -173,7 +174,7 @@ void run_deferred(Call& call) {
     const Value function = load_pointer(call, piece, function_offset);
     if (function.is_null()) continue;
     const std::array arguments{load_pointer(call, piece, pointer_offset)};
-    when(call, maybe(call, cause), [&] { call.invoke(function, arguments); });
+    when(call, maybe(call, cause), [&] { call.control().invoke(function, arguments); });
     write_all();
   }
 }

@@ -118,7 +118,8 @@ void set_code(Call& call, Value code) {
 void fail_if(Call& call, const Expr& fails, CauseId cause) {
   if (call.signature().find("error_code") != std::string_view::npos)
     return set_code(call, call.to_value(fails * call.unknown(cause, {1, 133}), 4));
-  when(call, fails, [&] { call.invoke(*call.global("__vramfit_throw_filesystem_error"), {}); });
+  when(call, fails,
+       [&] { call.control().invoke(*call.global("__vramfit_throw_filesystem_error"), {}); });
 }
 
 /// A `file_status` is a byte for the type, and then the permissions.
@@ -137,7 +138,7 @@ void give_status(Call& call) {
 
 void give_size(Call& call) {
   const Path path = path_at(call, 0);
-  const CauseId cause = path.cause("the size");
+  const CauseId cause = path.cause(FilePart::Size);
   const Expr found = path.is(Kind::Folder) ? 0 : path.exists();
   const Expr size =
       path.is(Kind::File) ? Expr(path.entry()->size) : call.input(cause, {0, long_max}, {});
@@ -175,7 +176,7 @@ void change_directory(Call& call) {
 /// Gives the full name of `path`, and then `rest`.
 void give_full_name(Call& call, const Path& path, const Text& rest) {
   const std::optional<std::string> name = path.resolved();
-  const CauseId cause = rest.complete ? path.cause("the full name") : rest.cause;
+  const CauseId cause = rest.complete ? path.cause(FilePart::FullName) : rest.cause;
   Text text = unknown_text(cause);
   if (rest.complete && rest.known.starts_with('/')) {
     text = rest;

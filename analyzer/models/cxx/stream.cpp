@@ -64,7 +64,8 @@ Expr Buffer::size() const {
 CauseId Buffer::source() const {
   if (kind_ == Kind::Foreign) return approximation(call_);
   if (is_file_) return file()->cause();
-  return call_.cause(Cause::Kind::File, is_console_ ? "standard input" : "the contents of a file");
+  return call_.cause_from(Cause::Kind::File,
+                          is_console_ ? "standard input" : ValueOrigin(origins::File{}));
 }
 
 Expr Buffer::position(Side side) const {
@@ -177,7 +178,7 @@ void Stream::add_state(const Expr& bits) {
   const Expr exceptions = get(offsetof(IosFields, exceptions), 4);
   if (exceptions == Expr(0)) return;
   when(call_, negate(equal(bitwise(Op::BitAnd, after, exceptions), 0)), [&] {
-    call_.invoke(call_.load(ios_field(call_, base_, offsetof(IosFields, raise)), 8), {});
+    call_.control().invoke(call_.load(ios_field(call_, base_, offsetof(IosFields, raise)), 8), {});
   });
 }
 

@@ -107,12 +107,13 @@ void insert_buffer(Call& call) {
 }
 
 void manipulate_stream(Call& call) {
-  if (const auto result = call.invoke(call.arg(1), std::array{call.arg(0)})) call.give(*result);
+  if (const auto result = call.control().invoke(call.arg(1), std::array{call.arg(0)}))
+    call.give(*result);
 }
 
 void manipulate_base(Call& call) {
   const Stream stream(call, call.arg(0));
-  if (stream.is_lost_console() || call.invoke(call.arg(1), std::array{stream.base()})) {
+  if (stream.is_lost_console() || call.control().invoke(call.arg(1), std::array{stream.base()})) {
     call.give(call.arg(0));
   }
 }

@@ -37,7 +37,7 @@ void next_capacity(Call& call) {
   const Value vector = call.arg(0);
   const std::optional<Value> function = member(call, "4sizeEv");
   if (!function) return cannot_follow(call);
-  const std::optional<Value> result = call.invoke(*function, std::array{vector});
+  const std::optional<Value> result = call.control().invoke(*function, std::array{vector});
   if (!result) return;
   const Expr size = call.to_expr(*result, 8, false);
   const Value begin = load_pointer(call, vector);

@@ -77,9 +77,7 @@ class Statement {
   Value address_;
 };
 
-CauseId file_contents(Call& call) {
-  return call.cause(Cause::Kind::File, "the contents of a file");
-}
+CauseId file_contents(Call& call) { return call.cause_from(Cause::Kind::File, origins::File{}); }
 
 void begin_external(Call& call) { Statement::begin(call, file_contents(call)); }
 
@@ -139,7 +137,7 @@ void end_statement(Call& call) {
   call.release(call.arg(0), Family::Malloc);
   call.give_integer(status);
   when(call, both(negate(equal(status, 0)), equal(is_handled, 0)),
-       [&] { call.exit(runtime_error_status); });
+       [&] { call.control().exit(runtime_error_status); });
 }
 
 void fail_on(const Statement& statement, const std::string& item) {
@@ -178,7 +176,7 @@ void read_real(Call& call, Value to, unsigned bytes) {
 }
 
 /// What is not worked out takes an unknown part of the text too.
-CauseId lose_place(Call& call) {
+CauseId forget_position(Call& call) {
   const Statement statement(call);
   if (statement.source() == 0) statement.set(Statement::Source, approximation(call));
   return statement.source();
@@ -198,7 +196,7 @@ void input_real(Call& call) {
 
 template <unsigned bytes>
 void input_other(Call& call) {
-  overwrite(call, call.arg(1), bytes == 0 ? call.size(2) : Expr(bytes), lose_place(call));
+  overwrite(call, call.arg(1), bytes == 0 ? call.size(2) : Expr(bytes), forget_position(call));
   go_on(call);
 }
 
@@ -209,7 +207,7 @@ void input_array(Call& call) {
   const bool is_data =
       addresses && addresses->size() > most_named_elements && Statement(call).source() != 0;
   if (!addresses || is_data || !array.element_bytes.constant()) {
-    array.overwrite(call, lose_place(call));
+    array.overwrite(call, forget_position(call));
     return go_on(call);
   }
   const auto bytes = static_cast<unsigned>(array.element_bytes.number());
@@ -226,7 +224,7 @@ void input_array(Call& call) {
 // A group is its name, a count and a table of names and descriptors. An item that the file leaves
 // out keeps its value, which is one of those that an input can have.
 void input_namelist(Call& call) {
-  const CauseId contents = lose_place(call);
+  const CauseId contents = forget_position(call);
   const auto count = load_size(call, call.arg(1), 8).constant();
   if (!count) return cannot_follow(call);
   const Value items = load_pointer(call, call.arg(1), 16);
@@ -248,8 +246,8 @@ void input_namelist(Call& call) {
 void output_array(Call& call) {
   const FortranArray array(call, call.arg(1));
   call.check_extent(array.data, 0);
-  const Allocation* block = call.allocation_of(array.data);
-  if (block != nullptr && block->space == Space::Device)
+  const Allocation* allocation = call.gpu().allocation_of(array.data);
+  if (allocation != nullptr && allocation->space == Space::Device)
     call.release(call.allocate_for_program(array.bytes(), {{}, {0}}), Family::Malloc);
   go_on(call);
 }

@@ -25,7 +25,7 @@ bool is_unset(Call& call, const Expr& bytes) {
 
 Value take_on_host(Call& call, const Expr& bytes) {
   const CallShape shape{{}, {0}};
-  // The rules see no host block otherwise, and an extent that was never set is as bad there.
+  // The rules see no host allocation otherwise, and an extent that was never set is as bad there.
   if (is_unset(call, bytes)) {
     const Allocation request{.space = Space::Host,
                              .family = Family::Malloc,
@@ -33,7 +33,7 @@ Value take_on_host(Call& call, const Expr& bytes) {
                              .padding = 0,
                              .pool = {},
                              .api = Api::Fortran};
-    call.release(call.allocate(request, shape), Family::Malloc);
+    call.release(call.gpu().allocate(request, shape), Family::Malloc);
   }
   return call.allocate_for_program(bytes, shape);
 }
@@ -50,7 +50,7 @@ void take_as(Call& call, Memory memory) {
   request.bytes = bytes;
   request.gpu = ordinal(call, current_gpu(call));
   use_gpu(call, current_gpu(call));
-  call.give(call.allocate(request, {{}, {0}}));
+  call.give(call.gpu().allocate(request, {{}, {0}}));
 }
 
 /// Runs `action` for each kind of memory that `memory` may stand for.
@@ -68,17 +68,18 @@ void take(Call& call) {
 
 void take_temporary(Call& call) { call.give(take_on_host(call, call.size(0))); }
 
-// A pointer may be to any kind of block, so the block itself decides where it is known.
+// A pointer may be to any kind of allocation, so the allocation itself decides where it is known.
 void give_back(Call& call) {
-  const Value block = call.arg(0);
-  if (const Allocation* request = call.allocation_of(block))
-    return call.release(block, request->family);
-  if (block.has_object()) return call.release(block, Family::Malloc);
-  on_memory(call, call.integer(1), [&](Memory memory) { call.release(block, family_of(memory)); });
+  const Value allocation = call.arg(0);
+  if (const Allocation* request = call.gpu().allocation_of(allocation))
+    return call.release(allocation, request->family);
+  if (allocation.has_object()) return call.release(allocation, Family::Malloc);
+  on_memory(call, call.integer(1),
+            [&](Memory memory) { call.release(allocation, family_of(memory)); });
 }
 
 void memory_of(Call& call) {
-  const Allocation* request = call.allocation_of(call.arg(0));
+  const Allocation* request = call.gpu().allocation_of(call.arg(0));
   call.give_integer(request != nullptr && request->space == Space::Device ? Device : Host);
 }
 
@@ -113,7 +114,8 @@ void copy_array(Call& call) {
   const FortranArray from(call, call.arg(1));
   const bool is_scalar = from.dimensions.empty() && !to.dimensions.empty();
   const bool is_solid = to.is_contiguous() == Expr(1) && from.is_contiguous() == Expr(1);
-  if (call.allocation_of(to.data) != nullptr || call.allocation_of(from.data) != nullptr) {
+  if (call.gpu().allocation_of(to.data) != nullptr ||
+      call.gpu().allocation_of(from.data) != nullptr) {
     if (is_solid && !is_scalar) {
       for (const Value side : {to.data, from.data})
         call.check_extent(side, max(to.bytes(), from.bytes()));
@@ -178,7 +180,7 @@ void run_library(Call& call) {
     if (!argument.dimensions.empty() || (is_last && argument.is_real()))
       argument.overwrite(call, gpu_result(call));
   }
-  call.clobber_gpu_memory(roots, gpu_result(call));
+  call.gpu().clobber_memory(roots, gpu_result(call));
   touch_gpu(call);
 }
 

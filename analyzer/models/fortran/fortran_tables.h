@@ -8,7 +8,7 @@ Table fortran_gpu_models();
 Table fortran_intrinsic_models();
 Table fortran_io_models();
 
-// These never hand a block to the GPU.
+// These never hand an allocation to the GPU.
 Table fortran_memory_models();
 Table fortran_text_models();
 

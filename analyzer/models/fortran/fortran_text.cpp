@@ -113,7 +113,8 @@ void count_arguments(Call& call) { call.give_integer(load_int(call, command_line
 Text argument_text(Call& call, const Expr& index, const Expr& exists) {
   if (call.bounded(exists).range().high == 0) return {};
   if (!index.constant())
-    return unknown_text(call.cause(Cause::Kind::Argument, "the command line"), longest_argument);
+    return unknown_text(call.cause_from(Cause::Kind::Argument, origins::CommandLine::Whole),
+                        longest_argument);
   const Value list = load_pointer(call, command_line(call), 8);
   return read_text(call, load_pointer(call, list, 8 * index.number()));
 }
@@ -157,17 +158,18 @@ void get_command(Call& call) {
 
 void get_environment(Call& call) {
   const Text name = trimmed(text_of(call, {call, call.arg(0)}));
-  const CauseId cause = call.cause(Cause::Kind::Environment,
-                                   name.complete ? "$" + name.known : "an environment variable");
+  const CauseId cause = call.cause_from(
+      Cause::Kind::Environment,
+      name.complete ? ValueOrigin(origins::Environment{name.known}) : "an environment variable");
   const Expr status = give_value(call, unknown_text(cause), call.arg(1), call.arg(2));
   call.give_integer(select(maybe(call, cause), status, 1));
 }
 
-void stop(Call& call) { call.exit(call.integer(0)); }
+void stop(Call& call) { call.control().exit(call.integer(0)); }
 
-void stop_with_text(Call& call) { call.exit(bitwise(Op::BitAnd, call.size(2), 1)); }
+void stop_with_text(Call& call) { call.control().exit(bitwise(Op::BitAnd, call.size(2), 1)); }
 
-void abort_run(Call& call) { call.exit(abort_status); }
+void abort_run(Call& call) { call.control().exit(abort_status); }
 
 CauseId surroundings(Call& call) {
   return call.cause(Cause::Kind::Environment, "the clock or a random number");

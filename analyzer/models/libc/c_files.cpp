@@ -83,7 +83,7 @@ std::optional<std::string_view> take_line(Cursor& cursor, const Expr& limit,
   return line;
 }
 
-CauseId lose_place(Call& call, Cursor& cursor) {
+CauseId forget_position(Call& call, Cursor& cursor) {
   const CauseId cause = cursor.ahead() ? approximation(call) : cursor.cause();
   cursor.take_unknown(cause);
   return cause;
@@ -96,7 +96,7 @@ void read_line(Call& call) {
     if (!line->empty()) write_text(call, call.arg(0), *line);
     return call.give(line->empty() ? Value::known(0) : call.arg(0));
   }
-  const CauseId cause = lose_place(call, cursor);
+  const CauseId cause = forget_position(call, cursor);
   overwrite(call, call.arg(0), max(room, 0), cause);
   call.give(call.choose(maybe(call, cause), call.arg(0), Value::known(0)));
 }
@@ -120,7 +120,7 @@ void read_whole_line(Call& call) {
   Cursor cursor = cursor_at(call, has_delimiter ? 3 : 2);
   if (const auto line = take_line(cursor, longest_text, has_delimiter ? call.integer(2) : '\n'))
     return store_whole_line(call, *line);
-  const CauseId cause = lose_place(call, cursor);
+  const CauseId cause = forget_position(call, cursor);
   // The line may have gone into the old buffer, which other pointers may still name.
   const Value old = call.load(call.arg(0), 8);
   when(call, negate(is_null(call, old)),
@@ -133,7 +133,7 @@ void read_whole_line(Call& call) {
 void read_byte(Call& call) {
   Cursor cursor = cursor_at(call, 0);
   const std::optional<std::string_view> ahead = cursor.ahead();
-  if (!ahead) return call.give_integer(call.unknown(lose_place(call, cursor), {EOF, 255}));
+  if (!ahead) return call.give_integer(call.unknown(forget_position(call, cursor), {EOF, 255}));
   cursor.take(ahead->empty() ? 0 : 1, ahead->empty());
   call.give_integer(ahead->empty() ? EOF : static_cast<unsigned char>(ahead->front()));
 }
@@ -145,7 +145,7 @@ void put_back(Call& call) {
   if (cursor.ahead() && cursor.seek(-1, SEEK_CUR) == Expr(1) && !cursor.ahead()->empty() &&
       mod(byte, 256) == Expr(static_cast<unsigned char>(cursor.ahead()->front())))
     return call.give_integer(mod(byte, 256));
-  call.give_integer(call.unknown(lose_place(call, cursor), {EOF, 255}));
+  call.give_integer(call.unknown(forget_position(call, cursor), {EOF, 255}));
 }
 
 void seek(Call& call) {

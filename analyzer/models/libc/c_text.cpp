@@ -86,9 +86,10 @@ void write_text(Call& call, Value to, const Text& text, const Expr& room) {
 }
 
 Value new_text(Call& call, const Text& text) {
-  const Value block = call.allocate_host(static_cast<Integer>(text.known.size()) + text.most + 1);
-  write_text(call, block, text);
-  return block;
+  const Value allocation =
+      call.allocate_host(static_cast<Integer>(text.known.size()) + text.most + 1);
+  write_text(call, allocation, text);
+  return allocation;
 }
 
 Text read_string(Call& call, Value string) {

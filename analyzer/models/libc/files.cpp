@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "analyzer/exec/interpreter/surroundings.h"
+#include "analyzer/models/pass_state.h"
 
 namespace vramfit::models {
 namespace {
@@ -25,7 +25,7 @@ constexpr Integer descriptor_table_bytes = Integer{1} << 40;
 constexpr Integer longest_header = 4096;
 constexpr std::size_t most_named_files = 24;
 
-Disk& disk_of(Call& call) { return call.surroundings().memo<Disk>(); }
+Disk& disk_of(Call& call) { return PassState::of(call).disk; }
 Value all_written(Call& call) { return call.variable("any file written"); }
 Value working_directory(Call& call) { return call.variable("working directory"); }
 Value written(Call& call, const DiskEntry& entry) {
@@ -102,13 +102,13 @@ std::optional<std::vector<std::string>> Path::names() const {
   return rely_on(Kind::Folder) ? entry_->names() : std::nullopt;
 }
 
-CauseId Path::cause(std::string_view part) const {
+CauseId Path::cause(FilePart part) const {
   // Another pass can undo a summary.
   if (is_from_summary(call_, doubt_)) return doubt_;
-  std::string what = std::string(part) + " of " + (entry_ ? "`" + entry_->name + "`" : "a file");
-  if (entry_ != nullptr && entry_->kind != Kind::Hidden && !is_untouched_)
-    what += ", which the program may have written";
-  return call_.cause(Cause::Kind::File, what);
+  origins::File file{part};
+  if (entry_ != nullptr)
+    file = {part, entry_->name, entry_->kind != Kind::Hidden && !is_untouched_};
+  return call_.cause_from(Cause::Kind::File, file);
 }
 
 Expr Path::exists() const {
@@ -192,8 +192,7 @@ Expr Cursor::open(Call& call, Value fields, const Path& path, bool writes) {
 
 void Cursor::set(Integer field, Value value) {
   if (field == position_field) position_ = value;
-  // A write through an unknown pointer costs much, and only a file that is read has a place to
-  // lose.
+  // A write through an unknown pointer is costly, and matters only if some file is being read.
   const bool is_blind = fields_.is(Value::Kind::Unknown);
   if (fields_.is_null() ||
       (is_blind && (call_.surroundings().input_folder().empty() || !disk_of(call_).has_been_read)))
@@ -221,7 +220,7 @@ Expr Cursor::position() const {
     return position_.is(Value::Kind::Unknown) ? call_.unknown(cause(), any)
                                               : call_.to_expr(position_, 8, true);
   }
-  const CauseId size = path_.cause("the size");
+  const CauseId size = path_.cause(FilePart::Size);
   return position_ == Value::known(at_unknown_end) ? call_.input(size, any, {})
                                                    : call_.unknown(size, any);
 }
@@ -313,7 +312,7 @@ Cursor descriptor_cursor(Call& call, Value descriptor) {
   return {call, Value::known(0)};
 }
 
-// A place has one descriptor, so that the turns of a loop all look alike.
+// A place has one descriptor, so that the iterations of a loop all look alike.
 Expr open_descriptor(Call& call, const Path& path, bool writes) {
   const Integer number = first_descriptor + call.site({});
   const Value fields = at(call, call.variable(descriptors_variable), number * Cursor::bytes);
@@ -331,10 +330,10 @@ void close_descriptor(Call& call, Value descriptor) {
             Value::known(0), Cursor::bytes);
 }
 
-void map_file(Call& call, Value block) {
+void map_file(Call& call, Value allocation) {
   Cursor cursor = descriptor_cursor(call, call.arg(4));
-  if (cursor.read_at(call.integer(5), block, call.size(1), 0)) return;
-  overwrite(call, block, min(call.size(1), longest_header),
+  if (cursor.read_at(call.integer(5), allocation, call.size(1), 0)) return;
+  overwrite(call, allocation, min(call.size(1), longest_header),
             call.surroundings().unnamed_inputs(cursor.cause()));
 }
 

@@ -8,7 +8,9 @@
 
 namespace vramfit::models {
 
-/// A path that the program names, on one path through the program.
+using FilePart = origins::File::Part;
+
+/// A file name, as one run of the program sees it.
 class Path {
  public:
   Path(Call& call, const Text& name);
@@ -25,8 +27,8 @@ class Path {
   [[nodiscard]] std::optional<std::string> resolved() const;
   /// The names in a folder, if they are known.
   [[nodiscard]] std::optional<std::vector<std::string>> names() const;
-  /// Why `part` of it, such as "the size", is not known.
-  [[nodiscard]] CauseId cause(std::string_view part = "the contents") const;
+  /// Why `part` of it is not known.
+  [[nodiscard]] CauseId cause(FilePart part = FilePart::Contents) const;
   /// The condition under which it can be opened or looked at. Sets `errno` otherwise.
   [[nodiscard]] Expr exists() const;
 
@@ -102,7 +104,7 @@ Cursor descriptor_cursor(Call& call, Value descriptor);
 /// Opens `path`, and returns its descriptor or -1.
 Expr open_descriptor(Call& call, const Path& path, bool writes);
 void close_descriptor(Call& call, Value descriptor);
-/// Gives the block that `mmap` returns the contents of the file that its arguments name.
-void map_file(Call& call, Value block);
+/// Gives the allocation that `mmap` returns the contents of the file that its arguments name.
+void map_file(Call& call, Value allocation);
 
 }  // namespace vramfit::models

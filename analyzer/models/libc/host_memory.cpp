@@ -11,14 +11,14 @@ void allocate(Call& call) {
   call.give(call.allocate_for_program(call.size(size_argument), {{}, {size_argument}}));
 }
 
-Value cleared_block(Call& call, const Expr& bytes, const CallShape& shape) {
-  const Value block = call.allocate_for_program(bytes, shape);
-  call.fill(block, Value::known(0), bytes);
-  return block;
+Value cleared_allocation(Call& call, const Expr& bytes, const CallShape& shape) {
+  const Value allocation = call.allocate_for_program(bytes, shape);
+  call.fill(allocation, Value::known(0), bytes);
+  return allocation;
 }
 
 void allocate_cleared(Call& call) {
-  call.give(cleared_block(call, call.size(0) * call.size(1), {{}, {0, 1}}));
+  call.give(cleared_allocation(call, call.size(0) * call.size(1), {{}, {0, 1}}));
 }
 
 void allocate_through(Call& call) {
@@ -28,18 +28,18 @@ void allocate_through(Call& call) {
 
 void resize(Call& call, const Expr& bytes) {
   const Value old = call.arg(0);
-  const Value block = call.allocate_for_program(bytes, {{}, {1}});
+  const Value allocation = call.allocate_for_program(bytes, {{}, {1}});
   when(call, negate(is_null(call, old)), [&] {
     const auto had = call.object_bytes(old);
     if (had) {
-      call.copy(block, old, min(*had, bytes));
+      call.copy(allocation, old, min(*had, bytes));
     } else {
-      // What lies past the old block's end is indeterminate, so any bytes will do.
-      call.copy(block, old, bytes);
+      // What lies past the old allocation's end is indeterminate, so any bytes will do.
+      call.copy(allocation, old, bytes);
     }
     call.release(old, Family::Malloc);
   });
-  call.give(block);
+  call.give(allocation);
 }
 
 void reallocate(Call& call) { resize(call, call.size(1)); }
@@ -56,9 +56,9 @@ void map_memory(Call& call) {
   constexpr Integer fixed = 0x10;
   const Expr flags = call.integer(3);
   if (bitwise(Op::BitAnd, flags, fixed) != Expr(0)) return cannot_follow(call);
-  const Value block = cleared_block(call, call.size(1), {{}, {1}});
-  if (bitwise(Op::BitAnd, flags, anonymous) != Expr(anonymous)) map_file(call, block);
-  call.give(block);
+  const Value allocation = cleared_allocation(call, call.size(1), {{}, {1}});
+  if (bitwise(Op::BitAnd, flags, anonymous) != Expr(anonymous)) map_file(call, allocation);
+  call.give(allocation);
 }
 
 constexpr Row rows[] = {

@@ -90,7 +90,7 @@ void give_status(Call& call, const Path& path) {
     call.store_integer(at(call, status, size_field), path.entry()->size, 8);
   } else {
     overwrite(call, at(call, status, size_field), 8,
-              call.surroundings().unnamed_inputs(path.cause("the size")));
+              call.surroundings().unnamed_inputs(path.cause(FilePart::Size)));
   }
 }
 
@@ -151,7 +151,7 @@ void change_directory(Call& call) {
 /// Gives the full name of `path`, in `buffer` or, where that is null, in new memory.
 void give_full_name(Call& call, const Path& path, Value buffer, const Expr& room) {
   const std::optional<std::string> name = path.resolved();
-  const Text text = name ? Text{*name} : unknown_text(path.cause("the full name"), PATH_MAX);
+  const Text text = name ? Text{*name} : unknown_text(path.cause(FilePart::FullName), PATH_MAX);
   const auto give = [&](Value result, const Expr& has_room) {
     call.give(call.choose(both(path.exists(), has_room), result, Value::known(0)));
   };
@@ -201,7 +201,7 @@ void find_matches(Call& call) {
   const std::optional<std::vector<std::string>> matches = matches_of(call);
   if (!matches) {
     const Text pattern = read_text(call, call.arg(0));
-    const CauseId cause = Path(call, pattern).cause("the matches");
+    const CauseId cause = Path(call, pattern).cause(FilePart::Matches);
     overwrite(call, result, sizeof(glob_t), cause);
     const bool is_one_name = pattern.complete && call.integer(1) == Expr(0) &&
                              pattern.known.find_first_of("*?[\\") == std::string::npos;

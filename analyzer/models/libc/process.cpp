@@ -9,12 +9,12 @@ namespace {
 constexpr Integer abort_status = 134;
 constexpr Integer most_processors = 32768;
 
-void exit_with_status(Call& call) { call.exit(call.integer(0)); }
+void exit_with_status(Call& call) { call.control().exit(call.integer(0)); }
 
-void abort_run(Call& call) { call.exit(abort_status); }
+void abort_run(Call& call) { call.control().exit(abort_status); }
 
 void register_exit(Call& call) {
-  call.at_exit(call.arg(0), call.arity() > 1 ? call.arg(1) : Value::known(0));
+  call.control().at_exit(call.arg(0), call.arity() > 1 ? call.arg(1) : Value::known(0));
   succeed(call);
 }
 
@@ -26,15 +26,15 @@ void set_variable(Call& call, const std::string& name, Value text) {
   call.store(at(call, slot, 8), Value::known(1), 8);
 }
 
-Value unknown_variable(Call& call, const std::string& what) {
-  const CauseId cause = call.cause(Cause::Kind::Environment, what);
+Value unknown_variable(Call& call, const ValueOrigin& origin) {
+  const CauseId cause = call.cause_from(Cause::Kind::Environment, origin);
   return call.choose(maybe(call, cause), new_text(call, unknown_text(cause)), Value::known(0));
 }
 
 Value variable_named(Call& call, const std::string& name) {
   const Value slot = environment_slot(call, name);
   when(call, equal(load_size(call, slot, 8), 0),
-       [&] { set_variable(call, name, unknown_variable(call, "$" + name)); });
+       [&] { set_variable(call, name, unknown_variable(call, origins::Environment{name})); });
   return call.load(slot, 8);
 }
 
@@ -116,7 +116,7 @@ void system_configuration(Call& call) {
 
 /// Code starts that the analysis does not see, and the call returns.
 void run_other_code(Call& call) {
-  call.record(
+  call.gpu().record(
       Gap{call.cause(Cause::Kind::Unmodelled, "the code that " + quoted_name(call) + " starts")});
   any_value(call);
 }

@@ -5,8 +5,8 @@
 #include <bit>
 #include <tuple>
 
-#include "analyzer/exec/interpreter/surroundings.h"
 #include "analyzer/models/input_tables.h"
+#include "analyzer/models/pass_state.h"
 #include "analyzer/models/support.h"
 
 namespace vramfit::models {
@@ -101,17 +101,20 @@ struct Congruential {
   }
 };
 
+}  // namespace
+
 /// Programs draw millions of numbers, so what every draw needs is looked up once.
 class Generators {
  public:
+  explicit Generators(Call& call)
+      : states_(call.variable(generators_variable)),
+        replaced_(call.variable("a generator was replaced")),
+        team_(call.thread_variable("__vramfit_thread_team")) {}
+
   static Generators& of(Call& call) {
-    Generators& own = call.surroundings().memo<Generators>();
-    if (own.states_.is_null()) {
-      own.states_ = call.variable(generators_variable);
-      own.replaced_ = call.variable("a generator was replaced");
-      own.team_ = call.thread_variable("__vramfit_thread_team");
-    }
-    return own;
+    std::shared_ptr<Generators>& own = PassState::of(call).generators;
+    if (!own) own = std::make_shared<Generators>(call);
+    return *own;
   }
 
   template <class Generator>
@@ -142,6 +145,8 @@ class Generators {
   Value team_;
   std::tuple<std::optional<Additive>, std::optional<Congruential>> generators_;
 };
+
+namespace {
 
 constexpr Integer seed_field = 0;
 constexpr Integer count_field = 8;

@@ -18,7 +18,7 @@ void try_lock(Call& call) {
 }
 
 void wait_for_another(Call& call) {
-  call.give_up(
+  call.control().give_up(
       call.cause(Cause::Kind::Thread, "a wait for another thread in " + quoted_name(call)));
 }
 

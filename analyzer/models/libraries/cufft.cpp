@@ -9,7 +9,7 @@
 namespace vramfit::models {
 namespace {
 
-// A plan's handle is an `int`. It indexes a table whose entries hold its block and its flags.
+// A plan's handle is an `int`. It indexes a table whose entries hold its allocation and its flags.
 constexpr Integer most_plans = 4096;
 constexpr Integer entry_bytes = 16;
 constexpr Integer in_use_offset = 8;
@@ -170,7 +170,7 @@ void destroy(Call& call) {
 }
 
 void execute(Call& call) {
-  call.clobber_gpu_memory(std::array{call.arg(1), call.arg(2)}, gpu_result(call));
+  call.gpu().clobber_memory(std::array{call.arg(1), call.arg(2)}, gpu_result(call));
   succeed(call);
 }
 

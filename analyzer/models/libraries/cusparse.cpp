@@ -130,7 +130,7 @@ void size_spmm(Call& call) {
     // A factor of zero leaves nothing to do.
     const unsigned bytes = cusparse::value_bytes(matrix.type);
     const Value factor = call.load(call.arg(3), bytes);
-    const bool is_on_host = call.allocation_of(call.arg(3)) == nullptr;
+    const bool is_on_host = call.gpu().allocation_of(call.arg(3)) == nullptr;
     if (!is_on_host || !factor.is_known() || factor.bits() << (65 - 8 * bytes) == 0) size->low = 0;
   }
   answer(call, size);

@@ -54,7 +54,8 @@ void create_growing(Call& call) {
 
 /// The handle may be a host generator's, which holds no GPU memory.
 void destroy_generator(Call& call) {
-  if (call.arg(0).has_object() && call.allocation_of(call.arg(0)) == nullptr) return succeed(call);
+  if (call.arg(0).has_object() && call.gpu().allocation_of(call.arg(0)) == nullptr)
+    return succeed(call);
   destroy_handle(call);
 }
 
@@ -145,7 +146,7 @@ void allocate_as_declared(Call& call) {
   for (unsigned index = 3; index < call.arity(); ++index)
     shape.sizes.push_back(call.arg(index).bits());
   use_gpu(call, current_gpu(call));
-  call.give(request.bytes == Expr(0) ? Value::known(0) : call.allocate(request, shape));
+  call.give(request.bytes == Expr(0) ? Value::known(0) : call.gpu().allocate(request, shape));
 }
 
 void release_as_declared(Call& call) {

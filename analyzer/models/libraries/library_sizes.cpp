@@ -43,7 +43,7 @@ void compute_on_gpu(Call& call) {
       roots.push_back(call.arg(index));
     }
   }
-  call.clobber_gpu_memory(roots, gpu_result(call));
+  call.gpu().clobber_memory(roots, gpu_result(call));
   succeed(call);
 }
 

@@ -99,7 +99,7 @@ void write(Call& call, Value pointer, const Expr& bytes) {
 void write_elements(Call& call, Value buffer, const Expr& count, Value type) {
   if (const auto bytes = type_bytes(call, type)) return write(call, buffer, *bytes * max(count, 0));
   // With `MPI_BOTTOM`, a type holds the addresses themselves.
-  if (buffer.is_null()) return call.give_up(message(call));
+  if (buffer.is_null()) return call.control().give_up(message(call));
   call.clobber(buffer, message(call));
 }
 
@@ -185,7 +185,7 @@ void read_clock(Call& call) {
   call.give(Value::unknown(result_cause(call, Cause::Kind::Environment)));
 }
 
-void abort_all(Call& call) { call.exit(call.integer(1)); }
+void abort_all(Call& call) { call.control().exit(call.integer(1)); }
 
 // Windows, persistent requests, callbacks and new processes have no models.
 constexpr Row rows[] = {

@@ -22,8 +22,9 @@ void finish(Call& call) { give_event(call, call.arg(call.arity() - 1)); }
 /// Where the bytes of a command's buffer are, once its extent is checked.
 Value reach(Call& call, Value memory, const Expr& offset, const Expr& bytes) {
   const Place place = place_of(call, memory, call.arg(0));
-  call.check_extent(call.advance(place.block, offset), bytes);
-  if (place.contents != place.block) call.check_extent(call.advance(place.contents, offset), bytes);
+  call.check_extent(call.advance(place.allocation, offset), bytes);
+  if (place.contents != place.allocation)
+    call.check_extent(call.advance(place.contents, offset), bytes);
   return call.advance(place.contents, offset);
 }
 
@@ -176,7 +177,7 @@ void clone_kernel(Call& call) {
   give_object(call, kernel);
 }
 
-/// `value` if it is a buffer or an image, or may be one that was lost sight of. Otherwise null.
+/// `value` if it is a buffer or an image, or may be one whose pointer is unknown. Otherwise null.
 Value as_memory(Call& call, Value value) {
   if (value.has_object()) {
     const Value tag = Record(call, value).get(Field::IsMemory);
@@ -226,7 +227,7 @@ void check_local_memory(Call& call, const Record& kernel, const Expr& bytes) {
   check_limit(call, check);
 }
 
-/// Returns its block on the queue's GPU.
+/// Returns its allocation on the queue's GPU.
 Value pass_memory(Call& call, Value handle) {
   if (!handle.has_object() && !handle.is(Value::Kind::Choice)) {
     place_any(call, call.arg(0));
@@ -234,9 +235,10 @@ Value pass_memory(Call& call, Value handle) {
   }
   const Record memory(call, handle);
   const Place place = place_of(call, handle, call.arg(0));
-  if (place.contents != place.block && has_flag(memory.number(Field::Flags), read_only) != Expr(1))
+  if (place.contents != place.allocation &&
+      has_flag(memory.number(Field::Flags), read_only) != Expr(1))
     overwrite(call, place.contents, memory.number(Field::Bytes), gpu_result(call));
-  return place.block;
+  return place.allocation;
 }
 
 void launch(Call& call) {
@@ -257,7 +259,7 @@ void launch(Call& call) {
     }
   }
   check_local_memory(call, kernel, local_bytes);
-  call.clobber_gpu_memory(roots, gpu_result(call));
+  call.gpu().clobber_memory(roots, gpu_result(call));
   finish(call);
 }
 

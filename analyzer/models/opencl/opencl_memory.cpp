@@ -85,19 +85,19 @@ void take_memory(Call& call, const Record& memory, const Description& wanted) {
   when(call, has_flag(wanted.flags, use_host_pointer),
        [&] { memory.set(Field::HostPointer, wanted.host_pointer); });
   when(call, has_flag(wanted.flags, allocate_host_pointer), [&] {
-    memory.set(
-        Field::PinnedBlock,
-        call.allocate(request_for(Space::Pinned, wanted.bytes, ordinal(call, gpu)), wanted.shape));
+    memory.set(Field::PinnedBlock,
+               call.gpu().allocate(request_for(Space::Pinned, wanted.bytes, ordinal(call, gpu)),
+                                   wanted.shape));
   });
   const auto take_now = [&](unsigned known) {
-    const Value block =
-        call.allocate(request_for(Space::Device, wanted.bytes, known), wanted.shape);
-    call.store(memory.item(known), block, 8);
+    const Value allocation =
+        call.gpu().allocate(request_for(Space::Device, wanted.bytes, known), wanted.shape);
+    call.store(memory.item(known), allocation, 8);
     when(call, has_flag(wanted.flags, copy_host_pointer), [&] {
       if (wanted.type != Expr(buffer_type)) return;
       const Value pinned = memory.get(Field::PinnedBlock);
       call.check_extent(wanted.host_pointer, wanted.bytes);
-      call.copy(pinned.is_null() ? block : pinned, wanted.host_pointer, wanted.bytes);
+      call.copy(pinned.is_null() ? allocation : pinned, wanted.host_pointer, wanted.bytes);
     });
   };
   when(
@@ -198,7 +198,7 @@ void create_image(Call& call) {
   };
   if (const Value levels = call.load(at(call, description, 56), 4);
       !levels.is(Value::Kind::Uninitialized) && call.to_expr(levels, 4, false).range().high > 1)
-    call.record(Gap{call.cause(Cause::Kind::Approximation, "the mipmap levels of an image")});
+    call.gpu().record(Gap{call.cause(Cause::Kind::Approximation, "the mipmap levels of an image")});
   const Value buffer = load_pointer(call, description, 64);
   give_image(call, first,
              {type, load_size(call, description, 8), extent(16, {Plane, Volume, Planes}),
@@ -217,13 +217,13 @@ void retain_memory(Call& call) {
   succeed(call);
 }
 
-void release_blocks(Call& call, const Record& memory) {
+void release_allocations(Call& call, const Record& memory) {
   for (unsigned gpu = 0; gpu < call.target().gpus; ++gpu)
     call.release(call.load(memory.item(gpu), 8), Family::Device);
   call.release(memory.get(Field::PinnedBlock), Family::PinnedHost);
 }
 
-// The record stays, so that a release too many reaches the block again and is reported.
+// The record stays, so that a release too many reaches the allocation again and is reported.
 void release(Call& call, Value handle, bool may_have_parent) {
   if (handle.is(Value::Kind::Choice)) {
     return DeviceCode::for_each_stub(call, handle,
@@ -231,15 +231,16 @@ void release(Call& call, Value handle, bool may_have_parent) {
   }
   if (handle.is_null() || handle.is(Value::Kind::Uninitialized)) return;
   const Record memory(call, handle);
-  // A count that is left too high only keeps a block for the upper bound.
-  if (!handle.has_object()) return release_blocks(call, memory);
+  // A count that is left too high only keeps an allocation for the upper bound.
+  if (!handle.has_object()) return release_allocations(call, memory);
   const Expr references = memory.number(Field::References);
   memory.set(Field::References, max(references - 1, 0));
   when(call, less(references, 2), [&] {
-    release_blocks(call, memory);
+    release_allocations(call, memory);
     const Value callback = memory.get(Field::Callback);
-    when(call, both(equal(references, 1), negate(is_null(call, callback))),
-         [&] { call.invoke(callback, std::array{handle, memory.get(Field::CallbackData)}); });
+    when(call, both(equal(references, 1), negate(is_null(call, callback))), [&] {
+      call.control().invoke(callback, std::array{handle, memory.get(Field::CallbackData)});
+    });
     if (may_have_parent) release(call, memory.get(Field::Parent), false);
   });
 }
@@ -267,7 +268,7 @@ void allocate_shared(Call& call) {
                        ? ordinal(call, first_gpu(call, context))
                        : std::nullopt;
   const auto take = [&](Space space) {
-    call.give(call.allocate(request_for(space, bytes, gpu), {{}, {2}}));
+    call.give(call.gpu().allocate(request_for(space, bytes, gpu), {{}, {2}}));
   };
   when(
       call, has_flag(call.size(1), fine_grained), [&] { take(Space::Managed); },
@@ -279,7 +280,8 @@ void free_shared(Call& call) { call.release(call.arg(1), Family::Device); }
 void enqueue_free(Call& call) {
   const auto count = call.size(1).constant();
   if (!call.arg(3).is_null()) {
-    call.invoke(call.arg(3), std::array{call.arg(0), call.arg(1), call.arg(2), call.arg(4)});
+    call.control().invoke(call.arg(3),
+                          std::array{call.arg(0), call.arg(1), call.arg(2), call.arg(4)});
   } else if (!count) {
     return cannot_follow(call);
   } else {
@@ -305,16 +307,16 @@ constexpr Row rows[] = {
     {"clEnqueueSVMFree", 8, enqueue_free},
 };
 
-/// Takes the block of a buffer that waits for its GPU, in the name of the call that created it.
+/// Allocates a buffer that waits for its GPU, in the name of the call that created it.
 void take_late(Call& call, const Record& memory, unsigned gpu) {
   const Expr site = memory.number(Field::Site);
   const Expr is_absent = is_null(call, call.load(memory.item(gpu), 8));
   when(call, both(less(0, site), is_absent), [&] {
     const std::size_t id = call.tables().allocations.size();
-    const Value block =
-        call.allocate(request_for(Space::Device, memory.number(Field::Bytes), gpu), {});
+    const Value allocation =
+        call.gpu().allocate(request_for(Space::Device, memory.number(Field::Bytes), gpu), {});
     if (site.constant()) call.tables().allocations[id].site = static_cast<SiteId>(site.number());
-    call.store(memory.item(gpu), block, 8);
+    call.store(memory.item(gpu), allocation, 8);
   });
 }
 
@@ -324,9 +326,9 @@ Place place_of(Call& call, Value memory, Value queue) {
   const Record view(call, memory);
   const Value parent = view.get(Field::Parent);
   const Record root(call, call.choose(is_null(call, parent), memory, parent));
-  Value block = Value::known(0);
+  Value allocation = Value::known(0);
   if (call.target().gpus == 1) {
-    block = call.load(root.item(0), 8);
+    allocation = call.load(root.item(0), 8);
   } else {
     const Expr gpu = gpu_of_queue(call, queue);
     if (memory.has_object() || memory.is(Value::Kind::Choice)) {
@@ -335,16 +337,16 @@ Place place_of(Call& call, Value memory, Value queue) {
       place_any(call, queue);
     }
     // The copies on the other GPUs may have changed.
-    if (!root.get(Field::Site).is_null()) call.clobber_gpu_memory({}, gpu_result(call));
-    block = call.load(root.item(gpu), 8);
+    if (!root.get(Field::Site).is_null()) call.gpu().clobber_memory({}, gpu_result(call));
+    allocation = call.load(root.item(gpu), 8);
   }
-  Value contents = block;
+  Value contents = allocation;
   for (const Field mirror : {Field::HostPointer, Field::PinnedBlock}) {
     const Value host = root.get(mirror);
     if (!host.is_null()) contents = call.choose(is_null(call, host), contents, host);
   }
   const Expr origin = view.number(Field::Origin);
-  return {call.advance(block, origin), call.advance(contents, origin)};
+  return {call.advance(allocation, origin), call.advance(contents, origin)};
 }
 
 void place_any(Call& call, Value queue) {
@@ -355,10 +357,11 @@ void place_any(Call& call, Value queue) {
     const Integer rest = call.bounded(waiting - load_size(call, counted)).range().high;
     if (rest <= 0) return;
     const CauseId cause = call.cause(Cause::Kind::Approximation, "which buffers a GPU uses");
-    const Value block =
-        call.allocate(request_for(Space::Device, call.unknown(cause, {0, rest}), gpu), {});
-    // It stands for blocks that the program does hold, so it is no leak.
-    call.store(call.variable("OpenCL block " + std::to_string(call.fresh_id())), block, 8);
+    const Value allocation =
+        call.gpu().allocate(request_for(Space::Device, call.unknown(cause, {0, rest}), gpu), {});
+    // It stands for allocations that the program does hold, so it is no leak.
+    call.store(call.variable("OpenCL allocation " + std::to_string(call.control().fresh_id())),
+               allocation, 8);
     call.store_integer(counted, waiting, 8);
   });
 }

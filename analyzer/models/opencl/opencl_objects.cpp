@@ -84,7 +84,7 @@ void create_from_binaries(Call& call) {
 
 /// Callbacks run where they are registered, as the work before them is taken to be done.
 void notify(Call& call, Value function, std::initializer_list<Value> arguments) {
-  when(call, negate(is_null(call, function)), [&] { call.invoke(function, arguments); });
+  when(call, negate(is_null(call, function)), [&] { call.control().invoke(function, arguments); });
 }
 
 template <unsigned callback>

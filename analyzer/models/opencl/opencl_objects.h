@@ -42,7 +42,7 @@ enum class Field : std::uint8_t {
   Height,
   Depth,
   Layers,
-  List,  ///< Starts a context's devices, a kernel's arguments, or a buffer's block on each GPU.
+  List,  ///< Starts a context's devices, a kernel's arguments, or a buffer's memory on each GPU.
 };
 
 inline constexpr std::uint64_t memory_tag = 0x6D65'6D5F'6C63;
@@ -82,8 +82,8 @@ Value asked_largest_buffer(Call& call);
 
 /// The start of a buffer or an image, as a command sees it.
 struct Place {
-  Value block;     ///< In the memory of the queue's GPU.
-  Value contents;  ///< Where its bytes are kept: there, or in host memory that it mirrors.
+  Value allocation;  ///< In the memory of the queue's GPU.
+  Value contents;    ///< Where its bytes are kept: there, or in host memory that it mirrors.
 };
 /// Brings `memory` to the queue's GPU, if it is not there yet.
 Place place_of(Call& call, Value memory, Value queue);

@@ -160,15 +160,14 @@ int read_known(const Request& request) {
 
 /// Any option may come next, with any argument, or none.
 int read_unknown(const Request& request) {
-  const char* const what = "the options on the command line";
-  optind = static_cast<int>(__vramfit_any_option(what, 1, request.count));
-  optopt = static_cast<int>(__vramfit_any_option(what, 0, 255));
+  optind = static_cast<int>(__vramfit_any_option(1, request.count));
+  optopt = static_cast<int>(__vramfit_any_option(0, 255));
   char* argument = __vramfit_any_argument("the argument of an option");
-  optarg = __vramfit_any_option(what, 0, 1) != 0 ? argument : nullptr;
-  int result = static_cast<int>(__vramfit_any_option(what, finished, 255));
+  optarg = __vramfit_any_option(0, 1) != 0 ? argument : nullptr;
+  int result = static_cast<int>(__vramfit_any_option(finished, 255));
   for (int index = 0; request.options != nullptr && request.options[index].name != nullptr;
        ++index) {
-    if (__vramfit_any_option(what, 0, 1) != 0) result = report_long(request, index);
+    if (__vramfit_any_option(0, 1) != 0) result = report_long(request, index);
   }
   return result;
 }

@@ -1,8 +1,8 @@
 // OpenMP, by the calls that Clang makes to its runtime.
 //
 // The threads of a region that can allocate overlap, and each has its true share of a loop. In any
-// other region only the values matter, so thread 0 takes every turn of a loop unless the team's
-// size is known, and the others follow it one by one.
+// other region only the values matter, so thread 0 takes every iteration of a loop unless the
+// team's size is known, and the others follow it one by one.
 
 #include "analyzer/models/bodies/intrinsics.h"
 
@@ -31,10 +31,10 @@ struct Member {
   int pushed_size;  ///< By a `num_threads` clause, for the next region.
   int chosen_size;  ///< By `omp_set_num_threads`.
   bool is_dynamic;  ///< By `omp_set_dynamic`.
-  bool takes_all;   ///< In a loop of which any thread might have had this turn.
+  bool takes_all;   ///< In a loop of which any thread might have had this iteration.
   bool met_barrier;
-  size_t next_turn;
-  size_t end_turn;
+  size_t next_iteration;
+  size_t end_iteration;
 };
 
 /// The workers live on between regions, and each keeps its choice of GPU.
@@ -111,62 +111,63 @@ bool has_true_shares() {
 }
 
 void take_all_or_none() {
-  __vramfit_assume("what an OpenMP loop computes does not depend on how its turns are shared out");
+  __vramfit_assume(
+      "what an OpenMP loop computes does not depend on how its iterations are shared out");
   self().takes_all = true;
 }
 
 /// Clang counts every loop upwards in steps of one, from `*lower` to `*upper` inclusive.
 template <class T>
 void share_statically(int kind, int* is_last, T* lower, T* upper, T* stride, T chunk) {
-  const T turns = *upper - *lower + 1;
+  const T iterations = *upper - *lower + 1;
   const T size = team_size();
   const T number = own_number();
   if (!has_true_shares()) {
     take_all_or_none();
-    *stride = turns;
+    *stride = iterations;
     *is_last = number == 0;
     if (number != 0) *lower = *upper + 1;
   } else if ((kind & ~schedule_modifiers) == static_chunked) {
     *stride = size * chunk;
-    *is_last = number == (turns - 1) / chunk % size;
+    *is_last = number == (iterations - 1) / chunk % size;
     *lower += number * chunk;
     *upper = *lower + chunk - 1;
   } else {
-    const T longer = turns % size;
-    const T share = turns / size + (number < longer ? 1 : 0);
-    *stride = turns;
-    *is_last = number == (turns < size ? turns : size) - 1;
-    *lower += number * (turns / size) + (number < longer ? number : longer);
+    const T longer = iterations % size;
+    const T share = iterations / size + (number < longer ? 1 : 0);
+    *stride = iterations;
+    *is_last = number == (iterations < size ? iterations : size) - 1;
+    *lower += number * (iterations / size) + (number < longer ? number : longer);
     *upper = *lower + share - 1;
   }
 }
 
 void begin_dynamic(size_t lower, size_t upper) {
-  self().next_turn = lower;
-  self().end_turn = upper + 1;
+  self().next_iteration = lower;
+  self().end_iteration = upper + 1;
 }
 
 template <class T>
 int next_dynamic(int* is_last, T* lower, T* upper, T* stride) {
   Member& member = self();
   const bool any_may_take = in_team() && member.team->can_allocate && member.team->size > 1;
-  if (member.next_turn >= member.end_turn || (!any_may_take && own_number() != 0)) {
+  if (member.next_iteration >= member.end_iteration || (!any_may_take && own_number() != 0)) {
     member.takes_all = false;
     return 0;
   }
   *stride = 1;
   if (any_may_take) {
-    // The turn is this thread's, or else its range is empty.
+    // The iteration is this thread's, or else its range is empty.
     const bool is_own = __vramfit_any_order(schedule, 0, 1) != 0;
-    *upper = member.next_turn++;
+    *upper = member.next_iteration++;
     *lower = *upper + (is_own ? 0 : 1);
-    *is_last = is_own && member.next_turn == member.end_turn;
+    *is_last = is_own && member.next_iteration == member.end_iteration;
   } else {
     if (in_team()) take_all_or_none();
-    *lower = member.next_turn;
-    *upper = member.end_turn - 1;
+    *lower = member.next_iteration;
+    *upper = member.end_iteration - 1;
     *is_last = 1;
-    member.next_turn = member.end_turn;
+    member.next_iteration = member.end_iteration;
   }
   return 1;
 }

@@ -1,4 +1,4 @@
-// A kernel that prints is first launched in a turn that only the loop's summary reaches.
+// A kernel that prints is first launched in an iteration that only the loop's summary reaches.
 // RUN: %check %s --args= | %expect %s --implicit-check-not "could not summarise"
 // CHECK: peak: device 3.0 KiB (3072 bytes)
 

@@ -1,4 +1,4 @@
-// nvcc keeps no array whose elements are each used only in the turn that sets them.
+// nvcc keeps no array whose elements are each used only in the iteration that sets them.
 // RUN: %check %s --args= | %expect %s --check-prefix GONE
 // GONE: fits h100
 // RUN: %check %s --args= -- -DREAD_BACK | %expect %s --check-prefix KEPT

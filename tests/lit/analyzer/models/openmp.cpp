@@ -52,7 +52,7 @@ void known_team() {
   borrow(100 * (omp_get_thread_num() + 1));
 }
 
-// Each turn happens once: 1 + ... + 7, then 100 * (1 + ... + 5), then 10,000.
+// Each iteration happens once: 1 + ... + 7, then 100 * (1 + ... + 5), then 10,000.
 // SHARES: peak:{device:{min:11528,max:11528}
 void shares() {
 #pragma omp parallel num_threads(3)
@@ -73,7 +73,7 @@ void any_team() {
   borrow(100);
 }
 
-// Runs peak at 100 or 200. The bounds must hold both, and not count all six turns at once.
+// Runs peak at 100 or 200. The bounds must hold both, and not count all six iterations at once.
 // DYNAMIC: peak:{device:{min:{{0|100}},max:{{200|300}}}
 void dynamic() {
 #pragma omp parallel for schedule(dynamic) num_threads(2)

@@ -1,4 +1,4 @@
-// Each turn branches on data twice, which is too much to size again for every value of `turns`.
+// Each iteration branches on data twice, which is too much to size again for every value of `turns`.
 // The blocks are at most 64 MiB and one is live at a time, so no error may be reported.
 // RUN: %check %s --args 5 | FileCheck %s --implicit-check-not error:
 // CHECK: cannot determine whether it fits

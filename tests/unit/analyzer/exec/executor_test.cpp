@@ -20,8 +20,7 @@ constexpr std::string_view prelude = R"(
   inline void* take(size_t n) { void* p; cudaMalloc(&p, n); return p; }
 )";
 
-/// The device peak, as "100", "100..200" or "100..".
-std::string peak(std::string_view source, const Budgets& budgets = {}) {
+ByteBounds device_peak(std::string_view source, const Budgets& budgets = {}) {
   llvm::SmallString<128> path;
   EXPECT_FALSE(llvm::sys::fs::createTemporaryFile("vramfit-executor", "cpp", path));
   const llvm::FileRemover remover(path);
@@ -32,7 +31,12 @@ std::string peak(std::string_view source, const Budgets& budgets = {}) {
   scenario.target.device = load_device("h100");
   scenario.arguments.emplace();
   scenario.budgets = budgets;
-  const ByteBounds bounds = analyse(load_program(request), scenario).estimate.device.bytes;
+  return analyse(load_program(request), scenario).estimate.device.bytes;
+}
+
+/// The device peak, as "100", "100..200" or "100..".
+std::string peak(std::string_view source, const Budgets& budgets = {}) {
+  const ByteBounds bounds = device_peak(source, budgets);
   if (bounds.exact()) return std::to_string(bounds.min.count());
   return fmt::format("{}..{}", bounds.min.count(),
                      bounds.max ? std::to_string(bounds.max->count()) : "");
@@ -46,7 +50,7 @@ TEST(GeneratedSizes, AreFollowedThroughLongLoops) {
   // 1 + 2 + ... + 999 in each of 3000 rounds.
   EXPECT_EQ(peak_of_main("long n = 0; for (int i = 0; i < 3000000; ++i) n += i % 1000; take(n);"),
             "1498500000");
-  // The inner loop and the call only fill data: 500 million turns that no size needs.
+  // The inner loop and the call only fill data: 500 million iterations that no size needs.
   EXPECT_EQ(
       peak("unsigned hash(const char* key, int n) { unsigned h = 0;"
            "  for (int i = 0; i < n; ++i) h = h * 31 + key[i]; return h; }"
@@ -58,13 +62,18 @@ TEST(GeneratedSizes, AreFollowedThroughLongLoops) {
 }
 
 TEST(GeneratedSizes, AreNotTakenFromWhatASkippedLoopWrote) {
-  // The last turn leaves 1 + 29999 % 100 in the last cell.
-  const std::string bounds = peak_of_main(
-      "int* cells = new int[900000]; long total = 0;"
+  // `total` is 4285 periods of 21, and then 0 + ... + 4. The last iteration leaves 1 + 29999 % 100
+  // in the last cell.
+  constexpr Integer total = 4285 * 21 + 10;
+  const ByteBounds bounds = device_peak(
+      "int main() { int* cells = new int[900000]; long total = 0;"
       "for (int i = 0; i < 30000; ++i) { total += i % 7;"
       "  for (int j = 0; j < 900000; ++j) cells[j] = 1 + i % 100; }"
-      "take(total); take(cells[899999]);");
-  EXPECT_TRUE(bounds.find("..") != std::string::npos || bounds == "90095") << bounds;
+      "take(total); take(cells[899999]); }");
+  // Skipping the inner loop must keep `total` exact, and the bounds must hold the true peak.
+  EXPECT_GE(bounds.min, Bytes(total));
+  EXPECT_LE(bounds.min, Bytes(total + 100));
+  EXPECT_GE(bounds.max.value_or(Bytes(unbounded)), Bytes(total + 100));
 }
 
 TEST(Branches, ThatAgreeAreFollowedTogether) {
@@ -134,12 +143,14 @@ TEST(Loops, ForgetOnlyWhatTheyWrite) {
             "0..");
 }
 
-TEST(Loops, MayReleaseTheBlockOfAnEarlierTurn) {
+TEST(Loops, MayReleaseTheAllocationOfAnEarlierIteration) {
   // The true peak is 10. The bounds hold it, though they do not pair the calls.
-  EXPECT_EQ(peak_of_main(
-                "void* p = 0; for (int i = 0; i < 1000000000; ++i) { cudaFree(p); p = take(10); }")
-                .substr(0, 4),
-            "10..");
+  const ByteBounds bounds = device_peak(
+      "int main() { void* p = 0; for (int i = 0; i < 1000000000; ++i) { cudaFree(p); p = take(10); "
+      "} }");
+  EXPECT_EQ(bounds.min, Bytes(10));
+  ASSERT_TRUE(bounds.max);
+  EXPECT_LE(*bounds.max, Bytes(10'000'000'000));
 }
 
 TEST(Loops, MayBeEnteredInTheMiddle) {

@@ -2,7 +2,8 @@
 
 #include <llvm/ADT/DenseSet.h>
 
-#include "analyzer/exec/interpreter/machine.h"
+#include "analyzer/exec/code/code.h"
+#include "analyzer/exec/memory/object_table.h"
 
 namespace vramfit {
 
@@ -15,11 +16,12 @@ class ThreadWatch {
     enum class Kind : std::uint8_t { Access, HeapPointer };
     Kind kind = Kind::Access;
     ObjectId object = 0;
-    Expr offset;             ///< Of an access's end, or of the place where the pointer is stored.
-    AllocationId block = 0;  ///< That the pointer leads to.
+    Expr offset;  ///< Of an access's end, or of the place where the pointer is stored.
+    AllocationId allocation = 0;  ///< That the pointer leads to.
   };
 
-  explicit ThreadWatch(Machine& machine) : machine_(machine) {}
+  ThreadWatch(Values& values, ObjectTable& objects, EventChains& chains)
+      : values_(values), objects_(objects), chains_(chains) {}
 
   /// A buffer from the host. Accesses that may pass `bytes` are noted.
   ObjectId add_buffer(State& state, Integer bytes);
@@ -34,7 +36,9 @@ class ThreadWatch {
   void publish(State& state, Value address, Value pointer);
   void publish_copy(State& state, Value to, Value from, const Expr& bytes);
 
-  Machine& machine_;
+  Values& values_;
+  ObjectTable& objects_;
+  EventChains& chains_;
   llvm::DenseMap<ObjectId, Expr> buffers_;
   llvm::DenseSet<ObjectId> published_;
   /// Until then, all shared memory is unknown and no store changes that.

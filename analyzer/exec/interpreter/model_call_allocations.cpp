@@ -1,4 +1,4 @@
-// How a model takes and releases blocks of memory.
+// How a model allocates and releases memory.
 #include <fmt/format.h>
 
 #include "analyzer/exec/interpreter/model_call.h"
@@ -15,34 +15,36 @@ Value ModelCall::allocate(Allocation request, const CallShape& shape) {
   request.site = site(shape);
   request.bytes = state_->facts.bounded(request.bytes);
   const CauseId contents =
-      machine_.ledger.cause_once(Cause::Kind::Gpu, "the contents of GPU memory");
+      machine_.recorder.cause_once(Cause::Kind::Gpu, "the contents of GPU memory");
   // A handle is opaque, so a model may keep what it knows there, and no kernel writes it.
   const bool is_data = request.space != Space::Library && request.space != Space::Array;
-  const ObjectId id = machine_.create_on_heap(*state_, is_data ? request.bytes : object_limit,
-                                              Value::unknown(contents), is_data);
+  const ObjectId id = machine_.objects.create_on_heap(
+      *state_, is_data ? request.bytes : object_limit, Value::unknown(contents), is_data);
   state_->memory.set_present(id);
-  machine_.allocation_of[id] = machine_.take(*state_, std::move(request));
+  machine_.objects.allocation_of[id] = machine_.allocate(*state_, std::move(request));
   return Value::pointer(id);
 }
 
 Value ModelCall::allocate_for_program(const Expr& bytes, const CallShape& shape) {
-  const Value block = allocate_host(bytes);
+  const Value buffer = allocate_host(bytes);
   if (machine_.request.counts_host) {
-    machine_.host_block_of[block.object()] =
-        count_host_block(machine_, *state_, site(shape), bytes);
+    machine_.objects.host_allocation_of[buffer.object()] =
+        count_host_allocation(machine_, *state_, site(shape), bytes);
   } else {
-    machine_.uses.note_host_buffer(block.object(), bytes, shape);
+    machine_.observers.on_host_buffer(buffer.object(), bytes, shape);
   }
-  return block;
+  return buffer;
 }
 
-void ModelCall::release_host_block(ObjectId object) {
-  if (const auto found = machine_.host_block_of.find(object); found != machine_.host_block_of.end())
-    record(Release{found->second, Family::Malloc, 0, machine_.uses.tick()});
+void ModelCall::release_on_host(ObjectId object) {
+  if (const auto found = machine_.objects.host_allocation_of.find(object);
+      found != machine_.objects.host_allocation_of.end())
+    record(Release{found->second, Family::Malloc, 0, machine_.observers.tick()});
   state_->memory.erase(object);
 }
 
-// The variable points to a block that stands for the registration, so that paths can differ in it.
+// The variable points to an allocation that stands for the registration, so that paths can differ
+// in it.
 std::optional<Value> ModelCall::registration_of(Value pointer) {
   if (!pointer.is(Value::Kind::Pointer)) return std::nullopt;
   return variable(fmt::format("registration {} {}", pointer.object(), pointer.offset()));
@@ -50,37 +52,37 @@ std::optional<Value> ModelCall::registration_of(Value pointer) {
 
 void ModelCall::allocate_in_place(Value pointer, Allocation request, const CallShape& shape) {
   pointer = Values::resolve(pointer, state_->facts);
-  const Value block = allocate(std::move(request), shape);
+  const Value buffer = allocate(std::move(request), shape);
   if (pointer.has_object()) state_->memory.make_gpu_writable(pointer.object());
   if (const auto registration = registration_of(pointer)) {
-    store(*registration, block, 8);
+    store(*registration, buffer, 8);
     // The address alone is enough to undo it.
-    machine_.registered_in.emplace_back(pointer.object(),
-                                        machine_.allocation_of.lookup(block.object()));
+    machine_.objects.registered_in.emplace_back(
+        pointer.object(), machine_.objects.allocation_of.lookup(buffer.object()));
   } else {
-    machine_.values.lose(block);
+    machine_.values.escape(buffer);
   }
 }
 
 void ModelCall::release_registration(Value pointer) {
   const auto registration = registration_of(pointer);
-  const Value block = registration ? load(*registration, 8) : Value();
-  if (block.is_null()) {
-    if (pointer.has_object()) machine_.values.lose(Value::pointer(pointer.object()));
+  const Value buffer = registration ? load(*registration, 8) : Value();
+  if (buffer.is_null()) {
+    if (pointer.has_object()) machine_.values.escape(Value::pointer(pointer.object()));
     record(ReleaseUntracked{Family::Registered, cause_of(pointer)});
     return;
   }
   store(*registration, Value::known(0), 8);
-  release_block(block, Family::Registered);
+  release_allocation(buffer, Family::Registered);
 }
 
-void ModelCall::release_block(Value pointer, Family family, bool is_only_choice) {
+void ModelCall::release_allocation(Value pointer, Family family, bool is_only_choice) {
   pointer = Values::resolve(pointer, state_->facts);
   if (pointer.is(Value::Kind::Choice)) {
     const Choice& choice = pointer.choice();
     branch(
-        choice.condition, [&] { release_block(choice.if_true, family, false); },
-        [&] { release_block(choice.if_false, family, false); });
+        choice.condition, [&] { release_allocation(choice.if_true, family, false); },
+        [&] { release_allocation(choice.if_false, family, false); });
     return;
   }
   if (pointer.is_null() || pointer.is(Value::Kind::Uninitialized)) return;
@@ -89,9 +91,9 @@ void ModelCall::release_block(Value pointer, Family family, bool is_only_choice)
       record(ReleaseUntracked{is_host(family) ? Family::Malloc : family, cause_of(pointer)});
     return;
   }
-  const auto found = machine_.allocation_of.find(pointer.object());
+  const auto found = machine_.objects.allocation_of.find(pointer.object());
   const auto note_stray = [&](std::optional<AllocationId> inside) {
-    std::vector<StrayRelease>& strays = machine_.ledger.footprint.stray_releases;
+    std::vector<StrayRelease>& strays = machine_.recorder.footprint.stray_releases;
     if (family == Family::Handle || !pointer.is(Value::Kind::Pointer)) return;
     const StrayRelease stray{site({}), inside, pointer.offset(), is_only_choice};
     const auto earlier = std::ranges::find(strays, stray.site, &StrayRelease::site);
@@ -101,18 +103,18 @@ void ModelCall::release_block(Value pointer, Family family, bool is_only_choice)
       *earlier = stray;
     }
   };
-  if (found == machine_.allocation_of.end()) {
+  if (found == machine_.objects.allocation_of.end()) {
     if (!is_host(family)) note_stray(std::nullopt);
     if (is_host(family) && region_of(pointer.object()) == Region::Heap)
-      release_host_block(pointer.object());
+      release_on_host(pointer.object());
     return;
   }
-  // Only the start of a block releases it.
+  // Only the start of an allocation releases it.
   branch(
       equal(Values::offset_of(pointer), 0),
       [&] {
-        record(Release{found->second, family, site({}), machine_.uses.tick()});
-        if (machine_.ledger.footprint.allocations[found->second].family == family)
+        record(Release{found->second, family, site({}), machine_.observers.tick()});
+        if (machine_.recorder.footprint.allocations[found->second].family == family)
           state_->memory.erase(pointer.object());
       },
       [&] { note_stray(found->second); });
@@ -124,37 +126,40 @@ void ModelCall::release(Value pointer, Family family) {
   if (family == Family::Registered && !pointer.is_null()) {
     release_registration(pointer);
   } else {
-    release_block(pointer, family);
+    release_allocation(pointer, family);
   }
 }
 
 const Allocation* ModelCall::allocation_of(Value pointer) {
   pointer = Values::resolve(pointer, state_->facts);
   if (!pointer.has_object()) return nullptr;
-  const auto found = machine_.allocation_of.find(pointer.object());
-  return found != machine_.allocation_of.end()
-             ? &machine_.ledger.footprint.allocations[found->second]
+  const auto found = machine_.objects.allocation_of.find(pointer.object());
+  return found != machine_.objects.allocation_of.end()
+             ? &machine_.recorder.footprint.allocations[found->second]
              : nullptr;
 }
 
 void ModelCall::check_extent(Value pointer, const Expr& bytes) {
   pointer = Values::resolve(pointer, state_->facts);
   note_moved(pointer);
-  if (notes_uses_) machine_.uses.note_copy_from(*state_, pointer, bytes);
-  machine_.overflows.note_sizes(arguments_.values, arguments_.types);
+  if (notes_uses_) machine_.observers.on_copy_from(*state_, pointer, bytes);
+  machine_.observers.on_sizes(arguments_);
   const std::optional<Expr> available = object_bytes(pointer);
   if (!available || state_->facts.range(bytes).low <= 0) return;
   const Expr needed = state_->facts.simplify(Values::offset_of(pointer) + bytes);
   if (state_->facts.range(needed - *available).low <= 0) return;
   Overrun overrun{{}, site({}), state_->facts.bounded(needed), *available, true};
-  const auto found = machine_.allocation_of.find(pointer.object());
-  if (found != machine_.allocation_of.end()) overrun.allocation = found->second;
-  std::vector<Overrun>& overruns = machine_.ledger.footprint.overruns;
+  const auto found = machine_.objects.allocation_of.find(pointer.object());
+  if (found != machine_.objects.allocation_of.end()) overrun.allocation = found->second;
+  std::vector<Overrun>& overruns = machine_.recorder.footprint.overruns;
   if (std::ranges::count(overruns, overrun.site, &Overrun::site) < 2) overruns.push_back(overrun);
 }
 
 void ModelCall::record(Event event) { machine_.record(*state_, std::move(event)); }
 
-Range ModelCall::gpu_bytes_in_use(unsigned gpu) { return machine_.gpu_bytes_in_use(*state_, gpu); }
+Range ModelCall::bytes_in_use(unsigned gpu) {
+  // A summarised iteration stands for later ones too, before which more may have been allocated.
+  return machine_.summaries > 0 ? Range{0, unbounded} : machine_.meter.bytes_in_use(*state_, gpu);
+}
 
 }  // namespace vramfit

@@ -1,15 +1,13 @@
-#include "analyzer/exec/kernels/thread_watch.h"
+#include "analyzer/exec/observers/thread_watch.h"
+
+#include "analyzer/exec/interpreter/arithmetic.h"
+#include "analyzer/exec/memory/access.h"
+#include "analyzer/exec/tuning.h"
 
 namespace vramfit {
-namespace {
-
-/// How far into a struct that is copied whole pointers are looked for.
-constexpr Integer searched_bytes = 256;
-
-}  // namespace
 
 ObjectId ThreadWatch::add_buffer(State& state, Integer bytes) {
-  const ObjectId id = machine_.create_on_heap(state, object_limit, Value::unknown(0));
+  const ObjectId id = objects_.create_on_heap(state, object_limit, Value::unknown(0));
   buffers_[id] = bytes;
   return id;
 }
@@ -23,7 +21,8 @@ bool ThreadWatch::may_be_shared(Value address) const {
 }
 
 void ThreadWatch::note(State& state, Sighting sighting) {
-  machine_.record(state, CheckLimit{static_cast<std::uint32_t>(sightings_.size())});
+  state.events =
+      chains_.append(state.events, CheckLimit{static_cast<std::uint32_t>(sightings_.size())});
   sightings_.push_back(std::move(sighting));
 }
 
@@ -44,26 +43,25 @@ void ThreadWatch::publish(State& state, Value address, Value pointer) {
     if (choice.if_true.is_null()) publish(state, address, choice.if_false);
     return;
   }
-  if (!pointer.has_object() || !machine_.allocation_of.contains(pointer.object())) return;
+  if (!pointer.has_object() || !objects_.allocation_of.contains(pointer.object())) return;
   published_.insert(pointer.object());
   state.memory.forget(pointer.object(), whole_object, 0);
   if (address.has_object()) {
     note(state, {Sighting::Kind::HeapPointer, address.object(), Values::offset_of(address),
-                 machine_.allocation_of.lookup(pointer.object())});
+                 objects_.allocation_of.lookup(pointer.object())});
   }
 }
 
 void ThreadWatch::publish_copy(State& state, Value to, Value from, const Expr& bytes) {
-  if (machine_.allocation_of.empty() || !from.is(Value::Kind::Pointer)) return;
-  const Integer end = std::min(bytes.range().low, searched_bytes);
-  Arithmetic arithmetic = machine_.arithmetic(state);
+  if (objects_.allocation_of.empty() || !from.is(Value::Kind::Pointer)) return;
+  const Integer end = std::min(bytes.range().low, tuning::searched_struct_bytes);
+  Arithmetic arithmetic(values_, state.facts);
   for (Integer offset = 0; offset + 8 <= end; offset += 8) {
-    const Value word = machine_.access(state).load(arithmetic.advance(from, offset), 8);
+    const Value word = Access(state, values_).load(arithmetic.advance(from, offset), 8);
     if (holds_pointer(word)) publish(state, arithmetic.advance(to, offset), word);
   }
   if (const Object* source = state.memory.find(from.object())) {
-    source->for_each_pointer(whole_object, machine_.values,
-                             [&](Value inner) { machine_.values.lose(inner); });
+    source->for_each_pointer(whole_object, values_, [&](Value inner) { values_.escape(inner); });
   }
 }
 
@@ -82,7 +80,7 @@ bool ThreadWatch::intercept(Opcode opcode, State& state, Value address, Value op
   }
   if (opcode == Opcode::Copy) publish_copy(state, address, operand, bytes);
   if (has_shared_a_pointer_ || !address.has_object())
-    machine_.access(state).fill(address, Value::unknown(0), bytes);
+    Access(state, values_).fill(address, Value::unknown(0), bytes);
   return true;
 }
 

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "analyzer/exec/code/image.h"
+#include "analyzer/exec/interpreter/outcome.h"
+
+namespace vramfit {
+
+class LoopPolicy;
+class Machine;
+
+/// The function whose calls are noted, and the one that it is called in place of. Both may be null.
+struct Focus {
+  Function* function = nullptr;
+  const Function* replaced = nullptr;
+};
+
+/// Decides what a call does: it runs a body or a model, or has the effect of unknown code.
+class Calls {
+ public:
+  explicit Calls(Machine& machine);
+
+  Focus focus;
+
+  /// Calls whatever `callee` may point to.
+  Outcome run(Value callee, const Arguments& arguments, std::unique_ptr<State> state);
+  /// The effect of code that is not known at all.
+  void run_unknown_code(State& state, const Arguments& arguments, CauseId cause);
+  void clobber_arguments(State& state, const Arguments& arguments, CauseId cause);
+
+ private:
+  struct Recursion {
+    unsigned depth = 0;
+    unsigned uncertain_depth = 0;
+    std::uint32_t facts = 0;
+    std::uint64_t first_step = 0;
+    std::uint64_t earlier_objects = 0;
+  };
+
+  Outcome call_function(Function& function, const Arguments& arguments,
+                        std::unique_ptr<State> state);
+  /// Why a call within the function's own recursion is not followed, if it is not.
+  std::optional<CauseId> end_of_recursion(const Function& function, const Recursion& inner);
+  Outcome call_focus(const Arguments& arguments, std::unique_ptr<State> state);
+  Outcome call_body(Function& function, const Arguments& arguments, std::unique_ptr<State> state);
+  Outcome call_unmodelled(Function& function, const Arguments& arguments,
+                          std::unique_ptr<State> state);
+  Outcome skip_call(Function& function, const Arguments& arguments, std::unique_ptr<State> state,
+                    CauseId cause);
+  /// The effect of code that is not run, through all but its arguments.
+  void apply_reach(State& state, const Reach& reach, CauseId cause);
+
+  Machine& machine_;
+  Image& image_;
+  Recorder& recorder_;
+  Values& values_;
+  LoopPolicy& policy_;
+  llvm::DenseMap<const Function*, Recursion> recursions_;
+};
+
+}  // namespace vramfit

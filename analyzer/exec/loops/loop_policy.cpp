@@ -1,0 +1,160 @@
+#include "analyzer/exec/loops/loop_policy.h"
+
+#include <fmt/format.h>
+#include <llvm/Support/MathExtras.h>
+#include <llvm/Support/Process.h>
+
+#include <algorithm>
+
+#include "analyzer/exec/tuning.h"
+#include "analyzer/support/assert.h"
+
+namespace vramfit {
+
+LoopPolicy::LoopPolicy(const Budgets& budgets, Plan& plan, Recorder& recorder)
+    : budgets_(budgets), plan_(plan), recorder_(recorder) {
+  if (!plan.is_concrete && budgets.steps > 2 * tuning::steps_before_concrete)
+    restart_step_ = tuning::steps_before_concrete;
+  set_cost_of_known_work();
+}
+
+void LoopPolicy::measure_budgets() {
+  const std::uint64_t steps = recorder_.steps;
+  std::string limit;
+  if (steps >= budgets_.steps || (fuelled_loops_ == 0 && steps >= restart_step_)) {
+    limit = fmt::format("{} steps", budgets_.steps);
+  } else if (steps > 0 && llvm::sys::Process::GetMallocUsage() > budgets_.memory_bytes) {
+    limit = fmt::format("{} MiB of memory", budgets_.memory_bytes >> 20U);
+  } else {
+    next_check_ = std::min(steps + tuning::steps_between_memory_checks, budgets_.steps);
+    return;
+  }
+  spent_budget_ = recorder_.cause(Cause::Kind::Budget,
+                                  "the rest of the run, past the analysis's limit of " + limit);
+}
+
+void LoopPolicy::enter_concrete_mode() {
+  plan_.is_concrete = true;
+  restart_step_ = UINT64_MAX;
+  set_cost_of_known_work();
+}
+
+void LoopPolicy::set_cost_of_known_work() {
+  recorder_.work_per_step = plan_.is_concrete || fuelled_loops_ > 0 ? budgets_.known_per_step : 0;
+}
+
+bool LoopPolicy::lets_build(std::uint64_t step) const {
+  return plan_.is_concrete && step < budgets_.steps / tuning::building_budget_divisor;
+}
+
+std::uint64_t LoopPolicy::fuel_left(Key key) const {
+  if (plan_.fuel.empty()) return 0;
+  const std::uint64_t fuel = plan_.fuel.lookup(key);
+  return fuel - std::min(fuel, history_.lookup(key).spent);
+}
+
+LoopPolicy::Allowance LoopPolicy::for_loop(Key loop, bool allocates,
+                                           std::uint64_t first_step) const {
+  using namespace tuning;
+  if (!can_afford(first_step)) return {};
+  if (const std::uint64_t left = fuel_left(loop)) return {left, 1, uncertain_with_fuel};
+  const History history = history_.lookup(loop);
+  const bool is_first = history.summaries == 0;
+  const auto decayed = [&](std::uint64_t steps) {
+    return std::max(steps >> std::min(2 * history.summaries, 16U), least_loop_steps);
+  };
+  if (allocates) {
+    return {decayed(allocating_loop_steps), is_first ? least_allocating_iterations : 1,
+            uncertain_with_allocations};
+  }
+  if (history.spent > budgets_.steps / loop_budget_divisor) return {0, 2, uncertain_in_later_runs};
+  if (!is_first && history.iteration_cost > least_loop_steps) return {};
+  const std::uint64_t steps =
+      is_first && lets_build(first_step) ? concrete_loop_steps : decayed(first_loop_steps);
+  return {steps * (fuelled_loops_ > 0 && !has_fuel(loop) ? inner_loop_factor : 1), 1,
+          is_first ? uncertain_in_first_run : uncertain_in_later_runs};
+}
+
+std::uint64_t LoopPolicy::for_recursion(Key function) const {
+  if (is_short_of_steps()) return 0;
+  return std::max(fuel_left(function),
+                  was_summarised(function) ? tuning::first_loop_steps : tuning::recursion_steps);
+}
+
+void LoopPolicy::enter_loop(Key loop) {
+  if (!has_fuel(loop)) return;
+  ++fuelled_loops_;
+  set_cost_of_known_work();
+}
+
+void LoopPolicy::leave_loop(Key loop, std::uint64_t steps) {
+  if (!has_fuel(loop)) return;
+  VRAMFIT_ASSERT(fuelled_loops_ > 0);
+  if (--fuelled_loops_ == 0) restart_step_ = llvm::SaturatingAdd(restart_step_, steps);
+  set_cost_of_known_work();
+}
+
+void LoopPolicy::note_run(Key key, std::uint64_t steps, std::uint64_t iterations) {
+  if (iterations == 0) return;
+  History& history = history_[key];
+  history.spent += steps;
+  history.iteration_cost = steps / iterations;
+}
+
+void LoopPolicy::note_summary(Key key, CauseId cause, std::optional<std::uint64_t> steps_saved,
+                              bool is_concrete) {
+  History& history = history_[key];
+  ++history.summaries;
+  ++summary_count_;
+  history.last_saved = steps_saved.value_or(0);
+  history.saved = llvm::SaturatingAdd(history.saved, steps_saved.value_or(0));
+  history.open_ended = history.open_ended || !steps_saved;
+  history.is_concrete = is_concrete;
+  summaries_[cause] = key;
+}
+
+void LoopPolicy::note_inner_summary(Key loop, Key function) {
+  if (fuelled_loops_ == 0) return;
+  ++inner_summaries_[loop];
+  ++inner_summaries_[function];
+}
+
+void LoopPolicy::note_skip(Key key, CauseId cause) {
+  History& history = history_[key];
+  history.saved = llvm::SaturatingAdd(history.saved, history.last_saved);
+  summaries_[cause] = key;
+}
+
+void LoopPolicy::note_sources(CauseId cause, std::uint64_t first_step, CauseId first_cause) {
+  const auto [entry, is_new] = sources_.try_emplace(cause);
+  if (!is_new) return;
+  for (const auto& [source, step] : last_reads_) {
+    if (source < first_cause && source != cause && step >= first_step)
+      entry->second.push_back(source);
+  }
+}
+
+// Running a loop in full is slow, and of little use, until those that made its data have been run.
+bool LoopPolicy::add_fuel_at_source(CauseId cause, std::map<CauseId, bool>& visited) {
+  const auto [entry, is_new] = visited.try_emplace(cause, false);
+  if (!is_new) return entry->second;
+  bool added = false;
+  for (const CauseId source : sources_[cause]) added = add_fuel_at_source(source, visited) || added;
+  const Key key = summaries_.lookup(cause);
+  const History history = history_.lookup(key);
+  if (!added && key != nullptr && can_afford(history.saved)) {
+    // The less is known of where the loop ends, the less of the budget is risked on it.
+    const std::uint64_t eighths = !history.open_ended ? 4 : history.is_concrete ? 3 : 1;
+    added = plan_.fuel.try_emplace(key, budgets_.steps / 8 * eighths).second;
+  }
+  return entry->second = added;
+}
+
+bool LoopPolicy::add_fuel(const std::set<CauseId>& causes) {
+  bool added = false;
+  std::map<CauseId, bool> visited;
+  for (const CauseId cause : causes) added = add_fuel_at_source(cause, visited) || added;
+  return added;
+}
+
+}  // namespace vramfit

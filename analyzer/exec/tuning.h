@@ -1,0 +1,169 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "analyzer/expr/range.h"
+
+/// The numbers that trade the executor's precision against its time. `LoopPolicy` spends the
+/// budgets by them. A step is about one instruction that takes the interpreter's general way.
+namespace vramfit::tuning {
+
+// Passes.
+
+inline constexpr int max_passes = 12;
+/// A pass that takes longer outside fuelled loops has usually lost its pointers in a summary, so it
+/// starts again in concrete mode.
+inline constexpr std::uint64_t steps_before_concrete = 10'000'000;
+inline constexpr std::uint64_t steps_between_memory_checks = 2'000'000;
+
+// How long a loop or a recursion runs before it is summarised.
+
+/// Each summary of a loop divides its next allowance by four.
+inline constexpr std::uint64_t first_loop_steps = 6'000;
+/// About what a summary costs, so that a short run of a busy loop stays exact.
+inline constexpr std::uint64_t least_loop_steps = 600;
+inline constexpr std::uint64_t allocating_loop_steps = 200'000;
+inline constexpr unsigned least_allocating_iterations = 8;
+/// In concrete mode. Enough for a walk over some thousands of objects.
+inline constexpr std::uint64_t concrete_loop_steps = 100'000;
+inline constexpr std::uint64_t recursion_steps = 100'000;
+/// A loop without fuel gets at most this fraction of the budget, over all of its runs.
+inline constexpr std::uint64_t loop_budget_divisor = 32;
+/// In concrete mode, loops that build host objects run in full for this fraction of the budget.
+inline constexpr std::uint64_t building_budget_divisor = 3;
+/// Inner loops often compute part of what a size needs from a fuelled loop.
+inline constexpr std::uint64_t inner_loop_factor = 8;
+/// Within a fuelled loop, what has been summarised this often is skipped from then on.
+inline constexpr unsigned summaries_before_skip = 32;
+/// A shorter run of a loop says nothing about the cost of later ones.
+inline constexpr std::uint64_t least_noted_steps = 1000;
+/// Iterations that may or may not have left the loop.
+inline constexpr unsigned uncertain_with_fuel = 1000;
+inline constexpr unsigned uncertain_with_allocations = 64;
+inline constexpr unsigned uncertain_in_first_run = 8;
+inline constexpr unsigned uncertain_in_later_runs = 2;
+/// Per-iteration facts never help the next iteration, and they slow every query.
+inline constexpr std::uint32_t max_iteration_facts = 40;
+/// The most steps that iterations take without a check of the budgets.
+inline constexpr std::uint64_t longest_repetition = 100'000;
+inline constexpr Integer least_outer_iteration_steps = 100;
+/// A loop that makes host objects more rarely is not building a container.
+inline constexpr std::uint64_t max_iterations_per_object = 64;
+/// A short loop around long ones usually walks a container of fields, meshes or layers.
+inline constexpr std::uint64_t max_walk_iterations = 32;
+/// Under unknown conditions, a recursion could fork without end.
+inline constexpr unsigned max_uncertain_depth = 3;
+/// Always followed, since a helper that runs callbacks is often re-entered.
+inline constexpr unsigned least_recursion_depth = 3;
+
+// Loop summaries.
+
+inline constexpr int max_summary_rounds = 24;
+inline constexpr std::size_t max_loop_variables = 48;
+/// An object in which an iteration changes more values is an array of data.
+inline constexpr std::size_t max_variables_in_object = 12;
+inline constexpr Range useful_strides{-(1 << 24), 1 << 24};
+
+// Costs in steps.
+
+inline constexpr std::uint64_t formula_cost = 16;
+inline constexpr std::uint64_t merge_cost = 40;
+inline constexpr std::uint64_t page_cost = 4;
+inline constexpr std::uint64_t branch_cost = 20;
+inline constexpr std::uint64_t fold_cost = 20;
+inline constexpr std::uint64_t frame_of_site_cost = 20;
+inline constexpr std::uint64_t trial_cost = 50;
+inline constexpr std::uint64_t skip_cost = 8;
+
+// Costs of work on known values, in plain instructions.
+
+inline constexpr std::uint64_t work_of_general_step = 5;
+inline constexpr std::uint64_t work_of_call = 20;
+inline constexpr std::uint64_t work_of_model_step = 4;
+inline constexpr std::uint64_t work_of_loop = 24;
+inline constexpr std::uint64_t work_of_stack_object = 24;
+inline constexpr std::uint64_t work_of_wide_step = 20;
+
+// Precision of values and merges.
+
+/// A heavier formula is widened to its range: nobody could read it, and it slows every step.
+inline constexpr std::uint32_t max_formula_weight = 240;
+inline constexpr unsigned max_choice_leaves = 12;
+inline constexpr std::uint32_t max_condition_weight = 120;
+inline constexpr std::size_t max_tried_conditions = 8;
+/// A heavier condition is dropped, and its allocation is then never reported as lost.
+inline constexpr std::uint32_t max_presence_weight = 100;
+/// Past this many differing values in one object, a merge widens the rest.
+inline constexpr unsigned max_exact_merges = 96;
+/// A read from a table of up to this many entries becomes a choice among them.
+inline constexpr Integer max_table_entries = 8;
+inline constexpr std::size_t max_cached_wide_numbers = 256;
+inline constexpr std::int64_t max_events = 4'000'000;
+/// Deciding a condition takes about as long as writing this many events.
+inline constexpr std::int64_t events_per_branch = 40;
+
+// Inputs and files.
+
+/// Later arguments are unknown, and are not told apart.
+inline constexpr std::int64_t named_arguments = 32;
+/// A place that reads more numbers reads data, and not settings.
+inline constexpr std::size_t max_inputs_at_one_place = 4;
+/// A larger object is taken to be an environment variable's own text, and not a copy.
+inline constexpr Integer largest_own_buffer = 1 << 16;
+/// Of one read from a file. Enough for a header.
+inline constexpr std::uint64_t bytes_always_copied = 4096;
+/// Of all reads in one pass.
+inline constexpr std::uint64_t max_bytes_copied = 64 << 20;
+/// Of a read that is too large to copy whole, such as a mapped checkpoint.
+inline constexpr std::uint64_t max_copied_prefix = 8 << 20;
+
+// Observers.
+
+/// An instruction that overflows more often is part of a hash.
+inline constexpr unsigned max_marks_of_instruction = 64;
+/// No size takes more operations after its overflow.
+inline constexpr unsigned max_marked_operations = 24;
+/// A size is rounded to no more than this. A larger divisor picks the high bits of a hash.
+inline constexpr Integer max_granule = 1 << 21;
+inline constexpr Integer max_size_shift = 12;
+inline constexpr Integer max_marked_copy_bytes = 512;
+/// Each search for pointers may cost this much more than the execution itself.
+inline constexpr std::uint64_t ownership_search_steps = 2'000'000;
+inline constexpr std::uint64_t use_search_steps = 2'000'000;
+inline constexpr std::uint64_t witness_work = 100;
+/// After these, a place is searched for leaks at each power of two of its visits.
+inline constexpr std::uint32_t eager_visits = 4;
+/// A larger object is an array, and not a node with a key.
+inline constexpr Integer max_node_bytes = 256;
+/// Anything smaller is a parameter or a handle.
+inline constexpr Integer least_host_buffer = 4096;
+/// Describing a site takes time, so only so many large host buffers get one.
+inline constexpr std::size_t max_host_sites = 512;
+inline constexpr Integer least_described_bytes = 1 << 16;
+/// Smaller globals do not count towards the host's peak.
+inline constexpr std::uint64_t least_variable_bytes = 1 << 16;
+
+// Kernels. One that uses the heap decides the verdict; any other is only searched for overruns.
+
+inline constexpr std::uint64_t steps_for_heap_kernel = 1'000'000;
+inline constexpr std::uint64_t steps_for_all_heap_kernels = 10'000'000;
+inline constexpr std::uint64_t steps_for_other_kernel = 40'000;
+inline constexpr std::uint64_t steps_for_all_other_kernels = 600'000;
+inline constexpr unsigned runs_of_other_kernel = 4;
+/// What sizing a run costs, however short it is.
+inline constexpr std::uint64_t kernel_run_cost = 5'000;
+/// Bisection steps in the search for a thread that overruns a buffer.
+inline constexpr int halvings_for_one_access = 400;
+inline constexpr int halvings_for_one_launch = 2400;
+inline constexpr std::uint32_t max_access_condition_weight = 400;
+/// Heap pointers are followed back to the host for this many threads.
+inline constexpr Integer sampled_threads = 16;
+inline constexpr std::size_t max_slots_of_launch = 64;
+inline constexpr std::size_t max_slots_of_pass = 256;
+/// Later members of a struct are left unknown.
+inline constexpr std::size_t max_argument_members = 96;
+/// How far a struct that is copied whole is searched for pointers.
+inline constexpr Integer searched_struct_bytes = 256;
+
+}  // namespace vramfit::tuning

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "analyzer/exec/call.h"
+#include "analyzer/exec/interpreter/surroundings.h"
+#include "analyzer/models/libc/disk.h"
+
+namespace vramfit::models {
+
+class Generators;
+
+/// What the models keep for one pass. All paths share it, so nothing in it may depend on the path.
+struct PassState final : ModelState {
+  Disk disk;
+  std::shared_ptr<Generators> generators;
+
+  static PassState& of(Call& call) {
+    std::unique_ptr<ModelState>& state = call.surroundings().model_state;
+    if (!state) state = std::make_unique<PassState>();
+    return static_cast<PassState&>(*state);
+  }
+};
+
+}  // namespace vramfit::models

@@ -8,10 +8,10 @@
 namespace vramfit::bloat {
 namespace {
 
-/// What becomes of one block's events.
+/// What becomes of one allocation's events.
 struct Fate {
   bool is_taken = true;
-  /// The block that its releases now release.
+  /// The allocation that its releases now release.
   std::optional<AllocationId> releases;
   Moment allocate_at = 0;
   Moment free_after = never;
@@ -142,7 +142,7 @@ Footprint edited(const Schedule& schedule, std::span<const Edit> edits) {
   for (const Edit& edit : edits) {
     if (edit.kind == Edit::Kind::Resize) allocations[edit.id].bytes = edit.bytes;
   }
-  // Of the blocks that become one, the one that is released last.
+  // Of the allocations that become one, the one that is released last.
   std::map<AllocationId, AllocationId> longest;
   for (const Edit& edit : edits) {
     Fate& fate = fates[edit.id];

@@ -6,14 +6,14 @@
 
 namespace vramfit::bloat {
 
-/// A change to one block of a footprint.
+/// A change to one allocation of a footprint.
 struct Edit {
   enum class Kind : std::uint8_t {
     Drop,
     FreeAfterUse,
     AllocateAtUse,
     Resize,  ///< To `bytes`.
-    Merge,   ///< Into the earlier block `other`, which then lasts as long as either did.
+    Merge,   ///< Into the earlier allocation `other`, which then lasts as long as either did.
     Move,    ///< To the GPU `other`.
   };
   Kind kind = Kind::Drop;

@@ -46,7 +46,7 @@ Holding holding_of(const Schedule& schedule, const Buffer& buffer,
   const std::span<const AllocationId> blocks = blocks_of(schedule, buffer);
   for (const AllocationId id : blocks) {
     const Allocation& request = schedule.request(id);
-    const BlockUses& uses = schedule.uses(id);
+    const AllocationUses& uses = schedule.uses(id);
     requested += size_of(request.bytes);
     padding += size_of(request.padding);
     holding.is_reserve = holding.is_reserve || request.reserve != Reserve::None;
@@ -69,7 +69,7 @@ Holding holding_of(const Schedule& schedule, const Buffer& buffer,
   return holding;
 }
 
-/// Drops the blocks that are live at no time in the focus.
+/// Drops the allocations that are live at no time in the focus.
 std::vector<Edit> outside_focus(const Schedule& schedule) {
   std::vector<Edit> edits;
   const auto& activity = schedule.footprint().activity;
@@ -101,7 +101,8 @@ std::vector<Holding> holdings_of(const Schedule& schedule, const Estimate& estim
 }
 
 CpuPath cpu_path_of(std::string name, Footprint footprint, Target target) {
-  // The walk that finds a GPU's peak finds the host's, once the host's blocks stand in its place.
+  // The walk that finds a GPU's peak finds the host's, once the host's allocations stand in its
+  // place.
   std::vector<Edit> edits = outside_focus(Schedule(footprint));
   for (AllocationId id = 0; id < footprint.allocations.size(); ++id) {
     Allocation& request = footprint.allocations[id];

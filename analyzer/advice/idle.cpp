@@ -1,4 +1,4 @@
-// The steps that follow from when blocks are used.
+// The steps that follow from when allocations are used.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -31,7 +31,7 @@ class Lines {
     };
     for (const AllocationId id : schedule.blocks()) {
       const Allocation& request = schedule.request(id);
-      const BlockUses& uses = schedule.uses(id);
+      const AllocationUses& uses = schedule.uses(id);
       note(needs_, request.site, request.moment);
       note(ends_, request.site, request.moment);
       if (uses.first) note(needs_, uses.first->site, uses.first->moment);
@@ -65,7 +65,7 @@ class Lines {
   std::map<SiteId, Period> ends_;
 };
 
-/// The latest moment at which a block is first needed, among those taken by each moment.
+/// The latest moment at which an allocation is first needed, among those taken by each moment.
 class Newcomers {
  public:
   explicit Newcomers(const Schedule& schedule) {
@@ -77,7 +77,7 @@ class Newcomers {
     }
   }
 
-  /// Whether a block that is taken before `released` is not needed until after `last`.
+  /// Whether an allocation that is taken before `released` is not needed until after `last`.
   [[nodiscard]] bool come_between(Moment last, Moment released) const {
     const auto end = std::ranges::lower_bound(needed_, std::pair(released, Moment{0}));
     return end != needed_.begin() && std::prev(end)->second > last;
@@ -87,7 +87,7 @@ class Newcomers {
   std::vector<std::pair<Moment, Moment>> needed_;
 };
 
-/// Every moment after which some block is not needed any more, in order.
+/// Every moment after which some allocation is not needed any more, in order.
 std::vector<Moment> ends_of_need(const Schedule& schedule) {
   std::vector<Moment> ends;
   for (const AllocationId id : schedule.blocks()) {
@@ -99,7 +99,7 @@ std::vector<Moment> ends_of_need(const Schedule& schedule) {
   return ends;
 }
 
-/// One step for the blocks that have their last use, or their first, at one place.
+/// One step for the allocations that have their last use, or their first, at one place.
 void add_steps(const Schedule& schedule, const Lines& lines,
                const std::vector<AllocationId>& blocks, bool frees, std::vector<Step>& steps) {
   const std::size_t earlier = steps.size();
@@ -125,7 +125,7 @@ void add_steps(const Schedule& schedule, const Lines& lines,
   steps.resize(std::min(steps.size(), earlier + most_steps_for_a_buffer));
 }
 
-/// Whether each block of `earlier` is done with before its counterpart in `later` is needed.
+/// Whether each allocation of `earlier` is done with before its counterpart in `later` is needed.
 bool take_turns(const Schedule& schedule, const std::vector<AllocationId>& earlier,
                 const std::vector<AllocationId>& later) {
   return std::ranges::equal(earlier, later, [&](AllocationId one, AllocationId other) {
@@ -172,7 +172,7 @@ std::vector<Step> reschedulings(const Trials& trials) {
     std::vector<AllocationId> early;
     for (const AllocationId id : *blocks) {
       if (!schedule.is_bounded(id) || schedule.site(id).name.empty()) continue;
-      const BlockUses& uses = schedule.uses(id);
+      const AllocationUses& uses = schedule.uses(id);
       const Moment released = schedule.life(id).released;
       if (uses.last->moment < released && newcomers.come_between(uses.last->moment, released))
         late.push_back(id);

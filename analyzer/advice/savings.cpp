@@ -20,7 +20,7 @@ constexpr std::size_t most_reuses = 3;
 /// A buffer or a saving matters from one part in this many of the peak.
 constexpr Integer least_share = 100;
 
-/// Whether both edits can be made to one block.
+/// Whether both edits can be made to one allocation.
 bool go_together(Edit::Kind one, Edit::Kind other) {
   using Kind = Edit::Kind;
   if (one == other) return false;
@@ -28,7 +28,7 @@ bool go_together(Edit::Kind one, Edit::Kind other) {
   return !either_is(Kind::Drop) && (!either_is(Kind::Merge) || either_is(Kind::Resize));
 }
 
-/// The steps of a plan, and what they do to each block.
+/// The steps of a plan, and what they do to each allocation.
 class Plan {
  public:
   [[nodiscard]] bool allows(const Step& step) const {

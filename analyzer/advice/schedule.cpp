@@ -61,8 +61,8 @@ void Schedule::read(const Events& events) {
   }
 }
 
-const BlockUses& Schedule::uses(AllocationId id) const {
-  // A footprint that was rebuilt from a trace has other blocks than those that were watched.
+const AllocationUses& Schedule::uses(AllocationId id) const {
+  // A footprint that was rebuilt from a trace has other allocations than those that were watched.
   const auto& activity = footprint_.activity;
   return activity && activity->uses.size() == lives_.size() && !has_gap_ ? activity->uses[id]
                                                                          : unknown_uses_;

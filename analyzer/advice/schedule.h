@@ -21,17 +21,18 @@ Integer size_of(const Expr& bytes);
 /// The user's name for what a site allocates, in backquotes, or the call that needs it.
 std::string name_of(const Site& site);
 
-/// Blocks that differ only in the calls that lead to them are one buffer to the user.
+/// Allocations that differ only in the calls that lead to them are one buffer to the user.
 using PlaceKey = std::tuple<Location, std::string, std::string, Space>;
 PlaceKey key_of(const Site& site, Space space);
 
-/// When each block of a footprint is taken, used and released, in the runs that succeed.
+/// When each allocation of a footprint is taken, used and released, in the runs that succeed.
 class Schedule {
  public:
   struct Life {
-    std::uint32_t list = 0;  ///< Blocks with the same number are taken under the same conditions.
+    std::uint32_t list =
+        0;  ///< Allocations with the same number are taken under the same conditions.
     Moment released = never;
-    /// The release that is the next thing to happen to memory once the block is taken.
+    /// The release that is the next thing to happen to memory once the allocation is taken.
     const Release* next_release = nullptr;
   };
 
@@ -51,7 +52,7 @@ class Schedule {
   }
   [[nodiscard]] const Life& life(AllocationId id) const { return lives_[id]; }
   /// Open where uses were not recorded, and where code that was not followed could use it.
-  [[nodiscard]] const BlockUses& uses(AllocationId id) const;
+  [[nodiscard]] const AllocationUses& uses(AllocationId id) const;
   /// Whether it has a first and a last use, and no other outside them.
   [[nodiscard]] bool is_bounded(AllocationId id) const {
     return !uses(id).is_open && uses(id).first;
@@ -69,7 +70,7 @@ class Schedule {
   std::vector<Life> lives_;
   std::vector<AllocationId> blocks_;
   std::map<PlaceKey, std::vector<AllocationId>> places_;
-  BlockUses unknown_uses_;
+  AllocationUses unknown_uses_;
   std::uint32_t lists_ = 0;
   std::size_t events_ = 0;
   bool has_gap_ = false;

@@ -1,4 +1,4 @@
-// The steps that change how large blocks are, or on which GPU.
+// The steps that change how large allocations are, or on which GPU.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -36,7 +36,7 @@ std::string names_of(const Schedule& schedule, std::span<const Edit> edits) {
                      rest == 0 ? "" : fmt::format(" and {} more", rest));
 }
 
-/// The block that `id` takes the place of, as a larger copy of it.
+/// The allocation that `id` takes the place of, as a larger copy of it.
 std::optional<AllocationId> outgrown_by(const Schedule& schedule, AllocationId id) {
   const Release* release = schedule.life(id).next_release;
   if (release == nullptr || schedule.request(id).space != Space::Device) return std::nullopt;
@@ -48,7 +48,7 @@ std::optional<AllocationId> outgrown_by(const Schedule& schedule, AllocationId i
     return std::nullopt;
   const Site& site = schedule.site(id);
   const Site& released = schedule.footprint().sites[release->site];
-  // Only a container takes one block and releases another in a single call.
+  // Only a container takes one allocation and releases another in a single call.
   const bool by_container = !site.name.empty() && site.name == schedule.site(old).name &&
                             !site.path.empty() && !released.path.empty() &&
                             site.path.front().where == released.path.front().where;
@@ -84,7 +84,7 @@ Step without_pitch(const Schedule& schedule, const std::vector<AllocationId>& bl
   return step;
 }
 
-/// Blocks that go to one GPU together.
+/// Allocations that go to one GPU together.
 struct Unit {
   Integer bytes = 0;
   std::vector<AllocationId> blocks;
@@ -100,7 +100,7 @@ std::vector<Unit> movable_units(const Trials& trials, bool peer_access,
   for (const AllocationId id : schedule.blocks()) {
     const Allocation& request = schedule.request(id);
     if (request.space != Space::Device) continue;
-    // Any work may use an open block, so nothing can be told to be apart from it.
+    // Any work may use an open allocation, so nothing can be told to be apart from it.
     if (!request.gpu || *request.gpu >= loads.size() || (!peer_access && schedule.uses(id).is_open))
       return {};
     if (request.gpu != trials.before().gpu || (peer_access && request.pool)) {

@@ -50,7 +50,7 @@ class Trials {
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
   [[nodiscard]] const Estimate& before() const { return before_; }
   [[nodiscard]] const Target& target() const { return target_; }
-  /// The blocks of each of the largest buffers of device memory at the peak.
+  /// The allocations of each of the largest buffers of device memory at the peak.
   [[nodiscard]] const std::vector<const std::vector<AllocationId>*>& suspects() const {
     return suspects_;
   }
@@ -69,9 +69,9 @@ class Trials {
 /// "solver.cu:41".
 std::string line_of(const Location& where);
 
-// In idle.cpp: the steps that follow from when blocks are used.
+// In idle.cpp: the steps that follow from when allocations are used.
 
-/// For each buffer of which no block is ever used, whether or not it is live at the peak.
+/// For each buffer of which no allocation is ever used, whether or not it is live at the peak.
 std::vector<Step> removals(const Schedule& schedule);
 /// Each moves a release to the last use, or a request to the first.
 std::vector<Step> reschedulings(const Trials& trials);
@@ -79,13 +79,13 @@ std::vector<Step> reschedulings(const Trials& trials);
 std::optional<Saving> tightest_schedule(Trials& trials);
 std::vector<Step> reuses(const Trials& trials);
 
-// In sizing_steps.cpp: the steps that change how large blocks are, or where.
+// In sizing_steps.cpp: the steps that change how large allocations are, or where.
 
 std::vector<Step> reservations(const Schedule& schedule);
 std::vector<Step> tighter_layouts(const Trials& trials);
 /// `narrow` is what the CPU path has where the GPU path has `wide`.
 Step narrowing(const Schedule& schedule, const Element& wide, const Element& narrow);
-/// Whole teams of blocks move, or with `peer_access` single ones.
+/// Whole teams of allocations move, or with `peer_access` single ones.
 Step spreading(const Trials& trials, bool peer_access);
 
 }  // namespace vramfit::bloat

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t most_buffers = 10;
 constexpr std::size_t most_columns = 240;
 
-/// A block, or all that a summarised loop keeps from one place.
+/// An allocation, or all that a summarised loop keeps from one place.
 struct Stay {
   AllocationId id = 0;
   Integer bytes = 0;
@@ -64,7 +64,7 @@ class Run {
     std::vector<Change> changes;
     for (const Stay& stay : std::span(stays_).subspan(first)) {
       const Allocation& request = schedule_.request(stay.id);
-      const BlockUses& uses = schedule_.uses(stay.id);
+      const AllocationUses& uses = schedule_.uses(stay.id);
       const bool waits = !uses.is_open && (!uses.first || uses.first->moment > request.moment);
       const bool lingers = !uses.is_open && (!uses.last || uses.last->moment < stay.until);
       changes.push_back(
@@ -159,7 +159,7 @@ class Run {
   std::map<std::uint32_t, std::vector<std::size_t>> overlapping_;
 };
 
-/// Chooses the buffers that are ever largest, and returns each block's place among the levels.
+/// Chooses the buffers that are ever largest, and returns each allocation's place among the levels.
 std::vector<std::size_t> choose_buffers(const Schedule& schedule,
                                         const std::vector<Change>& changes, Timeline& timeline) {
   struct Place {

@@ -9,7 +9,7 @@
 namespace vramfit::bloat {
 
 /// What the fullest GPU holds as the program goes on, in as few buffers and steps as can be drawn.
-/// Of a branch it follows the arm that takes more, and it shows a summarised loop as one turn.
+/// Of a branch it follows the arm that takes more, and it shows a summarised loop as one iteration.
 struct Timeline {
   struct Level {
     Integer bytes = 0;

@@ -7,8 +7,8 @@ namespace {
 
 /// Each split of a formula into two cases costs its weight.
 constexpr Integer split_budget = 8000;
-/// Past this many turns the closed form of a sum could overflow.
-constexpr Integer most_summed_turns = Integer{1} << 40;
+/// Past this many iterations the closed form of a sum could overflow.
+constexpr Integer most_summed_iterations = Integer{1} << 40;
 
 /// An innermost condition.
 std::optional<Expr> first_condition(const Expr& expr) {
@@ -54,11 +54,11 @@ Amount term_by_term(const Expr& sum, const Expr& constant, const Bound& bound) {
 }
 
 /// For an operation that never falls when an operand rises.
-Amount at_both_ends(const Expr& expr, const Turns& turns) {
+Amount at_both_ends(const Expr& expr, const Iterations& iterations) {
   std::vector<Expr> lows;
   std::vector<Expr> highs;
   for (const Expr& operand : expr.operands()) {
-    const Amount ends = turns.envelope(operand);
+    const Amount ends = iterations.envelope(operand);
     lows.push_back(ends.low);
     highs.push_back(ends.high);
   }
@@ -67,30 +67,31 @@ Amount at_both_ends(const Expr& expr, const Turns& turns) {
 
 bool never_negative(const Expr& expr) { return expr.range().low >= 0; }
 
-Amount envelope_of_parts(const Expr& expr, const Turns& turns) {
+Amount envelope_of_parts(const Expr& expr, const Iterations& iterations) {
   const auto parts = expr.operands();
   switch (expr.op()) {
     case Op::Symbol:
-      if (expr == turns.turn) return {0, turns.trips - 1};
+      if (expr == iterations.iteration) return {0, iterations.trips - 1};
       break;
     case Op::Sum:
       return term_by_term(expr, expr.number(),
-                          [&](const Expr& term) { return turns.envelope(term); });
+                          [&](const Expr& term) { return iterations.envelope(term); });
     case Op::Product:
-      if (std::ranges::all_of(parts, never_negative)) return at_both_ends(expr, turns);
+      if (std::ranges::all_of(parts, never_negative)) return at_both_ends(expr, iterations);
       break;
     case Op::Div:
-      if (!turns.varies(parts[1]) && never_negative(parts[1])) return at_both_ends(expr, turns);
+      if (!iterations.varies(parts[1]) && never_negative(parts[1]))
+        return at_both_ends(expr, iterations);
       break;
     case Op::Min:
     case Op::Max:
-      return at_both_ends(expr, turns);
+      return at_both_ends(expr, iterations);
     case Op::Within:
-      return turns.envelope(parts[0]);
+      return iterations.envelope(parts[0]);
     case Op::Select: {
-      if (!turns.varies(parts[0])) return at_both_ends(expr, turns);
-      const Amount first = turns.envelope(parts[1]);
-      const Amount second = turns.envelope(parts[2]);
+      if (!iterations.varies(parts[0])) return at_both_ends(expr, iterations);
+      const Amount first = iterations.envelope(parts[1]);
+      const Amount second = iterations.envelope(parts[2]);
       return {min(first.low, second.low), max(first.high, second.high)};
     }
     default:
@@ -99,18 +100,18 @@ Amount envelope_of_parts(const Expr& expr, const Turns& turns) {
   return Amount::between(expr.range());
 }
 
-Amount sum_of(const Expr& expr, const Turns& turns, const Expr& count) {
+Amount sum_of(const Expr& expr, const Iterations& iterations, const Expr& count) {
   const auto parts = expr.operands();
-  const auto sum = [&](const Expr& part) { return sum_of(part, turns, count); };
-  if (turns.varies(expr) && turns.trips.range().low <= most_summed_turns) {
-    const std::optional<Linear> line = as_linear(expr, turns.turn);
-    if (line && !turns.varies(line->offset) && !turns.varies(line->slope)) {
+  const auto sum = [&](const Expr& part) { return sum_of(part, iterations, count); };
+  if (iterations.varies(expr) && iterations.trips.range().low <= most_summed_iterations) {
+    const std::optional<Linear> line = as_linear(expr, iterations.iteration);
+    if (line && !iterations.varies(line->offset) && !iterations.varies(line->slope)) {
       return Amount::exactly(line->offset * count +
                              line->slope * floor_div(count * (count - 1), 2));
     }
     if (expr.op() == Op::Sum) return term_by_term(expr, count * expr.number(), sum);
-    if (expr.op() == Op::Within && as_linear(parts[0], turns.turn) &&
-        !turns.varies(substitute(parts[0], turns.turn, 1))) {
+    if (expr.op() == Op::Within && as_linear(parts[0], iterations.iteration) &&
+        !iterations.varies(substitute(parts[0], iterations.iteration, 1))) {
       return sum(parts[0]);
     }
     if (expr.op() == Op::Div && parts[1].constant() > 0) {
@@ -118,13 +119,13 @@ Amount sum_of(const Expr& expr, const Turns& turns, const Expr& count) {
       return {ceil_div(whole.low - count * (parts[1] - 1), parts[1]),
               floor_div(whole.high, parts[1])};
     }
-    if (expr.op() == Op::Select && !turns.varies(parts[0])) {
+    if (expr.op() == Op::Select && !iterations.varies(parts[0])) {
       return pairwise(sum(parts[1]), sum(parts[2]), [&](const Expr& first, const Expr& second) {
         return select(parts[0], first, second);
       });
     }
   }
-  return pairwise(turns.envelope(expr), Amount::exactly(count), std::multiplies<>());
+  return pairwise(iterations.envelope(expr), Amount::exactly(count), std::multiplies<>());
 }
 
 /// Like `within`, for a bound that may lie wholly outside `range`.
@@ -160,19 +161,19 @@ bool reflects_type_width(const Expr& expr) {
   return narrowed.range().high < expr.range().high;
 }
 
-bool Turns::varies(const Expr& expr) const {
-  if (!expr.mentions(Symbol::Kind::Turn)) return false;
-  if (expr.op() == Op::Symbol) return expr.symbol().id >= turn.symbol().id;
+bool Iterations::varies(const Expr& expr) const {
+  if (!expr.mentions(Symbol::Kind::Iteration)) return false;
+  if (expr.op() == Op::Symbol) return expr.symbol().id >= iteration.symbol().id;
   return std::ranges::any_of(expr.operands(), [this](const Expr& part) { return varies(part); });
 }
 
-Amount Turns::envelope(const Expr& expr) const {
+Amount Iterations::envelope(const Expr& expr) const {
   if (!varies(expr)) return Amount::exactly(expr);
   const Amount ends = envelope_of_parts(expr, *this);
   return {clamped(ends.low, expr.range()), clamped(ends.high, expr.range())};
 }
 
-Amount Turns::sum(const Amount& each, const Expr& count) const {
+Amount Iterations::sum(const Amount& each, const Expr& count) const {
   const Amount low = sum_of(each.low, *this, count);
   return each.low == each.high ? low : Amount{low.low, sum_of(each.high, *this, count).high};
 }

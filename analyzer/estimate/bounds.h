@@ -15,16 +15,16 @@ Integer lowest(const Expr& expr, const Facts& facts);
 /// anything that the program does or checks.
 bool reflects_type_width(const Expr& expr);
 
-/// The turns of a loop that runs at least once.
-struct Turns {
-  /// It and each `Turn` symbol with a higher id may differ from turn to turn.
-  Expr turn;
+/// The iterations of a loop that runs at least once.
+struct Iterations {
+  /// It and each `Iteration` symbol with a higher id may differ from iteration to iteration.
+  Expr iteration;
   Expr trips;
 
   [[nodiscard]] bool varies(const Expr& expr) const;
-  /// Bounds that hold in every turn and mention nothing that varies.
+  /// Bounds that hold in every iteration and mention nothing that varies.
   [[nodiscard]] Amount envelope(const Expr& expr) const;
-  /// Bounds of the sum over the first `count` turns, which vary only as `count` does.
+  /// Bounds of the sum over the first `count` iterations, which vary only as `count` does.
   [[nodiscard]] Amount sum(const Amount& each, const Expr& count) const;
 };
 

@@ -22,9 +22,9 @@ class BreachFinder {
   explicit BreachFinder(const Footprint& footprint) : footprint_(footprint) {}
 
   std::vector<Breach> run() && {
-    // What grows from turn to turn may be sure to pass its limit only in the last.
-    for (const bool last_turns : {false, true}) {
-      last_turns_ = last_turns;
+    // What grows from iteration to iteration may be sure to pass its limit only in the last.
+    for (const bool last_iterations : {false, true}) {
+      last_iterations_ = last_iterations;
       walk(footprint_.events, {}, true);
     }
     return std::move(found_);
@@ -32,7 +32,7 @@ class BreachFinder {
 
  private:
   [[nodiscard]] Expr in_turn(Expr expr) const {
-    for (const auto& [turn, value] : turns_) expr = substitute(expr, turn, value);
+    for (const auto& [iteration, value] : iterations_) expr = substitute(expr, iteration, value);
     return expr;
   }
 
@@ -48,9 +48,10 @@ class BreachFinder {
                 ends_in_failure(branch->if_true));
       } else if (const auto* loop = std::get_if<Loop>(&event)) {
         const Expr trips = in_turn(loop->trips);
-        if (last_turns_) turns_.emplace_back(loop->turn, trips - 1);
-        walk_if(less(last_turns_ ? Expr(0) : loop->turn, trips), loop->body, facts, always, false);
-        if (last_turns_) turns_.pop_back();
+        if (last_iterations_) iterations_.emplace_back(loop->iteration, trips - 1);
+        walk_if(less(last_iterations_ ? Expr(0) : loop->iteration, trips), loop->body, facts,
+                always, false);
+        if (last_iterations_) iterations_.pop_back();
       } else if (const auto* thread = std::get_if<Thread>(&event)) {
         walk(thread->body, facts, always);
       }
@@ -88,8 +89,8 @@ class BreachFinder {
   }
 
   const Footprint& footprint_;
-  bool last_turns_ = false;
-  std::vector<std::pair<Expr, Expr>> turns_;
+  bool last_iterations_ = false;
+  std::vector<std::pair<Expr, Expr>> iterations_;
   std::map<std::tuple<Kind, Location, std::string>, std::size_t> places_;
   std::vector<Breach> found_;
 };

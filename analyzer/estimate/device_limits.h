@@ -23,7 +23,7 @@ struct Breach {
   LimitCheck check;  ///< Its amounts have the ranges that they have on the way to it.
 };
 
-/// The gravest for each kind and place, in the order of the program.
+/// The most severe for each kind and place, in the order of the program.
 std::vector<Breach> find_breaches(const Footprint& footprint);
 /// Whether the breach keeps a program from fitting. A large stack counts in the total instead.
 [[nodiscard]] bool blocks_fit(const Breach& breach);

@@ -34,7 +34,7 @@ struct Usage {
   std::optional<Expr> formula;  ///< Its value in each successful run, where one formula gives that.
 };
 
-/// The blocks from one place in the source that are live at the peak.
+/// The allocations from one place in the source that are live at the peak.
 struct Buffer {
   SiteId site = 0;
   Space space = Space::Device;

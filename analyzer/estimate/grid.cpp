@@ -140,7 +140,7 @@ std::optional<Integer> highest_attained(const Expr& value, const Expr& condition
     if (!mentions(value, symbol)) open.push_back(symbol);
   }
   std::erase_if(open, [](const Expr& symbol) {
-    return !is_index(symbol) && symbol.symbol().kind != Symbol::Kind::Turn;
+    return !is_index(symbol) && symbol.symbol().kind != Symbol::Kind::Iteration;
   });
   std::multimap<Integer, Expr, std::greater<>> by_stride;
   for (const Expr& symbol : open) by_stride.emplace(stride(value, symbol, open), symbol);

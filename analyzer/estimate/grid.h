@@ -28,7 +28,7 @@ struct Grid {
   [[nodiscard]] static Amount of_any_thread(const Amount& each);
 };
 
-/// The highest `value` above `floor` that some thread has, in some turn of its loops, where
+/// The highest `value` above `floor` that some thread has, in some iteration of its loops, where
 /// `condition` holds. It is attained, but may not be the highest if `budget` runs out.
 std::optional<Integer> highest_attained(const Expr& value, const Expr& condition, Integer floor,
                                         int& budget);

@@ -12,7 +12,7 @@
 
 namespace vramfit {
 
-/// An `AllocationId` for a block that a `Release` can name, or a higher number.
+/// An `AllocationId` for an allocation that a `Release` can name, or a higher number.
 using Key = std::uint64_t;
 
 /// What a cell adds to a gauge, under whatever condition it is live.
@@ -22,7 +22,7 @@ struct Share {
   bool coarse = false;  ///< The live sum was too heavy, so it holds only this amount's range.
 };
 
-/// Something live: a block, all the blocks that a loop kept, or an allowance.
+/// Something live: an allocation, all the allocations that a loop kept, or an allowance.
 struct Cell {
   enum class Kind : std::uint8_t {
     Block,
@@ -69,7 +69,7 @@ class UsageLedger {
   [[nodiscard]] std::size_t size() const { return cells_.size(); }
   /// In order.
   [[nodiscard]] std::vector<Key> keys() const;
-  /// The untracked blocks that still count for a lower bound.
+  /// The untracked allocations that still count for a lower bound.
   [[nodiscard]] const std::set<Key>& trusted() const { return trusted_; }
   /// A cell that adds nothing to any gauge is removed.
   void put(Key key, std::optional<Cell> cell);

@@ -60,7 +60,8 @@ ByteBounds reported(Range range, bool open_ended) {
 void list_live(const Footprint& footprint, const Target& target, const UsageLedger& ledger,
                const Witness& witness, Estimate& estimate) {
   std::vector<Entry> entries = ledger.entries_at(witness.moment);
-  entries.insert(entries.end(), witness.earlier_turns.begin(), witness.earlier_turns.end());
+  entries.insert(entries.end(), witness.earlier_iterations.begin(),
+                 witness.earlier_iterations.end());
   std::vector<Entry> blocks;
   Range threads = Range::of(0);
   for (Entry& entry : entries) {

@@ -11,7 +11,7 @@ namespace vramfit {
 struct Witness {
   Integer score = -1;
   std::size_t moment = 0;
-  std::vector<Entry> earlier_turns;  ///< What the loops around the moment had kept by then.
+  std::vector<Entry> earlier_iterations;  ///< What the loops around the moment had kept by then.
 };
 
 /// The highest reading of one gauge over a stretch of events.

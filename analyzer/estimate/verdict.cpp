@@ -153,7 +153,8 @@ bool is_input(const Uncertainty& uncertainty, const Footprint& footprint) {
     return uncertainty.kind == Uncertainty::Kind::Input;
   const Cause& cause = footprint.causes.at(uncertainty.id);
   return cause.kind == Cause::Kind::Argument ||
-         (cause.kind == Cause::Kind::Environment && cause.what.starts_with('$'));
+         (cause.kind == Cause::Kind::Environment &&
+          std::holds_alternative<origins::Environment>(cause.origin));
 }
 
 Verdict decide(const Estimate& estimate, const Footprint& footprint, const Target& target) {

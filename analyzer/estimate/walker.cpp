@@ -1,4 +1,4 @@
-// The events that take and release single blocks.
+// The events that take and release single allocations.
 #include "analyzer/estimate/walker.h"
 
 #include <algorithm>
@@ -48,7 +48,7 @@ unsigned Walker::slot_of(std::optional<unsigned> gpu) const {
   return std::min(gpu.value_or(gpus_), gpus_);
 }
 
-/// Blocks that could be on any GPU could all be on each, and at best they are spread evenly.
+/// Allocations that could be on any GPU could all be on each, and at best they are spread evenly.
 void Walker::spread(Cell& cell, Kind kind, const Amount& amount) const {
   if (cell.gpu < gpus_) {
     cell.shares.push_back({{kind, cell.gpu}, amount});
@@ -118,12 +118,12 @@ void Walker::on(const Allocate& event) {
   Cell cell = make_block(event.id, bytes);
   if (cell.gpu == gpus_) {
     notes_.uncertainties.insert({Uncertainty::Kind::AnyGpu, request.site});
-    // Such blocks count as spread evenly, but one request cannot be split. It gets a gauge of its
-    // own, to which loops add nothing.
+    // Such allocations count as spread evenly, but one request cannot be split. It gets a gauge of
+    // its own, to which loops add nothing.
     if (request.space == Space::Device) note_reading({Kind::Device, gpus_ + 1}, {bytes, 0});
   }
   thread_holds_untracked_ = thread_holds_untracked_ || (cell.untracked && cell.from_thread);
-  // A thread that was walked earlier may run later, and release this block.
+  // A thread that was walked earlier may run later, and release this allocation.
   if (thread_resets_ || (cell.untracked && thread_releases_untracked_)) {
     for (Share& share : cell.shares) share.amount.low = 0;
   }
@@ -137,7 +137,7 @@ void Walker::add(Key key, Cell cell) {
   ledger_.put(key, std::move(cell));
 }
 
-/// Keeps the block that has this id live, under a key that no `Release` names.
+/// Keeps the allocation that has this id live, under a key that no `Release` names.
 void Walker::retire(AllocationId id) {
   const Cell* live = ledger_.find(id);
   if (live == nullptr) return;
@@ -150,7 +150,8 @@ void Walker::on(const Release& event) {
   if (footprint_.allocations.at(event.id).family == event.family) release(event.id);
 }
 
-/// In a summarised loop, an older cell goes in some turn and not in each. It was doubted instead.
+/// In a summarised loop, an older cell goes in some iteration and not in each. It was doubted
+/// instead.
 void Walker::release(Key key) {
   const Cell* cell = ledger_.find(key);
   if (cell == nullptr || cell->birth < loop_birth_) return;
@@ -159,7 +160,7 @@ void Walker::release(Key key) {
   ledger_.put(key, std::nullopt);
 }
 
-/// The block may be gone: from here on it counts for upper bounds only.
+/// The allocation may be gone: from here on it counts for upper bounds only.
 void Walker::doubt(Key key) {
   const Cell* live = ledger_.find(key);
   if (live == nullptr || live->kind == Cell::Kind::Thread) return;

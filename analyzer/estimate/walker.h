@@ -18,9 +18,9 @@ namespace vramfit {
 /// What of a thread's peak counts for the lower bound. That depends on what others do before the
 /// join, so a walk takes one for granted and reports if it was too much.
 enum class ThreadTrust : std::uint8_t {
-  Whole,      ///< Its own blocks, and all that was live when it started.
-  OwnBlocks,  ///< Another thread releases older blocks meanwhile.
-  Nothing,    ///< Another releases its blocks, or nothing waits for it.
+  Whole,      ///< Its own allocations, and all that was live when it started.
+  OwnBlocks,  ///< Another thread releases older allocations meanwhile.
+  Nothing,    ///< Another releases its allocations, or nothing waits for it.
 };
 
 /// The requests that one site makes.
@@ -35,7 +35,7 @@ struct WalkNotes {
   std::map<SiteId, SiteRequests> requests;
   std::optional<SiteId> failure;  ///< Set where no run ends with status 0.
   bool has_gap = false;
-  /// A size or a number of kept blocks is bounded by nothing but a type's width.
+  /// A size or a number of kept allocations is bounded by nothing but a type's width.
   bool open_ended = false;
   ThreadTrust deserved_trust = ThreadTrust::Whole;
 };
@@ -72,7 +72,7 @@ class Walker {
     Facts facts;
     std::optional<SiteId> failure;
   };
-  /// What a loop's body may do, in any turn.
+  /// What a loop's body may do, in any iteration.
   struct Survey {
     std::vector<AllocationId> allocated;
     std::vector<AllocationId> released;
@@ -84,9 +84,9 @@ class Walker {
     bool uses_pools = false;
     bool fails = false;
   };
-  /// One turn, or all the turns, of a loop that is being walked.
+  /// One iteration, or all the iterations, of a loop that is being walked.
   struct LoopFrame {
-    Expr turn;
+    Expr iteration;
     Expr value;
     std::map<std::pair<Symbol::Kind, std::uint32_t>, std::uint32_t> renamed;
   };
@@ -97,7 +97,7 @@ class Walker {
     Range threshold = Range::of(0);
   };
 
-  // walker.cpp: single blocks.
+  // walker.cpp: single allocations.
   void on(const Allocate& event);
   void on(const Release& event);
   void on(const ReleaseUntracked& event);
@@ -140,12 +140,13 @@ class Walker {
   void on(const Loop& event);
   Expr instance(const Expr& expr);
   void survey(const Events& events, Survey& found) const;
-  [[nodiscard]] bool first_turn_differs(const Survey& body) const;
-  void walk_turn(const Loop& loop, const Expr& turn);
+  [[nodiscard]] bool first_iteration_differs(const Survey& body) const;
+  void walk_iteration(const Loop& loop, const Expr& iteration);
   void summarise(const Loop& loop, const Survey& body, const Expr& trips, Integer first);
-  void doubt_across_turns(const Survey& body);
-  Peak peak_of_turns(const Turns& turns, Peak peak, const Amount& kept, bool may_fail);
-  void keep_turns(const Turns& turns, const Changes& kept);
+  void doubt_across_iterations(const Survey& body);
+  Peak peak_of_iterations(const Iterations& iterations, Peak peak, const Amount& kept,
+                          bool may_fail);
+  void keep_iterations(const Iterations& iterations, const Changes& kept);
 
   // walker_pools.cpp.
   void on(const Synchronize& event);
@@ -182,7 +183,7 @@ class Walker {
   std::uint32_t next_symbol_ = 1U << 31U;
   /// Cells born before this are older than the loop that is being summarised. Zero outside one.
   std::uint64_t loop_birth_ = 0;
-  unsigned first_turns_ = 0;
+  unsigned first_iterations_ = 0;
 
   std::map<std::uint32_t, std::vector<Key>> threads_;
   unsigned thread_depth_ = 0;

@@ -7,7 +7,7 @@
 namespace vramfit {
 namespace {
 
-/// Nested branches add to a block's formula each, and a heavy one slows every later merge.
+/// Nested branches add to an allocation's formula each, and a heavy one slows every later merge.
 constexpr std::uint32_t heaviest_share = 240;
 /// Narrowing a formula looks each of its nodes up among all the facts.
 constexpr std::uint32_t most_lookups = 2'000;
@@ -72,7 +72,7 @@ void Walker::on(const Branch& event) {
   }
 }
 
-/// Clean-up just before a failure changes no bound, and may touch every live block.
+/// Clean-up just before a failure changes no bound, and may touch every live allocation.
 void Walker::walk_arm(const Events& events) {
   std::span<const Event> rest(events);
   if (!ends_in_failure(events)) {

@@ -1,4 +1,5 @@
-// Loops. The body is walked once for all turns, and once more where the first turn differs.
+// Loops. The body is walked once for all iterations, and once more where the first iteration
+// differs.
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -8,8 +9,8 @@
 namespace vramfit {
 namespace {
 
-/// Each nested first turn doubles the work.
-constexpr unsigned most_first_turns = 4;
+/// Each nested first iteration doubles the work.
+constexpr unsigned most_first_iterations = 4;
 
 template <class... Cases>
 struct Overloaded : Cases... {
@@ -30,31 +31,32 @@ Amount kept_on(const Changes& kept, Gauge gauge) {
   return total;
 }
 
-void add_earlier_turns(Witness& witness, const Changes& kept, Range count) {
+void add_earlier_iterations(Witness& witness, const Changes& kept, Range count) {
   if (count.high <= 0) return;
   for (const auto& [key, cell] : kept) {
     Entry entry = entry_of(key, *cell);
     entry.count = times(entry.count, count);
     entry.bytes = times(entry.bytes, count);
-    witness.earlier_turns.push_back(entry);
+    witness.earlier_iterations.push_back(entry);
   }
 }
 
 }  // namespace
 
-/// `expr` as the turn being walked sees it. An unknown gets a symbol of its own in each loop, since
-/// what is known of it outside need not hold inside.
+/// `expr` as the iteration being walked sees it. An unknown gets a symbol of its own in each loop,
+/// since what is known of it outside need not hold inside.
 Expr Walker::instance(const Expr& expr) {
   if (loops_.empty()) return expr;
   return rewrite(expr, [this](const Expr& part) -> std::optional<Expr> {
     if (part.op() != Op::Symbol || part.symbol().kind == Symbol::Kind::Input) return std::nullopt;
-    const auto counted = std::ranges::find(loops_.rbegin(), loops_.rend(), part, &LoopFrame::turn);
+    const auto counted =
+        std::ranges::find(loops_.rbegin(), loops_.rend(), part, &LoopFrame::iteration);
     if (counted != loops_.rend()) return counted->value;
     const Symbol& symbol = part.symbol();
     const auto [name, is_new] =
         loops_.back().renamed.try_emplace({symbol.kind, symbol.id}, next_symbol_);
     if (is_new) ++next_symbol_;
-    return Expr({Symbol::Kind::Turn, name->second, symbol.cause}, part.range());
+    return Expr({Symbol::Kind::Iteration, name->second, symbol.cause}, part.range());
   });
 }
 
@@ -89,7 +91,7 @@ void Walker::survey(const Events& events, Survey& found) const {
   for (const Event& event : events) std::visit(note, static_cast<const Event::variant&>(event));
 }
 
-bool Walker::first_turn_differs(const Survey& body) const {
+bool Walker::first_iteration_differs(const Survey& body) const {
   const auto is_live = [this](AllocationId id) { return ledger_.find(id) != nullptr; };
   return body.resets || body.uses_pools || (body.synchronizes && !pools_.empty()) ||
          (!body.joined.empty() && threads_running()) || std::ranges::any_of(body.released, is_live);
@@ -99,97 +101,102 @@ void Walker::on(const Loop& event) {
   Survey body;
   survey(event.body, body);
   const Expr trips = facts_.simplify(instance(event.trips));
-  const auto from_turn = [&](Integer first, const Action& action) {
+  const auto from_iteration = [&](Integer first, const Action& action) {
     fork(less(first, trips), action, [] {});
   };
-  if (first_turns_ >= most_first_turns || !first_turn_differs(body)) {
-    from_turn(0, [&] { summarise(event, body, trips, 0); });
+  if (first_iterations_ >= most_first_iterations || !first_iteration_differs(body)) {
+    from_iteration(0, [&] { summarise(event, body, trips, 0); });
     return;
   }
-  ++first_turns_;
-  from_turn(0, [&] {
-    walk_turn(event, 0);
+  ++first_iterations_;
+  from_iteration(0, [&] {
+    walk_iteration(event, 0);
     for (const AllocationId id : body.allocated) retire(id);
-    if (!failure_) from_turn(1, [&] { summarise(event, body, trips - 1, 1); });
+    if (!failure_) from_iteration(1, [&] { summarise(event, body, trips - 1, 1); });
   });
-  --first_turns_;
+  --first_iterations_;
 }
 
-void Walker::walk_turn(const Loop& loop, const Expr& turn) {
-  loops_.push_back({loop.turn, turn, {}});
+void Walker::walk_iteration(const Loop& loop, const Expr& iteration) {
+  loops_.push_back({loop.iteration, iteration, {}});
   walk(loop.body);
   loops_.pop_back();
 }
 
-/// Doubts the live blocks that the body may release without naming them.
-void Walker::doubt_across_turns(const Survey& body) {
+/// Doubts the live allocations that the body may release without naming them.
+void Walker::doubt_across_iterations(const Survey& body) {
   if (body.resets) doubt_everything();
   if (body.has_gap) doubt_untracked(std::nullopt);
   for (const ReleaseUntracked& release : body.untracked_releases) on(release);
   if (!body.allocated.empty()) notes_.uncertainties.merge(latent_);
 }
 
-/// Walks `trips` turns, at least one, of which the first has the number `first`.
+/// Walks `trips` iterations, at least one, of which the first has the number `first`.
 void Walker::summarise(const Loop& loop, const Survey& body, const Expr& trips, Integer first) {
   for (const AllocationId id : body.released) doubt(id);
   for (const AllocationId id : body.allocated) retire(id);
-  doubt_across_turns(body);
+  doubt_across_iterations(body);
   if (body.synchronizes) doubt_pools();
 
   const Range count = intersect(facts_.range(trips), {1, unbounded});
-  const Turns turns{Expr({Symbol::Kind::Turn, next_symbol_++, 0}, {0, count.high - 1}),
-                    within(trips, count)};
+  const Iterations iterations{
+      Expr({Symbol::Kind::Iteration, next_symbol_++, 0}, {0, count.high - 1}),
+      within(trips, count)};
   const std::uint64_t born = next_birth_;
   const std::uint64_t outer_birth = std::exchange(loop_birth_, born);
-  Outcome turn = explore(facts_, [&] {
-    if (facts_.assume(less(turns.turn, trips))) walk_turn(loop, turns.turn + first);
-    doubt_across_turns(body);
+  Outcome iteration = explore(facts_, [&] {
+    if (facts_.assume(less(iterations.iteration, trips)))
+      walk_iteration(loop, iterations.iteration + first);
+    doubt_across_iterations(body);
   });
   loop_birth_ = outer_birth;
-  std::erase_if(turn.changes, [&](const auto& change) {
-    // A turn that was cut short may yet release what it holds.
-    return turn.failure || is_exhausted() || !change.second || change.second->birth < born;
+  std::erase_if(iteration.changes, [&](const auto& change) {
+    // An iteration that was cut short may yet release what it holds.
+    return iteration.failure || is_exhausted() || !change.second || change.second->birth < born;
   });
 
-  for (auto& [gauge, peak] : turn.peaks) {
-    peak = peak_of_turns(turns, std::move(peak), kept_on(turn.changes, gauge), body.fails);
+  for (auto& [gauge, peak] : iteration.peaks) {
+    peak = peak_of_iterations(iterations, std::move(peak), kept_on(iteration.changes, gauge),
+                              body.fails);
     if (gauge.kind != Gauge::Kind::Held) continue;
-    add_earlier_turns(peak.surest, turn.changes, count + Range::of(-1));
-    add_earlier_turns(peak.fullest, turn.changes, count + Range::of(-1));
+    add_earlier_iterations(peak.surest, iteration.changes, count + Range::of(-1));
+    add_earlier_iterations(peak.fullest, iteration.changes, count + Range::of(-1));
     if (peak.amount.low != peak.amount.high) {
       notes_.uncertainties.insert({Uncertainty::Kind::Loop, loop.site});
     }
   }
-  charge_pools(turn.peaks);
-  include(std::move(turn.peaks));
-  failure_ = turn.failure;
-  keep_turns(turns, turn.changes);
+  charge_pools(iteration.peaks);
+  include(std::move(iteration.peaks));
+  failure_ = iteration.failure;
+  keep_iterations(iterations, iteration.changes);
   grow_pools();
 }
 
-/// `peak` is that of one turn, as if earlier ones had kept nothing; each keeps `kept`.
-Peak Walker::peak_of_turns(const Turns& turns, Peak peak, const Amount& kept, bool may_fail) {
+/// `peak` is that of one iteration, as if earlier ones had kept nothing; each keeps `kept`.
+Peak Walker::peak_of_iterations(const Iterations& iterations, Peak peak, const Amount& kept,
+                                bool may_fail) {
   const Amount one = peak.amount;
-  const Amount reading = one + turns.sum(kept, turns.turn);
+  const Amount reading = one + iterations.sum(kept, iterations.iteration);
   for (const Expr& symbol : symbols_of(reading.low + reading.high)) {
-    if (turns.varies(symbol)) blame(symbol, notes_.uncertainties);
+    if (iterations.varies(symbol)) blame(symbol, notes_.uncertainties);
   }
-  const Expr last = turns.trips - 1;
-  const auto low_in = [&](const Expr& turn) {
-    return turns.envelope(substitute(one.low, turns.turn, turn)).low + turns.sum(kept, turn).low;
+  const Expr last = iterations.trips - 1;
+  const auto low_in = [&](const Expr& iteration) {
+    return iterations.envelope(substitute(one.low, iterations.iteration, iteration)).low +
+           iterations.sum(kept, iteration).low;
   };
   const std::array ends{low_in(0), low_in(last)};
-  const Expr top = turns.envelope(reading.high).high;
+  const Expr top = iterations.envelope(reading.high).high;
   peak.amount = {max(ends[0], ends[1]), top};
 
-  const Amount earlier = turns.sum(kept, last);
+  const Amount earlier = iterations.sum(kept, last);
   const Range earlier_range{facts_.range(earlier.low).low, facts_.range(earlier.high).high};
   Integer known_high = unbounded;
-  // After a turn that fails, the formulas of later turns mean nothing.
-  if (!may_fail || !turns.varies(kept.high)) {
-    const Expr all = turns.sum(kept, turns.trips).high;
-    peak.amount.high = min(peak.amount.high, turns.envelope(one.high).high + earlier.high);
-    peak.amount.high = min(peak.amount.high, turns.envelope(one.high - kept.high).high + all);
+  // After an iteration that fails, the formulas of later iterations mean nothing.
+  if (!may_fail || !iterations.varies(kept.high)) {
+    const Expr all = iterations.sum(kept, iterations.trips).high;
+    peak.amount.high = min(peak.amount.high, iterations.envelope(one.high).high + earlier.high);
+    peak.amount.high = min(peak.amount.high, iterations.envelope(one.high - kept.high).high + all);
     known_high = peak.known.high + std::max<Integer>(earlier_range.high, 0);
   }
   // Where an end reaches the upper bound, one formula is the peak.
@@ -203,13 +210,13 @@ Peak Walker::peak_of_turns(const Turns& turns, Peak peak, const Amount& kept, bo
   return peak;
 }
 
-void Walker::keep_turns(const Turns& turns, const Changes& kept) {
-  if (!kept.empty() && reflects_type_width(turns.trips)) notes_.open_ended = true;
+void Walker::keep_iterations(const Iterations& iterations, const Changes& kept) {
+  if (!kept.empty() && reflects_type_width(iterations.trips)) notes_.open_ended = true;
   for (const auto& [key, each] : kept) {
     Cell cell = *each;
-    for (Share& share : cell.shares) share.amount = turns.sum(share.amount, turns.trips);
-    cell.count = times(cell.count, turns.trips.range());
-    cell.bytes = times(cell.bytes, turns.trips.range());
+    for (Share& share : cell.shares) share.amount = iterations.sum(share.amount, iterations.trips);
+    cell.count = times(cell.count, iterations.trips.range());
+    cell.bytes = times(cell.bytes, iterations.trips.range());
     const Range exact = cell.shares.front().amount.range();
     if (cell.kind == Cell::Kind::Block && cell.gpu < gpus_ && cell.bytes.contains(exact)) {
       cell.bytes = exact;

@@ -42,7 +42,7 @@ void Walker::set_reserved(unsigned index, Amount bytes) {
   add(pools_[index].key, std::move(cell));
 }
 
-/// What a pool holds is no sum over turns or threads, so it is worked out after them.
+/// What a pool holds is no sum over iterations or threads, so it is worked out after them.
 bool Walker::pools_wait() const { return loop_birth_ != 0 || thread_depth_ > 0; }
 
 void Walker::grow_pools() {
@@ -68,7 +68,7 @@ void Walker::on(const SetPoolThreshold& event) {
   const unsigned gpu = slot_of(event.gpu);
   thresholds_unordered_ = thresholds_unordered_ || thread_depth_ > 0;
   const bool certain = ledger_.depth() == 0 && !thresholds_unordered_;
-  // Each pool that this may be, or whose blocks may lie in it.
+  // Each pool that this may be, or whose allocations may lie in it.
   for (unsigned other = 0; other < (gpus_ == 1 ? 1 : gpus_ + 1); ++other) {
     if (other != gpu && other != gpus_ && gpu != gpus_) continue;
     Range& threshold = pools_[pool_index(other, event.pool)].threshold;

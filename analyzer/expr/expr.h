@@ -31,9 +31,9 @@ using CauseId = std::uint32_t;
 /// A number that is fixed in each run but not known to the analysis.
 struct Symbol {
   enum class Kind : std::uint8_t {
-    Input,    ///< The user chooses it. `id` indexes `Footprint::inputs`.
-    Turn,     ///< Counts the turns of a `Loop` from zero.
-    Unknown,  ///< Anything else. Inside a `Loop` it may differ from turn to turn.
+    Input,      ///< The user chooses it. `id` indexes `Footprint::inputs`.
+    Iteration,  ///< Counts the iterations of a `Loop` from zero.
+    Unknown,    ///< Anything else. Inside a `Loop` it may differ from iteration to iteration.
   };
   Kind kind = Kind::Unknown;
   std::uint32_t id = 0;  ///< With `kind`, the symbol's identity.

@@ -182,8 +182,8 @@ Expr wrap(const Expr& value, unsigned bits, bool is_signed) {
                  coefficient);
   }
   const Expr reduced = std::move(low_bits).to_expr();
-  if (const auto turns = common_quotient(reduced.range() + Range::of(-type.low), period)) {
-    return reduced - period * *turns;
+  if (const auto iterations = common_quotient(reduced.range() + Range::of(-type.low), period)) {
+    return reduced - period * *iterations;
   }
   return Expr::node(is_signed ? Op::WrapSigned : Op::WrapUnsigned, {reduced}, bits);
 }

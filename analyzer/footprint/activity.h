@@ -8,25 +8,26 @@
 
 #include "analyzer/footprint/footprint.h"
 
-// What a program does with its blocks. None of it changes how much memory is held.
+// What a program does with its allocations. None of it changes how much memory is held.
 namespace vramfit {
 
-/// One end of the time in which a block is needed.
+/// One end of the time in which an allocation is needed.
 struct UseMark {
   Moment moment = 0;
   SiteId site = 0;
   bool is_loop = false;  ///< `site` is a loop around the use.
-  bool is_copy = false;  ///< Between two blocks, of which the newer is used for the first time.
+  bool is_copy =
+      false;  ///< Between two allocations, of which the newer is used for the first time.
 };
 
-/// The uses of one block of device memory, in all runs.
-struct BlockUses {
+/// The uses of one allocation of device memory, in all runs.
+struct AllocationUses {
   std::optional<UseMark> first;
   std::optional<UseMark> last;
   /// A pointer to it went where the analysis cannot follow, so it may be in use at any time.
   bool is_open = false;
   bool reaches_own_kernel = false;  ///< And not only copies and libraries.
-  /// The lowest id among the blocks that work uses together with it, directly or not.
+  /// The lowest id among the allocations that work uses together with it, directly or not.
   AllocationId team = 0;
 };
 
@@ -48,7 +49,7 @@ struct Period {
 };
 
 struct Activity {
-  std::vector<BlockUses> uses;  ///< One for each of `Footprint::allocations`.
+  std::vector<AllocationUses> uses;  ///< One for each of `Footprint::allocations`.
   std::vector<HostBuffer> host_buffers;
   std::vector<Transfer> transfers;
   std::vector<Period> focus;  ///< The calls of the function that the execution was to look for.

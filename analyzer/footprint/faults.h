@@ -31,7 +31,7 @@ struct WrappedSize {
   std::uint64_t actual = 0;
 };
 
-/// A release of something that is not the start of a GPU or page-locked block.
+/// A release of something that is not the start of a GPU or page-locked allocation.
 struct StrayRelease {
   SiteId site = 0;
   std::optional<std::uint32_t> allocation;  ///< That the pointer lies in; empty for host memory.
@@ -39,12 +39,13 @@ struct StrayRelease {
   bool certain = true;  ///< False where the pointer is one of several that the call may be given.
 };
 
-/// What was seen to become of the pointer to a block.
-struct Custody {
-  /// Where the program went on, to another request or another turn, with no pointer to it left.
+/// What was seen to become of the pointer to an allocation.
+struct Ownership {
+  /// Where the program went on, to another request or another iteration, with no pointer to it
+  /// left.
   std::optional<SiteId> lost_at;
-  /// How many values the data beside the pointer can take, where the turn that took the block put
-  /// it in a new host object, such as the node of a map. Otherwise zero.
+  /// How many values the data beside the pointer can take, where the iteration that took the
+  /// allocation put it in a new host object, such as the node of a map. Otherwise zero.
   Integer keys = 0;
 };
 

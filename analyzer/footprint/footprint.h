@@ -59,7 +59,7 @@ struct Allocation {
   std::optional<std::uint32_t> pool;  ///< The stream-ordered pool; 0 is the GPU's default one.
   /// A pointer to it has escaped, so `ReleaseUntracked` and `Gap` may release it.
   bool untracked = false;
-  Custody custody{};
+  Ownership ownership{};
   Expr rows{};  ///< Of a pitched request, and otherwise zero.
   Reserve reserve = Reserve::None;
   Expr limit{};  ///< The stack or heap limit behind `reserve`. Zero for the default.
@@ -156,11 +156,12 @@ struct Branch {
   Events if_false;
 };
 
-/// `body` happens `trips` times, with `turn` counting from zero. A last, partial iteration follows
-/// as ordinary events, and may use the body's allocation ids again for allocations of its own.
+/// `body` happens `trips` times, with `iteration` counting from zero. A last, partial iteration
+/// follows as ordinary events, and may use the body's allocation ids again for allocations of its
+/// own.
 struct Loop {
   SiteId site = 0;
-  Expr turn;
+  Expr iteration;
   Expr trips;
   Events body;
 };

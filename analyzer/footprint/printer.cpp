@@ -48,7 +48,7 @@ class Printer {
     return "if " + formula(event.condition);
   }
   [[nodiscard]] std::string line(const Loop& event) const {
-    return fmt::format("for {} below {}", formula(event.turn), formula(event.trips));
+    return fmt::format("for {} below {}", formula(event.iteration), formula(event.trips));
   }
   [[nodiscard]] std::string line(const SetPoolThreshold& event) const {
     return fmt::format("pool {} keeps {}", event.pool, formula(event.bytes));

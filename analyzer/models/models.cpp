@@ -72,7 +72,7 @@ class Index {
     for (std::size_t start = 0; start < row.names.size();) {
       const std::size_t end = std::min(row.names.find('|', start), row.names.size());
       const std::string_view name = row.names.substr(start, end - start);
-      if (name.find_first_of("*?") == std::string_view::npos) {
+      if (name.find_first_of("*?[") == std::string_view::npos) {
         exact_.emplace(name, &row);
       } else {
         patterns_.emplace_back(name, &row);

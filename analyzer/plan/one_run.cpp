@@ -11,7 +11,7 @@ namespace vramfit::plan {
 namespace {
 
 constexpr std::size_t most_events = 400'000;
-/// Of a longer loop whose turns differ, half as many are taken from each end.
+/// Of a longer loop whose iterations differ, half as many are taken from each end.
 constexpr Integer most_unrolled = 2'000;
 
 class Chooser {
@@ -38,13 +38,13 @@ class Chooser {
   }
 
   [[nodiscard]] Expr in_turn(Expr expr) const {
-    for (const auto& [turn, value] : turns_) expr = substitute(expr, turn, value);
+    for (const auto& [iteration, value] : iterations_) expr = substitute(expr, iteration, value);
     return expr;
   }
 
   Integer pick(const Expr& expr, Extent extent) {
-    for (std::size_t depth = 0; depth < turns_.size(); ++depth) {
-      if (mentions(expr, turns_[depth].first)) turn_matters_[depth] = true;
+    for (std::size_t depth = 0; depth < iterations_.size(); ++depth) {
+      if (mentions(expr, iterations_[depth].first)) iteration_matters_[depth] = true;
     }
     const Range range = intersect(facts_.range(in_turn(expr)), {0, UINT64_MAX});
     run_.guessed = run_.guessed || !range.single();
@@ -156,35 +156,35 @@ class Chooser {
     walk(taken ? event.if_true : event.if_false, out);
   }
 
-  void walk_turn(const Loop& loop, Integer turn, Events& out) {
+  void walk_iteration(const Loop& loop, Integer iteration, Events& out) {
     const Facts facts = facts_;
-    turns_.back().second = turn;
+    iterations_.back().second = iteration;
     walk(loop.body, out);
     facts_ = facts;
   }
 
-  // The first turn may release older blocks, so the second stands for the rest.
+  // The first iteration may release older allocations, so the second stands for the rest.
   void on(const Loop& loop, Events& out) {
     const Integer trips = pick(loop.trips);
-    turns_.emplace_back(loop.turn, 0);
-    turn_matters_.push_back(false);
-    if (trips > 0) walk_turn(loop, 0, out);
-    if (trips > 1 && !turn_matters_.back()) {
-      const Symbol turn{Symbol::Kind::Turn, next_turn_++};
-      Loop rest{loop.site, Expr(turn, {0, trips - 2}), trips - 1, {}};
-      walk_turn(loop, 1, rest.body);
+    iterations_.emplace_back(loop.iteration, 0);
+    iteration_matters_.push_back(false);
+    if (trips > 0) walk_iteration(loop, 0, out);
+    if (trips > 1 && !iteration_matters_.back()) {
+      const Symbol iteration{Symbol::Kind::Iteration, next_iteration_++};
+      Loop rest{loop.site, Expr(iteration, {0, trips - 2}), trips - 1, {}};
+      walk_iteration(loop, 1, rest.body);
       out.emplace_back(std::move(rest));
     } else {
-      for (Integer turn = 1; turn < trips && seen_ <= most_events; ++turn) {
-        if (trips > most_unrolled && turn == most_unrolled / 2) {
-          turn = trips - most_unrolled / 2;
+      for (Integer iteration = 1; iteration < trips && seen_ <= most_events; ++iteration) {
+        if (trips > most_unrolled && iteration == most_unrolled / 2) {
+          iteration = trips - most_unrolled / 2;
           run_.shortened = true;
         }
-        walk_turn(loop, turn, out);
+        walk_iteration(loop, iteration, out);
       }
     }
-    turns_.pop_back();
-    turn_matters_.pop_back();
+    iterations_.pop_back();
+    iteration_matters_.pop_back();
   }
 
   void on(const Thread& event, Events& out) { walk(event.body, out); }
@@ -202,9 +202,9 @@ class Chooser {
   OneRun run_;
   Facts facts_;
   std::map<AllocationId, AllocationId> live_;
-  std::vector<std::pair<Expr, Expr>> turns_;
-  std::vector<bool> turn_matters_;
-  std::uint32_t next_turn_ = 0;
+  std::vector<std::pair<Expr, Expr>> iterations_;
+  std::vector<bool> iteration_matters_;
+  std::uint32_t next_iteration_ = 0;
   std::size_t seen_ = 0;
 };
 

@@ -7,11 +7,11 @@ namespace vramfit::plan {
 enum class Extent : std::uint8_t { Least, Most };
 
 struct OneRun {
-  /// Has numbers for all sizes, no branch, thread or gap, and loops whose turns are alike. Each
-  /// `Release` finds its block live.
+  /// Has numbers for all sizes, no branch, thread or gap, and loops whose iterations are alike.
+  /// Each `Release` finds its allocation live.
   Footprint footprint;
   bool guessed = false;    ///< Something was not known, and was taken at its `Extent`.
-  bool shortened = false;  ///< Turns or events were left out.
+  bool shortened = false;  ///< Iterations or events were left out.
 };
 
 OneRun one_run(const Footprint& footprint, Extent extent);

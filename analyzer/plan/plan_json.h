@@ -23,7 +23,7 @@ Json to_json(const Requests& requests);
 
 /// Adds `blocks` and `steps` to `object`.
 void write_steps(const std::vector<Block>& blocks, const std::vector<Step>& steps, Json& object);
-/// Checks that each block, and each of `sites`, that a step names exists.
+/// Checks that each allocation, and each of `sites`, that a step names exists.
 void read_steps(const Json& object, std::size_t sites, std::vector<Block>& blocks,
                 std::vector<Step>& steps);
 

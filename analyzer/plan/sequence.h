@@ -9,7 +9,7 @@ namespace vramfit::plan {
 /// Adds a step, and folds it with those before it where they repeat.
 void append(std::vector<Step>& steps, Step step);
 
-/// Numbers the blocks of a plan, so that requests which are alike share an entry.
+/// Numbers the allocations of a plan, so that requests which are alike share an entry.
 class BlockTable {
  public:
   std::uint64_t index_of(const Block& block);

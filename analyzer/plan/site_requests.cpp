@@ -46,7 +46,8 @@ class Counter {
       } else if (const auto* loop = std::get_if<Loop>(&event)) {
         const Range trips = intersect(facts.range(loop->trips), {0, unbounded});
         Facts inside = facts;
-        if (inside.assume(less(loop->turn, loop->trips))) walk(loop->body, inside, times * trips);
+        if (inside.assume(less(loop->iteration, loop->trips)))
+          walk(loop->body, inside, times * trips);
       } else if (const auto* thread = std::get_if<Thread>(&event)) {
         walk(thread->body, facts, times);
       }

@@ -18,7 +18,8 @@ struct DeclaredFunction {
   std::string name;
   Role role = Role::Harmless;
   Space space = Space::Device;
-  /// The argument that a new block is stored through, or that is released. Empty for the result.
+  /// The argument that a new allocation is stored through, or that is released. Empty for the
+  /// result.
   std::optional<unsigned> pointer{};
   std::vector<unsigned> sizes{};  ///< The arguments whose product is the size.
 };

@@ -136,7 +136,7 @@ View view_by_types(const notes::Call& call, const CallShape& shape) {
   view.in_thin_function = call.in_thin_function;
   const auto out = llvm::find_if(call.arguments, [](const auto& a) { return a.receives_pointer; });
   auto count = llvm::find_if(call.arguments, [](const auto& a) { return a.is_integer; });
-  // A class around a call that returns its block, such as `cl::Buffer`, takes flags before the
+  // A class around a call that returns its allocation, such as `cl::Buffer`, takes flags before the
   // size.
   for (size_t i = 0; !shape.receiver && i <= shape.sizes[0] && i < call.arguments.size(); ++i) {
     if (call.arguments[i].is_integer) count = call.arguments.begin() + i;

@@ -55,10 +55,10 @@ const llvm::Value* counter_of(const llvm::Value* index) {
 }
 
 /// Whether one loop's counter picks every element that is not fixed. Each is then used only in the
-/// turn that sets it, and nvcc can do without the array.
-bool is_used_turn_by_turn(const llvm::Value& array, const llvm::Value*& counter) {
+/// iteration that sets it, and nvcc can do without the array.
+bool is_used_iteration_by_iteration(const llvm::Value& array, const llvm::Value*& counter) {
   return llvm::all_of(array.users(), [&](const llvm::User* user) {
-    if (isa<llvm::CastInst>(user)) return is_used_turn_by_turn(*user, counter);
+    if (isa<llvm::CastInst>(user)) return is_used_iteration_by_iteration(*user, counter);
     const auto* element = dyn_cast<llvm::GetElementPtrInst>(user);
     if (!element || element->getNumIndices() != 2) return false;
     // A pointer to the first number is how a whole array is passed on.
@@ -167,7 +167,7 @@ const KernelSurvey::Summary& KernelSurvey::summary(const llvm::Function& functio
     if (!use) continue;
     Frame& frame = found.frame;
     const llvm::Value* counter = nullptr;
-    const bool may_vanish = is_used_turn_by_turn(instruction, counter) && counter;
+    const bool may_vanish = is_used_iteration_by_iteration(instruction, counter) && counter;
     frame.bytes = frame.bytes + Range{bytes >= surely_in_memory && !may_vanish ? bytes : 0, bytes};
     if (bytes > frame.largest) frame = {frame.bytes, bytes, location_of(*use)};
   }

@@ -233,15 +233,15 @@ class Explorer {
     return formula.weight() <= heaviest_formula &&
            std::ranges::all_of(symbols_of(formula), [&](const Expr& each) {
              const Symbol& symbol = each.symbol();
-             if (symbol.kind == Symbol::Kind::Turn) return with_iterations;
+             if (symbol.kind == Symbol::Kind::Iteration) return with_iterations;
              return symbol.kind == Symbol::Kind::Input && held_.contains(symbol.id);
            });
   }
 
   [[nodiscard]] std::function<std::string(const Symbol&)> names() const {
     return [this](const Symbol& symbol) {
-      return symbol.kind == Symbol::Kind::Turn ? "turn"
-                                               : survey_.footprint().inputs[symbol.id].name;
+      return symbol.kind == Symbol::Kind::Iteration ? "turn"
+                                                    : survey_.footprint().inputs[symbol.id].name;
     };
   }
 

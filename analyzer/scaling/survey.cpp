@@ -83,7 +83,7 @@ Survey::Survey(Footprint footprint, std::vector<Expr> conditions, const Target& 
       conditions_(std::move(conditions)),
       target_(target) {
   const auto is_hidden = [](const Expr& condition) {
-    return condition.mentions(Symbol::Kind::Unknown) || condition.mentions(Symbol::Kind::Turn);
+    return condition.mentions(Symbol::Kind::Unknown) || condition.mentions(Symbol::Kind::Iteration);
   };
   std::erase_if(conditions_, is_hidden);
   checks_ = conditions_.size();
@@ -135,7 +135,7 @@ void Survey::collect_wraps(const Expr& expr, const Scope& scope, SiteId site) {
   for (const bool last : {false, true}) {
     Expr value = parts[0];
     for (const Loop* loop : std::views::reverse(scope.loops))
-      value = substitute(value, loop->turn, last ? loop->trips - 1 : 0);
+      value = substitute(value, loop->iteration, last ? loop->trips - 1 : 0);
     if (last && value == parts[0]) break;
     wraps_.emplace_back(
         SizeWrap{scope.reached, Expr::node(expr.op(), {value}, expr.number()), site}, expr.hash());

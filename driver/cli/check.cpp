@@ -3,6 +3,7 @@
 #include <array>
 #include <iostream>
 #include <memory>
+#include <sstream>
 
 #include "analyzer/support/input_error.h"
 #include "driver/changes/git/git.h"
@@ -64,7 +65,10 @@ void print_stats(const pipeline::Stats& stats) {
                            stats.files_cached);
   for (const auto& [program, scenario, device, text] : stats.programs) {
     const std::string name = scenario.empty() ? program : fmt::format("{} ({})", program, scenario);
-    std::cerr << fmt::format("  {} on {}: {}\n", printable(name), printable(device), text);
+    std::cerr << fmt::format("  {} on {}:\n", printable(name), printable(device));
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);)
+      std::cerr << "    " << printable(line) << '\n';
   }
 }
 

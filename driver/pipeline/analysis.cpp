@@ -50,11 +50,6 @@ Result result_of(InputStudy& study, const Job& job, const Route& route) {
   return result;
 }
 
-/// What `--stats` says of one program.
-std::string steps_of(const InputStudy& study) {
-  return fmt::format("{} steps", study.latest_steps());
-}
-
 void add_comparison(const Program& program, const Job& job, const Route& route, Result& result) {
   explain(program, job, route, result);
   // The comparison needs the formulas, which come after the rules.
@@ -104,7 +99,7 @@ std::vector<Result> analyse_job(const Program& program, const Job& job, Monitor&
     monitor.enter(Phase::Formulas);
     result.formulas = study.formulas(result.footprint, result.estimate);
     if (job.run.stats)
-      monitor.add({result.name, job.scenario, job.target.device.name, steps_of(study)});
+      monitor.add({result.name, job.scenario, job.target.device.name, to_string(study.stats())});
     studies.pop_front();
     monitor.enter(Phase::Compare);
     if (job.request->measured) fill_in(result, job);

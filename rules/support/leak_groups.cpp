@@ -16,7 +16,7 @@ std::map<SiteId, SiteId> losing_sites(const RuleInput& in) {
   std::map<SiteId, SiteId> sites;
   for (const Leftover& leftover : in.lifetimes.leftovers) {
     const Allocation& request = in.footprint.allocations[leftover.id];
-    if (request.custody.lost_at) sites.try_emplace(request.site, *request.custody.lost_at);
+    if (request.ownership.lost_at) sites.try_emplace(request.site, *request.ownership.lost_at);
   }
   return sites;
 }
@@ -63,7 +63,7 @@ std::vector<LeakGroup> lost_groups(const RuleInput& in) {
   for (const Leftover& leftover : in.lifetimes.leftovers) {
     const Allocation& request = in.footprint.allocations[leftover.id];
     const auto found = losing.find(request.site);
-    const bool stays = request.custody.lost_at || leftover.loop || !leftover.may_be_released;
+    const bool stays = request.ownership.lost_at || leftover.loop || !leftover.may_be_released;
     if (found != losing.end() && stays)
       groups.add(leftover, leftover.count).lost_at = found->second;
   }
@@ -81,7 +81,7 @@ std::vector<LeakGroup> kept_groups(const RuleInput& in) {
       continue;
     // A condition may be a cache's miss, and a cache holds no more buffers than it has keys.
     Range count = leftover.count;
-    if (leftover.conditional) count.high = std::min(count.high, request.custody.keys);
+    if (leftover.conditional) count.high = std::min(count.high, request.ownership.keys);
     if (count.high > 0) groups.add(leftover, count);
   }
   return groups.list();

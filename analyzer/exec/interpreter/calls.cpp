@@ -261,7 +261,7 @@ Outcome Calls::skip_call(Function& function, const Arguments& arguments,
           machine_.chains.append(state->events, ReleaseUntracked{family, cause});
       const Range count{0, recorder_.footprint.allocations.size()};
       const Loop releases{recorder_.site(),
-                          recorder_.symbol(cause, count, Symbol::Kind::Turn),
+                          recorder_.symbol(cause, count, Symbol::Kind::Iteration),
                           recorder_.symbol(cause, count),
                           {}};
       state->events = machine_.chains.append(state->events, releases, {state->events, body});

@@ -101,7 +101,7 @@ class ThreadRunner {
         inspect(branch->if_true, both(condition, branch->condition));
         inspect(branch->if_false, both(condition, negate(branch->condition)));
       } else if (const auto* loop = std::get_if<Loop>(&event)) {
-        inspect(loop->body, both(condition, less(loop->turn, loop->trips)));
+        inspect(loop->body, both(condition, less(loop->iteration, loop->trips)));
       }
     }
   }
@@ -132,7 +132,7 @@ class ThreadRunner {
       if (part.op() != Op::Symbol) return std::nullopt;
       const Symbol& symbol = part.symbol();
       Integer value = 0;
-      if (symbol.kind == Symbol::Kind::Turn) {
+      if (symbol.kind == Symbol::Kind::Iteration) {
         value = is_alone ? sample : 0;
       } else if (symbol.kind != Symbol::Kind::Input || symbol.id >= Grid::axes) {
         return part;

@@ -161,7 +161,7 @@ class Summary {
     const EventChain before = invariant_.base().events;
     if (trial.end && trial.end.state->events != before) {
       body_iteration_ =
-          machine_.recorder.symbol(cause_, {0, last_iteration_ - 1}, Symbol::Kind::Turn);
+          machine_.recorder.symbol(cause_, {0, last_iteration_ - 1}, Symbol::Kind::Iteration);
       const Trial whole = try_iteration(body_iteration_);
       // The allocations of this trial are the ones that the events name, so they too must escape.
       if (whole.end) revise(whole);

@@ -8,9 +8,9 @@ namespace {
 
 std::string text_of(const Expr& expr) {
   return to_string(expr, [](const Symbol& symbol) {
-    const char* kind = symbol.kind == Symbol::Kind::Input  ? "in"
-                       : symbol.kind == Symbol::Kind::Turn ? "k"
-                                                           : "u";
+    const char* kind = symbol.kind == Symbol::Kind::Input       ? "in"
+                       : symbol.kind == Symbol::Kind::Iteration ? "k"
+                                                                : "u";
     return fmt::format("{}{}", kind, symbol.id);
   });
 }

@@ -115,12 +115,12 @@ void OwnershipWatch::find_lost(const State& state, std::span<const Value> in_fli
   llvm::DenseSet<ObjectId> reached = kept;
   state.memory.for_each_reachable(std::move(roots), [&](ObjectId id) { reached.insert(id); });
   for (const auto& [object, id] : objects_.allocation_of) {
-    Custody& custody = recorder_.footprint.allocations[id].custody;
+    Ownership& ownership = recorder_.footprint.allocations[id].ownership;
     const Object* held =
-        custody.lost_at || reached.contains(object) ? nullptr : state.memory.find(object);
+        ownership.lost_at || reached.contains(object) ? nullptr : state.memory.find(object);
     if (held == nullptr || held->present == Expr(0)) continue;
     work_ += held->present.constant() ? 0 : tuning::witness_work * held->present.weight();
-    if (has_witness(state.facts.simplify(held->present))) custody.lost_at = recorder_.site();
+    if (has_witness(state.facts.simplify(held->present))) ownership.lost_at = recorder_.site();
   }
   work_ += 4 * objects_.allocation_of.size() + recorder_.steps - steps;
   recorder_.steps = steps;
@@ -152,7 +152,7 @@ void OwnershipWatch::assign_keys(const State& state) {
       keys = std::max(keys, keys_.lookup(id));
     }
   }
-  for (const AllocationId id : made) recorder_.footprint.allocations[id].custody.keys = keys;
+  for (const AllocationId id : made) recorder_.footprint.allocations[id].ownership.keys = keys;
 }
 
 }  // namespace vramfit

@@ -75,7 +75,7 @@ UseWatch::Buffers UseWatch::reached(const State& state, std::vector<Value> roots
 }
 
 void UseWatch::mark(AllocationId id, const UseMark& now) {
-  BlockUses& uses = activity.uses[id];
+  AllocationUses& uses = activity.uses[id];
   Buffer& buffer = buffers_[id];
   // Threads have no order among them.
   uses.is_open = uses.is_open || buffer.thread != thread_;
@@ -122,7 +122,7 @@ void UseWatch::leave_loop(const llvm::Instruction& source) {
                     !source.getFunction()->hasFnAttribute(notes::library_attribute)};
   recorder_.here = here;
   for (const AllocationId id : loop.used) {
-    BlockUses& uses = activity.uses[id];
+    AllocationUses& uses = activity.uses[id];
     if (uses.first->moment > loop.start)
       uses.first = {loop.start, end.site, end.is_loop, uses.first->is_copy};
     uses.last = {end.moment, end.site, end.is_loop, uses.last->is_copy};
@@ -146,7 +146,7 @@ bool UseWatch::may_pass_pointers_on(const Kernel* kernel, const Buffers& buffers
 }
 
 AllocationId UseWatch::team_of(AllocationId id) {
-  std::vector<BlockUses>& uses = activity.uses;
+  std::vector<AllocationUses>& uses = activity.uses;
   while (uses[id].team != id) id = uses[id].team = uses[uses[id].team].team;
   return id;
 }
@@ -240,7 +240,7 @@ std::shared_ptr<const Activity> UseWatch::finish() {
   const std::vector<Allocation>& allocations = recorder_.footprint.allocations;
   activity.uses.resize(allocations.size());
   for (AllocationId id = 0; id < buffers_.size(); ++id) {
-    BlockUses& uses = activity.uses[id];
+    AllocationUses& uses = activity.uses[id];
     // The host reads and writes the other spaces directly, which is not watched.
     uses.is_open = uses.is_open || gave_up_ || id < replayed_ || allocations[id].untracked ||
                    allocations[id].space != Space::Device;

@@ -32,7 +32,7 @@ class ReportTest : public testing::Test, public FootprintBuilder {
 
 TEST_F(ReportTest, AnOvercommitShowsWhatIsLive) {
   EXPECT_EQ(
-      text({Loop{0, turn(), 2, {take(27 * gib)}}, take(30 * gib - 100)}),
+      text({Loop{0, iteration(), 2, {take(27 * gib)}}, take(30 * gib - 100)}),
       R"(a.cu:2:1: error: total of 84.5 GiB exceeds the 79.2 GiB of h100 by 5.3 GiB [device-overcommit]
    2 | cudaMalloc(&buffer, size);
      | ^ adds 30.0 GiB to 54.5 GiB in use
@@ -53,7 +53,7 @@ solver: exceeds h100: total 84.5 GiB of 79.2 GiB
 TEST_F(ReportTest, OnlyABoundThatTheProgramSetsGivesAWarning) {
   EXPECT_THAT(text({take(100 * unknown({0, INT32_MAX}))}), Not(HasSubstr("warning")));
   EXPECT_THAT(text({take(100 * input({0, INT32_MAX}))}), Not(HasSubstr("warning")));
-  EXPECT_THAT(text({Loop{0, turn(), unknown({0, INT32_MAX}), {take(100)}}}),
+  EXPECT_THAT(text({Loop{0, iteration(), unknown({0, INT32_MAX}), {take(100)}}}),
               Not(HasSubstr("warning")));
   const Expr count = unknown({0, INT32_MAX});
   EXPECT_THAT(text({Branch{less(100, count), {Fail{}}, {}}, take(gib * count)}),

@@ -52,7 +52,7 @@ TEST(Traced, DISABLED_Role) {
   std::vector<std::jthread> threads;
   for (int i = 0; role == "threads" && i < 8; ++i) {
     threads.emplace_back([&] {
-      for (int turn = 0; turn < 200; ++turn)
+      for (int iteration = 0; iteration < 200; ++iteration)
         gpu->release({}, gpu->allocate({.bytes = 1000}).address);
       gpu->allocate({.bytes = 1000});
     });

@@ -57,7 +57,7 @@ Integer greatest_need(const Schedule& schedule) {
   for (Moment now = 1; now <= 4 * schedule.blocks().size(); ++now) {
     Integer need = 0;
     for (const AllocationId id : schedule.blocks()) {
-      const BlockUses& uses = schedule.uses(id);
+      const AllocationUses& uses = schedule.uses(id);
       const Period period = uses.is_open
                                 ? Period{schedule.request(id).moment, schedule.life(id).released}
                                 : Period{uses.first->moment, uses.last->moment};

@@ -84,9 +84,9 @@ class Generator : public FootprintBuilder {
   }
 
   Event loop(unsigned depth, std::vector<AllocationId> visible) {
-    // A sum over trips that depend on an outer turn is not linear, and so is only bounded.
-    Loop result{0, turn(), features_.symbols ? number() + dice_.below(2) : dice_.below(5), {}};
-    values_.push_back(result.turn);
+    // A sum over trips that depend on an outer iteration is not linear, and so is only bounded.
+    Loop result{0, iteration(), features_.symbols ? number() + dice_.below(2) : dice_.below(5), {}};
+    values_.push_back(result.iteration);
     result.body = events(depth, visible);
     values_.pop_back();
     return result;
@@ -163,8 +163,9 @@ class Unroller {
                      if (part.op() != Op::Symbol) return std::nullopt;
                      if (part.symbol().kind == Symbol::Kind::Input)
                        return inputs_.at(part.symbol().id);
-                     return part.symbol().kind == Symbol::Kind::Turn ? turns_.at(part.symbol().id)
-                                                                     : unknown_;
+                     return part.symbol().kind == Symbol::Kind::Iteration
+                                ? iterations_.at(part.symbol().id)
+                                : unknown_;
                    })
         .number();
   }
@@ -175,8 +176,8 @@ class Unroller {
     const Integer trips = value(loop.trips);
     const Integer outside = unknown_;
     bool goes_on = true;
-    for (Integer turn = 0; turn < trips && goes_on; ++turn) {
-      turns_[loop.turn.symbol().id] = turn;
+    for (Integer iteration = 0; iteration < trips && goes_on; ++iteration) {
+      iterations_[loop.iteration.symbol().id] = iteration;
       unknown_ = dice_.below(3);
       const std::size_t older = trace.blocks.size();
       goes_on = unroll(loop.body, thread);
@@ -227,7 +228,7 @@ class Unroller {
   std::array<Integer, 2> inputs_;
   Dice& dice_;
   Integer unknown_;
-  std::map<std::uint32_t, Integer> turns_;
+  std::map<std::uint32_t, Integer> iterations_;
   std::map<AllocationId, std::size_t> named_;
   std::map<std::uint32_t, std::vector<std::size_t>> started_;
 };

@@ -59,7 +59,7 @@ TEST_F(EstimateTest, RoundsAsMeasuredOnAnH100) {
                                          {3145728, 100, 419430400},
                                          {1073741825, 1, 1075838976}}) {
     EXPECT_EQ(run(Events(count, take(size))).total, exactly(context + used));
-    EXPECT_EQ(run({Loop{0, turn(), count, {take(size)}}}).total, exactly(context + used));
+    EXPECT_EQ(run({Loop{0, iteration(), count, {take(size)}}}).total, exactly(context + used));
   }
   EXPECT_EQ(run({take(8 * gib, Space::Pinned)}).total, exactly(context + 16777216));
 }
@@ -96,7 +96,7 @@ TEST_F(EstimateTest, AThresholdKeepsAPoolFull) {
   Events kept{SetPoolThreshold{0, 0, UINT64_MAX}};
   kept.insert(kept.end(), events.begin(), events.end());
   EXPECT_EQ(run(kept).total, exactly(context + 2 * gib));
-  EXPECT_EQ(run({Loop{0, turn(), 1000, {Allocate{id}, Release{id}, Synchronize{}}}}).total,
+  EXPECT_EQ(run({Loop{0, iteration(), 1000, {Allocate{id}, Release{id}, Synchronize{}}}}).total,
             exactly(context + gib));
 }
 
@@ -141,7 +141,7 @@ TEST_F(EstimateTest, AProgramThatNeverSucceedsDoesNotFit) {
 }
 
 TEST_F(EstimateTest, LoopsAreSummedAndNotUnrolled) {
-  const Expr step = turn();
+  const Expr step = iteration();
   const Integer trips = 1'000'000'000;
   EXPECT_EQ(peak({Loop{0, step, INT64_MAX, take_and_free(64)}}), exactly(64));
   EXPECT_EQ(peak({Loop{0, step, trips, take_and_free(4 * (step + 1))}}), exactly(4 * trips));
@@ -152,15 +152,16 @@ TEST_F(EstimateTest, LoopsAreSummedAndNotUnrolled) {
   EXPECT_EQ(peak({Loop{0, step, unknown({0, INT32_MAX}), take_and_free(64)}}), between(0, 64));
 }
 
-TEST_F(EstimateTest, AnUnknownDiffersFromTurnToTurn) {
+TEST_F(EstimateTest, AnUnknownDiffersFromIterationToIteration) {
   const Expr size = unknown({0, 10});
-  EXPECT_EQ(peak({Loop{0, turn(), 5, {take(size)}}, Loop{0, turn(), 5, {take(10 - size)}}}),
-            between(0, 100));
+  EXPECT_EQ(
+      peak({Loop{0, iteration(), 5, {take(size)}}, Loop{0, iteration(), 5, {take(10 - size)}}}),
+      between(0, 100));
 }
 
 TEST_F(EstimateTest, ThePeakIsAFormulaOfTheInputs) {
   const Expr n = input({1, INT32_MAX});
-  const Estimate result = run({take(4 * n * n), Loop{0, turn(), n, {take(8 * n)}}});
+  const Estimate result = run({take(4 * n * n), Loop{0, iteration(), n, {take(8 * n)}}});
   ASSERT_TRUE(result.device.formula);
   EXPECT_TRUE(without_wraps(*result.device.formula) == 12 * n * n);
   EXPECT_EQ(result.device.bytes, at_least(12));
@@ -173,8 +174,9 @@ TEST_F(EstimateTest, ThreadsOverlapAtWorst) {
       between(21, 31));
   EXPECT_EQ(peak({Thread{1, take_and_free(10)}, Join{1}, Thread{2, take_and_free(20)}, Join{2}}),
             exactly(20));
-  EXPECT_EQ(peak({Loop{0, turn(), 8, {Thread{1, {take(10)}}}}, Join{1}}), exactly(80));
-  EXPECT_EQ(peak({Loop{0, turn(), 8, {Thread{1, take_and_free(10)}}}, Join{1}}), between(10, 80));
+  EXPECT_EQ(peak({Loop{0, iteration(), 8, {Thread{1, {take(10)}}}}, Join{1}}), exactly(80));
+  EXPECT_EQ(peak({Loop{0, iteration(), 8, {Thread{1, take_and_free(10)}}}, Join{1}}),
+            between(10, 80));
 }
 
 TEST_F(EstimateTest, TheFullestGpuCounts) {
@@ -226,7 +228,7 @@ TEST_F(EstimateTest, TheRowsAtThePeakAddUp) {
   const AllocationId scratch = block(2 * gib + 1);
   const Estimate result =
       run({Allocate{gone}, Release{gone},
-           Loop{0, turn(), 100, {take(3 * mib), Allocate{scratch}, Release{scratch}}}});
+           Loop{0, iteration(), 100, {take(3 * mib), Allocate{scratch}, Release{scratch}}}});
   ASSERT_EQ(result.live.size(), 2U);
   EXPECT_EQ(result.live[0].most_count, 100U);
   EXPECT_EQ(result.live[0].bytes, exactly(300 * mib));

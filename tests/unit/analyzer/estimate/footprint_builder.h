@@ -35,7 +35,7 @@ struct FootprintBuilder {
     return {{Symbol::Kind::Input, static_cast<std::uint32_t>(footprint.inputs.size() - 1)}, range};
   }
   Expr unknown(Range range) { return {{Symbol::Kind::Unknown, ++symbols, cause()}, range}; }
-  Expr turn() { return {{Symbol::Kind::Turn, ++symbols}, {0, INT64_MAX}}; }
+  Expr iteration() { return {{Symbol::Kind::Iteration, ++symbols}, {0, INT64_MAX}}; }
 };
 
 }  // namespace vramfit

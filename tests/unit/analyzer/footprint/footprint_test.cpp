@@ -12,7 +12,7 @@ Footprint nested() {
   const Expr n = builder.input({0, 100});
   const AllocationId first = builder.block(8 * n);
   const AllocationId second = builder.block(4);
-  const Loop loop{0, builder.turn(), n, {Allocate{second}, Release{second}}};
+  const Loop loop{0, builder.iteration(), n, {Allocate{second}, Release{second}}};
   builder.footprint.events = {Branch{n, {Allocate{first}}, {Thread{7, {loop}}}}, Join{7}};
   return builder.footprint;
 }

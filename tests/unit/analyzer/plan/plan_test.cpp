@@ -15,7 +15,7 @@ constexpr std::uint64_t context = 552'402'944;
 void expand(const std::vector<Step>& steps, std::vector<Step>& flat) {
   for (const Step& step : steps) {
     if (step.op != Verb::Repeat) flat.push_back(step);
-    for (std::uint64_t turn = 0; turn < step.times; ++turn) expand(step.steps, flat);
+    for (std::uint64_t iteration = 0; iteration < step.times; ++iteration) expand(step.steps, flat);
   }
 }
 
@@ -60,7 +60,7 @@ TEST(Sequence, FoldingKeepsEveryStep) {
 
 TEST(Sequence, ALoopOfLoopsIsOneStep) {
   std::vector<Step> steps;
-  for (int turn = 0; turn < 50; ++turn) {
+  for (int iteration = 0; iteration < 50; ++iteration) {
     for (const Verb op : {Verb::Allocate, Verb::Release}) {
       for (int i = 0; i < 100; ++i) append(steps, {.op = op});
     }
@@ -68,17 +68,17 @@ TEST(Sequence, ALoopOfLoopsIsOneStep) {
   EXPECT_LE(steps.size(), 4U);
 }
 
-TEST_F(PlanTest, OnlyTheFirstTurnReleasesAnOlderBlock) {
+TEST_F(PlanTest, OnlyTheFirstIterationReleasesAnOlderBlock) {
   const AllocationId older = block(10);
   const AllocationId own = block(20);
   const Plan plan =
-      plan_for({Allocate{older}, Loop{0, turn(), 3, {Release{older}, Allocate{own}}}});
+      plan_for({Allocate{older}, Loop{0, iteration(), 3, {Release{older}, Allocate{own}}}});
   EXPECT_EQ(changes(plan), (Changes{10, -10, 20, 20, 20}));
   EXPECT_EQ(plan.caveat, "");
 }
 
-TEST_F(PlanTest, SizesFollowTheTurn) {
-  const Expr k = turn();
+TEST_F(PlanTest, SizesFollowTheIteration) {
+  const Expr k = iteration();
   const AllocationId id = block(100 * (k + 1));
   const Plan plan = plan_for({Loop{0, k, 3, {Allocate{id}, Release{id}}}});
   EXPECT_EQ(changes(plan), (Changes{100, -100, 200, -200, 300, -300}));
@@ -87,14 +87,14 @@ TEST_F(PlanTest, SizesFollowTheTurn) {
   EXPECT_EQ(requests.each, (ByteBounds{Bytes(100), Bytes(300)}));
 }
 
-TEST_F(PlanTest, ABillionTurnsAreOneStep) {
-  const Plan plan = plan_for({Loop{0, turn(), 1'000'000'000, {Allocate{block(512)}}}});
+TEST_F(PlanTest, ABillionIterationsAreOneStep) {
+  const Plan plan = plan_for({Loop{0, iteration(), 1'000'000'000, {Allocate{block(512)}}}});
   EXPECT_LE(plan.steps.size(), 2U);
   EXPECT_EQ(plan.requests->at(0).sum, ByteBounds::exactly(Bytes(512'000'000'000)));
 }
 
-TEST_F(PlanTest, ALongLoopOfUnlikeTurnsIsShortenedAndSaysSo) {
-  const Expr k = turn();
+TEST_F(PlanTest, ALongLoopOfUnlikeIterationsIsShortenedAndSaysSo) {
+  const Expr k = iteration();
   const AllocationId id = block(k + 1);
   const Plan plan = plan_for({Loop{0, k, 10'000'000, {Allocate{id}, Release{id}}}});
   EXPECT_EQ(changes(plan).back(), -10'000'000);
@@ -120,7 +120,7 @@ TEST_F(PlanTest, SurvivesJson) {
   const AllocationId pitched = block(512 * 7);
   last().rows = 7;
   last().padding = 12 * 7;
-  const Plan plan = plan_for({Loop{0, turn(), 9, {Allocate{pitched}, Release{pitched}}},
+  const Plan plan = plan_for({Loop{0, iteration(), 9, {Allocate{pitched}, Release{pitched}}},
                               Allocate{block(5, Space::Pinned)}});
   const Plan read = read_plan(Json::parse(to_json(plan).dump()));
   EXPECT_EQ(read.steps, plan.steps);

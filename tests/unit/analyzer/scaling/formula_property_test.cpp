@@ -35,7 +35,7 @@ constexpr SizeShape shapes[] = {
 };
 
 struct RandomStep {
-  enum class Kind : std::uint8_t { Keep, Release, KeepEachTurn, KeepIfWide };
+  enum class Kind : std::uint8_t { Keep, Release, KeepEachIteration, KeepIfWide };
   Kind kind;
   SizeShape size;
 };
@@ -53,7 +53,7 @@ Integer peak_of(const std::vector<RandomStep>& steps, int n, int m) {
   Integer peak = 0;
   for (const auto& [kind, size] : steps) {
     if (kind == Kind::KeepIfWide && n <= 2L * m) continue;
-    const Integer bytes = Integer{size.compute(n, m)} * (kind == Kind::KeepEachTurn ? m : 1);
+    const Integer bytes = Integer{size.compute(n, m)} * (kind == Kind::KeepEachIteration ? m : 1);
     peak = std::max(peak, live + bytes);
     if (kind != Kind::Release) live += bytes;
   }

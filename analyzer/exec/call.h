@@ -83,8 +83,7 @@ class CallGpu {
   [[nodiscard]] virtual Value allocate(Allocation request, const CallShape& shape) = 0;
   /// Records `request` for host memory that exists. `Family::Registered` releases it.
   virtual void allocate_in_place(Value pointer, Allocation request, const CallShape& shape) = 0;
-  /// The driver holds on to the allocation, so it is not lost although the program has no pointer
-  /// to it.
+  /// The driver keeps the allocation, so it has not leaked when the program drops its pointer.
   virtual void leave_to_driver(Value pointer) = 0;
   /// The request that `pointer` came from, or null.
   [[nodiscard]] virtual const Allocation* allocation_of(Value pointer) = 0;

@@ -43,8 +43,7 @@ void ModelCall::release_on_host(ObjectId object) {
   state_->memory.erase(object);
 }
 
-// The variable points to an allocation that stands for the registration, so that paths can differ
-// in it.
+// A hidden variable points to an allocation for each registration, so that paths can differ.
 std::optional<Value> ModelCall::registration_of(Value pointer) {
   if (!pointer.is(Value::Kind::Pointer)) return std::nullopt;
   return variable(fmt::format("registration {} {}", pointer.object(), pointer.offset()));

@@ -6,8 +6,7 @@
 //
 //   __global__ void fill(int* out) { out[threadIdx.x] = 0; }
 //
-// launched with 256 threads on 512 bytes, reaches byte `4*x + 4`, at most 1024, which is an
-// overrun.
+// with 256 threads reaches byte `4*x + 4`, at most 1024, and so overruns a buffer of 512 bytes.
 
 #include <map>
 #include <memory>

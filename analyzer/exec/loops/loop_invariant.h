@@ -15,8 +15,7 @@ class LoopInvariant {
 
   /// The start of iteration number `iteration`, which is at most `last_iteration`.
   [[nodiscard]] Path at(const Expr& iteration, Integer last_iteration) const;
-  /// Returns whether the guess changed. Symbols from `first_of_iteration` on belong to this one
-  /// iteration.
+  /// Returns whether the guess changed. Symbols from `first_of_iteration` on are per-iteration.
   bool revise(const Path& start, const Path& end, const Expr& iteration,
               std::uint32_t first_of_iteration);
 

@@ -11,8 +11,7 @@ namespace vramfit {
 
 /// What a loop without calls does, as far as its code shows.
 struct LoopOutline {
-  /// In order. They give the registers that are the same in every iteration and that `targets`
-  /// need.
+  /// In order. They compute the loop-invariant registers that `targets` need.
   std::vector<const Instruction*> invariants;
   /// Each store goes into the object that one of these points to.
   std::vector<Operand> targets;

@@ -11,8 +11,7 @@ namespace {
 /// No run lasts for more iterations than this.
 constexpr Integer endless = Integer{1} << 48;
 
-/// Runs trial iterations, whose number is a symbol, until one proves the invariant and the trip
-/// count.
+/// Runs symbolic trial iterations until one proves the invariant and the trip count.
 class Summary {
  public:
   Summary(Machine& machine, Activation& activation, BlockIndex header, Path path, CauseId cause)
@@ -93,12 +92,10 @@ class Summary {
         invariant_.revise(trial.start, trial.end, trial.iteration, trial.first_symbol);
     const std::vector<ObjectId>& escapes = machine_.values.escapes();
     if (escapes.size() == trial.earlier_escapes) return changed;
-    // The objects that the iteration made are not in the invariant, and nor are the pointers in
-    // them.
+    // The invariant lacks the objects that the iteration made, and the pointers in them.
     trial.end.state->memory.spread_escapes();
     invariant_.base().memory.spread_escapes();
-    // A write through an unknown pointer early in the next iteration could reach what escaped late
-    // in this.
+    // An unknown write early in the next iteration could reach what escaped late in this one.
     const auto is_old = [&](ObjectId id) { return invariant_.base().memory.find(id) != nullptr; };
     return changed ||
            (machine_.blind_writes != trial.earlier_blind_writes &&

@@ -136,8 +136,7 @@ class Unrolling {
   void note_exits(std::span<const Arrival> exits, const Facts& staying, unsigned allowed) {
     if (exits.empty()) return;
     ++uncertain_iterations_;
-    // With no test of its own that could end it, more iterations would only ask the same question
-    // again.
+    // Without a test of its own, every further iteration would be as uncertain.
     const bool is_open_ended =
         uncertain_iterations_ > allowed &&
         std::ranges::none_of(info_.tests, [this](BlockIndex test) { return is_own_test(test); });

@@ -18,7 +18,7 @@ void unite(Shared<std::vector<ObjectId>>& mine, const Shared<std::vector<ObjectI
   ids.erase(std::ranges::unique(ids).begin(), ids.end());
 }
 
-/// A condition that grows heavy is dropped, and the block is then never said to be lost.
+/// The condition under which an allocation is live after a merge.
 Expr presence(const Expr& condition, const Object* mine, const Object* theirs) {
   Expr if_true = mine != nullptr ? mine->present : 0;
   const Expr if_false = theirs != nullptr ? theirs->present : 0;

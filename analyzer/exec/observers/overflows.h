@@ -12,7 +12,7 @@ namespace vramfit {
 
 /// Marks the concrete integers that differ from what exact arithmetic would give, and follows them
 /// through the operations that sizes are made of. Masks and remainders drop a mark, so hashes and
-/// random numbers, which wrap on purpose, lose theirs. No mark ever changes a value.
+/// random numbers, which wrap on purpose, drop theirs. No mark ever changes a value.
 class Overflows {
  public:
   explicit Overflows(Recorder& recorder) : recorder_(recorder) {}

@@ -24,14 +24,12 @@ class OwnershipWatch {
   /// The allocations that the driver has a pointer to.
   llvm::DenseSet<ObjectId> kept;
 
-  /// Marks the allocations to which `state` has no pointer left. `in_flight` are in no register
-  /// yet.
+  /// Marks the allocations that `state` cannot reach. `in_flight` are in no register yet.
   void find_lost(const State& state, std::span<const Value> in_flight);
   /// Reads the keys of the new nodes among a call's arguments. Linking a node into a container that
   /// a summary has forgotten makes its contents unknown, so the end of the iteration is too late.
   void read_keys(const State& state, std::span<const Value> arguments);
-  /// Gives the allocations of the iteration that ends in `state` the keys of the nodes that outlast
-  /// it.
+  /// Gives the allocations of the iteration that ends in `state` the keys of its surviving nodes.
   void assign_keys(const State& state);
 
   /// The first heap object of the innermost iteration that is under way.

@@ -78,7 +78,10 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule allocation_too_large{
-    .name = "allocation-too-large", .doc = doc, .check = check, .scope = Rule::Scope::Device, .needs_only_amounts = true};
+extern const Rule allocation_too_large{.name = "allocation-too-large",
+                                       .doc = doc,
+                                       .check = check,
+                                       .scope = Rule::Scope::Device,
+                                       .needs_only_amounts = true};
 
 }  // namespace vramfit

@@ -81,6 +81,7 @@ extern const Rule device_overcommit{.name = "device-overcommit",
                                     .doc = doc,
                                     .check = check,
                                     .scope = Rule::Scope::Program,
-                                    .limit = Rule::Limit::Card, .needs_only_amounts = true};
+                                    .limit = Rule::Limit::Card,
+                                    .needs_only_amounts = true};
 
 }  // namespace vramfit

@@ -200,6 +200,7 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule incomplete_analysis{.name = "incomplete-analysis", .doc = doc, .check = check, .needs_only_amounts = true};
+extern const Rule incomplete_analysis{
+    .name = "incomplete-analysis", .doc = doc, .check = check, .needs_only_amounts = true};
 
 }  // namespace vramfit

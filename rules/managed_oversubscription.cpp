@@ -59,6 +59,7 @@ extern const Rule managed_oversubscription{.name = "managed-oversubscription",
                                            .doc = doc,
                                            .check = check,
                                            .scope = Rule::Scope::Program,
-                                           .limit = Rule::Limit::Managed, .needs_only_amounts = true};
+                                           .limit = Rule::Limit::Managed,
+                                           .needs_only_amounts = true};
 
 }  // namespace vramfit

@@ -45,6 +45,7 @@ extern const Rule over_budget{.name = "over-budget",
                               .doc = doc,
                               .check = check,
                               .scope = Rule::Scope::Program,
-                              .limit = Rule::Limit::Budget, .needs_only_amounts = true};
+                              .limit = Rule::Limit::Budget,
+                              .needs_only_amounts = true};
 
 }  // namespace vramfit

@@ -115,6 +115,7 @@ extern const Rule pinned_overcommit{.name = "pinned-overcommit",
                                     .doc = doc,
                                     .check = check,
                                     .scope = Rule::Scope::Program,
-                                    .limit = Rule::Limit::Pinned, .needs_only_amounts = true};
+                                    .limit = Rule::Limit::Pinned,
+                                    .needs_only_amounts = true};
 
 }  // namespace vramfit

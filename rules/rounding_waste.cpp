@@ -103,6 +103,7 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule rounding_waste{.name = "rounding-waste", .doc = doc, .check = check, .needs_only_amounts = true};
+extern const Rule rounding_waste{
+    .name = "rounding-waste", .doc = doc, .check = check, .needs_only_amounts = true};
 
 }  // namespace vramfit

@@ -2,6 +2,7 @@
 #include <array>
 #include <iterator>
 
+#include "rules/rule.h"
 
 namespace vramfit {
 

@@ -106,6 +106,7 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule size_overflow{.name = "size-overflow", .doc = doc, .check = check, .voids_sizes = true};
+extern const Rule size_overflow{
+    .name = "size-overflow", .doc = doc, .check = check, .voids_sizes = true};
 
 }  // namespace vramfit

@@ -16,7 +16,7 @@ class Printer {
   [[nodiscard]] std::string print(const Events& events, const std::string& indent) const {
     std::string text;
     for (const Event& event : events) {
-      text += indent + std::visit([this](const auto& each) { return line(each); },
+      text += indent + std::visit([&](const auto& each) { return line(each); },
                                   static_cast<const Event::variant&>(event));
       text += '\n';
       bool is_first = true;

@@ -37,9 +37,8 @@ bool replay_and_mark(const FilePath& program, std::span<Result> results) {
   if (results.empty()) return true;
   const ScratchFolder folder;
   const FilePath report = folder.write("replay.json", "");
-  const Invocation replay{{program, "replay",
-                                     folder.write("result.json", to_json(results)), "--format",
-                                     "json", "-o", report}};
+  const Invocation replay{{program, "replay", folder.write("result.json", to_json(results)),
+                           "--format", "json", "-o", report}};
   // It has time limits of its own, and has said on standard error what went wrong.
   const Ending ending = run_program(replay, std::chrono::days(1));
   if (is_empty(report)) throw InputError("vramfit-verify " + to_string(ending));

@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "analyzer/exec/interpreter/machine.h"
+#include "analyzer/frontend/compile.h"
 #include "analyzer/models/models.h"
-#include "driver/pipeline/analysis.h"
 
 namespace vramfit {
 namespace {
@@ -20,7 +20,7 @@ Program compile(std::string_view source) {
   std::ofstream(path.c_str()) << source;
   CompileRequest request;
   request.files = {path.c_str()};
-  return load_program(request);
+  return compile(request);
 }
 
 TEST(Print, ValuesAndStates) {

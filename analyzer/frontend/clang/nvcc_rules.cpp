@@ -1,5 +1,6 @@
 #include "analyzer/frontend/clang/nvcc_rules.h"
 
+#include <clang/AST/ASTMutationListener.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/Basic/DiagnosticSema.h>
@@ -160,8 +161,30 @@ class DeferredErrorFilter : public clang::ExternalSemaSource {
   clang::Sema& sema_;
 };
 
+/// A member type is what the prelude's traits can see of a lambda. Instances of templates get it
+/// too.
+class LambdaMarker : public clang::ASTMutationListener {
+ public:
+  void CompletedTagDefinition(const clang::TagDecl* type) override {
+    auto* closure = dyn_cast<clang::CXXRecordDecl>(const_cast<clang::TagDecl*>(type));
+    if (!closure || !closure->isLambda() || !closure->getLambdaCallOperator()) return;
+    const Spaces spaces(*closure->getLambdaCallOperator());
+    const auto* around = dyn_cast_or_null<FunctionDecl>(closure->getParentFunctionOrMethod());
+    if (!spaces.device || !around || is_device_only(*around)) return;
+    clang::ASTContext& context = closure->getASTContext();
+    const char* name = spaces.host ? "__vramfit_host_device_lambda" : "__vramfit_device_lambda";
+    auto* mark = clang::TypedefDecl::Create(context, closure, {}, {}, &context.Idents.get(name),
+                                            context.getTrivialTypeSourceInfo(context.VoidTy));
+    mark->setAccess(clang::AS_public);
+    mark->setImplicit();
+    closure->addDecl(mark);
+  }
+};
+
 class NvccRules : public clang::SemaConsumer {
  public:
+  clang::ASTMutationListener* GetASTMutationListener() override { return &marker_; }
+
   void InitializeSema(clang::Sema& sema) override {
     if (!sema.getLangOpts().CUDA) return;
     sema.addExternalSource(llvm::makeIntrusiveRefCnt<DeferredErrorFilter>(sema));
@@ -174,6 +197,7 @@ class NvccRules : public clang::SemaConsumer {
   }
 
  private:
+  LambdaMarker marker_;
   clang::AttributeFactory factory_;
   clang::AttributePool pool_{factory_};
 };

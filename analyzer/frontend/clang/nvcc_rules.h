@@ -13,6 +13,7 @@ namespace vramfit {
 /// - A function has one execution space, that of all its declarations together. To Clang, those
 ///   with different spaces are overloads or errors.
 /// - A deduction guide has none, and a defaulted member has both.
+/// - A trait tells an extended lambda from others.
 /// - No constructor runs for a `__shared__` variable. Clang refuses one that would.
 std::unique_ptr<clang::ASTConsumer> make_nvcc_rules();
 

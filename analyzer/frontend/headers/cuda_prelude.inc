@@ -60,10 +60,19 @@ extern "C" __host__ __device__ void __assert_fail(const char *, const char *, un
 #undef __managed__
 #define __managed__ __attribute__((device, annotate("vramfit.managed")))
 
-// To Clang, an extended lambda is an ordinary one.
-#define __nv_is_extended_device_lambda_closure_type(...) false
-#define __nv_is_extended_host_device_lambda_closure_type(...) false
-#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
+// nvcc_rules.cpp gives an extended lambda one of these member types.
+#define __VRAMFIT_LAMBDA_TRAIT(name)                                                    \
+  template <class _Tp, class = void> struct name { static const bool __value = false; }; \
+  template <class _Tp> struct name<_Tp, typename _Tp::name> { static const bool __value = true; };
+__VRAMFIT_LAMBDA_TRAIT(__vramfit_device_lambda)
+__VRAMFIT_LAMBDA_TRAIT(__vramfit_host_device_lambda)
+#define __nv_is_extended_device_lambda_closure_type(...) \
+  (::__vramfit_device_lambda<__VA_ARGS__>::__value)
+#define __nv_is_extended_host_device_lambda_closure_type(...) \
+  (::__vramfit_host_device_lambda<__VA_ARGS__>::__value)
+// Clang knows the return type of every lambda, on the host too.
+#define __nv_is_extended_device_lambda_with_preserved_return_type \
+  __nv_is_extended_device_lambda_closure_type
 
 enum {
   __NV_ATOMIC_RELAXED,

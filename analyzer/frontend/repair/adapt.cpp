@@ -154,7 +154,9 @@ class Adapter {
     for (size_t at = text.rfind('%', offset + 1); at < text.size() - 1; ++at) {
       if (!is_in_string && (text[at] == ':' || text[at] == ';')) return;
       is_in_string ^= text[at] == '"';
-      if (is_in_string && text[at] == '%' && (llvm::isAlpha(text[++at]) || text[at] == '_'))
+      if (!is_in_string || text[at] != '%') continue;
+      ++at;
+      if (llvm::isAlpha(text[at]) || text[at] == '_')
         replace(sources_.getComposedLoc(file, at), 0, "%");
     }
   }

@@ -47,7 +47,7 @@ Span::iterator find_tool(Span words) {
 void follow_kokkos_launcher(CommandLine& line) {
   const auto flags = std::ranges::find_if_not(line.arguments, names_compiler);
   if (flags == line.arguments.begin()) return;
-  const std::string compiler = flags[-1];
+  const std::string compiler = std::move(flags[-1]);
   line.arguments.erase(line.arguments.begin(), flags);
   if (line.has_any({"-DKOKKOS_DEPENDENCE"})) {
     line.environment.emplace("NVCC_WRAPPER_DEFAULT_COMPILER", compiler);

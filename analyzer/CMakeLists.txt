@@ -9,6 +9,7 @@ add_subdirectory(frontend)
 vramfit_library(exec analyzer/exec machine vramfit_estimate vramfit_program)
 add_subdirectory(models)
 vramfit_library(scaling analyzer/scaling estimate vramfit_exec)
+vramfit_library(lifecycles analyzer/library estimate vramfit_scaling)
 vramfit_library(advice analyzer/advice estimate vramfit_estimate)
 vramfit_library(plan analyzer/plan json vramfit_estimate)
 

@@ -5,7 +5,7 @@ vramfit_library(project driver/project json vramfit_frontend vramfit_rules)
 target_link_libraries(vramfit_project PRIVATE vramfit_llvm)
 target_include_directories(vramfit_project SYSTEM PRIVATE ${TOMLPLUSPLUS_HEADERS})
 vramfit_library(changes driver/changes result vramfit_project vramfit_report)
-vramfit_library(pipeline driver/pipeline result vramfit_changes vramfit_models vramfit_scaling
+vramfit_library(pipeline driver/pipeline result vramfit_changes vramfit_models vramfit_lifecycles
   vramfit_verifier)
 
 # Each of these reads a few lines once, and optimising its library takes longer than compiling the

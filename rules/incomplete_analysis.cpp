@@ -28,8 +28,9 @@ constexpr RuleDoc doc{
         "files, its include paths, more `--effort` or a trace, or check the value against a limit "
         "in the program.",
     .limits =
-        "Unknown values that cannot change the result are not reported. Twenty causes are "
-        "listed at most."};
+        "Unknown values that cannot change the result are not reported. Each missing header and each "
+        "library without a model gets one note, and twenty are listed at most. A library's entries get "
+        "no other: their JSON has the rest, as `unknowns`."};
 
 constexpr std::size_t most_causes = 20;
 constexpr const char* give_arguments =
@@ -58,6 +59,8 @@ std::string remedy(const Cause& cause) {
     case Cause::Kind::Argument:
       return give_arguments;
     case Cause::Kind::Unmodelled:
+      if (!cause.provider.empty() && cause.provider != "std")
+        return fmt::format("say in vramfit.toml what the functions of `{}` take, or add the files that define them", cause.provider);
       return "if the function is part of the program, add the file that defines it";
     case Cause::Kind::Dropped:
       return "pass the include paths and macros that the file needs, after `--`";
@@ -85,6 +88,15 @@ std::map<CauseId, SiteId> open_sizes(const Footprint& footprint) {
   return sites;
 }
 
+/// Those of a library's many entries are grouped more widely than those of one program.
+std::string topic_of(const Cause& cause, bool is_library) {
+  const bool is_undefined = std::holds_alternative<origins::Undefined>(cause.origin);
+  if (is_undefined) return "library " + cause.provider;
+  if (cause.kind == Cause::Kind::Dropped && (is_library || !cause.provider.empty()))
+    return "header " + cause.provider;
+  return is_library && cause.kind == Cause::Kind::Budget ? "budget" : "";
+}
+
 Finding about_cause(const RuleInput& in, CauseId id, std::string_view format) {
   const Cause& cause = in.footprint.causes.at(id);
   const std::string what =
@@ -92,7 +104,8 @@ Finding about_cause(const RuleInput& in, CauseId id, std::string_view format) {
   Finding finding{.where = in.footprint.sites.at(cause.site).where,
                   .message = fmt::format(fmt::runtime(format), what),
                   .names = quoted_names(what),
-                  .help = remedy(cause)};
+                  .help = remedy(cause),
+                  .topic = topic_of(cause, in.footprint.library.has_value())};
   add_path(in.footprint.sites[cause.site], finding.related);
   return finding;
 }
@@ -203,6 +216,7 @@ Finding describe(const RuleInput& in, const Uncertainty& uncertainty) {
 
 void list_causes(const RuleInput& in, Findings& out) {
   std::set<std::pair<Location, std::string>> seen;
+  Findings all;
   const std::map<CauseId, SiteId> sizes = open_sizes(in.footprint);
   for (const Uncertainty& uncertainty : in.estimate.uncertainties) {
     Finding finding = describe(in, uncertainty);
@@ -214,13 +228,12 @@ void list_causes(const RuleInput& in, Findings& out) {
             {site.where, fmt::format("it decides the size of {}", subject(site))});
       }
     }
-    const bool is_new = seen.emplace(finding.where, finding.message).second;
-    if (is_new && seen.size() <= most_causes) out.push_back(std::move(finding));
+    if (seen.emplace(finding.where, finding.message).second) all.push_back(std::move(finding));
   }
-  if (seen.size() > most_causes) {
-    out.back().notes.push_back(
-        fmt::format("{} more causes are not listed", seen.size() - most_causes));
-  }
+  fold_topics(std::array{&all});
+  std::ranges::move(at_most(most_causes, all), std::back_inserter(out));
+  if (all.size() > most_causes)
+    out.back().notes.push_back(fmt::format("{} more causes are not listed", all.size() - most_causes));
 }
 
 /// Limits that the result comes near or passes, where that is not known to fail.

@@ -1,14 +1,17 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "analyzer/estimate/verdict.h"
 #include "rules/support/leak_groups.h"
+#include "rules/support/manifest.h"
 #include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {
 
 constexpr RuleDoc doc{
-    .what = "The program loses its last pointer to a buffer that it has not released, and goes on.",
+    .what = "The last pointer to a buffer or a handle is lost, and nothing has released it.",
     .why =
         "Nothing can release the buffer any more. Where that happens in each frame, step or "
         "request, a short test passes and a long run fills the card.",
@@ -23,11 +26,13 @@ constexpr RuleDoc doc{
         "`std::unique_ptr` with a deleter does that by itself. Better still, allocate once "
         "outside the loop.",
     .limits =
-        "An error means that what every run loses is more than the card holds. A warning means "
-        "that the loss repeats and comes to 1 MiB or a hundred allocations, or that the program "
-        "does "
-        "not fit. Any other loss is a note. Memory that is still held when the program ends is "
-        "not reported, and nor is a buffer whose pointer the analysis lost sight of."};
+        "In a program, an error means that what every run loses is more than the card holds. A "
+        "warning means that the loss repeats and comes to 1 MiB or a hundred allocations, or that "
+        "the program does not fit. Any other loss is a note, and memory that is still held when "
+        "the program ends is not reported. In a library, any loss is a warning: what a call "
+        "neither releases nor hands over, what a second call overwrites, and what a destructor or "
+        "a cleanup function misses. A buffer whose pointer the analysis lost sight of is not "
+        "reported, and nor is one that a function without a body may have kept."};
 
 constexpr Integer many_buffers = 100;
 
@@ -48,14 +53,70 @@ std::string amount_of(const LeakGroup& group) {
   if (group.open_end || group.count.high >= INT32_MAX / 2) return " per iteration";
   const char* bound = group.count.single() ? "" : "up to ";
   std::string text = fmt::format(" per iteration, {}{} times", bound, to_string(group.count.high));
-  if (group.bytes.single() || group.each.high <= UINT32_MAX) {
+  if (group.each.high > 0 && (group.bytes.single() || group.each.high <= UINT32_MAX)) {
     text += fmt::format(": {}{} in all", group.bytes.single() ? "" : "up to ",
                         to_string(Bytes(group.bytes.high)));
   }
   return text;
 }
 
+std::string help_for(Family family, Api api, const Site& site) {
+  return fmt::format("release it with {} on every path, or give it an owner that does",
+                     release_text(release_call(family, api, site)));
+}
+
+Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss, const Manifest& how) {
+  constexpr std::uint32_t heaviest_size = 24;
+  const Allocation& request = in.footprint.allocations[leftover.id];
+  const Site& site = in.footprint.sites[request.site];
+  const Expr bytes = without_wraps(request.bytes);
+  const bool has_size = request.space != Space::Library && !bytes.mentions(Symbol::Kind::Unknown) &&
+                        !bytes.mentions(Symbol::Kind::Iteration) && bytes.weight() <= heaviest_size;
+  const std::string size = !has_size          ? ""
+                           : bytes.constant() ? " " + to_string(Bytes(bytes.number()))
+                                              : " " + amount_text(bytes, in.footprint);
+  const std::string leaks = fmt::format("{} {}{}", subject(site), how.is_always ? "leaks" : "may leak", size);
+  Finding finding{.severity = Severity::Warning,
+                  .label = how.is_always ? "never released" : "not released on some paths",
+                  .help = help_for(request.family, request.api, site)};
+  std::string there = "no pointer to it is left here";
+  if (loss.kind == Loss::Kind::Dropped) {
+    finding.message = fmt::format("{} {} `{}`", leaks, leftover.loop ? "per iteration in" : "on each call of", loss.function);
+  } else if (loss.kind == Loss::Kind::Overwritten) {
+    finding.message = fmt::format("{} when a later call of `{}` overwrites it", leaks, loss.function);
+    finding.help = "release what it holds before it is set again, or allocate only the first time";
+  } else {
+    finding.message = fmt::format("{}: `{}` does not release it", leaks, loss.function);
+    there = "it is still allocated here";
+  }
+  if (const std::string values = values_text(how.values, in.footprint); !values.empty())
+    finding.notes.push_back("for example with " + values);
+  finding.related.push_back({in.footprint.sites[loss.site].where, there});
+  return about_site(site, std::move(finding));
+}
+
+/// A caller may repeat any call, so a loss of any size counts.
+void check_library(const RuleInput& in, Findings& out) {
+  std::set<std::pair<Location, std::string>> seen;
+  for (const Leftover& leftover : in.lifetimes.leftovers) {
+    const Allocation& request = in.footprint.allocations[leftover.id];
+    const Site& site = in.footprint.sites[request.site];
+    if (leftover.may_be_released || request.space == Space::Host || request.reserve != Reserve::None) continue;
+    const Expr is_granted = request.space == Space::Library
+                                ? Expr(1)
+                                : both(less(0, request.bytes), less(request.bytes, in.target.device.memory.bytes.count()));
+    for (const Loss& loss : request.ownership.losses) {
+      if (seen.contains({site.where, site.name})) break;
+      const auto how = find_manifest(in.footprint, leftover.taken, both(leftover.live, loss.when), is_granted);
+      if (!how) continue;
+      seen.emplace(site.where, site.name);
+      out.push_back(describe(in, leftover, loss, *how));
+    }
+  }
+}
+
 void check(const RuleInput& in, Findings& out) {
+  if (in.footprint.library) return check_library(in, out);
   for (const LeakGroup& group : lost_groups(in)) {
     const Site& site = in.footprint.sites[group.site];
     Finding finding{
@@ -64,8 +125,7 @@ void check(const RuleInput& in, Findings& out) {
             fmt::format("{} {} {}{}", subject(site), group.count.low > 0 ? "leaks" : "may leak",
                         size_of_each(group), amount_of(group)),
         .label = group.conditional ? "not released on some paths" : "never released",
-        .help = fmt::format("release it with {} on every path, or give it an owner that does",
-                            release_text(release_call(group.family, group.api, site)))};
+        .help = help_for(group.family, group.api, site)};
     if (group.count.high > 1) finding.notes = filling_notes(in, group);
     finding.related.push_back(
         {in.footprint.sites[*group.lost_at].where, "no pointer to it is left here"});
@@ -75,6 +135,6 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule leak{.name = "leak", .doc = doc, .check = check};
+extern const Rule leak{.name = "leak", .doc = doc, .check = check, .trials = Rule::Trials::All};
 
 }  // namespace vramfit

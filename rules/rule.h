@@ -53,6 +53,9 @@ struct Finding {
   std::vector<std::string> notes{};  ///< Evidence.
   std::string help{};                ///< What to change.
   bool about_peak = false;           ///< The buffers that are live at the peak belong with it.
+  /// Notes with one topic have one remedy, and are folded into the first. Empty for any other.
+  std::string topic{};
+  std::string function{};  ///< That `where` lies in. See `note_functions`.
   /// Tells it from the others in its file, without a line or a size. See `add_fingerprints`.
   std::string fingerprint{};
   std::optional<bool> is_new{};                    ///< Against a base revision, where there is one.
@@ -98,11 +101,15 @@ struct Rule {
   /// The limit that it holds a total or a peak against.
   enum class Limit : std::uint8_t { None, Card, Budget, Pinned, Managed };
 
+  /// Which of a library's trials it reads.
+  enum class Trials : std::uint8_t { None, SingleCalls, All };
+
   std::string_view name;
   RuleDoc doc;
   void (*check)(const RuleInput&, Findings&) = nullptr;
   Scope scope = Scope::Code;
   Limit limit = Limit::None;
+  Trials trials = Trials::None;
   bool needs_base = false;      ///< It comes from comparing two results, and belongs to neither.
   bool needs_cpu_path = false;  ///< It reports on `RuleInput::comparison`.
   /// It follows from the amounts alone, so a measured run can take the place of the source.
@@ -121,6 +128,10 @@ std::span<const Rule* const> all_rules();
 const Rule& rule_named(std::string_view name);
 /// The most severe first. The order is the same in every run.
 Findings check_rules(const RuleInput& input);
+/// The faults that a trial shows. The order of its calls is a guess, so only one alone gives errors.
+Findings check_trial(const Footprint& footprint, const Target& target);
+/// Folds each note into the first with its topic, as a related place.
+void fold_topics(std::span<Findings* const> lists);
 /// Those of one severity keep their order.
 void sort_by_severity(Findings& findings);
 

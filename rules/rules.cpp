@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <map>
 
 #include "analyzer/support/lists.h"
 #include "rules/rule.h"
+#include "rules/support/fingerprint.h"
 
 namespace vramfit {
 
@@ -17,6 +20,7 @@ extern const Rule heap_limit_too_late;
 extern const Rule heap_pointer_on_host;
 extern const Rule host_overcommit;
 extern const Rule idle_at_peak;
+extern const Rule latent_overflow;
 extern const Rule leak;
 extern const Rule local_memory_reservation;
 extern const Rule managed_oversubscription;
@@ -38,7 +42,8 @@ std::string_view to_string(Severity severity) {
 
 std::span<const Rule* const> all_rules() {
   static constexpr std::array rules{&size_overflow,
-                                    &size_uninitialized,
+                                    &latent_overflow,
+&size_uninitialized,
                                     &size_mismatch,
                                     &mismatched_free,
                                     &leak,
@@ -74,15 +79,54 @@ const Rule& rule_named(std::string_view name) {
   return found == rules.end() ? unknown : **found;
 }
 
-Findings check_rules(const RuleInput& input) {
+namespace {
+
+Findings check_each(const RuleInput& input, const std::function<bool(const Rule&)>& applies) {
   Findings findings;
   for (const Rule* rule : all_rules()) {
+    if (!applies(*rule)) continue;
     const std::size_t first = findings.size();
     rule->check(input, findings);
     for (Finding& finding : std::span(findings).subspan(first)) finding.rule = rule->name;
   }
   sort_by_severity(findings);
   return findings;
+}
+
+}  // namespace
+
+Findings check_rules(const RuleInput& input) {
+  return check_each(input, [](const Rule&) { return true; });
+}
+
+Findings check_trial(const Footprint& footprint, const Target& target) {
+  const bool is_alone = !footprint.library || footprint.library->count == 1;
+  const Estimate none;
+  Findings findings = check_each({footprint, none, target}, [&](const Rule& rule) {
+    return rule.trials == Rule::Trials::All || (is_alone && rule.trials == Rule::Trials::SingleCalls);
+  });
+  for (Finding& finding : findings) {
+    if (!is_alone) finding.severity = std::max(finding.severity, Severity::Warning);
+  }
+  note_functions(footprint, findings);
+  return findings;
+}
+
+void fold_topics(std::span<Findings* const> lists) {
+  std::map<std::string, Finding*> firsts;
+  for (Findings* list : lists) {
+    for (Finding& finding : *list) {
+      if (finding.topic.empty()) continue;
+      const auto [first, is_new] = firsts.try_emplace(finding.topic, &finding);
+      if (is_new) continue;
+      std::vector<Related>& related = first->second->related;
+      const auto is_known = [&](const auto& each) { return each.message == finding.message; };
+      if (!is_known(*first->second) && std::ranges::none_of(related, is_known))
+        related.push_back({finding.where, finding.message});
+      finding.message.clear();
+    }
+  }
+  for (Findings* list : lists) std::erase_if(*list, [](const Finding& each) { return each.message.empty(); });
 }
 
 void sort_by_severity(Findings& findings) {

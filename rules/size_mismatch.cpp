@@ -2,13 +2,14 @@
 
 #include <set>
 
+#include "analyzer/footprint/element.h"
 #include "rules/support/phrases.h"
 
 namespace vramfit {
 namespace {
 
 constexpr RuleDoc doc{
-    .what = "A buffer is smaller than a copy, a fill or a kernel needs.",
+    .what = "A buffer is smaller than its uses need, or its size is in the wrong unit.",
     .why =
         "A copy past the end of a GPU buffer fails with `cudaErrorInvalidValue` or overwrites a "
         "neighbour, and a kernel does the same or stops with an illegal address. Once the size is "
@@ -20,26 +21,23 @@ constexpr RuleDoc doc{
         "Multiply the count by `sizeof *pointer`, and compute the size once for both the "
         "allocation and the copy.",
     .limits =
-        "An error means that every run which gets to the access passes the end. Copies and fills "
-        "in one and two dimensions are checked, on both sides; those in three dimensions and to "
-        "CUDA arrays are not, and nor are pointers that the analysis lost sight of."};
+        "An error means that every run which gets to the access passes the end. A warning is for "
+        "formulas that do so at any size, a count that is given as bytes, bytes that are given as a "
+        "count, and a `sizeof` of another type than the buffer's. Copies and fills in one and two "
+        "dimensions are checked, on both sides; those in three dimensions and to CUDA arrays are "
+        "not, and nor are pointers that the analysis lost sight of."};
 
 constexpr Integer largest_element = 64;
 
-std::string in_words(const Expr& bytes, const Footprint& footprint) {
-  if (bytes.constant()) {
-    const std::string exact = to_string(bytes.number()) + " bytes";
-    return bytes.number() < kib ? exact
-                                : fmt::format("{} ({})", to_string(Bytes(bytes.number())), exact);
-  }
-  if (bytes.mentions(Symbol::Kind::Unknown) || bytes.mentions(Symbol::Kind::Iteration))
-    return fmt::format("{} to {} bytes", std::max<Integer>(bytes.range().low, 0),
-                       bytes.range().high);
-  const auto name = [&](const Symbol& symbol) { return footprint.inputs[symbol.id].name; };
-  return to_string(without_wraps(bytes), name) + " bytes";
+std::string in_words(const Overrun& overrun, const Expr& bytes, const Footprint& footprint) {
+  if (overrun.kind != Overrun::Kind::Certain ||
+      (!bytes.mentions(Symbol::Kind::Unknown) && !bytes.mentions(Symbol::Kind::Iteration)))
+    return amount_text(bytes, footprint);
+  return fmt::format("{} to {} bytes", std::max<Integer>(bytes.range().low, 0), bytes.range().high);
 }
 
 std::string advice_for(const Overrun& overrun) {
+  if (overrun.kind == Overrun::Kind::CopiesCount) return "multiply the count by the `sizeof` of an element";
   const Expr needed = without_wraps(overrun.needed);
   const Expr available = without_wraps(overrun.available);
   for (Integer factor = 2; factor <= largest_element; ++factor) {
@@ -47,6 +45,25 @@ std::string advice_for(const Overrun& overrun) {
       return fmt::format("it is {} times too small: check for a missing or wrong `sizeof`", factor);
   }
   return "allocate as much as is accessed, or shorten the access";
+}
+
+/// Returns whether it found a fault.
+bool check_units(const Site& site, Findings& out) {
+  Finding finding{.severity = Severity::Warning};
+  if (!site.size_text.empty()) finding.label = fmt::format("it takes `{}` bytes", site.size_text);
+  if (site.sizeofs > 1) {
+    finding.message = fmt::format("the size for {} is multiplied by a `sizeof` twice", subject(site));
+    finding.help = "pass a count of elements where one is expected, and not bytes";
+  } else if (site.element && !site.element->sized_as.empty()) {
+    const Element& element = *site.element;
+    finding.message = fmt::format("{} holds `{}` ({} bytes each), and is sized for `{}` ({} bytes)", subject(site),
+                                  element.name, element.bytes, element.sized_as, element.sized_as_bytes);
+    finding.help = "use `sizeof *pointer`, which follows the pointer's type";
+  } else {
+    return false;
+  }
+  out.push_back(about_site(site, std::move(finding)));
+  return true;
 }
 
 void check(const RuleInput& in, Findings& out) {
@@ -62,13 +79,13 @@ void check(const RuleInput& in, Findings& out) {
     if (!seen.insert((taken != nullptr ? *taken : access).where).second) continue;
     const bool is_copy = access.call.find("Launch") == std::string::npos;
     Finding finding{
-        .severity = overrun.certain ? Severity::Error : Severity::Warning,
+        .severity = overrun.kind == Overrun::Kind::Certain ? Severity::Error : Severity::Warning,
         .where = access.where,
         .message = fmt::format(
             "{} has {}, and {} {} {}", taken != nullptr ? subject(*taken) : "a buffer",
-            in_words(overrun.available, footprint),
+            in_words(overrun, overrun.available, footprint),
             is_copy ? fmt::format("`{}`", access.call) : "the kernel",
-            overrun.certain ? "needs" : "may need", in_words(overrun.needed, footprint)),
+            overrun.kind == Overrun::Kind::CopiesCount ? "covers only" : "needs", in_words(overrun, overrun.needed, footprint)),
         .help = advice_for(overrun)};
     if (taken != nullptr) {
       finding.names = names_of(*taken);
@@ -82,10 +99,15 @@ void check(const RuleInput& in, Findings& out) {
     if (taken != nullptr) add_path(*taken, finding.related);
     out.push_back(std::move(finding));
   }
+  for (const AllocationId id : in.lifetimes.requests) {
+    const Allocation& request = footprint.allocations[id];
+    const Site& site = footprint.sites[request.site];
+    if (request.space != Space::Host && !seen.contains(site.where) && check_units(site, out)) seen.insert(site.where);
+  }
 }
 
 }  // namespace
 
-extern const Rule size_mismatch{.name = "size-mismatch", .doc = doc, .check = check};
+extern const Rule size_mismatch{.name = "size-mismatch", .doc = doc, .check = check, .trials = Rule::Trials::All};
 
 }  // namespace vramfit

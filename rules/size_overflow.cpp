@@ -21,18 +21,13 @@ constexpr RuleDoc doc{
         "Widen the first factor, as in `size_t(3) * n`, and keep byte counts in `size_t` all the "
         "way. Replace a placeholder such as -1 with the real extent before multiplying.",
     .limits =
-        "It needs the values, so give `--args`. A signed overflow or a negative size is an error. "
+        "It needs the values, so give `--args`; with them open, see `latent-overflow`. A signed overflow or a negative size is an error. "
         "An unsigned wrap or a narrowing to a positive size is a warning, since the language "
         "allows it. Arithmetic that passes through a mask or a remainder is "
         "taken to be meant, and sizes inside a struct such as `cudaExtent` are checked only for "
         "their sign."};
 
 bool is_negative(Integer size) { return size > INT64_MAX && size <= UINT64_MAX; }
-
-std::string in_words(Integer bytes) {
-  if (bytes < kib || bytes > UINT64_MAX) return to_string(bytes) + " bytes";
-  return fmt::format("{} ({} bytes)", to_string(Bytes(bytes)), to_string(bytes));
-}
 
 /// The site of the request at the same call knows the buffer's name.
 const Site& named_site(const RuleInput& in, SiteId use) {
@@ -55,8 +50,8 @@ Finding describe(const RuleInput& in, const WrappedSize& size) {
       .severity = is_sure ? Severity::Error : Severity::Warning,
       .where = origin.path.empty() ? origin.where : origin.path.front().where,
       .message = fmt::format("the size for {} {}: it should be {} and is {}", subject(use),
-                             narrows ? "is narrowed" : "overflows", in_words(size.intended),
-                             in_words(static_cast<std::int64_t>(size.actual))),
+                             narrows ? "is narrowed" : "overflows", amount_text(size.intended, in.footprint),
+                             amount_text(static_cast<std::int64_t>(size.actual), in.footprint)),
       .names = names_of(use),
       .label = fmt::format("{} does not fit this {}-bit integer", to_string(size.exact), size.bits),
       .help = narrows ? "keep the value in a `size_t`"
@@ -73,8 +68,8 @@ Finding describe(const RuleInput& in, const WrappedSize& size) {
   return finding;
 }
 
-Finding describe_negative(const Site& site, Integer size) {
-  const std::string bytes = in_words(static_cast<std::int64_t>(size));
+Finding describe_negative(const RuleInput& in, const Site& site, Integer size) {
+  const std::string bytes = amount_text(static_cast<std::int64_t>(size), in.footprint);
   Finding finding{
       .severity = Severity::Error,
       .message = fmt::format("the size for {} is negative: {}", subject(site), bytes),
@@ -97,13 +92,13 @@ void check(const RuleInput& in, Findings& out) {
     const Site& site = in.footprint.sites[request.site];
     const Integer size = request.bytes.constant().value_or(0);
     if (is_negative(size) && uses.insert(site.where).second)
-      out.push_back(describe_negative(site, size));
+      out.push_back(describe_negative(in, site, size));
   }
 }
 
 }  // namespace
 
 extern const Rule size_overflow{
-    .name = "size-overflow", .doc = doc, .check = check, .voids_sizes = true};
+    .name = "size-overflow", .doc = doc, .check = check, .trials = Rule::Trials::SingleCalls, .voids_sizes = true};
 
 }  // namespace vramfit

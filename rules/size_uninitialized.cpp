@@ -59,6 +59,6 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule size_uninitialized{.name = "size-uninitialized", .doc = doc, .check = check};
+extern const Rule size_uninitialized{.name = "size-uninitialized", .doc = doc, .check = check, .trials = Rule::Trials::SingleCalls};
 
 }  // namespace vramfit

@@ -158,7 +158,22 @@ class Estimator {
     if (peak.amount.low == peak.amount.high && !is_partial()) {
       usage.formula = peak.amount.low + statics;
     }
+    if (footprint_.library) add_kept(kind, peak, usage);
     return usage;
+  }
+
+  void add_kept(Kind kind, const Reading& peak, Usage& usage) const {
+    Range kept = Range::of(0);
+    for (const auto& [gauge, amount] : walker_.ledger().sums()) {
+      if (gauge.kind != kind) continue;
+      kept = {std::max(kept.low, lowest(amount.low, walker_.facts())),
+              std::max(kept.high, highest(amount.high, walker_.facts()))};
+      usage.most_kept = max(usage.most_kept, amount.high);
+    }
+    kept.high = std::min(kept.high, peak.range.high);
+    usage.kept = reported({std::min(kept.low, kept.high), kept.high}, notes_.open_ended);
+    if (is_partial()) usage.kept.max.reset();
+    usage.most = peak.amount.high;
   }
 
   void add_total(const Reading& held) {

@@ -34,6 +34,10 @@ struct Usage {
   ByteBounds bytes;
   /// Its value in each successful run, where one formula gives that. Of ranks, their peaks added.
   std::optional<Expr> formula;
+  // Of a library's call.
+  ByteBounds kept{};  ///< What is still held when it returns.
+  Expr most{};        ///< Formulas for the upper ends, apart from code that was not followed.
+  Expr most_kept{};
 };
 
 /// The allocations from one place in the source that are live at the peak.

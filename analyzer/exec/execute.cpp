@@ -112,6 +112,7 @@ Execution conclude(Machine& machine, Function& entry, State* succeeded) {
   if (succeeded != nullptr) execution.conditions = succeeded->facts.since({});
   machine.exits.finish(entry, succeeded, execution);
   machine.refusals.finish(succeeded, execution);
+  execution.trial_notes = std::move(machine.trial_notes);
   execution.footprint = std::move(machine.recorder.footprint);
   return execution;
 }
@@ -177,11 +178,24 @@ std::vector<std::string> Executor::library_entries() {
   return has_main() ? std::vector<std::string>() : allocating_functions(*image_);
 }
 
+const llvm::Function& Executor::entry(const std::string& name) {
+  return *image_->function(find_entry(*image_, name))->source;
+}
+
+std::vector<LibraryFunction> Executor::functions() { return library_functions(*image_); }
+
+bool Executor::has_followed(const llvm::Function& function) {
+  return image_->function(image_->constant(function))->was_followed;
+}
+
 Execution Executor::run(ExecutionRequest request) {
   if (request.entry == "main") request.entry.clear();
+  if (request.is_trial()) book_ = {};
   request.book = &book_;
   const std::optional<Value> main =
-      request.entry.empty() ? find_main(*image_) : find_entry(*image_, request.entry);
+      request.is_trial()      ? image_->constant(*request.trial.front().function)
+      : request.entry.empty() ? find_main(*image_)
+                              : find_entry(*image_, request.entry);
   if (!main) throw InputError("the program has no `main`: name the file that defines it too");
   const Focus focus = find_focus(*image_, request);
   ++stats_.executions;

@@ -23,6 +23,7 @@
 #include "analyzer/exec/entry/input_book.h"
 #include "analyzer/exec/execution_stats.h"
 #include "analyzer/exec/refusal_plan.h"
+#include "analyzer/exec/trial.h"
 
 namespace vramfit {
 
@@ -83,6 +84,12 @@ struct ExecutionRequest {
   InputBook* book = nullptr;  ///< Set by the `Executor`.
   RefusalPlan refusals{};
   Inquiry inquiry = Inquiry::None;
+  std::vector<TrialCall> trial{};  ///< In place of `entry`.
+
+  [[nodiscard]] bool is_trial() const { return !trial.empty(); }
+  [[nodiscard]] bool is_library() const { return is_trial() || !entry.empty(); }
+  /// Whether rules will read the footprint, so that faults are worth a search.
+  [[nodiscard]] bool finds_faults() const { return is_trial() || records_uses; }
 };
 
 struct Execution {
@@ -95,6 +102,7 @@ struct Execution {
   std::vector<Reaction> reactions{};
   bool reads_free_memory = false;
   bool reads_total_memory = false;
+  TrialNotes trial_notes{};
 };
 
 /// Follows one program from one entry, as often as is asked.
@@ -113,6 +121,11 @@ class Executor {
   [[nodiscard]] bool has_main();
   /// Empty for a program with a `main`; else its externally visible functions that allocate.
   [[nodiscard]] std::vector<std::string> library_entries();
+  /// Throws `InputError` where the program does not have it.
+  [[nodiscard]] const llvm::Function& entry(const std::string& name);
+  [[nodiscard]] std::vector<LibraryFunction> functions();
+  /// Whether some run so far has followed a call of it to its end, with no code passed over before.
+  [[nodiscard]] bool has_followed(const llvm::Function& function);
 
  private:
   std::unique_ptr<class Image> image_;

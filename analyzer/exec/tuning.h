@@ -118,6 +118,19 @@ inline constexpr std::uint64_t max_bytes_copied = 64 << 20;
 /// Of a read that is too large to copy whole, such as a mapped checkpoint.
 inline constexpr std::uint64_t max_copied_prefix = 8 << 20;
 
+// The objects of a library's caller.
+
+/// Pointers that lie further from a parameter are unknown.
+inline constexpr unsigned max_caller_depth = 6;
+inline constexpr unsigned max_caller_members = 400;
+inline constexpr std::size_t max_caller_inputs = 3000;
+/// Behind a pointer, and in an array of known length. Later ones are data, and not settings.
+inline constexpr std::uint64_t named_elements = 8;
+inline constexpr std::uint64_t named_array_elements = 16;
+/// Behind a pointer to a larger struct, only the first is named.
+inline constexpr std::uint64_t max_listed_struct_bytes = 32;
+inline constexpr std::size_t max_overriders = 8;
+
 // Observers.
 
 /// An instruction that overflows more often is part of a hash.
@@ -128,6 +141,11 @@ inline constexpr unsigned max_marked_operations = 24;
 inline constexpr Integer max_granule = 1 << 21;
 inline constexpr Integer max_size_shift = 12;
 inline constexpr Integer max_marked_copy_bytes = 512;
+inline constexpr std::size_t max_lineages = 100'000;
+/// After this many searches for values at which one operation overflows, it is taken not to.
+inline constexpr unsigned max_overflow_searches = 4;
+/// A lone input that is scaled by a constant must overflow below this, unless it counts bytes.
+inline constexpr Integer plausible_input = 1 << 24;
 /// Each search for pointers may cost this much more than the execution itself.
 inline constexpr std::uint64_t ownership_search_steps = 2'000'000;
 inline constexpr std::uint64_t use_search_steps = 2'000'000;

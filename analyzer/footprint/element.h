@@ -19,6 +19,9 @@ struct Element {
   /// An order of the fields that needs less padding, and the size then. Empty where there is none.
   std::vector<std::string> tighter_order;
   std::uint64_t tighter_bytes = 0;
+  /// The type in the `sizeof` of the buffer's size, where that cannot stand for this one.
+  std::string sized_as;
+  std::uint64_t sized_as_bytes = 0;
 };
 
 }  // namespace vramfit

@@ -50,6 +50,7 @@ enum class Family : std::uint8_t {
   Stream,
   Graph,  ///< An instantiated one.
   Context,
+  Texture,  ///< Or a surface.
 };
 
 /// Whether it is an object of the driver's, which holds none of the program's data.
@@ -127,6 +128,8 @@ struct Cause {
   /// Completes "depends on ...": "the result of `rand`", "`solve`, which has no definition".
   std::string what;
   ValueOrigin origin{};  ///< What `what` was printed from. Decide by this, and not by the text.
+  /// The missing header or the closed library whose code it is. Empty for the program's own.
+  std::string provider{};
 };
 
 /// A number that the user of the program chooses.
@@ -266,6 +269,12 @@ struct Event : std::variant<Allocate, Release, ReleaseUntracked, Synchronize, Or
 
 struct Activity;
 
+/// A footprint of calls of a library, and not of a whole program. It ends where the last returns.
+struct LibraryCalls {
+  std::size_t count = 1;
+  std::vector<Expr> conditions{};  ///< They hold in every run that returns.
+};
+
 /// Everything that a program does to GPU memory, in all of its runs.
 struct Footprint {
   Events events;
@@ -278,6 +287,7 @@ struct Footprint {
   std::vector<LimitCheck> limit_checks;
   std::vector<Overrun> overruns;
   std::vector<WrappedSize> wrapped_sizes;
+  std::vector<LatentWrap> latent_wraps;
   std::vector<StrayRelease> stray_releases;
   std::vector<Refusal> refusals;  ///< No event stands for a refused request.
   /// Requests may pass the card, but each such is refused, so no run holds more than the card has.
@@ -287,6 +297,7 @@ struct Footprint {
   std::vector<std::string> assumptions;
   std::shared_ptr<const Activity> activity;  ///< Null where uses were not recorded.
   ProcessNotes process{};
+  std::optional<LibraryCalls> library{};
 };
 
 }  // namespace vramfit

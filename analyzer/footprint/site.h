@@ -32,6 +32,8 @@ struct Site {
   /// Every call in user code on the way, innermost first, wrappers and `where` included.
   std::vector<Frame> path;
   std::shared_ptr<const Element> element{};  ///< Of a buffer; null where the source does not say.
+  unsigned sizeofs = 0;    ///< How many factors of the size are a `sizeof`, over all wrappers.
+  std::string spelling{};  ///< Of the user's innermost call, as `pool->take`.
 };
 
 /// Indexes `Footprint::sites`.

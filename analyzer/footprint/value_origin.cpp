@@ -24,13 +24,15 @@ struct OriginPrinter {
                        file.name ? "`" + *file.name + "`" : "a file",
                        file.may_be_written ? ", which the program may have written" : "");
   }
-  std::string operator()(const origins::Parameter& parameter) const {
-    const std::string whole = fmt::format("the parameter `{}`", parameter.name);
-    return parameter.member ? fmt::format("the member at byte {} of {}", *parameter.member, whole)
-                            : whole;
+  std::string operator()(const origins::Caller& caller) const {
+    constexpr std::array roots{"the parameter `{}`", "the object", "the variable `{}`"};
+    const std::string root =
+        fmt::format(fmt::runtime(roots.at(static_cast<std::size_t>(caller.root))), caller.name);
+    return caller.is_pointer ? root + " (0 for a null pointer)" : root;
   }
-  std::string operator()(const origins::Variable& variable) const {
-    return fmt::format("the variable `{}`", variable.name);
+  std::string operator()(const origins::Undefined& undefined) const {
+    return fmt::format("`{}`, which has {}", undefined.function,
+                       undefined.is_standard ? "no model" : "no definition and no model");
   }
   std::string operator()(const origins::CallResult& result) const {
     return fmt::format("the result of `{}`", result.function);
@@ -40,6 +42,11 @@ struct OriginPrinter {
 }  // namespace
 
 std::string to_string(const ValueOrigin& origin) { return std::visit(OriginPrinter(), origin); }
+
+bool is_choice(const ValueOrigin& origin) {
+  const auto* caller = std::get_if<origins::Caller>(&origin);
+  return caller != nullptr && caller->is_choice;
+}
 
 bool is_readable_file(const ValueOrigin& origin) {
   const auto* file = std::get_if<origins::File>(&origin);

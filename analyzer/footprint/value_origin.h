@@ -29,17 +29,22 @@ struct File {
   bool operator==(const File&) const = default;
 };
 
-/// Of a library's entry.
-struct Parameter {
-  std::string name;
-  std::optional<std::int64_t> member{};  ///< An offset in the object that it points to.
-  bool operator==(const Parameter&) const = default;
+/// What a library's caller chooses, or what an earlier call may have changed.
+struct Caller {
+  enum class Root : std::uint8_t { Parameter, Object, Variable };
+  Root root = Root::Parameter;
+  std::string name{};
+  std::string path{};  ///< The way to a part of it, as `plan.shape.extent[0]`. Empty for the whole.
+  bool is_choice = false;   ///< A flag, an enumeration or whether a pointer is set, and no count.
+  bool is_pointer = false;  ///< The value is 1 unless that is null.
+  bool operator==(const Caller&) const = default;
 };
 
-/// A library's global, which an earlier call may have changed.
-struct Variable {
-  std::string name;
-  bool operator==(const Variable&) const = default;
+/// A function without a body or a model.
+struct Undefined {
+  std::string function;
+  bool is_standard = false;
+  bool operator==(const Undefined&) const = default;
 };
 
 struct CallResult {
@@ -53,13 +58,14 @@ struct CallResult {
 /// ever shown.
 struct ValueOrigin
     : std::variant<std::string, origins::CommandLine, origins::Argument, origins::Environment,
-                   origins::File, origins::Parameter, origins::Variable, origins::CallResult> {
+                   origins::File, origins::Caller, origins::Undefined, origins::CallResult> {
   using variant::variant;
   bool operator==(const ValueOrigin&) const = default;
 };
 
 /// Completes "depends on ..." or "from ...".
 std::string to_string(const ValueOrigin& origin);
+bool is_choice(const ValueOrigin& origin);
 /// Whether `--read-inputs` could supply it: not standard input, nor a file that the program writes.
 bool is_readable_file(const ValueOrigin& origin);
 

@@ -19,6 +19,7 @@ struct PassState final : ModelState {
   std::vector<std::pair<std::uint32_t, std::optional<unsigned>>> stream_threads;
   /// The streams on which a kernel has used the device heap, with their GPUs.
   std::map<ObjectId, unsigned> heap_streams;
+  std::vector<Value> fft_plans;
   std::optional<bool> may_change_environment;
 
   static PassState& of(Call& call) {

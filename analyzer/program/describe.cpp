@@ -177,6 +177,11 @@ struct UserFrame {
   size_t depth;  ///< Zero for the innermost call.
 };
 
+/// The C++ overloads of a C API, such as `cudaMalloc<T>`, keep the order of its arguments.
+bool keeps_shape(const UserFrame& frame, const notes::Call& call) {
+  return frame.depth == 0 || (call.is_global_function && frame.depth < 3);
+}
+
 /// Names the site, and moves it outwards past each wrapper.
 void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& site) {
   const std::optional<notes::Call> first = notes::call_at(*frames[0].instruction);
@@ -187,15 +192,14 @@ void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& 
     site.size_text = first->arguments.at(0).text;
     return;
   }
-  // The C++ overloads of a C API, such as `cudaMalloc<T>`, keep the order of its arguments.
-  const bool keeps_shape =
-      frames[0].depth == 0 || (first->is_global_function && frames[0].depth < 3);
-  View view = keeps_shape ? view_by_shape(*first, shape) : view_by_types(*first, shape);
+  site.spelling = first->callee;
+  const bool is_direct = keeps_shape(frames[0], *first);
+  View view = is_direct ? view_by_shape(*first, shape) : view_by_types(*first, shape);
   site.name = view.receiver.name;
   site.size_text = view.size_text;
   const bool has_size = !shape.sizes.empty();
   // A library's temporary has no name of its own, so it goes by the call that needs it.
-  if (has_size && !keeps_shape && site.name.empty()) {
+  if (has_size && !is_direct && site.name.empty()) {
     site.call = library_callee_of(*frames[0].instruction).value_or(site.call);
   }
   for (size_t i = 1; i < frames.size() && hands_out(view); ++i) {
@@ -218,6 +222,31 @@ void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& 
     site.where = site.path[i].where;
     site.size_text = view.size_text;
   }
+}
+
+/// Follows the factors of the size outwards, for as long as they are parameters.
+unsigned count_sizeofs(std::span<const UserFrame> frames, const CallShape& shape) {
+  std::optional<notes::Call> call = notes::call_at(*frames[0].instruction);
+  if (!call) return 0;
+  std::vector<unsigned> factors = shape.sizes;
+  unsigned sizeofs = 0;
+  if (!keeps_shape(frames[0], *call)) {
+    const auto count = llvm::find_if(call->arguments, [](const auto& a) { return a.is_integer; });
+    if (!call->counts_elements || count == call->arguments.end()) return 0;
+    factors = {static_cast<unsigned>(count - call->arguments.begin()) - call->first_parameter};
+    sizeofs = 1;
+  }
+  for (size_t i = 1; call; ++i) {
+    for (const unsigned factor : std::exchange(factors, {})) {
+      if (factor + call->first_parameter >= call->arguments.size()) continue;
+      const notes::Argument& argument = call->arguments[factor + call->first_parameter];
+      sizeofs += argument.sizeofs;
+      llvm::append_range(factors, argument.factors);
+    }
+    if (factors.empty() || i == frames.size() || frames[i].depth != frames[i - 1].depth + 1) break;
+    call = notes::call_at(*frames[i].instruction);
+  }
+  return sizeofs;
 }
 
 /// That of the innermost call which shows one, up to the call that `site` goes by.
@@ -254,7 +283,9 @@ Site Program::describe(std::span<const llvm::Instruction* const> stack,
   site.where = site.path[0].where;
   name_site(frames, shape, site);
   // A library's temporary has no name, and what the call shows is not its type.
-  if (!shape.sizes.empty() && !site.name.empty()) site.element = element_at(frames, site);
+  if (shape.sizes.empty() || site.name.empty()) return site;
+  site.element = element_at(frames, site);
+  site.sizeofs = count_sizeofs(frames, shape);
   return site;
 }
 

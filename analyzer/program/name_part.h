@@ -21,4 +21,9 @@ inline std::optional<std::string> name_part(const std::string& symbol,
   return text ? std::optional<std::string>(text.get()) : std::nullopt;
 }
 
+inline bool is_constructor_or_destructor(const std::string& symbol) {
+  Demangler demangler;
+  return !demangler.partialDemangle(symbol.c_str()) && demangler.isCtorOrDtor();
+}
+
 }  // namespace vramfit

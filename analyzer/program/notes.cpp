@@ -13,6 +13,9 @@ namespace {
 
 constexpr llvm::StringLiteral call_kind = "vramfit.call";
 constexpr llvm::StringLiteral element_kind = "vramfit.element";
+constexpr llvm::StringLiteral signature_kind = "vramfit.signature";
+constexpr llvm::StringLiteral shape_table = "vramfit.shapes";
+constexpr llvm::StringLiteral missing_header_table = "vramfit.missing_headers";
 constexpr llvm::StringLiteral omission_table = "vramfit.omissions";
 constexpr llvm::StringLiteral static_table = "vramfit.statics";
 constexpr llvm::StringLiteral field_table = "vramfit.fields";
@@ -28,15 +31,25 @@ auto fields(DeviceError& v) { return std::tie(v.function, v.error); }
 auto fields(FieldLayout& v) { return std::tie(v.name, v.offset, v.bytes); }
 auto fields(Receiver& v) { return std::tie(v.name, v.exit, v.parameter); }
 auto fields(Argument& v) {
-  return std::tie(v.text, v.pattern, v.target, v.is_integer, v.receives_pointer);
+  return std::tie(v.text, v.pattern, v.target, v.is_integer, v.receives_pointer, v.sizeofs, v.factors);
 }
 auto fields(Element& v) {
   return std::tie(v.name, v.where, v.bytes, v.data_bytes, v.scalars, v.holds_pointers,
-                  v.tighter_order, v.tighter_bytes);
+                  v.tighter_order, v.tighter_bytes, v.sized_as, v.sized_as_bytes);
 }
 auto fields(Call& v) {
-  return std::tie(v.arguments, v.result, v.object, v.first_parameter, v.is_global_function,
-                  v.result_can_own, v.in_thin_function);
+  return std::tie(v.callee, v.arguments, v.result, v.object, v.first_parameter, v.is_global_function,
+                  v.result_can_own, v.in_thin_function, v.counts_elements);
+}
+auto fields(Shape::Member& v) { return std::tie(v.name, v.type, v.offset, v.is_closed, v.uses); }
+auto fields(Shape& v) {
+  return std::tie(v.kind, v.bytes, v.element, v.count, v.least, v.most, v.members, v.is_users,
+                  v.is_abstract, v.virtuals, v.primary_bases);
+}
+auto fields(Signature::Parameter& v) { return std::tie(v.name, v.type); }
+auto fields(Signature& v) {
+  return std::tie(v.name, v.role, v.parameters, v.result, v.is_public, v.is_inline,
+                  v.is_in_main_file);
 }
 template <typename T>
 auto fields(std::pair<std::string, T>& v) {
@@ -137,6 +150,27 @@ std::shared_ptr<const Element> element_at(const llvm::Instruction& instruction) 
   return element;
 }
 
+void attach(llvm::Function& function, const Signature& signature) {
+  function.setMetadata(signature_kind,
+                       llvm::cast<llvm::MDNode>(encode(function.getContext(), signature)));
+}
+
+std::optional<Signature> signature_of(const llvm::Function& function) {
+  const llvm::MDNode* node = function.getMetadata(signature_kind);
+  if (!node) return std::nullopt;
+  Signature signature;
+  decode(node, signature);
+  return signature;
+}
+
+void add_shape(llvm::Module& module, const std::string& type, const Shape& shape) {
+  add_row(module, shape_table, std::pair(type, shape));
+}
+
+void add_missing_header(llvm::Module& module, const std::string& what, const std::string& header) {
+  add_row(module, missing_header_table, std::pair(what, header));
+}
+
 void add_omission(llvm::Module& module, const Omission& omission) {
   add_row(module, omission_table, omission);
 }
@@ -187,6 +221,13 @@ void read_tables(Program::Parts& parts) {
   for (auto& [record, field] : rows<std::pair<std::string, FieldLayout>>(module, field_table)) {
     parts.layouts[record].push_back(std::move(field));
   }
+  for (auto& [type, shape] : rows<std::pair<std::string, Shape>>(module, shape_table)) {
+    // Only the file that defines a class's functions knows all the uses of its members.
+    const bool knows_uses = std::ranges::any_of(shape.members, &Shape::Member::is_closed);
+    if (knows_uses || !parts.shapes.contains(type)) parts.shapes[type] = std::move(shape);
+  }
+  for (auto& row : rows<std::pair<std::string, std::string>>(module, missing_header_table))
+    parts.missing_headers.insert(std::move(row));
   for (std::string& path : rows<std::string>(module, user_file_table)) {
     parts.user_files.insert(std::move(path));
   }

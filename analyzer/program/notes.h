@@ -10,6 +10,7 @@
 
 #include "analyzer/program/device_pass.h"
 #include "analyzer/program/program.h"
+#include "analyzer/program/shape.h"
 
 namespace vramfit::notes {
 
@@ -18,6 +19,11 @@ inline constexpr llvm::StringLiteral library_attribute = "vramfit-library";
 inline constexpr llvm::StringLiteral name_attribute = "vramfit-name";
 inline constexpr llvm::StringLiteral gpu_attribute = "vramfit-gpu";
 inline constexpr llvm::StringLiteral user_attribute = "vramfit-user";
+/// On a function that is only declared: the library that it belongs to. Absent for the user's own.
+inline constexpr llvm::StringLiteral provider_attribute = "vramfit-provider";
+/// On a variable of the user's: its type, and whether a declaration shows it to other files.
+inline constexpr llvm::StringLiteral type_attribute = "vramfit-type";
+inline constexpr llvm::StringLiteral extern_attribute = "vramfit-extern";
 /// On a function of the device's module: why it has no body, or that it is the host's.
 inline constexpr llvm::StringLiteral error_attribute = "vramfit-error";
 inline constexpr llvm::StringLiteral host_attribute = "vramfit-host";
@@ -52,9 +58,13 @@ struct Argument {
   Receiver target;  ///< What the argument names or points to.
   bool is_integer = false;
   bool receives_pointer = false;  ///< The callee can store a pointer through it.
+  /// Of a product: how many of its factors are a `sizeof`, and which parameters are among them.
+  unsigned sizeofs = 0;
+  std::vector<unsigned> factors;
 };
 
 struct Call {
+  std::string callee;  ///< As it is spelled, with the object that it is called on.
   std::vector<Argument> arguments;
   Receiver result;
   Receiver object;  ///< What is constructed, or what a member function is called on.
@@ -64,6 +74,7 @@ struct Call {
   bool result_can_own = false;  ///< A pointer or an object, not a number.
   /// The enclosing function is small, fills one buffer and launches nothing.
   bool in_thin_function = false;
+  bool counts_elements = false;  ///< A library's container multiplies its count by a `sizeof`.
 };
 
 std::string placeholder(unsigned parameter);
@@ -76,7 +87,13 @@ bool is_users(const llvm::Function& function);
 
 void attach(llvm::Instruction& instruction, const Call& call);
 std::optional<Call> call_at(const llvm::Instruction& instruction);
+void attach(llvm::Function& function, const Signature& signature);
+/// Empty unless the user's code defines the function.
+std::optional<Signature> signature_of(const llvm::Function& function);
 
+void add_shape(llvm::Module& module, const std::string& type, const Shape& shape);
+/// `what` is that of dropped code, and `header` the missing one that it may follow from.
+void add_missing_header(llvm::Module& module, const std::string& what, const std::string& header);
 void add_omission(llvm::Module& module, const Omission& omission);
 /// Variables with the same `identity` are one.
 void add_static(llvm::Module& module, const StaticData& data, const std::string& identity);

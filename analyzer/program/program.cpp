@@ -1,5 +1,7 @@
 #include "analyzer/program/program.h"
 
+#include <algorithm>
+
 #include "analyzer/program/notes.h"
 #include "analyzer/program/program_parts.h"
 
@@ -43,6 +45,26 @@ std::span<const FieldLayout> Program::layout(std::string_view record) const {
   const auto found = parts_->layouts.find(record);
   if (found == parts_->layouts.end()) return {};
   return found->second;
+}
+
+const Shape& Program::shape(std::string_view type) const {
+  static const Shape opaque;
+  const auto found = parts_->shapes.find(type);
+  return found != parts_->shapes.end() ? found->second : opaque;
+}
+
+std::vector<std::string> Program::overriders(std::string_view type) const {
+  std::vector<std::string> found;
+  for (const auto& [name, shape] : parts_->shapes) {
+    if (!shape.is_abstract && (name == type || std::ranges::count(shape.primary_bases, type) != 0))
+      found.push_back(name);
+  }
+  return found;
+}
+
+std::string Program::missing_header(std::string_view what) const {
+  const auto found = parts_->missing_headers.find(what);
+  return found != parts_->missing_headers.end() ? found->second : "";
 }
 
 }  // namespace vramfit

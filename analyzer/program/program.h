@@ -41,6 +41,7 @@ struct CallShape {
 };
 
 struct Kernel;
+struct Shape;
 
 struct FieldLayout {
   std::string name;  ///< An element of an array is a field of its own: `maxGridSize[0]`.
@@ -80,6 +81,12 @@ class Program {
   [[nodiscard]] static bool is_standard(const llvm::Function& function);
   /// The fields of an API's struct, such as `cudaDeviceProp`, in the headers that were used.
   [[nodiscard]] std::span<const FieldLayout> layout(std::string_view record) const;
+  /// Opaque for a type that is incomplete, or that no function of the user's leads to.
+  [[nodiscard]] const Shape& shape(std::string_view type) const;
+  /// The classes that are not abstract and share the table of `type`, itself among them.
+  [[nodiscard]] std::vector<std::string> overriders(std::string_view type) const;
+  /// The header for want of which code was dropped with this text. Empty where there is none.
+  [[nodiscard]] std::string missing_header(std::string_view what) const;
   /// `stack` holds the calls from the entry inwards. Its last element may be any instruction.
   [[nodiscard]] Site describe(std::span<const llvm::Instruction* const> stack,
                               const CallShape& shape) const;

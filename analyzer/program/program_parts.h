@@ -8,6 +8,7 @@
 
 #include "analyzer/program/kernel.h"
 #include "analyzer/program/program.h"
+#include "analyzer/program/shape.h"
 
 namespace vramfit {
 
@@ -20,6 +21,8 @@ struct Program::Parts {
   std::vector<std::string> assumptions;
   std::vector<StaticData> statics;
   std::map<std::string, std::vector<FieldLayout>, std::less<>> layouts;
+  std::map<std::string, Shape, std::less<>> shapes;
+  std::map<std::string, std::string, std::less<>> missing_headers;  ///< By what was dropped.
   std::set<std::string> user_files;
 };
 

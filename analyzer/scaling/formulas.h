@@ -75,6 +75,7 @@ struct DefaultRun {
 struct Formulas {
   std::vector<InputSummary> inputs{};
   ByPeak<Formula> peaks{};  ///< Empty where no formula was confirmed.
+  ByPeak<Formula> kept{};   ///< Of a library's call.
   std::vector<SizeFormula> sizes{};
   std::vector<std::string> conditions{};  ///< The formulas hold where all of these do.
   std::optional<DefaultRun> defaults{};

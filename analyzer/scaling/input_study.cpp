@@ -43,6 +43,13 @@ RefusalPlan sure_refusals_of(const Footprint& footprint) {
   return plan;
 }
 
+/// The rest of a header, such as its magic number, and the other members of a caller's object are
+/// left to be whatever the program accepts.
+bool is_one_of_many(const KnownInput& input) {
+  const auto* caller = std::get_if<origins::Caller>(&input.origin);
+  return is_readable_file(input.origin) || (caller != nullptr && !caller->path.empty());
+}
+
 bool is_option(const KnownInput& input) {
   return input.origin == ValueOrigin(origins::CommandLine::OneOption);
 }
@@ -157,7 +164,9 @@ std::optional<Execution> InputStudy::run_main_range(ExecutionRequest& request,
                                                     const RefusalPlan& plan) {
   InputChoices& choices = request.choices;
   choices.rest = InputChoices::Rest::Given;
-  std::erase_if(choices.fixed, [](const auto& entry) { return entry.second >= 1; });
+  std::erase_if(choices.fixed, [&](const auto& entry) {
+    return entry.second >= 1 && !is_choice(executor_.book().find(entry.first)->origin);
+  });
   choices.freed_arguments = numeric_arguments();
   const Range count = usual_argument_count();
   const std::vector<KnownInput>& known = executor_.book().inputs;
@@ -213,9 +222,7 @@ Formulas InputStudy::explore_main_range(const Footprint& footprint, const Estima
   InputPoint given;
   for (std::uint32_t id = 0; id < inputs.size(); ++id) {
     const KnownInput* known = executor_.book().find(inputs[id].name);
-    // The rest of a header, such as its magic number, is left to be whatever the program accepts.
-    if (known == nullptr || (is_readable_file(known->origin) && !survey.relevant().contains(id)))
-      continue;
+    if (known == nullptr || (is_one_of_many(*known) && !survey.relevant().contains(id))) continue;
     variations.push_back({id, intersect(known->range, {1, unbounded}), summary_of(*known)});
     if (const auto value = variations.back().summary.value) given[id] = *value;
   }
@@ -271,7 +278,9 @@ Formulas InputStudy::formulas(const Footprint& footprint, const Estimate& estima
   if (is_open && !request_.arguments && request_.entry.empty()) defaults = run_defaults();
   const bool has_inputs = (is_open && !executor_.book().inputs.empty()) || !settings_.empty() ||
                           !numeric_arguments().empty();
-  Formulas formulas = has_inputs ? explore_main_range(footprint, estimate) : Formulas();
+  // A library's call that was not followed to its end has no fit to confirm.
+  const bool is_cut_short = footprint.library && std::ranges::count(estimate.uncertainties, Uncertainty::Kind::Gap, &Uncertainty::kind) != 0;
+  Formulas formulas = has_inputs && !is_cut_short ? explore_main_range(footprint, estimate) : Formulas();
   formulas.defaults = defaults;
   const auto add = [&](const std::string& name) {
     const KnownInput* known = executor_.book().find(name);

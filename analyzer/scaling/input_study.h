@@ -36,6 +36,7 @@ class InputStudy {
     return exceeding_defaults_;
   }
 
+  [[nodiscard]] Executor& executor() { return executor_; }
   /// Of all executions so far.
   [[nodiscard]] const ExecutionStats& stats() const { return executor_.stats(); }
 

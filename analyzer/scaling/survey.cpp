@@ -25,18 +25,6 @@ bool overflows(const SizeWrap& size, const InputPoint& point) {
          evaluated(size.reached, point).constant() != 0;
 }
 
-void change_events(Events& events, const Change& change) {
-  for_each_event(events, [&](Event& event) {
-    if (auto* branch = std::get_if<Branch>(&event)) {
-      branch->condition = change(branch->condition);
-    } else if (auto* loop = std::get_if<Loop>(&event)) {
-      loop->trips = change(loop->trips);
-    } else if (auto* threshold = std::get_if<SetPoolThreshold>(&event)) {
-      threshold->bytes = change(threshold->bytes);
-    }
-  });
-}
-
 bool takes_memory(const Event& event) {
   bool takes = std::holds_alternative<Allocate>(event) || std::holds_alternative<Gap>(event);
   for_each_body(
@@ -66,6 +54,28 @@ bool has_wrap(const Expr& expr) {
 }
 
 }  // namespace
+
+void change_formulas(Footprint& footprint, const Change& change) {
+  for_each_event(footprint.events, [&](Event& event) {
+    if (auto* branch = std::get_if<Branch>(&event)) {
+      branch->condition = change(branch->condition);
+    } else if (auto* loop = std::get_if<Loop>(&event)) {
+      loop->trips = change(loop->trips);
+    } else if (auto* threshold = std::get_if<SetPoolThreshold>(&event)) {
+      threshold->bytes = change(threshold->bytes);
+    }
+  });
+  for (Allocation& request : footprint.allocations) {
+    request.bytes = change(request.bytes);
+    request.padding = change(request.padding);
+    request.leeway = change(request.leeway);
+  }
+  for (LimitCheck& check : footprint.limit_checks) {
+    for (Expr* amount : {&check.least, &check.likely, &check.most, &check.limit, &check.threads,
+                         &check.each, &check.held})
+      *amount = change(*amount);
+  }
+}
 
 Expr evaluated(const Expr& expr, const InputPoint& point) {
   return rewrite(expr, [&](const Expr& part) -> std::optional<Expr> {
@@ -180,19 +190,9 @@ void Survey::allow_constant_wraps(const std::vector<InputPoint>& points) {
 
 Estimate Survey::estimate_with(const Change& change) {
   scratch_.events = footprint_.events;
-  change_events(scratch_.events, change);
   scratch_.allocations = footprint_.allocations;
-  for (Allocation& request : scratch_.allocations) {
-    request.bytes = change(request.bytes);
-    request.padding = change(request.padding);
-    request.leeway = change(request.leeway);
-  }
   scratch_.limit_checks = footprint_.limit_checks;
-  for (LimitCheck& check : scratch_.limit_checks) {
-    for (Expr* amount : {&check.least, &check.likely, &check.most, &check.limit, &check.threads,
-                         &check.each, &check.held})
-      *amount = change(*amount);
-  }
+  change_formulas(scratch_, change);
   return estimate(scratch_, target_);
 }
 

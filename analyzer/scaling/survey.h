@@ -12,6 +12,8 @@ namespace vramfit {
 using InputPoint = std::map<std::uint32_t, Integer>;
 
 Expr evaluated(const Expr& expr, const InputPoint& point);
+/// Replaces each formula that an estimate reads.
+void change_formulas(Footprint& footprint, const std::function<Expr(const Expr&)>& change);
 
 /// A machine integer on the way to a size.
 struct SizeWrap {

@@ -7,11 +7,13 @@
 
 #include "analyzer/advice/cpu_comparison.h"
 #include "analyzer/estimate/verdict.h"
+#include "analyzer/library/call_formulas.h"
 #include "analyzer/models/models.h"
 #include "analyzer/scaling/input_study.h"
 #include "analyzer/support/input_error.h"
 #include "driver/pipeline/default_run.h"
 #include "driver/pipeline/explain.h"
+#include "driver/pipeline/library.h"
 #include "driver/pipeline/measured.h"
 #include "driver/pipeline/ranks.h"
 
@@ -65,6 +67,27 @@ void add_comparison(const Program& program, const Job& job, const Route& route, 
   sort_by_severity(result.findings);
 }
 
+Result analyse_route(const Program& program, const Job& job, const Route& route, InputStudy& study,
+                     Monitor& monitor) {
+  monitor.enter(Phase::Execute);
+  Result result = result_of(study, job, route);
+  monitor.enter(Phase::Rules);
+  result.findings = findings_of(result);
+  apply_findings(result);
+  if (!route.request.is_library())
+    add_unreached_faults(program, job, route, study.executor(), result, monitor);
+  monitor.enter(Phase::Formulas);
+  result.formulas = study.formulas(result.footprint, result.estimate);
+  if (result.footprint.library) add_call_formulas(result.footprint, result.target, result.formulas);
+  if (const auto& defaults = study.exceeding_defaults()) warn_of_default_run(*defaults, result);
+  if (job.run.stats)
+    monitor.add({result.name, job.scenario, job.target.device.name, to_string(study.stats())});
+  monitor.enter(Phase::Compare);
+  if (job.request->measured) fill_in(result, job);
+  add_comparison(program, job, route, result);
+  return result;
+}
+
 }  // namespace
 
 void apply_findings(Result& result) {
@@ -92,21 +115,15 @@ std::vector<Result> analyse_job(const Program& program, const Job& job, Monitor&
   check_settings(studies, job.run.inputs);
   std::vector<Result> results;
   for (const Route& route : routes) {
-    InputStudy& study = studies.front();
-    monitor.enter(Phase::Execute);
-    Result& result = results.emplace_back(result_of(study, job, route));
-    monitor.enter(Phase::Rules);
-    result.findings = findings_of(result);
-    apply_findings(result);
-    monitor.enter(Phase::Formulas);
-    result.formulas = study.formulas(result.footprint, result.estimate);
-    if (const auto& defaults = study.exceeding_defaults()) warn_of_default_run(*defaults, result);
-    if (job.run.stats)
-      monitor.add({result.name, job.scenario, job.target.device.name, to_string(study.stats())});
+    results.push_back(analyse_route(program, job, route, studies.front(), monitor));
     studies.pop_front();
-    monitor.enter(Phase::Compare);
-    if (job.request->measured) fill_in(result, job);
-    add_comparison(program, job, route, result);
+  }
+  if (routes.empty() || (routes.front().request.is_library() && job.run.gpu_entry.empty())) {
+    const auto analyse = [&](const Route& route) {
+      InputStudy study(program, route.request);
+      return analyse_route(program, job, route, study, monitor);
+    };
+    add_library_faults(program, job, results, analyse, monitor);
   }
   return results;
 }

@@ -70,6 +70,19 @@ bool is_reached(const Footprint& footprint) {
 
 bool has_main(const Program& program) { return Executor(program, find_model).has_main(); }
 
+/// The entries share half a program's budget, but none gets so little that one large function,
+/// such as a vendored header's, could starve the rest.
+std::vector<Route> library_routes(const Program& program, const Job& job) {
+  constexpr std::uint64_t least_share_divisor = 60;
+  const std::vector<std::string> entries = Executor(program, find_model).library_entries();
+  std::vector<Route> routes;
+  for (const std::string& entry : entries) {
+    routes.push_back(plain_route(job, entry));
+    routes.back().request.budgets.steps /= std::min(2 * entries.size(), least_share_divisor);
+  }
+  return routes;
+}
+
 /// Runs the program if it calls `own`, or else with `own` called in place of `other`. Failing both,
 /// `own` is the entry, and its parameters take the values of `other`'s with the same names.
 Route route_to(const Program& program, const Job& job, const std::string& start,
@@ -108,11 +121,12 @@ Route gpu_route(const Program& program, const Job& job, const std::string& entry
 
 std::vector<Route> routes_of(const Program& program, const Job& job) {
   std::vector<Route> routes;
-  if (job.run.entry.empty() && job.run.gpu_entry.empty()) {
-    for (const std::string& entry : Executor(program, find_model).library_entries())
-      routes.push_back(plain_route(job, entry));
+  // Code that did not compile may have held `main`, or all the functions.
+  if (job.run.entry.empty() && job.run.gpu_entry.empty() && !has_main(program)) {
+    routes = library_routes(program, job);
+    if (!routes.empty() || program.omissions().empty()) return routes;
   }
-  if (routes.empty()) routes.push_back(gpu_route(program, job, job.run.entry));
+  routes.push_back(gpu_route(program, job, job.run.entry));
   // A run that does not take the GPU path may still use the GPU, and that too must fit.
   Route plain = plain_route(job, job.run.entry);
   const ExecutionRequest& first = routes.front().request;

@@ -132,6 +132,12 @@ StoredResult stored(const Result& result) {
   StoredResult program{summary_of(result), target.gpus,           target.os,
                        target.host_memory, target.device.context, estimate.gpu};
   program.ranks = target.ranks;
+  program.unknowns = result.unknowns;
+  if (result.footprint.library) {
+    ByPeak<PeakSummary>& kept = program.kept.emplace();
+    for (std::size_t i = 0; i < peak_kinds.size(); ++i)
+      kept[i] = {(estimate.*peak_kinds[i].second).kept, result.formulas.kept[i]};
+  }
   program.formulas_hold = result.formulas.conditions;
   program.fits_on = mapped(result.devices_that_fit, &DeviceProfile::name);
   program.assumptions = result.footprint.assumptions;

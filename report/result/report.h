@@ -55,6 +55,8 @@ struct Result {
   /// Why the program could not be analysed. If it is set, so is a finding that says the same.
   std::string failure{};
   std::vector<SuppressedFinding> suppressed{};
+  /// Of a library's entry: all that keeps it from being exact, of which few get a note.
+  std::vector<Related> unknowns{};
   /// With the CPU; null where none is made.
   std::shared_ptr<const advice::Comparison> comparison{};
   std::shared_ptr<const advice::Explanation> explanation{};  ///< Null but for the full report.

@@ -35,6 +35,8 @@ struct StoredResult : ProgramSummary {
   Figure context{};
   unsigned fullest_gpu = 0;
   std::optional<unsigned> ranks{};
+  std::optional<ByPeak<PeakSummary>> kept{};  ///< Of a library's call.
+  std::vector<Related> unknowns{};
   std::vector<StoredBuffer> live{};
   std::vector<StoredOverhead> overheads{};
   std::vector<StoredSize> sizes{};

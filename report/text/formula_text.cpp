@@ -44,6 +44,10 @@ std::vector<std::pair<std::string, std::string>> formula_lines(const Formulas& f
     if (!formulas.peaks[i].empty())
       lines.emplace_back(fmt::format("{} bytes", peak_kinds[i].first), formulas.peaks[i].text);
   }
+  for (std::size_t i = 0; i < formulas.kept.size(); ++i) {
+    if (!formulas.kept[i].empty())
+      lines.emplace_back(fmt::format("{} bytes kept", peak_kinds[i].first), formulas.kept[i].text);
+  }
   if (!formulas.conditions.empty())
     lines.emplace_back("holds where", fmt::format("{}", fmt::join(formulas.conditions, ", ")));
   if (formulas.defaults) lines.emplace_back("by default", defaults_text(*formulas.defaults));

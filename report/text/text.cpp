@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "analyzer/support/lists.h"
@@ -20,7 +21,9 @@ constexpr std::size_t widest_source = 240;
 
 class Writer {
  public:
-  Writer(const Result& result, const TextStyle& style) : result_(result), style_(style) {}
+  /// `stated` has the assumptions that a library's earlier entries have shown.
+  Writer(const Result& result, const TextStyle& style, std::set<std::string>& stated)
+      : result_(result), style_(style), stated_(stated) {}
 
   std::string write(bool with_summary) && {
     for (const Finding& finding : result_.findings) add_finding(finding);
@@ -129,10 +132,12 @@ class Writer {
                                  fmt::terminal_color::yellow, fmt::terminal_color::yellow};
     const auto verdict = static_cast<unsigned>(result_.estimate.verdict);
     const DeviceProfile& device = result_.target.device;
-    text_ += fmt::format("{}: {}: total {} of {}\n",
-                         painted({}, title_of(result_.name, result_.scenario)),
-                         painted(fg(colours.at(verdict)), verdict_text(result_)),
-                         to_string(result_.estimate.total), to_string(device.memory.bytes));
+    text_ += fmt::format("{}: {}", painted({}, title_of(result_.name, result_.scenario)),
+                         painted(fg(colours.at(verdict)), verdict_text(result_)));
+    // A call does not bring a context of its own.
+    text_ += result_.footprint.library ? "\n"
+                                       : fmt::format(": total {} of {}\n", to_string(result_.estimate.total),
+                                                     to_string(device.memory.bytes));
   }
 
   void add_suppressed() {
@@ -154,19 +159,40 @@ class Writer {
     for (const std::string& note : seen.notes) add_line("note", note);
   }
 
+  void add_call() {
+    const ByPeak<ByteBounds> peaks = peaks_of(result_.estimate);
+    ByPeak<ByteBounds> kept;
+    bool has_numbers = false;
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+      kept[i] = (result_.estimate.*peak_kinds[i].second).kept;
+      has_numbers |= peaks[i].min > Bytes() || peaks[i].max > Bytes();
+    }
+    // A formula says more than "unknown".
+    if (has_numbers || result_.formulas.peaks == ByPeak<Formula>())
+      add_line("peak", peaks_text(peaks, 1));
+    if (has_numbers || result_.formulas.kept == ByPeak<Formula>())
+      add_line("kept", kept == ByPeak<ByteBounds>() ? "nothing" : peaks_text(kept, 1));
+    if (result_.estimate.verdict == Verdict::Unknown && !result_.unknowns.empty())
+      add_line("because", result_.unknowns.front().message);
+  }
+
   void add_summary() {
     const Estimate& estimate = result_.estimate;
     add_verdict();
-    add_line("peak", peaks_text(peaks_of(estimate), 1));
-    add_live();
+    if (result_.footprint.library) {
+      add_call();
+    } else {
+      add_line("peak", peaks_text(peaks_of(estimate), 1));
+      add_live();
+    }
     add_sizes();
     for (const auto& [label, line] : formula_lines(result_.formulas)) add_line(label, line);
     if (result_.verification) add_verification(*result_.verification);
     for (const std::string& assumption : result_.footprint.assumptions) {
-      add_line("assumes", assumption);
+      if (!result_.footprint.library || stated_.insert(assumption).second) add_line("assumes", assumption);
     }
     add_suppressed();
-    if (!estimate.total.max || estimate.fills_card || estimate.ends_early) return;
+    if (!estimate.total.max || estimate.fills_card || estimate.ends_early || result_.footprint.library) return;
     const auto cards = mapped(at_most(most_cards, result_.devices_that_fit), [](const auto& card) {
       return fmt::format("{} ({})", card.name, to_string(card.memory.bytes));
     });
@@ -176,18 +202,32 @@ class Writer {
 
   const Result& result_;
   const TextStyle& style_;
+  std::set<std::string>& stated_;
   std::string text_;
   bool showed_live_ = false;
 };
+
+/// One of a library's entries that has nothing to show but the calls that were not followed.
+bool only_passes_on(const Result& result) {
+  return !result.unknowns.empty() && result.estimate.verdict == Verdict::Unknown &&
+ result.footprint.allocations.empty();
+}
 
 }  // namespace
 
 std::string to_text(std::span<const Result> results, const TextStyle& style) {
   std::string text;
+  std::set<std::string> stated;
+  std::vector<std::string> others;
   for (const Result& result : results) {
-    text += (text.empty() ? "" : "\n") + Writer(result, style).write(true);
+    const bool is_listed = results.size() > 1 && only_passes_on(result);
+    if (is_listed) others.push_back(printable(result.name));
+    const std::string own = Writer(result, style, stated).write(!is_listed);
+    text += (text.empty() || own.empty() || text.ends_with("\n\n") ? "" : "\n") + own;
   }
-  return text;
+  if (others.empty()) return text;
+  return fmt::format("{}{}cannot determine what these take, since they only call code that was not followed: {}\n",
+                     text, text.empty() || text.ends_with("\n\n") ? "" : "\n", fmt::join(others, ", "));
 }
 
 std::string findings_to_text(const std::string& program, const Findings& findings,
@@ -195,7 +235,8 @@ std::string findings_to_text(const std::string& program, const Findings& finding
   Result result;
   result.name = program;
   result.findings = findings;
-  return Writer(result, style).write(false);
+  std::set<std::string> stated;
+  return Writer(result, style, stated).write(false);
 }
 
 std::string devices_to_text(std::span<const DeviceProfile> devices) {

@@ -5,17 +5,17 @@
 #include <map>
 
 namespace vramfit {
-namespace {
 
-std::map<Location, std::string_view> functions_of(const Footprint& footprint) {
+void note_functions(const Footprint& footprint, Findings& findings) {
+  if (findings.empty()) return;
   std::map<Location, std::string_view> functions;
   for (const Site& site : footprint.sites) {
     for (const Frame& frame : site.path) functions.emplace(frame.where, frame.function);
   }
-  return functions;
+  for (Finding& finding : findings) {
+    if (finding.function.empty()) finding.function = functions[finding.where];
+  }
 }
-
-}  // namespace
 
 std::string stable_hash(std::string_view text) {
   // FNV-1a.
@@ -39,7 +39,7 @@ std::vector<std::string> quoted_names(std::string_view text) {
 }
 
 void add_fingerprints(const Footprint& footprint, const Target& target, Findings& findings) {
-  std::map<Location, std::string_view> functions = functions_of(footprint);
+  note_functions(footprint, findings);
   std::multimap<Location, Finding*> from_the_top;
   for (Finding& finding : findings) from_the_top.emplace(finding.where, &finding);
   std::map<std::pair<std::string, std::string>, unsigned> seen;
@@ -49,7 +49,7 @@ void add_fingerprints(const Footprint& footprint, const Target& target, Findings
     std::string text = finding->rule;
     if (rule.scope != Rule::Scope::Code) text += '\n' + target.device.name;
     if (!whole) {
-      text += fmt::format("\n{}\n", functions[where]);
+      text += fmt::format("\n{}\n", finding->function);
       for (const std::string& name : finding->names) text += '`' + name;
     }
     const std::string identity = stable_hash(text);

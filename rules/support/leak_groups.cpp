@@ -73,6 +73,7 @@ std::vector<LeakGroup> kept_groups(const RuleInput& in) {
 }
 
 std::string size_of_each(const LeakGroup& group) {
+  if (group.each.high == 0) return "a handle";
   if (group.each.single()) return to_string(Bytes(group.each.low));
   if (group.each.high > UINT32_MAX && group.each.low < group.each.high / 1024) return "a buffer";
   return "up to " + to_string(Bytes(group.each.high));
@@ -102,6 +103,7 @@ std::string_view release_call(Family family) {
                                                         {Family::Stream, "cudaStreamDestroy"},
                                                         {Family::Graph, "cudaGraphExecDestroy"},
                                                         {Family::Context, "cuCtxDestroy"},
+                                                        {Family::Texture, "cudaDestroyTextureObject"},
                                                         {Family::Handle, ""},
                                                         {Family::Malloc, "free"},
                                                         {Family::New, "delete"}};

@@ -7,6 +7,7 @@
 
 #include "analyzer/estimate/bounds.h"
 #include "analyzer/expr/witness.h"
+#include "rules/support/manifest.h"
 
 namespace vramfit {
 namespace {
@@ -35,6 +36,7 @@ class LifetimeTracer {
  private:
   struct Tracked {
     Expr live;      ///< The condition under which it is live.
+    Expr taken;     ///< The condition under which it was allocated.
     Expr released;  ///< The condition under which it has been released.
     SiteId released_at = 0;
     std::uint64_t birth = 0;
@@ -48,16 +50,11 @@ class LifetimeTracer {
                              : std::holds_alternative<Fail>(events.back());
   }
 
-  /// Whether the world outside the program decides it, so that it can go either way.
-  [[nodiscard]] bool is_external(CauseId cause) const {
-    const Cause::Kind kind = footprint_.causes[cause].kind;
-    return kind == Cause::Kind::Environment || kind == Cause::Kind::File ||
-           kind == Cause::Kind::Gpu;
-  }
-
-  [[nodiscard]] bool can_hold(const Expr& condition) const {
+  /// A library's function is judged on the paths that allocate `buffer`, whatever leads to them.
+  [[nodiscard]] bool can_hold(const Expr& condition, const Tracked& buffer) const {
+    if (footprint_.library) return find_manifest(footprint_, buffer.taken, condition).has_value();
     const auto is_free = [&](const Expr& each) {
-      return each.symbol().kind != Symbol::Kind::Unknown || is_external(each.symbol().cause);
+      return each.symbol().kind != Symbol::Kind::Unknown || is_external(footprint_.causes[each.symbol().cause]);
     };
     return condition.weight() <= max_weight &&
            std::ranges::all_of(symbols_of(condition), is_free) && has_witness(condition);
@@ -110,7 +107,7 @@ class LifetimeTracer {
     }
     if (buffer.birth == 0) result_.requests.push_back(allocate.id);
     taken_.push_back(allocate.id);
-    buffer.live = either(buffer.live, when);
+    buffer.taken = buffer.live = either(buffer.live, when);
     buffer.released = both(buffer.released, negate(when));
     buffer.birth = clock_;
     const bool counts = request.space == Space::Device || request.space == Space::Managed;
@@ -123,11 +120,13 @@ class LifetimeTracer {
   void on(const Release& release, const Expr& when) {
     Tracked& buffer = buffers_[release.id];
     if (release.family != footprint_.allocations[release.id].family) {
-      if (can_hold(both(buffer.live, when)))
-        result_.failed_releases.push_back({release, std::nullopt, true});
+      // A library's caller may know that its flags rule this out.
+      const bool certain = !footprint_.library || given(buffer.live, when) == Expr(1);
+      if (can_hold(both(buffer.live, when), buffer))
+        result_.failed_releases.push_back({release, std::nullopt, certain});
       return;
     }
-    if (const Expr again = both(buffer.released, when); can_hold(again)) {
+    if (const Expr again = both(buffer.released, when); can_hold(again, buffer)) {
       const bool certain = again == when || lowest(buffer.released, {}) > 0;
       // In a loop, `when` leaves out the conditions around the loop.
       if (buffer.birth > iteration_start_ || buffer.released == Expr(1))
@@ -149,7 +148,7 @@ class LifetimeTracer {
     const Symbol& symbol = symbols.front().symbol();
     const Cause& cause = footprint_.causes[symbol.cause];
     const bool has_no_test = cause.kind == Cause::Kind::Loop && cause.site == loop.site;
-    return symbol.kind == Symbol::Kind::Unknown && (is_external(symbol.cause) || has_no_test)
+    return symbol.kind == Symbol::Kind::Unknown && (is_external(cause) || has_no_test)
                ? std::optional(symbol.cause)
                : std::nullopt;
   }
@@ -181,9 +180,9 @@ class LifetimeTracer {
       Tracked& buffer = buffers_[id];
       const Expr live = std::exchange(buffer.live, 0);
       buffer.released = 0;
-      if (!can_hold(live)) continue;
+      if (!can_hold(live, buffer)) continue;
       const bool conditional = lowest(live, {}) == 0;
-      result_.leftovers.push_back({id, {conditional ? 0 : 1, 1}, conditional});
+      result_.leftovers.push_back({.id = id, .count = {conditional ? 0 : 1, 1}, .conditional = conditional, .taken = buffer.taken, .live = live});
       births_.push_back(buffer.birth);
     }
     taken_.resize(first_taken);

@@ -20,6 +20,8 @@ struct Leftover {
   std::optional<SiteId> loop{};
   /// What ends that loop, where nothing in the program counts its iterations.
   std::optional<CauseId> open_end{};
+  Expr taken = 1;  ///< The conditions under which it is allocated, and is still live in the end.
+  Expr live = 1;
 };
 
 /// A `Release` that releases nothing.

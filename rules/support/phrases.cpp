@@ -20,6 +20,36 @@ std::vector<std::string> names_of(const Site& site) {
   return {site.name.empty() ? site.call : site.name};
 }
 
+std::string amount_text(const Expr& bytes, const Footprint& footprint) {
+  if (bytes.constant()) {
+    const std::string exact = to_string(bytes.number()) + " bytes";
+    return bytes.number() < kib || bytes.number() > UINT64_MAX
+               ? exact
+               : fmt::format("{} ({})", to_string(Bytes(bytes.number())), exact);
+  }
+  const auto name = [&](const Symbol& symbol) -> std::string {
+    if (symbol.kind == Symbol::Kind::Input) return footprint.inputs[symbol.id].name;
+    const auto* caller = std::get_if<origins::Caller>(&footprint.causes[symbol.cause].origin);
+    return caller != nullptr && !caller->path.empty() ? caller->path : "x";
+  };
+  return to_string(without_wraps(bytes), name) + " bytes";
+}
+
+std::string values_text(const Assignment& values, const Footprint& footprint) {
+  std::map<std::uint32_t, std::string> in_order;
+  for (const auto& [symbol, value] : values) {
+    if (symbol.symbol().kind != Symbol::Kind::Input) continue;
+    const Input& input = footprint.inputs[symbol.symbol().id];
+    const auto* caller = std::get_if<origins::Caller>(&input.origin);
+    in_order[symbol.symbol().id] = caller != nullptr && caller->is_pointer
+                                       ? fmt::format("`{}` {}", input.name, value == 0 ? "null" : "set")
+                                       : fmt::format("`{}` = {}", input.name, value);
+  }
+  const std::vector<std::string> parts = values_in(in_order);
+  if (parts.size() < 2) return parts.empty() ? "" : parts.front();
+  return fmt::format("{} and {}", fmt::join(std::span(parts).first(parts.size() - 1), ", "), parts.back());
+}
+
 std::string memory_note(const DeviceProfile& device) {
   const Figure& memory = device.memory;
   std::string note =

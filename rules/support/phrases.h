@@ -10,6 +10,10 @@ namespace vramfit {
 std::string subject(const Site& site);
 /// The same name for `Finding::names`. Empty where the site has none.
 std::vector<std::string> names_of(const Site& site);
+/// "11.9 MiB (12500000 bytes)", or "4*n bytes".
+std::string amount_text(const Expr& bytes, const Footprint& footprint);
+/// "`rows` = 3, `cols` = 4 and `mask` null", for the inputs among `values`.
+std::string values_text(const Assignment& values, const Footprint& footprint);
 /// How much memory the target's card has, and how that is known.
 std::string memory_note(const DeviceProfile& device);
 /// The smallest built-in device that holds the program, as the end of a piece of advice.

@@ -94,6 +94,7 @@ struct Argument {
   bool is_real = false;
   bool is_pointer = false;
   bool read_only = false;
+  std::uint32_t extent = 0;  ///< The bytes of the one member that it points to, if it does.
 };
 
 struct Instruction {

@@ -87,6 +87,10 @@ class ReachWalk {
     if (image_.program().kernel(source) != nullptr ||
         (function.model && function.model->allocates && !function.model->host_only))
       reach_.gpu_code.push_back(&source);
+    if (function.model && !function.model->host_only) {
+      reach_.uses_gpu = true;
+      reach_.takes_gpu_memory |= function.model->allocates;
+    }
     if (function.model || !function.has_body) {
       reach_.allocates |= function.model ? function.model->allocates : !function.is_standard;
       reach_.leaves_program |= !source.doesNotReturn();
@@ -200,6 +204,12 @@ ObjectId Image::hidden_variable(std::string_view name, bool for_each_thread) {
   globals_.emplace_back();
   hidden_.emplace(name, id);
   if (for_each_thread) thread_variables_.push_back(id);
+  return id;
+}
+
+ObjectId Image::foreign_object(std::string_view name) {
+  const ObjectId id = hidden_variable(name, false);
+  globals_[id].shared_by_threads = true;
   return id;
 }
 

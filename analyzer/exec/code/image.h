@@ -22,7 +22,9 @@ namespace vramfit {
 
 /// What a call of a function could do, through all that it calls.
 struct Reach {
-  bool allocates = false;
+  bool allocates = false;  ///< Or calls code that is not known.
+  bool takes_gpu_memory = false;
+  bool uses_gpu = false;
   bool leaves_program = false;  ///< It calls a function that has a model or no body.
   bool throws = false;
   bool exits_normally = false;
@@ -39,6 +41,7 @@ struct Function {
   bool has_body = false;
   bool is_standard = false;
   bool returns_pointer = false;
+  bool was_followed = false;  ///< A call of it returned before any code was passed over.
   std::unique_ptr<Code> code;
   std::optional<Reach> reach;
 };
@@ -59,6 +62,8 @@ class Image {
   std::optional<Value> global(std::string_view symbol);
   /// A variable that the program does not have, for a model's state.
   ObjectId hidden_variable(std::string_view name, bool for_each_thread);
+  /// The same for an object of a library's caller, which all threads share.
+  ObjectId foreign_object(std::string_view name);
   [[nodiscard]] const std::vector<ObjectId>& thread_variables() const { return thread_variables_; }
   /// Whether it is a `thread_local` variable of the program, and whether there is any.
   [[nodiscard]] bool is_thread_local(ObjectId id) const {

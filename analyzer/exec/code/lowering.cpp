@@ -2,6 +2,8 @@
 
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 
+#include "analyzer/program/name_part.h"
+
 namespace vramfit {
 namespace {
 
@@ -78,6 +80,19 @@ std::optional<std::uint64_t> member_array_length(const llvm::GetElementPtrInst& 
   return array->getNumElements();
 }
 
+std::uint32_t extent_of(const llvm::CallBase& call, unsigned index) {
+  const llvm::Value* pointer = call.getArgOperand(index);
+  if (const auto* member = llvm::dyn_cast<llvm::GetElementPtrInst>(pointer);
+      member != nullptr && member->getSourceElementType()->isStructTy() && member->getNumIndices() == 2)
+    return call.getDataLayout().getTypeAllocSize(member->getResultElementType());
+  // A method of a base class may call back into the whole object, but not while it is built or ends.
+  const llvm::Function* callee = call.getCalledFunction();
+  const bool stays_in_base =
+      callee != nullptr && callee->isDeclaration() && call.getParamDereferenceableBytes(index) > 0 &&
+      (callee->hasFnAttribute(llvm::Attribute::NoCallback) || is_constructor_or_destructor(callee->getName().str()));
+  return stays_in_base ? call.getParamDereferenceableBytes(index) : 0;
+}
+
 }  // namespace
 
 InstructionLowering::InstructionLowering(const llvm::Function& function, Image& image, Code& code)
@@ -136,7 +151,8 @@ void InstructionLowering::emit_with_arguments(Opcode opcode, std::int64_t number
     const bool read_only =
         call != nullptr && (call->onlyReadsMemory(use.getOperandNo()) || call->onlyReadsMemory());
     code_.arguments.push_back({operand(use), (bits_of(type) + 7) / 8, type->isFloatingPointTy(),
-                               type->isPointerTy(), read_only});
+                               type->isPointerTy(), read_only,
+ call != nullptr ? extent_of(*call, use.getOperandNo()) : 0});
   }
   Instruction& added = emit(opcode, bits_of(source_->getType()), no_operand, no_operand, number);
   added.first_argument = first;

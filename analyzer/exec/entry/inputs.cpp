@@ -61,6 +61,8 @@ Expr InputReader::read(const Facts& facts, KnownInput input, SiteId site, CauseI
   const InputChoices& choices = request_.choices;
   const auto fixed = choices.fixed.find(known.name);
   if (fixed != choices.fixed.end()) return fixed->second;
+  if (choices.rest == InputChoices::Rest::Given && is_choice(known.origin))
+    return recorder_.symbol(cause, open);
   if (choices.rest == InputChoices::Rest::Given) open = intersect(known.range, {1, unbounded});
   return recorder_.input(known.name, known.origin, site, cause, open);
 }

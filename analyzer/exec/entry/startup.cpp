@@ -1,6 +1,6 @@
 #include "analyzer/exec/entry/startup.h"
 
-#include "analyzer/exec/entry/entry.h"
+#include "analyzer/exec/entry/library_calls.h"
 #include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/observers/host_path.h"
 #include "analyzer/exec/tuning.h"
@@ -75,6 +75,8 @@ Outcome mark_omissions(Machine& machine, State& state) {
   for (const Omission& omission : machine.image.program().omissions()) {
     const CauseId cause =
         machine.recorder.cause_at(Cause::Kind::Dropped, omission.what, omission.where);
+    machine.recorder.footprint.causes[cause].provider =
+        machine.image.program().missing_header(omission.what);
     machine.record(state, Gap{cause});
     if (!omission.chooses_code || other_builds[End::Exit]) continue;
     const Expr is_this_build = machine.recorder.symbol(cause, {0, 1});
@@ -100,22 +102,6 @@ void exit_with_result(Machine& machine, Outcome& outcome) {
   machine.combine(outcome, std::move(sorted), 4);
 }
 
-/// What a library's function returns says nothing of success, and goes to a caller that is not
-/// seen.
-Outcome call_entry(Machine& machine, Value entry, std::unique_ptr<State> state) {
-  Function& function = *machine.image.function(entry);
-  forget_library_state(machine, *state);
-  machine.surroundings.forget(
-      *state, generators_variable,
-      machine.recorder.cause_at(Cause::Kind::Environment,
-                                "the random numbers that were drawn before"));
-  const std::vector<Value> arguments = entry_arguments(machine, *state, function);
-  const unsigned result_bytes = machine.image.code(function).result_bytes;
-  Outcome outcome = machine.calls.run(entry, {arguments, {}, result_bytes}, std::move(state));
-  if (Path& returned = outcome[End::Return]) returned.values = {Value::known(0)};
-  return outcome;
-}
-
 void terminate_on_exception(Machine& machine, Outcome& outcome) {
   if (Path unwound = std::move(outcome[End::Unwind]))
     machine.combine(outcome, machine.terminate(std::move(unwound.state)), 4);
@@ -127,26 +113,54 @@ void count_endless_runs(Machine& machine, Outcome& outcome) {
   if (!outcome[End::Exit]) outcome[End::Exit] = std::move(machine.open_loop);
 }
 
-}  // namespace
-
-Outcome run_program(Machine& machine, Value main) {
-  auto state = std::make_unique<State>(State{Memory(machine), {}, machine.chains.start()});
-  Outcome outcome = mark_omissions(machine, *state);
+/// Notes what holds for the whole run.
+Outcome begin_run(Machine& machine, State& state, Value main) {
+  Outcome outcome = machine.request.is_trial() ? Outcome() : mark_omissions(machine, state);
   if (machine.request.counts_host) {
     Function* path = machine.calls.focus.function;
-    count_host_variables(machine, *state, path != nullptr ? *path : *machine.image.function(main));
+    count_host_variables(machine, state, path != nullptr ? *path : *machine.image.function(main));
   }
-  const std::array arguments = main_arguments(machine, *state);
-  for (const Value destructor : machine.image.destructors())
-    machine.exit_handlers.add(*state, destructor, Value::known(0));
+  return outcome;
+}
+
+/// Returns the runs that do not get past them.
+Outcome run_constructors(Machine& machine, std::span<const Value> arguments,
+                         std::unique_ptr<State>& state) {
+  Outcome outcome;
   for (const Value constructor : machine.image.constructors()) {
     Outcome constructed = machine.calls.run(constructor, {arguments, {}}, std::move(state));
     state = std::move(constructed[End::Return].state);
     machine.combine(outcome, std::move(constructed), 4);
     if (!state) break;
   }
-  if (state && !machine.request.entry.empty())
-    machine.combine(outcome, call_entry(machine, main, std::exchange(state, nullptr)), 4);
+  return outcome;
+}
+
+/// Only the call counts, and neither what the process did before it nor what it does at its exit.
+Outcome run_library(Machine& machine, Value entry, std::unique_ptr<State> state) {
+  const EventChain start = state->events;
+  Outcome outcome = run_constructors(machine, main_arguments(machine, *state), state);
+  if (state) {
+    state->events = start;
+    machine.gaps = 0;
+    outcome = begin_run(machine, *state, entry);
+    machine.combine(outcome, call_library(machine, entry, std::move(state)), 4);
+  }
+  terminate_on_exception(machine, outcome);
+  count_endless_runs(machine, outcome);
+  return outcome;
+}
+
+}  // namespace
+
+Outcome run_program(Machine& machine, Value main) {
+  auto state = std::make_unique<State>(State{Memory(machine), {}, machine.chains.start()});
+  if (machine.request.is_library()) return run_library(machine, main, std::move(state));
+  Outcome outcome = begin_run(machine, *state, main);
+  const std::array arguments = main_arguments(machine, *state);
+  for (const Value destructor : machine.image.destructors())
+    machine.exit_handlers.add(*state, destructor, Value::known(0));
+  machine.combine(outcome, run_constructors(machine, arguments, state), 4);
   if (state)
     machine.combine(outcome, machine.calls.run(main, {arguments, {}, 4}, std::move(state)), 4);
   machine.recorder.here = machine.last_return;

@@ -51,6 +51,14 @@ Value Arithmetic::compare_pointers(Opcode opcode, Value a, Value b) {
     return binary(opcode, 64, values_.integer(Values::offset_of(a), 64),
                   values_.integer(Values::offset_of(b), 64));
   }
+  if (values_.is_foreign(b) && opcode <= Opcode::NotEqual) std::swap(a, b);
+  if (values_.is_foreign(a) && b.is_null() && opcode <= Opcode::NotEqual) {
+    const Expr exists = values_.foreign->exists(a.object());
+    return values_.integer(opcode == Opcode::Equal ? negate(exists) : exists, 1);
+  }
+  // A caller's pointers may be equal, or mark the ends of one array.
+  if (values_.is_foreign(a) && (values_.is_foreign(b) || b.is_known()))
+    return Value::unknown(values_.foreign->cause_of(a.object()));
   a = values_.compared(a);
   b = values_.compared(b);
   const auto is_placed = [](Value value) { return value.has_object() || value.is_known(); };

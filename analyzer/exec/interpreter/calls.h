@@ -44,6 +44,13 @@ class Calls {
   std::optional<CauseId> end_of_recursion(const Function& function, const Recursion& inner);
   Outcome call_focus(const Arguments& arguments, std::unique_ptr<State> state);
   Outcome call_body(Function& function, const Arguments& arguments, std::unique_ptr<State> state);
+
+  // In unseen_calls.cpp.
+  void clobber_argument(State& state, Value value, const Argument& type, CauseId cause);
+  /// Code that is given an object of a library's caller is taken not to keep it.
+  [[nodiscard]] bool stays_with_caller(Value value) const;
+  /// `run_unknown_code` in a trial.
+  void lend_arguments(State& state, const Arguments& arguments, CauseId cause);
   Outcome call_unmodelled(Function& function, const Arguments& arguments,
                           std::unique_ptr<State> state);
   Outcome call_unknown(CauseId source, const Arguments& arguments, std::unique_ptr<State> state);

@@ -9,13 +9,14 @@ Machine::Machine(Image& image, const ExecutionRequest& request, PassFeedback& fe
     : image(image),
       request(request),
       policy(request.budgets, feedback.plan, recorder),
-      observers(*this, image, objects, feedback.racy_reads, request.records_uses),
+      observers(*this, image, objects, feedback.racy_reads, request),
       device_code(std::make_shared<DeviceCode>(image)) {}
 
 const Object& Machine::initial(ObjectId global) {
   VRAMFIT_ASSERT(region_of(global) == Region::Global);
   if (global >= initial_.size()) initial_.resize(global + 1);
-  if (!initial_[global]) initial_[global] = image.initial_contents(global, values);
+  if (!initial_[global])
+    initial_[global] = callers.owns(global) ? callers.make(global) : image.initial_contents(global, values);
   return *initial_[global];
 }
 

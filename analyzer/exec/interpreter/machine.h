@@ -12,6 +12,7 @@
 #include <deque>
 #include <map>
 
+#include "analyzer/exec/entry/caller_objects.h"
 #include "analyzer/exec/entry/exit_handlers.h"
 #include "analyzer/exec/entry/inputs.h"
 #include "analyzer/exec/interpreter/arithmetic.h"
@@ -54,6 +55,7 @@ class Machine final : public MemoryContext {
   HostThreads threads{*this};
   KernelStores kernel_stores{*this};
   InputReader inputs{request, recorder};
+  CallerObjects callers{*this};
   ExitHandlers exit_handlers{*this};
   GpuMeter meter{request, recorder, objects};
   RefusalWatch refusals{*this};
@@ -69,6 +71,10 @@ class Machine final : public MemoryContext {
   /// How many calls of models that are not `host_only` there have been, and of `give_up`.
   std::uint64_t gpu_calls = 0;
   std::uint64_t give_ups = 0;
+  std::uint64_t gaps = 0;
+  /// Of a library: what was known before the caller's latest call.
+  Facts facts_before_call;
+  TrialNotes trial_notes;
   /// The runs that stay in the latest loop that works on the GPU and that need not end. They count
   /// where all the runs that leave it fail.
   Path open_loop;
@@ -82,6 +88,7 @@ class Machine final : public MemoryContext {
     observers.on_copy(state, to, from, bytes);
   }
   void record(State& state, Event event) {
+    gaps += std::holds_alternative<Gap>(event) ? 1 : 0;
     state.events = chains.append(state.events, std::move(event));
   }
   /// Adds `request` to the tables. An `Allocate` event makes it.

@@ -58,6 +58,7 @@ std::span<const FieldLayout> ModelCall::layout(std::string_view record) const {
 }
 
 Expr ModelCall::to_expr(Value value, unsigned bytes, bool is_signed) {
+  if (value.lineage() != 0) lineages_.push_back(value.lineage());
   return machine_.values.to_expr(value, bytes * 8, is_signed, state_->facts);
 }
 
@@ -183,6 +184,8 @@ void ModelCall::clobber_arguments(CauseId cause) {
 
 void ModelCall::clobber_memory(std::span<const Value> roots, CauseId cause) {
   note_work(roots);
+  machine_.trial_notes.works = true;
+  if (effects_.kernel && !roots.empty()) extents_.check_launch(*state_, roots.front());
   if (notes_uses_) {
     effects_.works = true;
     machine_.observers.on_work(*state_, roots, arguments_.values, effects_);

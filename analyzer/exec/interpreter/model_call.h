@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/exec/interpreter/machine.h"
+#include "analyzer/exec/observers/extents.h"
 
 namespace vramfit {
 
@@ -118,6 +119,7 @@ class ModelCall final : public Call, private CallGpu, private CallControl {
   void resume(Outcome outcome);
   void release_allocation(Value pointer, Family family, std::optional<QueueId> queue = {},
                           bool is_only_choice = true);
+  void release_callers(const CallerObjects::Place& place, Value pointer, Family family);
   void release_on_host(ObjectId object);
   void release_registration(Value pointer);
   [[nodiscard]] std::optional<Value> registration_of(Value pointer);
@@ -132,6 +134,9 @@ class ModelCall final : public Call, private CallGpu, private CallControl {
   Outcome ends_;
   bool notes_uses_ = machine_.observers.records_uses() && !function_.model->host_only;
   CallEffects effects_;
+  Extents extents_{machine_.objects, machine_.values, machine_.request.finds_faults()};
+  /// Of the numbers that the model has read.
+  llvm::SmallVector<std::uint32_t, 2> lineages_;
 };
 
 }  // namespace vramfit

@@ -41,6 +41,7 @@ Value ModelCall::prepare(Allocation request, const CallShape& shape) {
   request.site = site(shape);
   request.bytes = state_->facts.bounded(request.bytes);
   request.leeway = state_->facts.bounded(request.leeway);
+  machine_.observers.on_request(request, lineages_, state_->facts);
   // A handle is opaque, so a model may keep what it knows there, and no kernel writes it.
   const bool is_data = request.space != Space::Library && request.space != Space::Array;
   const Value byte = is_driver_object(request.family) ? Value::known(0) : gpu_contents(machine_);
@@ -86,6 +87,14 @@ Value ModelCall::allocate_for_program(const Expr& bytes, const CallShape& shape)
     machine_.observers.on_host_buffer(buffer.object(), bytes, shape);
   }
   return buffer;
+}
+
+// What the caller holds is not counted, so no event says that it goes.
+void ModelCall::release_callers(const CallerObjects::Place& place, Value pointer, Family family) {
+  if (is_host(family) ||
+      (pointer.has_object() && state_->facts.range(machine_.callers.exists(pointer.object())).high == 0))
+    return;
+  machine_.trial_notes.released.push_back(place.holder);
 }
 
 void ModelCall::release_on_host(ObjectId object) {
@@ -134,6 +143,7 @@ void ModelCall::release_registration(Value pointer) {
 void ModelCall::release_allocation(Value pointer, Family family, std::optional<QueueId> queue,
                                    bool is_only_choice) {
   pointer = Values::resolve(pointer, state_->facts);
+  machine_.trial_notes.releases |= !is_host(family);
   if (pointer.is(Value::Kind::Choice)) {
     const Choice& choice = pointer.choice();
     branch(
@@ -142,6 +152,8 @@ void ModelCall::release_allocation(Value pointer, Family family, std::optional<Q
     return;
   }
   if (pointer.is_null() || pointer.is(Value::Kind::Uninitialized)) return;
+  if (const CallerObjects::Place* place = machine_.callers.place_of(pointer))
+    return release_callers(*place, pointer, family);
   if (!pointer.has_object()) {
     if (!is_host(family) || machine_.request.counts_host)
       record(ReleaseUntracked{is_host(family) ? Family::Malloc : family, cause_of(pointer)});
@@ -152,6 +164,11 @@ void ModelCall::release_allocation(Value pointer, Family family, std::optional<Q
   const auto note_stray = [&](std::optional<AllocationId> inside) {
     std::vector<StrayRelease>& strays = machine_.recorder.footprint.stray_releases;
     if (family == Family::Handle || is_driver_object(family) || !pointer.is(Value::Kind::Pointer))
+      return;
+    // In a library, a test whose outcome is not known mostly asks who owns the pointer.
+    const auto is_lost = [](const Expr& condition) { return condition.mentions(Symbol::Kind::Unknown); };
+    if (machine_.request.is_library() &&
+        std::ranges::any_of(state_->facts.since(machine_.facts_before_call), is_lost))
       return;
     const StrayRelease stray{site({}), inside, pointer.offset(), is_only_choice};
     const auto earlier = std::ranges::find(strays, stray.site, &StrayRelease::site);
@@ -204,14 +221,7 @@ void ModelCall::check_extent(Value pointer, const Expr& bytes) {
   if (notes_uses_) machine_.observers.on_copy_from(*state_, pointer, bytes);
   machine_.observers.on_sizes(arguments_);
   const std::optional<Expr> available = object_bytes(pointer);
-  if (!available || state_->facts.range(bytes).low <= 0) return;
-  const Expr needed = state_->facts.simplify(Values::offset_of(pointer) + bytes);
-  if (state_->facts.range(needed - state_->facts.simplify(*available)).low <= 0) return;
-  Overrun overrun{{}, site({}), state_->facts.bounded(needed), *available, true};
-  const auto found = machine_.objects.allocation_of.find(pointer.object());
-  if (found != machine_.objects.allocation_of.end()) overrun.allocation = found->second;
-  std::vector<Overrun>& overruns = machine_.recorder.footprint.overruns;
-  if (std::ranges::count(overruns, overrun.site, &Overrun::site) < 2) overruns.push_back(overrun);
+  if (available) extents_.check_access(*state_, pointer, bytes, *available);
 }
 
 void ModelCall::record(Event event) { machine_.record(*state_, std::move(event)); }

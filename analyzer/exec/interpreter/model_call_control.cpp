@@ -1,7 +1,23 @@
 // How a model forks, calls, starts threads, throws and exits.
+#include <llvm/IR/InstrTypes.h>
+
 #include "analyzer/exec/interpreter/model_call.h"
+#include "analyzer/program/notes.h"
 
 namespace vramfit {
+namespace {
+
+/// A library throws at sizes that no caller means, which is no path to report a leak on.
+bool is_thrown_by_user(const Recorder& recorder) {
+  const auto throws = [](const llvm::Instruction* site) {
+    const auto* call = llvm::dyn_cast_or_null<llvm::CallBase>(site);
+    return call != nullptr && notes::is_users(*call->getFunction()) &&
+           call->getCalledOperand()->getName().starts_with("__cxa_");
+  };
+  return throws(recorder.here) || std::ranges::any_of(recorder.calls(), throws);
+}
+
+}  // namespace
 
 Outcome ModelCall::run() {
   const std::uint64_t earlier_takes = state_->events->takes;
@@ -127,6 +143,8 @@ void ModelCall::terminate() {
 
 void ModelCall::raise(Value exception, Value type) {
   if (has_ended_) return;
+  if (machine_.request.is_trial() && !is_thrown_by_user(machine_.recorder))
+    return end_with(End::Fail, machine_.fail(take_state()));
   if (exception.has_object() && type.has_object())
     machine_.objects.exception_types[exception.object()] = type;
   end_with(End::Unwind, {take_state(), {exception}});

@@ -21,7 +21,7 @@ void record_overruns(Call& call, const ThreadRun& run, const KernelInputs& input
                                               tables.allocations.data());
     const bool is_known = std::ranges::any_of(
         tables.overruns, [&](const Overrun& earlier) { return earlier.allocation == id; });
-    if (!is_known) tables.overruns.push_back({id, site, end, buffer.bytes.value_or(0), true});
+    if (!is_known) tables.overruns.push_back({id, site, end, buffer.bytes.value_or(0)});
   }
 }
 

@@ -35,6 +35,11 @@ const Object* Memory::find(ObjectId id) const {
   return object != nullptr || region_of(id) != Region::Global ? object : &context_->initial(id);
 }
 
+bool Memory::is_untouched(ObjectId id) const {
+  return values_->foreign != nullptr && values_->foreign->is_untouched(id) &&
+         objects_.of(id).find(index_of(id)) == nullptr;
+}
+
 Object& Memory::own(ObjectId id) {
   Shared<Object>& slot = objects_.of(id).slot(index_of(id));
   if (slot.get() == nullptr) slot = Shared(context_->initial(id));
@@ -70,6 +75,11 @@ void Memory::reset(ObjectId id, const Memory& other) {
 }
 
 void Memory::forget(ObjectId id, Span span, CauseId cause) {
+  if (span.begin == 0 && span.end == object_limit && is_untouched(id)) {
+    Object unknown(object_limit, Value::unknown(cause));
+    unknown.blank = true;
+    objects_.of(id).slot(index_of(id)) = Shared(std::move(unknown));
+  }
   const Object* current = find(id);
   if (current == nullptr || current->read_only || current->shared || span.empty()) return;
   Values& values = *values_;
@@ -109,10 +119,12 @@ void Memory::for_each_reachable(std::vector<Value> roots,
     } else if (value.is(Value::Kind::Bundle)) {
       for (const Part& part : value.bundle().parts) roots.push_back(part.value);
     } else if (value.has_object() && seen.insert(value.object()).second) {
-      const Object* object = find(value.object());
-      if (object == nullptr) continue;
-      object->for_each_pointer(whole_object, *values_,
-                               [&](Value inner) { roots.push_back(inner); });
+      if (const Object* object = find_touched(value.object())) {
+        object->for_each_pointer(whole_object, *values_,
+                                 [&](Value inner) { roots.push_back(inner); });
+      } else if (!is_untouched(value.object())) {
+        continue;
+      }
       visit(value.object());
     }
   }
@@ -128,7 +140,7 @@ void Memory::spread_escapes() {
   while (escapes_spread_ < values.escapes().size()) {
     const ObjectId id = values.escapes()[escapes_spread_++];
     ++values.recorder().steps;
-    const Object* object = values.has_escaped(id) ? find(id) : nullptr;
+    const Object* object = values.has_escaped(id) ? find_touched(id) : nullptr;
     if (object == nullptr) continue;
     object->for_each_pointer(whole_object, values, [&](Value pointer) { values.escape(pointer); });
   }
@@ -137,8 +149,8 @@ void Memory::spread_escapes() {
 void Memory::forget_all(std::vector<ObjectId>& ids, CauseId cause) {
   values_->recorder().steps += ids.size();
   for (const ObjectId id : std::exchange(ids, {})) {
-    const Object* object = find(id);
-    if (object != nullptr && !object->blank) forget(id, whole_object, cause);
+    const Object* object = find_touched(id);
+    if (object == nullptr || !object->blank) forget(id, whole_object, cause);
   }
 }
 

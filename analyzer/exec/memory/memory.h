@@ -35,6 +35,11 @@ class Memory {
 
   /// Null once the object is gone.
   [[nodiscard]] const Object* find(ObjectId id) const;
+  /// The same, and null too for a caller's object that nothing has touched. Looking into all that
+  /// those lead to would never end.
+  [[nodiscard]] const Object* find_touched(ObjectId id) const {
+    return is_untouched(id) ? nullptr : find(id);
+  }
   /// Null where the object is gone, read-only or shared. `span` is what the caller will write.
   Object* edit(ObjectId id, Span span);
   void create(ObjectId id, Object object);
@@ -73,6 +78,7 @@ class Memory {
       llvm::function_ref<void(ObjectId, const Object&, const Object&)> visit) const;
 
  private:
+  [[nodiscard]] bool is_untouched(ObjectId id) const;
   /// For a change to an object that exists, other than to its contents.
   Object& own(ObjectId id);
   void forget_all(std::vector<ObjectId>& ids, CauseId cause);

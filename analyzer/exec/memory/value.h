@@ -47,6 +47,11 @@ class Value {
   [[nodiscard]] std::int64_t offset() const { return static_cast<std::int64_t>(bits_); }
   [[nodiscard]] CauseId cause() const { return tag_; }
   [[nodiscard]] std::uint32_t mark() const { return is_known() ? tag_ : 0; }
+  /// Of a formula: names the arithmetic that it went through, or is zero. Comparisons ignore it too.
+  [[nodiscard]] std::uint32_t lineage() const { return is(Kind::Formula) ? tag_ : 0; }
+  [[nodiscard]] Value with_lineage(std::uint32_t lineage) const {
+    return is(Kind::Formula) ? Value(kind_, lineage, bits_) : *this;
+  }
   /// Of a `Formula` or a `Real`, or the offset of a `LoosePointer`.
   [[nodiscard]] const Expr& expr() const { return payload<Expr>(); }
   [[nodiscard]] const Choice& choice() const { return payload<Choice>(); }
@@ -55,7 +60,7 @@ class Value {
   /// Identity. Formulas that were built apart may be equal and still differ here.
   friend bool operator==(const Value& left, const Value& right) {
     return left.kind_ == right.kind_ && left.bits_ == right.bits_ &&
-           (left.tag_ == right.tag_ || left.is_known());
+           (left.tag_ == right.tag_ || left.is_known() || left.is(Kind::Formula));
   }
 
  private:

@@ -40,9 +40,10 @@ bool same(Value left, Value right) {
   if (left == right) return true;
   switch (left.kind()) {
     case Kind::LoosePointer:
+      return left.object() == right.object() && left.expr() == right.expr();
     case Kind::Formula:
     case Kind::Real:
-      return left.object() == right.object() && left.expr() == right.expr();
+      return left.expr() == right.expr();
     case Kind::Choice:
       return left.choice().condition == right.choice().condition &&
              same(left.choice().if_true, right.choice().if_true) &&
@@ -218,7 +219,8 @@ Value Values::choose(const Expr& condition, Value if_true, Value if_false, unsig
   if (is_integer(if_true) && is_integer(if_false) && bytes <= 8) {
     const unsigned bits = bytes * 8;
     return integer(select(condition, low_bits_of(if_true, bits), low_bits_of(if_false, bits)),
-                   bits);
+                   bits)
+        .with_lineage(std::max(if_true.lineage(), if_false.lineage()));
   }
   const unsigned leaves = leaves_of(if_true) + leaves_of(if_false);
   const bool worth_keeping = holds_pointer(if_true) || holds_pointer(if_false);

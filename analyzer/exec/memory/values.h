@@ -52,12 +52,31 @@ void for_each_target(Value value, const Visit& visit) {
   }
 }
 
+/// The objects of a library's caller, which are made when they are first touched.
+class ForeignObjects {
+ public:
+  [[nodiscard]] virtual bool owns(ObjectId id) const = 0;
+  /// It is one of them, and no path has looked into it.
+  [[nodiscard]] virtual bool is_untouched(ObjectId id) const = 0;
+  /// The condition under which the caller's pointer to it is not null.
+  virtual Expr exists(ObjectId id) = 0;
+  virtual CauseId cause_of(ObjectId id) = 0;
+
+ protected:
+  ~ForeignObjects() = default;
+};
+
 /// Makes and owns the values of one execution, and records the objects that escape.
 /// An object escapes when a pointer to it turns into an unknown value.
 class Values {
  public:
   explicit Values(Recorder& recorder) : recorder_(recorder) {}
   [[nodiscard]] Recorder& recorder() const { return recorder_; }
+
+  ForeignObjects* foreign = nullptr;  ///< Null in a whole program.
+  [[nodiscard]] bool is_foreign(Value pointer) const {
+    return foreign != nullptr && pointer.has_object() && foreign->owns(pointer.object());
+  }
 
   Value integer(const Expr& expr, unsigned bits);
   Value real(const Expr& expr);

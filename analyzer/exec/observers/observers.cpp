@@ -7,12 +7,14 @@
 namespace vramfit {
 
 Observers::Observers(MemoryContext& memory, const Image& image, ObjectTable& objects,
-                     RacyReads& racy_reads, bool records_uses)
+                     RacyReads& racy_reads, const ExecutionRequest& request)
     : memory_(memory),
       image_(image),
       objects_(objects),
       races_(racy_reads),
-      uses_(values_, objects, records_uses) {}
+      latent_wraps_(values_.recorder(),
+                    request.finds_faults() && request.trial.size() <= 1 ? request.target.device.memory.bytes.count() : 0),
+      uses_(values_, objects, request.records_uses) {}
 
 CauseId Observers::schedule() {
   return values_.recorder().cause(Cause::Kind::Thread,

@@ -10,7 +10,9 @@
 // The notifications are not virtual, since some lie on the path of every instruction.
 
 #include "analyzer/exec/code/image.h"
+#include "analyzer/exec/execute.h"
 #include "analyzer/exec/interpreter/outcome.h"
+#include "analyzer/exec/observers/latent_wraps.h"
 #include "analyzer/exec/observers/overflows.h"
 #include "analyzer/exec/observers/ownership.h"
 #include "analyzer/exec/observers/races.h"
@@ -22,7 +24,7 @@ namespace vramfit {
 class Observers {
  public:
   Observers(MemoryContext& memory, const Image& image, ObjectTable& objects, RacyReads& racy_reads,
-            bool records_uses);
+            const ExecutionRequest& request);
 
   /// From here on, the code that runs is a GPU thread.
   void watch_gpu_thread(ThreadWatch& watch) { gpu_thread_ = &watch; }
@@ -45,7 +47,11 @@ class Observers {
   Value on_binary(const Instruction& instruction, Value a, Value b, std::uint64_t result) {
     return overflows_.binary(instruction, a, b, result);
   }
+  Value on_formula(const Instruction& instruction, Value a, Value b, Value result) {
+    return latent_wraps_.derive(instruction, a, b, result);
+  }
   Value on_conversion(const Instruction& instruction, Value source, Value result) {
+    if (result.is(Value::Kind::Formula)) return on_formula(instruction, source, {}, result);
     return instruction.opcode == Opcode::FromReal
                ? overflows_.from_real(instruction, source, result)
                : overflows_.resize(instruction, source, result);
@@ -108,11 +114,19 @@ class Observers {
   }
   void on_join(State& state, std::uint32_t id);
 
+  // A library's caller.
+  void on_held_by_caller(Value pointer) { ownership_.suspended.push_back(pointer); }
+  void on_handed_over(AllocationId id) { uses_.note_handed_over(id); }
+  [[nodiscard]] const llvm::DenseSet<ObjectId>& kept_by_driver() const { return ownership_.kept; }
+
   // Models.
   void on_sizes(const Arguments& arguments) {
     overflows_.note_sizes(arguments.values, arguments.types);
   }
   void on_allocation(AllocationId id) { uses_.note_allocation(id); }
+  void on_request(const Allocation& request, std::span<const std::uint32_t> lineages, const Facts& facts) {
+    latent_wraps_.check(request, lineages, facts);
+  }
   void on_host_buffer(ObjectId object, const Expr& bytes, const CallShape& shape) {
     uses_.note_host_buffer(object, bytes, shape);
   }
@@ -145,6 +159,7 @@ class Observers {
   Values& values_ = memory_.shared_values();
   Races races_;
   Overflows overflows_{values_.recorder()};
+  LatentWraps latent_wraps_;
   OwnershipWatch ownership_{memory_, objects_};
   UseWatch uses_;
   ThreadWatch* gpu_thread_ = nullptr;

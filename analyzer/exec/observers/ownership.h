@@ -12,7 +12,7 @@ namespace vramfit {
 
 class Activation;
 
-/// Fills in each request's `Custody`, by looking for pointers as a garbage collector would. It
+/// Fills in each request's `Ownership`, by looking for pointers as a garbage collector would. It
 /// searches a place less often the more it has been there, and never changes the execution.
 class OwnershipWatch {
  public:
@@ -23,7 +23,8 @@ class OwnershipWatch {
   std::vector<const Activation*> frames;
   /// The allocations that the driver has a pointer to.
   llvm::DenseSet<ObjectId> kept;
-  /// The pointers in the `thread_local` variables of the threads that are not running.
+  /// The pointers of code that is not running: a library's caller, and the `thread_local` variables
+  /// of other threads.
   std::vector<Value> suspended;
 
   /// Marks the allocations that `state` cannot reach. `in_flight` are in no register yet.

@@ -43,6 +43,10 @@ class UseWatch {
   /// At the end of a call that is not work.
   void note_call(const State& state, std::span<const Value> arguments, const CallEffects& effects);
   void note_wait();
+  /// A library's caller may use it at any time.
+  void note_handed_over(AllocationId id) {
+    if (is_on_) open({id});
+  }
 
   void enter_loop() { loops_.push_back({tick(), clock_, {}}); }
   void start_iteration() { loops_.back().iteration_start = tick(); }

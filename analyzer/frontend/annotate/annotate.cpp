@@ -9,12 +9,14 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ValueSymbolTable.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Regex.h>
 
 #include <set>
 
 #include "analyzer/frontend/annotate/device_pass_choice.h"
 #include "analyzer/frontend/annotate/replaced_operators.h"
+#include "analyzer/frontend/annotate/shapes.h"
 #include "analyzer/frontend/annotate/source_queries.h"
 #include "analyzer/program/notes.h"
 
@@ -44,13 +46,17 @@ bool is_compiler_support(StringRef symbol) {
   return !symbol.ltrim('_').starts_with("cuda") && !symbol.starts_with("__tgt_");
 }
 
-/// Libraries that projects often copy in, where they are not system headers.
-bool is_in_library_namespace(const clang::Decl& decl) {
+StringRef outermost_namespace(const clang::Decl& decl) {
   StringRef outermost;
   for (const clang::DeclContext* scope = decl.getDeclContext(); scope; scope = scope->getParent()) {
     if (const auto* space = dyn_cast<clang::NamespaceDecl>(scope)) outermost = space->getName();
   }
-  return outermost == "thrust" || outermost == "cub";
+  return outermost;
+}
+
+/// Libraries that projects often copy in, where they are not system headers.
+bool is_in_library_namespace(const clang::Decl& decl) {
+  return llvm::is_contained({"thrust", "cub"}, outermost_namespace(decl));
 }
 
 /// For each parameter that the ABI passes as a pointer, whether it points to const.
@@ -164,7 +170,13 @@ class Annotator {
     for (llvm::GlobalVariable& variable : module_.globals()) annotate_variable(variable);
     for (const clang::Decl* decl : user_declarations) {
       if (const auto* variable = dyn_cast<clang::VarDecl>(decl)) note_static(*variable);
+      const auto* record = dyn_cast<clang::CXXRecordDecl>(decl);
+      // It may be what a pointer to its base points to.
+      if (record && record->isThisDeclarationADefinition() && !record->isDependentType() &&
+          record->isPolymorphic())
+        shapes_.add(context_.getCanonicalTagType(record));
     }
+    shapes_.finish();
     note_user_files(user_declarations);
     note_layouts();
     notes::add_device_pass(module_, choose_device_pass(user_declarations, module_));
@@ -202,6 +214,11 @@ class Annotator {
     if (function.isDeclaration()) {
       mark_readonly_parameters(function, *decl);
       mark_callbacks(function, *decl);
+      note_provider(function, *decl);
+    } else if (const clang::FunctionDecl* body = nullptr; decl->hasBody(body) && !is_device_only(*body) &&
+               !function.hasFnAttribute(notes::library_attribute) &&
+               is_user_code(body->getLocation(), sources_)) {
+      notes::attach(function, shapes_.signature_of(*body));
     }
     if (function.isDeclaration() || is_user_code(decl->getLocation(), sources_)) {
       const auto* method = dyn_cast<clang::CXXMethodDecl>(decl);
@@ -211,12 +228,24 @@ class Annotator {
     }
   }
 
+  void note_provider(llvm::Function& function, const clang::FunctionDecl& decl) {
+    const clang::SourceLocation place = sources_.getExpansionLoc(decl.getFirstDecl()->getLocation());
+    if (is_user_code(place, sources_)) return;
+    const StringRef space = outermost_namespace(decl);
+    function.addFnAttr(notes::provider_attribute,
+                       space.empty() ? llvm::sys::path::filename(sources_.getFilename(place)) : space);
+  }
+
   void annotate_variable(llvm::GlobalVariable& variable) {
     const auto* decl =
         dyn_cast_or_null<clang::VarDecl>(generator_.GetDeclForMangledName(variable.getName()));
     if (!decl) return;
     if (static_kind(*decl)) variable.addAttribute(notes::gpu_attribute);
-    if (is_user_code(decl->getLocation(), sources_)) variable.addAttribute(notes::user_attribute);
+    if (!is_user_code(decl->getLocation(), sources_)) return;
+    variable.addAttribute(notes::user_attribute);
+    variable.addAttribute(notes::type_attribute, shapes_.add(decl->getType()));
+    if (llvm::any_of(decl->redecls(), [](const auto* each) { return each->hasExternalStorage(); }))
+      variable.addAttribute(notes::extern_attribute);
   }
 
   void note_static(const clang::VarDecl& variable) {
@@ -289,6 +318,7 @@ class Annotator {
   const clang::SourceManager& sources_;
   clang::CodeGenerator& generator_;
   llvm::Module& module_;
+  ShapeWriter shapes_{context_, generator_};
   llvm::DenseMap<clang::FileID, bool> standard_files_;
 };
 

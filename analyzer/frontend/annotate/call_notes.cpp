@@ -130,6 +130,7 @@ class Collector {
     TypedCall note;
     note.result = into;
     note.result_can_own = can_own(call.getType());
+    if (!isa<clang::CXXOperatorCallExpr>(call)) note.callee = speller_.text(call.getCallee());
     note.is_global_function =
         callee && callee->getDeclContext()->getRedeclContext()->isTranslationUnit();
     if (const auto* member = dyn_cast<clang::CXXMemberCallExpr>(&call)) {
@@ -153,6 +154,13 @@ class Collector {
     const clang::QualType pointee = (parameter ? parameter->getType() : type)->getPointeeType();
     argument.receives_pointer =
         !pointee.isNull() && pointee->isPointerType() && !pointee.isConstQualified();
+    if (!argument.is_integer) return argument;
+    for (const clang::Expr* factor : speller_.factors(expr)) {
+      argument.sizeofs += measured_by(factor, context_).isNull() ? 0 : 1;
+      const auto* name = dyn_cast<clang::DeclRefExpr>(factor);
+      if (const auto* own = name ? dyn_cast<clang::ParmVarDecl>(name->getDecl()) : nullptr)
+        argument.factors.push_back(own->getFunctionScopeIndex());
+    }
     return argument;
   }
 
@@ -169,8 +177,14 @@ class Collector {
           describe(arguments[i], is_declared ? callee->getParamDecl(position) : nullptr));
     }
     count_buffers(call, note);
-    note.element =
-        describe_element(element_type_of(call, arguments, conversions_[&call]), context_);
+    const clang::QualType type = element_type_of(call, arguments, conversions_[&call]);
+    note.element = describe_element(type, context_);
+    note.counts_elements = !arguments.empty() && counts_elements(callee);
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (note.arguments[i].sizeofs == 0 || note.counts_elements) continue;
+      note_wrong_sizeof(type, speller_.factors(arguments[i]), context_, note.element);
+      break;
+    }
     const Location place = location_of(sources_.getFileLoc(call.getExprLoc()), sources_);
     const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(callee);
     if (method && method->isVirtual()) table_[{place, ""}].push_back(note);

@@ -136,7 +136,61 @@ QualType made_by(const clang::Expr& call, llvm::ArrayRef<const clang::Expr*> arg
   return {};
 }
 
+/// Whether `whole` is made of parts that are as large as `part`, as `float4` is of `float`.
+bool has_part_like(QualType whole, QualType part, const clang::ASTContext& context) {
+  if (!has_size(whole)) return false;
+  if (size_of(whole, context) == size_of(part, context))
+    return whole->isPointerType() == part->isPointerType();
+  const auto has = [&](QualType inner) { return has_part_like(inner, part, context); };
+  if (const auto* array = context.getAsArrayType(whole)) return has(array->getElementType());
+  if (const auto* complex = whole->getAs<clang::ComplexType>())
+    return has(complex->getElementType());
+  if (const auto* vector = whole->getAs<clang::VectorType>()) return has(vector->getElementType());
+  const clang::RecordDecl* record = whole->getAsRecordDecl();
+  const auto* derived = dyn_cast_or_null<clang::CXXRecordDecl>(record);
+  return (record && llvm::any_of(record->fields(), [&](auto* f) { return has(f->getType()); })) ||
+         (derived && llvm::any_of(derived->bases(), [&](auto& b) { return has(b.getType()); }));
+}
+
 }  // namespace
+
+QualType measured_by(const clang::Expr* factor, const clang::ASTContext& context) {
+  const auto* trait = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(factor);
+  if (!trait || trait->getKind() != clang::UETT_SizeOf) return {};
+  const QualType type = trait->getTypeOfArgument().getNonReferenceType();
+  return has_size(type) && size_of(type, context) > 1 ? type : QualType();
+}
+
+void note_wrong_sizeof(QualType type, llvm::ArrayRef<const clang::Expr*> factors,
+                       const clang::ASTContext& context, Element& element) {
+  const auto measures = [&](const clang::Expr* each) { return !measured_by(each, context).isNull(); };
+  if (element.bytes < 2 || llvm::count_if(factors, measures) != 1) return;
+  const QualType named =
+      context.getBaseElementType(measured_by(*llvm::find_if(factors, measures), context));
+  const std::uint64_t bytes = size_of(named, context);
+  const auto makes_up_for_it = [&](const clang::Expr* factor) {
+    const auto value = factor->isValueDependent() || measures(factor)
+                           ? std::nullopt
+                           : factor->getIntegerConstantExpr(context);
+    return value && value->getLimitedValue() * bytes == element.bytes;
+  };
+  // A larger struct is often a header, or a pack of the elements.
+  const bool is_pack = bytes > element.bytes && (named->isRecordType() || type->isRecordType());
+  if (bytes == element.bytes || is_pack || has_part_like(type, named, context) ||
+      llvm::any_of(factors, makes_up_for_it))
+    return;
+  element.sized_as = describe_element(named, context).name;
+  element.sized_as_bytes = bytes;
+}
+
+bool counts_elements(const clang::FunctionDecl* callee) {
+  const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(callee);
+  if (!method || !llvm::StringRef(method->getQualifiedNameAsString()).starts_with("thrust::"))
+    return false;
+  const clang::ASTContext& context = method->getASTContext();
+  const QualType held = held_by(context.getCanonicalTagType(method->getParent()));
+  return has_size(held) && size_of(held, context) > 1;
+}
 
 Element describe_element(QualType type, const clang::ASTContext& context) {
   Element element;

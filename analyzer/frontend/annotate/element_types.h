@@ -15,4 +15,14 @@ clang::QualType element_type_of(const clang::Expr& call,
                                 llvm::ArrayRef<const clang::Expr*> arguments,
                                 clang::QualType converted_to);
 
+/// The type that `factor` is the `sizeof` of, unless that is one byte. Otherwise null.
+clang::QualType measured_by(const clang::Expr* factor, const clang::ASTContext& context);
+
+/// Fills in `sized_as` where the one `sizeof` among the `factors` of a size cannot stand for `type`.
+void note_wrong_sizeof(clang::QualType type, llvm::ArrayRef<const clang::Expr*> factors,
+                       const clang::ASTContext& context, Element& element);
+
+/// Whether `callee` belongs to a container of Thrust's whose elements have more than one byte.
+bool counts_elements(const clang::FunctionDecl* callee);
+
 }  // namespace vramfit

@@ -93,12 +93,12 @@ void Speller::study(const clang::Stmt* statement) {
   } else if (const auto* exit = dyn_cast<clang::ReturnStmt>(statement)) {
     if (exit->getRetValue()) flows(exit->getRetValue(), nullptr);
   } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(statement)) {
-    if (binary->getOpcode() == clang::BO_Assign) {
-      if (const auto* variable = named_by(bare(binary->getLHS()))) {
-        definitions_.try_emplace(variable, binary->getRHS());
-      }
-      flows(binary->getRHS(), binary->getLHS());
-    }
+    const auto* variable = binary->isAssignmentOp() ? named_by(bare(binary->getLHS())) : nullptr;
+    const bool assigns = binary->getOpcode() == clang::BO_Assign;
+    if (variable && (!assigns || !definitions_.try_emplace(variable, binary->getRHS()).second ||
+                     isa<clang::ParmVarDecl>(variable)))
+      reassigned_.insert(variable);
+    if (assigns) flows(binary->getRHS(), binary->getLHS());
   } else if (const auto* op = dyn_cast<clang::CXXOperatorCallExpr>(statement)) {
     if (op->getOperator() == clang::OO_Equal) flows(op->getArg(1), op->getArg(0));
   } else if (const auto* call = dyn_cast<clang::CXXMemberCallExpr>(statement)) {
@@ -166,6 +166,23 @@ std::string Speller::pattern(const clang::Expr* expr, unsigned depth) const {
     if (notes::has_placeholder(value)) return value;
   }
   return print(expr, true, depth);
+}
+
+std::vector<const clang::Expr*> Speller::factors(const clang::Expr* expr, unsigned depth) const {
+  expr = bare(expr);
+  if (const auto* product = dyn_cast<clang::BinaryOperator>(expr);
+      product && product->getOpcode() == clang::BO_Mul) {
+    std::vector<const clang::Expr*> all = factors(product->getLHS(), depth);
+    llvm::append_range(all, factors(product->getRHS(), depth));
+    return all;
+  }
+  const clang::ValueDecl* name = named_by(expr);
+  if (reassigned_.contains(name)) return {};
+  const clang::Expr* definition = definitions_.lookup(name);
+  if (const auto* constant = dyn_cast_or_null<clang::VarDecl>(name);
+      constant && constant->hasGlobalStorage() && constant->getType().isConstQualified())
+    definition = constant->getAnyInitializer();
+  return definition && depth < depth_limit ? factors(definition, depth + 1) : std::vector{expr};
 }
 
 /// An object stands for its buffer while it is built, or if it can have no other.

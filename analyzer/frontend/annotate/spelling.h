@@ -2,6 +2,7 @@
 
 #include <clang/AST/Expr.h>
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include "analyzer/program/notes.h"
 
@@ -23,6 +24,10 @@ class Speller {
   /// What `expr` names or points to.
   [[nodiscard]] notes::Receiver target(const clang::Expr* expr, unsigned depth = 0) const;
   [[nodiscard]] notes::Receiver target(const clang::ValueDecl& variable, unsigned depth = 0) const;
+  /// The factors of a product, seen through variables that are set once. Anything else is its own
+  /// only factor.
+  [[nodiscard]] std::vector<const clang::Expr*> factors(const clang::Expr* expr,
+                                                        unsigned depth = 0) const;
 
  private:
   void study(const clang::Stmt* statement);
@@ -35,6 +40,7 @@ class Speller {
   const clang::FunctionDecl* function_;
   /// The first value that each variable or field is given.
   llvm::DenseMap<const clang::ValueDecl*, const clang::Expr*> definitions_;
+  llvm::DenseSet<const clang::ValueDecl*> reassigned_;
   /// Where each variable's value is stored; null where it is returned.
   llvm::DenseMap<const clang::ValueDecl*, const clang::Expr*> destinations_;
 };

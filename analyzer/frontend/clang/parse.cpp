@@ -15,6 +15,7 @@
 #include "analyzer/frontend/annotate/argument_order.h"
 #include "analyzer/frontend/annotate/call_notes.h"
 #include "analyzer/frontend/annotate/source_queries.h"
+#include "analyzer/frontend/annotate/unused_functions.h"
 #include "analyzer/frontend/clang/macro_views.h"
 #include "analyzer/frontend/clang/precompile.h"
 #include "analyzer/frontend/offload/lower_offloading.h"
@@ -43,11 +44,14 @@ class LowerAction : public clang::ASTFrontendAction {
     if (!compilation_.preamble) record_tokens(compiler.getPreprocessor(), transcript_);
     auto generator = clang::CreateLLVMCodeGen(compiler, file, llvm_context_);
     generator_ = generator.get();
-    std::unique_ptr<clang::ASTConsumer> consumer = std::move(generator);
+    const auto own = [this] { return declarations(); };
+    std::unique_ptr<clang::ASTConsumer> consumer =
+        compilation_.pass == DevicePass::None ? with_unused_functions(std::move(generator), own)
+                                              : std::move(generator);
     const CompilerFamily host = compilation_.source->host.family;
     if (compilation_.pass == DevicePass::None &&
         (host == CompilerFamily::Gcc || host == CompilerFamily::Msvc)) {
-      consumer = with_arguments_from_right(std::move(consumer), [this] { return declarations(); });
+      consumer = with_arguments_from_right(std::move(consumer), own);
     }
     return view_for(compilation_.pass, std::move(consumer), repairs_);
   }
@@ -126,6 +130,9 @@ class LowerAction : public clang::ASTFrontendAction {
     for (const Omission& omission : repairs_.omissions) notes::add_omission(module, omission);
     for (const Omission& doubt : transcript_.doubtful_conditions)
       notes::add_omission(module, doubt);
+    for (const auto* blamed : {&repairs_.missing_headers, &transcript_.doubted_headers}) {
+      for (const auto& [what, header] : *blamed) notes::add_missing_header(module, what, header);
+    }
     attempt_.is_empty = module.empty() && module.global_empty();
     llvm::raw_string_ostream stream(attempt_.bitcode.emplace());
     llvm::WriteBitcodeToFile(module, stream);

@@ -112,7 +112,10 @@ class Repairer {
   }
 
   [[nodiscard]] std::string cause(const CompileError& error, std::string_view subject) const {
-    return fmt::format("{} that did not compile ({})", subject, reason(error));
+    std::string what = fmt::format("{} that did not compile ({})", subject, reason(error));
+    const std::vector<std::string> headers = headers_missed_by(error, transcript_, sources_);
+    if (!headers.empty()) repairs_.missing_headers[what] = headers.back();
+    return what;
   }
 
   void note_device_error(const clang::NamedDecl& function, const CompileError& error) {

@@ -23,6 +23,7 @@ struct Repairs {
   std::set<std::string> own_builtins;  ///< Clang's builtins that the program defines for itself.
   bool folds_math = false;             ///< The texts name functions of `constant_math.inc`.
   std::vector<Omission> omissions;
+  std::map<std::string, std::string> missing_headers;  ///< By the text of what each cost.
   std::vector<notes::DeviceError> device_errors;
   unsigned rounds = 0;      ///< In which code was dropped.
   std::string first_error;  ///< With its place. Of the first such round.

@@ -180,6 +180,8 @@ class HeaderWatcher : public clang::PPCallbacks {
          fmt::format("whether the missing header `{}` defines `{}`",
                      transcript_.missing_headers.back().name, macro.str()),
          true});
+    transcript_.doubted_headers[transcript_.doubtful_conditions.back().what] =
+        transcript_.missing_headers.back().name;
   }
 
   clang::Preprocessor& preprocessor_;
@@ -191,6 +193,17 @@ class HeaderWatcher : public clang::PPCallbacks {
 
 }  // namespace
 
+std::vector<std::string> headers_missed_by(const CompileError& error, const Transcript& transcript,
+                                           const clang::SourceManager& sources) {
+  std::vector<std::string> headers;
+  for (const MissingHeader& header : transcript.missing_headers) {
+    if (headers.size() < 3 && !llvm::is_contained(headers, header.name) && error.origin.isValid() &&
+        sources.isBeforeInTranslationUnit(header.place, error.origin))
+      headers.push_back(header.name);
+  }
+  return headers;
+}
+
 std::string explain(const CompileError& error, const Transcript& transcript,
                     const clang::SourceManager& sources) {
   std::string text = error.message;
@@ -198,16 +211,9 @@ std::string explain(const CompileError& error, const Transcript& transcript,
     const Location where = location_of(error.origin, sources);
     text += fmt::format(", at {}:{}", where.file, where.line);
   }
-  std::vector<std::string> headers;
-  for (const MissingHeader& header : transcript.missing_headers) {
-    const std::string name = "`" + header.name + "`";
-    if (headers.size() < 3 && !llvm::is_contained(headers, name) && error.origin.isValid() &&
-        sources.isBeforeInTranslationUnit(header.place, error.origin)) {
-      headers.push_back(name);
-    }
-  }
+  const std::vector<std::string> headers = headers_missed_by(error, transcript, sources);
   if (headers.empty()) return text;
-  return fmt::format("{} {} not found: add the folder with -I; then: {}", llvm::join(headers, ", "),
+  return fmt::format("`{}` {} not found: add the folder with -I; then: {}", llvm::join(headers, "`, `"),
                      headers.size() == 1 ? "was" : "were", text);
 }
 

@@ -4,6 +4,7 @@
 #include <clang/Basic/TokenKinds.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -58,11 +59,15 @@ struct Transcript {
   std::vector<MissingHeader> missing_headers;
   /// Conditions on macros that a missing header could have defined.
   std::vector<Omission> doubtful_conditions;
+  std::map<std::string, std::string> doubted_headers;  ///< By the text of such a condition.
   /// Of the headers that the file includes. It stands for the cost of the run, and unlike time it
   /// is the same on every machine.
   std::uint64_t header_bytes = 0;
 };
 
+/// The first few that the error may follow from.
+std::vector<std::string> headers_missed_by(const CompileError& error, const Transcript& transcript,
+                                           const clang::SourceManager& sources);
 /// The error's message, after the missing headers that it may follow from. One in a library is
 /// given its place there.
 std::string explain(const CompileError& error, const Transcript& transcript,

@@ -143,6 +143,19 @@ void get_part(Call& call) {
   succeed(call);
 }
 
+// The array or the buffer can be asked for again, so it is not lost while the texture is there.
+void create_texture(Call& call) {
+  const Value texture = allocate_object(call, Family::Texture, 0, 0);
+  call.store(at(call, texture, 8), load_pointer(call, call.arg(1), 8), 8);
+  call.store(call.arg(0), texture, 8);
+  touch_gpu(call);
+}
+
+void destroy_texture(Call& call) {
+  if (!call.arg(0).is_known()) call.release(call.arg(0), Family::Texture);
+  succeed(call);
+}
+
 void create_channel_descriptor(Call& call) {
   for (unsigned field = 0; field < 5; ++field) {
     call.store(at(call, call.arg(0), 4 * field), call.arg(field + 1), 4);
@@ -159,10 +172,11 @@ constexpr Row rows[] = {
     {"cudaGetMipmappedArrayLevel|cuMipmappedArrayGetLevel|cudaArrayGetPlane|cuArrayGetPlane", 2,
      get_part},
     {"cudaCreateChannelDesc", 6, create_channel_descriptor},
-    {"cudaCreateTextureObject|cudaCreateSurfaceObject|cuTexObjectCreate|cuSurfObjectCreate", 1,
-     create_handle},
-    {"cudaDestroyTextureObject|cudaDestroySurfaceObject|cuTexObjectDestroy|cuSurfObjectDestroy|"
-     "cudaUnbindTexture|cudaBindTextureToArray|cudaBindSurfaceToArray|cuTexRefSetArray|"
+    {"cudaCreateTextureObject|cudaCreateSurfaceObject|cuTexObjectCreate|cuSurfObjectCreate", 2,
+     create_texture, Trait::Allocates},
+    {"cudaDestroyTextureObject|cudaDestroySurfaceObject|cuTexObjectDestroy|cuSurfObjectDestroy", 1,
+     destroy_texture},
+    {"cudaUnbindTexture|cudaBindTextureToArray|cudaBindSurfaceToArray|cuTexRefSetArray|"
      "cuTexRefSetFormat|cuTexRefSetAddressMode|cuTexRefSetFilterMode|cuTexRefSetFlags|"
      "cuSurfRefSetArray",
      0, succeed},

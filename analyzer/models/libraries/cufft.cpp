@@ -4,16 +4,15 @@
 
 #include "analyzer/models/cuda/gpu_state.h"
 #include "analyzer/models/libraries/library_sizes.h"
+#include "analyzer/models/pass_state.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
 namespace {
 
-// A plan's handle is an `int`. It indexes a table whose entries hold its allocation, its flags
-// and its sizes.
-constexpr Integer most_plans = 4096;
+// A plan's handle is an `int`, which stands for a pointer here so that its holders can be found. It
+// leads to the plan's allocation, its flags and its sizes.
 constexpr Integer entry_bytes = 32;
-constexpr Integer in_use_offset = 8;
 constexpr Integer own_work_area_offset = 12;
 constexpr Integer tables_offset = 16;
 constexpr Integer work_offset = 24;
@@ -24,20 +23,26 @@ constexpr Integer module_bytes = 32 * mib;
 /// The most points that a transform in one dimension was measured to do without a work area.
 constexpr Integer most_points_in_place = 1 << 14;
 
-Value entry_of(Call& call, const Expr& plan) {
-  const Value slot = call.variable("cuFFT plans");
-  when(call, is_null(call, call.load(slot, 8)),
-       [&] { call.store(slot, allocate_zeroed(call, most_plans * entry_bytes), 8); });
-  return call.advance(call.load(slot, 8), max(0, min(plan, most_plans - 1)) * entry_bytes);
+Value new_plan(Call& call) {
+  const Value plan = call.gpu().prepare(request_for(call, Space::Library, Family::Handle, 0), {0, {}});
+  for (Integer offset = 0; offset < entry_bytes; offset += 8)
+    call.store(at(call, plan, offset), Value::known(0), 8);
+  call.store(call.arg(0), plan, 4);
+  PassState::of(call).fft_plans.push_back(plan);
+  return plan;
 }
 
-/// Entry 0 takes the plans for which no other is known to be free, and is never released.
-Expr new_plan(Call& call) {
-  Integer plan = most_plans - 1;
-  while (plan > 0 && load_int(call, entry_of(call, plan), in_use_offset) != Expr(0)) --plan;
-  call.store(at(call, entry_of(call, plan), in_use_offset), Value::known(1), 4);
-  call.store_integer(call.arg(0), plan, 4);
-  return plan;
+/// Runs `action` for each plan that the call's first argument may be.
+void for_each_plan(Call& call, const std::function<void(Value)>& action) {
+  for_each_choice(call, call.arg(0), [&](Value plan) {
+    if (plan.is_known()) return;
+    // No pointer escapes by a load of 32 bits, so a handle that is not known may be that of any plan.
+    const CauseId cause = call.cause_of(plan);
+    if (cause != 0 && call.tables().causes[cause].kind != Cause::Kind::Argument) {
+      for (const Value any : PassState::of(call).fft_plans) call.clobber(any, cause);
+    }
+    action(plan);
+  });
 }
 
 void create(Call& call) {
@@ -130,8 +135,7 @@ Expr table_bytes(Call& call, const Transform& transform) {
 }
 
 /// Returns the size of the work area.
-Expr build_plan(Call& call, const Expr& plan, const Transform& transform, const CallShape& shape) {
-  const Value entry = entry_of(call, plan);
+Expr build_plan(Call& call, Value entry, const Transform& transform, const CallShape& shape) {
   const Expr work = work_area(call, transform);
   const Expr tables = table_bytes(call, transform);
   const Expr automatic = equal(load_int(call, entry, own_work_area_offset), 0);
@@ -149,7 +153,7 @@ void plan(Call& call) {
 
 template <Transform (*transform)(Call&), int size_from_end = 1>
 void make_plan(Call& call) {
-  const Expr work = build_plan(call, call.integer(0), transform(call), {});
+  const Expr work = build_plan(call, call.arg(0), transform(call), {});
   store_if_wanted(call, call.arg(call.arity() - size_from_end), call.to_value(work, 8), 8);
 }
 
@@ -160,15 +164,15 @@ void get_size(Call& call) {
 }
 
 void set_auto_allocation(Call& call) {
-  call.store_integer(at(call, entry_of(call, call.integer(0)), own_work_area_offset),
-                     equal(call.integer(1), 0), 4);
+  for_each_plan(call, [&](Value plan) {
+    call.store_integer(at(call, plan, own_work_area_offset), equal(call.integer(1), 0), 4);
+  });
   succeed(call);
 }
 
 // The plan gives up its own work area.
 void set_work_area(Call& call) {
-  when(call, less(0, call.integer(0)), [&] {
-    const Value entry = entry_of(call, call.integer(0));
+  for_each_plan(call, [&](Value entry) {
     call.check_extent(call.arg(1), load_size(call, entry, work_offset));
     when(call, equal(load_int(call, entry, own_work_area_offset), 0), [&] {
       call.release(call.load(entry, 8), Family::Handle);
@@ -182,16 +186,16 @@ void set_work_area(Call& call) {
 }
 
 void destroy(Call& call) {
-  when(call, less(0, call.integer(0)), [&] {
-    const Value entry = entry_of(call, call.integer(0));
-    call.release(call.load(entry, 8), Family::Handle);
-    call.fill(entry, Value::known(0), entry_bytes);
+  for_each_plan(call, [&](Value plan) {
+    if (!plan.has_object()) return call.release(plan, Family::Handle);
+    call.release(call.load(plan, 8), Family::Handle);
+    call.store(plan, Value::known(0), 8);
   });
   succeed(call);
 }
 
 constexpr Row rows[] = {
-    {"cufftCreate", 1, create},
+    {"cufftCreate", 1, create, Trait::Allocates},
     {"cufftPlan1d", 4, plan<one_dimension>, Trait::Allocates},
     {"cufftPlan2d", 4, plan<two_dimensions>, Trait::Allocates},
     {"cufftPlan3d", 5, plan<three_dimensions>, Trait::Allocates},

@@ -188,11 +188,17 @@ void analyse(Call& call) {
   compute_and_report(call);
 }
 
+// It was measured to take nothing on the card, but it can leak.
+void create_sparse_handle(Call& call) {
+  call.store(call.arg(0), allocate_for_library(call, 0, {0, {}}), 8);
+  succeed(call);
+}
+
 constexpr Row rows[] = {
     {"cusparseLt*", 0, nullptr},
     {"cusparseGetError*", 0, give_message},
-    // A handle was measured to take nothing.
-    {"cusparseCreate", 1, create_handle},
+    {"cusparseCreate", 1, create_sparse_handle, Trait::Allocates},
+    {"cusparseDestroy", 1, destroy_handle},
     {"cusparseCreateIdentityPermutation", 0, compute_on_gpu},
     {"cusparseCreateCsr|cusparseCreateConstCsr", 11, create_sparse<Format::Csr>},
     {"cusparseCreateCsc|cusparseCreateConstCsc", 11, create_sparse<Format::Csc>},

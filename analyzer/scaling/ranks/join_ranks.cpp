@@ -207,11 +207,20 @@ class Joiner {
       each.origin = sites_[each.origin];
       each.use = sites_[each.use];
     }
-    const auto by_site = [](const auto& each) { return std::pair(each.site, each.certain); };
-    add_new(own.overruns, all_.overruns, by_site);
-    add_new(own.stray_releases, all_.stray_releases, by_site);
+    for (LatentWrap& each : own.latent_wraps) {
+      each.size.origin = sites_[each.size.origin];
+      each.size.use = sites_[each.size.use];
+      for (auto& [symbol, value] : each.values) symbol = moved(symbol);
+    }
+    add_new(own.overruns, all_.overruns, [](const Overrun& each) {
+      return std::pair(each.site, each.kind == Overrun::Kind::Certain);
+    });
+    add_new(own.stray_releases, all_.stray_releases,
+            [](const StrayRelease& each) { return std::pair(each.site, each.certain); });
     add_new(own.wrapped_sizes, all_.wrapped_sizes,
             [](const WrappedSize& each) { return std::pair(each.use, true); });
+    add_new(own.latent_wraps, all_.latent_wraps,
+            [](const LatentWrap& each) { return std::pair(each.size.origin, true); });
   }
 
   void add_activity(const Activity& own, unsigned ranks) {

@@ -4,8 +4,8 @@ set -euo pipefail
 cd "$1"
 # Each may include only itself and those before it.
 layers='analyzer/support analyzer/expr analyzer/footprint analyzer/device analyzer/estimate
-  analyzer/program analyzer/frontend analyzer/exec analyzer/models analyzer/scaling analyzer/advice
-  analyzer/plan rules report verifier driver/project driver/changes driver/pipeline driver/cli'
+  analyzer/program analyzer/frontend analyzer/exec analyzer/models analyzer/scaling analyzer/library
+  analyzer/advice analyzer/plan rules report verifier driver/project driver/changes driver/pipeline driver/cli'
 
 find analyzer rules report verifier driver -type f | LC_ALL=C sort | awk -v names="${layers//$'\n'/}" '
   function layer_of(path,    i) {

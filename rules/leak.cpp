@@ -89,7 +89,8 @@ Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss
     finding.message = fmt::format("{}: `{}` does not release it", leaks, loss.function);
     there = "it is still allocated here";
   }
-  if (const std::string values = values_text(how.values, in.footprint); !values.empty())
+  if (const std::string values = values_text(how.values, in.footprint);
+      !values.empty() && (!how.is_always || how.values.size() <= 2))
     finding.notes.push_back("for example with " + values);
   finding.related.push_back({in.footprint.sites[loss.site].where, there});
   return about_site(site, std::move(finding));

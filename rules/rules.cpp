@@ -2,6 +2,7 @@
 #include <array>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "analyzer/support/lists.h"
 #include "rules/rule.h"
@@ -114,15 +115,21 @@ Findings check_trial(const Footprint& footprint, const Target& target) {
 
 void fold_topics(std::span<Findings* const> lists) {
   std::map<std::string, Finding*> firsts;
+  std::set<std::pair<std::string, std::vector<std::string>>> shown;
   for (Findings* list : lists) {
     for (Finding& finding : *list) {
       if (finding.topic.empty()) continue;
       const auto [first, is_new] = firsts.try_emplace(finding.topic, &finding);
-      if (is_new) continue;
-      std::vector<Related>& related = first->second->related;
-      const auto is_known = [&](const auto& each) { return each.message == finding.message; };
-      if (!is_known(*first->second) && std::ranges::none_of(related, is_known))
-        related.push_back({finding.where, finding.message});
+      if (is_new) {
+        shown.emplace(finding.topic, finding.names);
+        continue;
+      }
+      Finding& kept = *first->second;
+      if (finding.where.file.empty()) {
+        kept.notes.push_back(finding.message);
+      } else if (shown.emplace(finding.topic, finding.names).second) {
+        kept.related.push_back({finding.where, finding.message});
+      }
       finding.message.clear();
     }
   }

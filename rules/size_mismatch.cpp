@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analyzer/footprint/element.h"
+#include "rules/support/manifest.h"
 #include "rules/support/phrases.h"
 
 namespace vramfit {
@@ -70,8 +71,8 @@ void check(const RuleInput& in, Findings& out) {
   const Footprint& footprint = in.footprint;
   std::set<Location> seen;
   for (const Overrun& overrun : footprint.overruns) {
-    // A negative length has a rule of its own.
-    if (overrun.needed.range().low > INT64_MAX) continue;
+    // A negative length has a rule of its own, and so has a size that was never set.
+    if (overrun.needed.range().low > INT64_MAX || unset_value_in(overrun.available, footprint)) continue;
     const Site& access = footprint.sites[overrun.site];
     const Site* taken = overrun.allocation
                             ? &footprint.sites[footprint.allocations[*overrun.allocation].site]

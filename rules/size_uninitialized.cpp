@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "rules/support/manifest.h"
 #include "rules/support/phrases.h"
 
 namespace vramfit {
@@ -25,13 +26,8 @@ constexpr RuleDoc doc{
         "A value that is set on some paths is taken to be set on all, unless the arguments decide "
         "the path. One that a function without a body could have set is not reported."};
 
-std::optional<CauseId> unset_value_in(const Expr& size, const Footprint& footprint) {
-  for (const Expr& symbol : symbols_of(size)) {
-    const CauseId cause = symbol.symbol().cause;
-    if (footprint.causes[cause].kind == Cause::Kind::Uninitialized) return cause;
-  }
-  return std::nullopt;
-}
+constexpr const char* set_it_first =
+ "set the value before this runs; in a constructor, use the parameter, not the member";
 
 void check(const RuleInput& in, Findings& out) {
   std::set<Location> seen;
@@ -50,10 +46,21 @@ void check(const RuleInput& in, Findings& out) {
         .help =
             request.api == Api::Fortran
                 ? "set the variable first, and check that no local one of its name hides another"
-                : "set the value before this runs; in a constructor, use the parameter, not the "
-                  "member"};
+                : set_it_first};
     if (read.where != site.where) finding.related.push_back({read.where, "first used here"});
     out.push_back(about_site(site, std::move(finding)));
+  }
+  for (const Overrun& overrun : in.footprint.overruns) {
+    const std::optional<CauseId> cause = unset_value_in(overrun.available, in.footprint);
+    if (!cause || overrun.allocation) continue;
+    const Site& read = in.footprint.sites[in.footprint.causes[*cause].site];
+    const Site& copy = in.footprint.sites[overrun.site];
+    if (!seen.insert(read.where).second) continue;
+    out.push_back(about_site(
+        read, {.severity = Severity::Error,
+               .message = fmt::format("the size of a host buffer that `{}` copies comes from a value that was never set", copy.call),
+               .related = {{copy.where, "copied here"}},
+               .help = set_it_first}));
   }
 }
 

@@ -17,6 +17,13 @@ inline constexpr int max_passes = 12;
 inline constexpr std::uint64_t steps_before_concrete = 10'000'000;
 inline constexpr std::uint64_t steps_between_memory_checks = 2'000'000;
 
+// Rationed budgets.
+
+/// The fraction of the budget that a call may take, if it uses no GPU or lies in another file.
+inline constexpr std::uint64_t host_call_divisor = 24;
+inline constexpr std::uint64_t foreign_call_divisor = 5;
+inline constexpr unsigned rationed_summaries_before_skip = 3;
+
 // How long a loop or a recursion runs before it is summarised.
 
 /// Each summary of a loop divides its next allowance by four.

@@ -17,6 +17,7 @@ Trials::Trials(const Program& program, ExecutionRequest request)
   request_.focus.clear();
   request_.replaced.clear();
   request_.arguments.emplace();
+  request_.budgets.is_rationed = true;
   request_.records_uses = request_.counts_host = false;
 }
 

@@ -17,9 +17,10 @@ constexpr std::size_t most_named_functions = 3;
 class SeenFaults {
  public:
   bool is_new(const Finding& finding) {
-    if (rule_named(finding.rule).trials == Rule::Trials::None) return true;
+    const Rule& rule = rule_named(finding.rule);
+    if (rule.scope == Rule::Scope::Program || finding.rule == incomplete_analysis.name) return true;
     // A line of arithmetic is one cause, whichever buffers it sizes.
-    const bool is_arithmetic = rule_named(finding.rule).trials == Rule::Trials::SingleCalls;
+    const bool is_arithmetic = rule.trials == Rule::Trials::SingleCalls;
     const std::string name = is_arithmetic || finding.names.empty() ? "" : finding.names.front();
     return seen_.emplace(finding.rule, finding.where.file, finding.where.line, name).second;
   }

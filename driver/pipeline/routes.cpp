@@ -70,8 +70,7 @@ bool is_reached(const Footprint& footprint) {
 
 bool has_main(const Program& program) { return Executor(program, find_model).has_main(); }
 
-/// The entries share half a program's budget, but none gets so little that one large function,
-/// such as a vendored header's, could starve the rest.
+/// Each entry has a budget of its own: an equal share of half a program's, down to a floor.
 std::vector<Route> library_routes(const Program& program, const Job& job) {
   constexpr std::uint64_t least_share_divisor = 60;
   const std::vector<std::string> entries = Executor(program, find_model).library_entries();
@@ -79,6 +78,7 @@ std::vector<Route> library_routes(const Program& program, const Job& job) {
   for (const std::string& entry : entries) {
     routes.push_back(plain_route(job, entry));
     routes.back().request.budgets.steps /= std::min(2 * entries.size(), least_share_divisor);
+    routes.back().request.budgets.is_rationed = true;
   }
   return routes;
 }

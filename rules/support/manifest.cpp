@@ -16,6 +16,14 @@ bool is_external(const Cause& cause) {
          cause.kind == Cause::Kind::Gpu;
 }
 
+std::optional<CauseId> unset_value_in(const Expr& size, const Footprint& footprint) {
+  for (const Expr& symbol : symbols_of(size)) {
+    const CauseId cause = symbol.symbol().cause;
+    if (footprint.causes[cause].kind == Cause::Kind::Uninitialized) return cause;
+  }
+  return std::nullopt;
+}
+
 std::optional<Manifest> find_manifest(const Footprint& footprint, const Expr& reached,
                                       const Expr& fault, const Expr& usual) {
   if (fault == Expr(0) || fault.weight() > heaviest_condition) return std::nullopt;

@@ -10,6 +10,9 @@ namespace vramfit {
 /// Whether the world outside the program decides it, so that it can go either way.
 bool is_external(const Cause& cause);
 
+/// The value that was never set, if `size` depends on one.
+std::optional<CauseId> unset_value_in(const Expr& size, const Footprint& footprint);
+
 /// How a fault in a library's call comes about.
 struct Manifest {
   bool is_always = false;  ///< In every run that gets there.

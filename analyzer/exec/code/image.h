@@ -56,6 +56,9 @@ class Image {
   Image(const Program& program, ModelLookup find_model)
       : program_(program), find_model_(find_model) {}
 
+  /// How often each call has taken more than its ration, in any execution.
+  llvm::DenseMap<const llvm::Instruction*, unsigned> overlong_calls;
+
   [[nodiscard]] const Program& program() const { return program_; }
   /// Unknown for a constant that is more than one scalar and is not all zero.
   Value constant(const llvm::Constant& constant);

@@ -1,5 +1,6 @@
 #include "analyzer/exec/entry/library_calls.h"
 
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
 #include "analyzer/exec/entry/entry.h"
@@ -54,10 +55,11 @@ class LibraryCaller {
     if (Path& thrown = outcome[End::Unwind]; thrown && calls_.size() == 1 && machine_.request.is_trial())
       machine_.add(outcome, End::Return, {std::move(thrown.state), {Value::known(0)}}, std::max(result_bytes, 8U));
     if (!returned) return outcome;
-    const llvm::Instruction* end = machine_.last_return;
-    machine_.recorder.here = end != nullptr && end->getFunction() == call.function
-                                 ? end
-                                 : call.function->getEntryBlock().getTerminator();
+    for (const llvm::BasicBlock& block : *call.function) {
+      if (llvm::isa<llvm::ReturnInst>(block.getTerminator()) || block.isEntryBlock())
+        machine_.recorder.here = block.getTerminator();
+    }
+    has_lost_runs_ = machine_.give_ups + machine_.crashes > 0 || outcome[End::Never];
     const Value result = returned.values[0];
     if (index == 0) subject_ = object_of(call.subject, *returned.state, arguments, result);
     if (subject_) machine_.observers.on_held_by_caller(*subject_);
@@ -144,8 +146,19 @@ class LibraryCaller {
       earlier->second = {is_held, std::ssize(ownership.lent_to)};
       // What a summarised loop allocates is in no state after it.
       const bool is_there = state.memory.find(object) != nullptr || (is_new && ownership.lost_at);
-      if (is_there && loss.when != Expr(0)) ownership.losses.push_back(std::move(loss));
+      if (is_there && loss.when != Expr(0) && !may_be_error_path(state, id)) ownership.losses.push_back(std::move(loss));
     }
+  }
+
+  /// Where the usual path was not followed to its end, the runs that return may be those in which a
+  /// test of something unknown failed after the allocation.
+  [[nodiscard]] bool may_be_error_path(const State& state, AllocationId id) const {
+    const auto is_later = [&](const Expr& each) {
+      return each.symbol().kind == Symbol::Kind::Unknown && each.symbol().id >= machine_.later_symbols[id];
+    };
+    return has_lost_runs_ && std::ranges::any_of(state.facts.since({}), [&](const Expr& condition) {
+      return std::ranges::any_of(symbols_of(condition), is_later);
+    });
   }
 
   /// Of an allocation, after the last call.
@@ -158,6 +171,7 @@ class LibraryCaller {
   std::vector<TrialCall> calls_;
   Footprint& footprint_ = machine_.recorder.footprint;
   std::size_t first_allocation_ = footprint_.allocations.size();
+  bool has_lost_runs_ = false;
   std::optional<Value> subject_;
   std::vector<Value> results_;
   std::map<AllocationId, Earlier> earlier_;

@@ -1,5 +1,8 @@
 #include "analyzer/exec/entry/startup.h"
 
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/InstrTypes.h>
+
 #include "analyzer/exec/entry/library_calls.h"
 #include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/observers/host_path.h"
@@ -124,10 +127,10 @@ Outcome begin_run(Machine& machine, State& state, Value main) {
 }
 
 /// Returns the runs that do not get past them.
-Outcome run_constructors(Machine& machine, std::span<const Value> arguments,
-                         std::unique_ptr<State>& state) {
+Outcome run_constructors(Machine& machine, std::span<const Value> constructors,
+                         std::span<const Value> arguments, std::unique_ptr<State>& state) {
   Outcome outcome;
-  for (const Value constructor : machine.image.constructors()) {
+  for (const Value constructor : constructors) {
     Outcome constructed = machine.calls.run(constructor, {arguments, {}}, std::move(state));
     state = std::move(constructed[End::Return].state);
     machine.combine(outcome, std::move(constructed), 4);
@@ -136,13 +139,44 @@ Outcome run_constructors(Machine& machine, std::span<const Value> arguments,
   return outcome;
 }
 
+/// A file's constructor calls one initialiser for each variable. A library has many entries, so each
+/// runs only those of the variables that it can name.
+std::vector<Value> constructors_for(Machine& machine, Value entry) {
+  Image& image = machine.image;
+  const auto variables_of = [&](Value function) -> const std::vector<ObjectId>& {
+    return image.reach(*image.function(function)).variables;
+  };
+  std::vector<Value> all;
+  for (const Value constructor : image.constructors()) {
+    const llvm::Function& source = *image.function(constructor)->source;
+    if (!source.getName().starts_with("_GLOBAL__")) {
+      all.push_back(constructor);
+      continue;
+    }
+    for (const llvm::Instruction& instruction : llvm::instructions(source)) {
+      if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction))
+        all.push_back(image.constant(*call->getCalledFunction()));
+    }
+  }
+  llvm::DenseSet<ObjectId> named(llvm::from_range, variables_of(entry));
+  for (const TrialCall& call : machine.request.trial) named.insert_range(variables_of(image.constant(*call.function)));
+  std::vector<Value> needed;
+  for (const Value constructor : llvm::reverse(all)) {
+    const std::vector<ObjectId>& own = variables_of(constructor);
+    if (llvm::none_of(own, [&](ObjectId id) { return named.contains(id); })) continue;
+    named.insert_range(own);
+    needed.insert(needed.begin(), constructor);
+  }
+  return needed;
+}
+
 /// Only the call counts, and neither what the process did before it nor what it does at its exit.
 Outcome run_library(Machine& machine, Value entry, std::unique_ptr<State> state) {
   const EventChain start = state->events;
-  Outcome outcome = run_constructors(machine, main_arguments(machine, *state), state);
+  Outcome outcome = run_constructors(machine, constructors_for(machine, entry), main_arguments(machine, *state), state);
   if (state) {
     state->events = start;
-    machine.gaps = 0;
+    machine.gaps = machine.crashes = 0;
     outcome = begin_run(machine, *state, entry);
     machine.combine(outcome, call_library(machine, entry, std::move(state)), 4);
   }
@@ -160,7 +194,7 @@ Outcome run_program(Machine& machine, Value main) {
   const std::array arguments = main_arguments(machine, *state);
   for (const Value destructor : machine.image.destructors())
     machine.exit_handlers.add(*state, destructor, Value::known(0));
-  machine.combine(outcome, run_constructors(machine, arguments, state), 4);
+  machine.combine(outcome, run_constructors(machine, machine.image.constructors(), arguments, state), 4);
   if (state)
     machine.combine(outcome, machine.calls.run(main, {arguments, {}, 4}, std::move(state)), 4);
   machine.recorder.here = machine.last_return;

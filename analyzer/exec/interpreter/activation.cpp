@@ -138,6 +138,7 @@ void Activation::run_block(BlockIndex index, Path path) {
       state = call(*next, std::move(state));
       if (!state) return nullptr;
     } else if (!step(*next, *state)) {
+      ++machine_.crashes;
       end_with(End::Fail, machine_.fail(std::move(state)));
       return nullptr;
     }

@@ -1,7 +1,9 @@
 #include "analyzer/exec/interpreter/calls.h"
 
 #include <fmt/format.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "analyzer/exec/interpreter/activation.h"
 #include "analyzer/exec/interpreter/model_call.h"
@@ -60,6 +62,7 @@ Outcome Calls::run(Value callee, const Arguments& arguments, std::unique_ptr<Sta
                        arguments.result_bytes);
     }
   } else if (callee.is_null()) {
+    ++machine_.crashes;
     outcome[End::Fail] = machine_.fail(std::move(state));
   } else {
     outcome = call_unknown(values_.cause_of(callee), arguments, std::move(state));
@@ -73,8 +76,39 @@ Outcome Calls::call_function(Function& function, const Arguments& arguments,
     return call_model(machine_, function, arguments, std::move(state));
   if (&function == focus.function || &function == focus.replaced)
     return call_focus(arguments, std::move(state));
-  return function.has_body ? call_body(function, arguments, std::move(state))
-                           : call_unmodelled(function, arguments, std::move(state));
+  if (!function.has_body) return call_unmodelled(function, arguments, std::move(state));
+  return machine_.request.budgets.is_rationed ? call_rationed(function, arguments, std::move(state))
+                                              : call_body(function, arguments, std::move(state));
+}
+
+std::uint64_t Calls::ration_for(Function& function) {
+  if (recorder_.depth() == 0 || recorder_.here == nullptr) return 0;
+  const auto file_of = [](const llvm::Function& each) {
+    return each.getSubprogram() != nullptr ? each.getSubprogram()->getFile() : nullptr;
+  };
+  const bool uses_gpu = image_.reach(function).uses_gpu;
+  if (uses_gpu && file_of(*function.source) == file_of(*recorder_.here->getFunction())) return 0;
+  const std::uint64_t steps =
+      machine_.request.budgets.steps / (uses_gpu ? tuning::foreign_call_divisor : tuning::host_call_divisor);
+  return ration_ == 0 || steps < ration_ ? steps : 0;
+}
+
+Outcome Calls::call_rationed(Function& function, const Arguments& arguments, std::unique_ptr<State> state) {
+  const std::uint64_t steps = ration_for(function);
+  if (steps == 0) return call_body(function, arguments, std::move(state));
+  const llvm::Instruction* call = recorder_.here;
+  if (image_.overlong_calls.lookup(call) < 2) {
+    const llvm::SaveAndRestore outer(ration_, steps);
+    const auto before = std::pair(machine_.gaps, machine_.give_ups);
+    Outcome outcome;
+    if (policy_.run_within(steps, [&] { outcome = call_body(function, arguments, std::make_unique<State>(*state)); }))
+      return outcome;
+    std::tie(machine_.gaps, machine_.give_ups) = before;
+    ++image_.overlong_calls[call];
+  }
+  const CauseId cause = recorder_.cause(
+      Cause::Kind::Budget, fmt::format("`{}`, which takes too long to follow", short_name(function)));
+  return skip_call(image_.reach(function), arguments, std::move(state), cause);
 }
 
 Outcome Calls::call_focus(const Arguments& arguments, std::unique_ptr<State> state) {

@@ -44,6 +44,9 @@ class Calls {
   std::optional<CauseId> end_of_recursion(const Function& function, const Recursion& inner);
   Outcome call_focus(const Arguments& arguments, std::unique_ptr<State> state);
   Outcome call_body(Function& function, const Arguments& arguments, std::unique_ptr<State> state);
+  /// The steps that a call may take where the budget is rationed. Zero for no limit of its own.
+  [[nodiscard]] std::uint64_t ration_for(Function& function);
+  Outcome call_rationed(Function& function, const Arguments& arguments, std::unique_ptr<State> state);
 
   // In unseen_calls.cpp.
   void clobber_argument(State& state, Value value, const Argument& type, CauseId cause);
@@ -51,6 +54,7 @@ class Calls {
   [[nodiscard]] bool stays_with_caller(Value value) const;
   /// `run_unknown_code` in a trial.
   void lend_arguments(State& state, const Arguments& arguments, CauseId cause);
+  void lend(State& state, Value value, const Argument& type, CauseId cause);
   Outcome call_unmodelled(Function& function, const Arguments& arguments,
                           std::unique_ptr<State> state);
   Outcome call_unknown(CauseId source, const Arguments& arguments, std::unique_ptr<State> state);
@@ -65,6 +69,7 @@ class Calls {
   Values& values_;
   LoopPolicy& policy_;
   llvm::DenseMap<const Function*, Recursion> recursions_;
+  std::uint64_t ration_ = 0;  ///< Of the innermost call that has one.
   /// The causes of the exceptions that the C++ library throws, whose members take no GPU memory.
   llvm::DenseSet<CauseId> library_exceptions_;
 };

@@ -43,6 +43,7 @@ AllocationId Machine::add_request(Allocation request) {
   const auto id = static_cast<AllocationId>(allocations.size());
   request.moment = observers.tick();
   allocations.push_back(std::move(request));
+  later_symbols.resize(id + 1, recorder.next_symbol());
   observers.on_allocation(id);
   return id;
 }

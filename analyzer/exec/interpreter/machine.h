@@ -72,9 +72,12 @@ class Machine final : public MemoryContext {
   std::uint64_t gpu_calls = 0;
   std::uint64_t give_ups = 0;
   std::uint64_t gaps = 0;
+  std::uint64_t crashes = 0;  ///< Through a null pointer.
   /// Of a library: what was known before the caller's latest call.
   Facts facts_before_call;
   TrialNotes trial_notes;
+  /// For each allocation, the first symbol that was made after it.
+  std::vector<std::uint32_t> later_symbols;
   /// The runs that stay in the latest loop that works on the GPU and that need not end. They count
   /// where all the runs that leave it fail.
   Path open_loop;

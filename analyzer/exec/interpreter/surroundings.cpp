@@ -13,6 +13,7 @@ namespace vramfit {
 
 const std::string& Surroundings::input_folder() const { return machine_.request.input_folder; }
 const RankChoice& Surroundings::rank() const { return machine_.request.rank; }
+bool Surroundings::is_library() const { return machine_.request.is_library(); }
 bool Surroundings::threads_overlap() const { return machine_.observers.threads_overlap(); }
 std::uint32_t Surroundings::thread() const { return machine_.observers.thread(); }
 

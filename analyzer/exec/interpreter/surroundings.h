@@ -35,6 +35,8 @@ class Surroundings {
   /// The files under it may be read. Empty for none.
   [[nodiscard]] const std::string& input_folder() const;
   [[nodiscard]] const RankChoice& rank() const;
+  /// Whether other calls, which are not seen, may have come before this execution.
+  [[nodiscard]] bool is_library() const;
   [[nodiscard]] bool threads_overlap() const;
   /// Tells apart the threads that overlap. Zero for the first.
   [[nodiscard]] std::uint32_t thread() const;

@@ -141,25 +141,31 @@ void Calls::run_unknown_code(State& state, const Arguments& arguments, CauseId c
   machine_.record(state, Gap{cause});
 }
 
-void Calls::lend_arguments(State& state, const Arguments& arguments, CauseId cause) {
+void Calls::lend(State& state, Value value, const Argument& type, CauseId cause) {
+  if (value.is(Value::Kind::Choice)) {
+    lend(state, value.choice().if_true, type, cause);
+    lend(state, value.choice().if_false, type, cause);
+    return;
+  }
   const auto& allocations = machine_.objects.allocation_of;
+  const bool is_allocation = value.has_object() && allocations.contains(value.object());
+  // A release takes the start of an allocation and no pointer to const, which may hold one though.
+  if (is_allocation ? !type.read_only && Values::offset_of(value) == Expr(0) : type.read_only) {
+    state.memory.for_each_reachable({value}, [&](ObjectId id) {
+      if (const auto found = allocations.find(id); found != allocations.end())
+        recorder_.footprint.allocations[found->second].ownership.lent_to.push_back(callee_key(recorder_));
+    });
+  }
+  if (is_allocation || !holds_pointer(value)) return;
+  if (!type.read_only && !stays_with_caller(value)) values_.escape(value);
+  clobber_argument(state, value, type, cause);
+}
+
+void Calls::lend_arguments(State& state, const Arguments& arguments, CauseId cause) {
   machine_.callbacks.let_escape(state, arguments.values);
   for (std::size_t i = 0; i < arguments.values.size(); ++i) {
-    const Value value = Values::resolve(arguments.values[i], state.facts);
-    const Argument type = i < arguments.types.size() ? arguments.types[i] : Argument();
-    if (!holds_pointer(value)) continue;
-    bool is_host = false;
-    for_each_target(value, [&](ObjectId id) { is_host |= !allocations.contains(id); });
-    // Nothing is released through a pointer to const, but it may be through one inside a const object.
-    if (is_host == type.read_only) {
-      state.memory.for_each_reachable({value}, [&](ObjectId id) {
-        if (const auto found = allocations.find(id); found != allocations.end())
-          recorder_.footprint.allocations[found->second].ownership.lent_to.push_back(callee_key(recorder_));
-      });
-    }
-    if (!is_host) continue;
-    if (!type.read_only && !stays_with_caller(value)) values_.escape(value);
-    clobber_argument(state, value, type, cause);
+    lend(state, Values::resolve(arguments.values[i], state.facts),
+         i < arguments.types.size() ? arguments.types[i] : Argument(), cause);
   }
   for (const llvm::GlobalVariable& variable : image_.program().host().globals()) {
     if (variable.hasAttribute(notes::extern_attribute))
@@ -208,12 +214,15 @@ Outcome Calls::call_unmodelled(Function& function, const Arguments& arguments,
 Outcome Calls::skip_call(const Reach& reach, const Arguments& arguments,
                          std::unique_ptr<State> state, CauseId cause) {
   const std::size_t escapes = values_.escapes().size();
-  for (const Value value : arguments.values) {
-    if (holds_pointer(value)) machine_.access(*state).clobber(value, cause);
-    values_.escape(value);
+  for (std::size_t i = 0; i < arguments.values.size(); ++i) {
+    const Value value = arguments.values[i];
+    const std::uint32_t extent = i < arguments.types.size() ? arguments.types[i].extent : 0;
+    if (holds_pointer(value)) clobber_argument(*state, value, {.extent = extent}, cause);
+    if (!stays_with_caller(value)) values_.escape(value);
   }
   for (const ObjectId variable : reach.variables)
     state->memory.forget_reachable(Value::pointer(variable), cause);
+  if (machine_.request.is_trial()) return returning(std::move(state), Value::unknown(cause));
   state->memory.forget_escaped(cause);
   state->memory.forget_gpu_writable(cause);
   if (reach.leaves_program) forget_surroundings(machine_, *state, cause);

@@ -13,7 +13,7 @@ namespace vramfit {
 
 LoopPolicy::LoopPolicy(const Budgets& budgets, Plan& plan, Recorder& recorder)
     : budgets_(budgets), plan_(plan), recorder_(recorder) {
-  if (!plan.is_concrete && budgets.steps > 2 * tuning::steps_before_concrete)
+  if (!plan.is_concrete && !budgets.is_rationed && budgets.steps > 2 * tuning::steps_before_concrete)
     restart_step_ = tuning::steps_before_concrete;
   set_cost_of_known_work();
 }
@@ -21,16 +21,28 @@ LoopPolicy::LoopPolicy(const Budgets& budgets, Plan& plan, Recorder& recorder)
 void LoopPolicy::measure_budgets() {
   const std::uint64_t steps = recorder_.steps;
   std::string limit;
-  if (steps >= budgets_.steps || (fuelled_loops_ == 0 && steps >= restart_step_)) {
+  if (steps >= last_step_ || (fuelled_loops_ == 0 && steps >= restart_step_)) {
     limit = fmt::format("{} steps", budgets_.steps);
   } else if (steps > 0 && llvm::sys::Process::GetMallocUsage() > budgets_.memory_bytes) {
     limit = fmt::format("{} MiB of memory", budgets_.memory_bytes >> 20U);
   } else {
-    next_check_ = std::min(steps + tuning::steps_between_memory_checks, budgets_.steps);
+    next_check_ = std::min(steps + tuning::steps_between_memory_checks, last_step_);
     return;
   }
   spent_budget_ = recorder_.cause(Cause::Kind::Budget,
                                   "the rest of the run, past the analysis's limit of " + limit);
+}
+
+bool LoopPolicy::run_within(std::uint64_t steps, llvm::function_ref<void()> work) {
+  const std::uint64_t outer = std::exchange(last_step_, std::min(last_step_, recorder_.steps + steps));
+  next_check_ = std::min(next_check_, last_step_);
+  work();
+  last_step_ = outer;
+  if (!spent_budget_) return true;
+  // The next check finds whether an outer limit is passed too.
+  spent_budget_.reset();
+  next_check_ = 0;
+  return false;
 }
 
 void LoopPolicy::enter_concrete_mode() {
@@ -114,7 +126,7 @@ void LoopPolicy::note_summary(Key key, CauseId cause, std::optional<std::uint64_
 }
 
 void LoopPolicy::note_inner_summary(Key loop, Key function) {
-  if (fuelled_loops_ == 0) return;
+  if (!may_skip()) return;
   ++inner_summaries_[loop];
   ++inner_summaries_[function];
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <cstdint>
 #include <map>
@@ -45,6 +46,8 @@ class LoopPolicy {
     return spent_budget_;
   }
   [[nodiscard]] bool is_out_of_budget() const { return spent_budget_.has_value(); }
+  /// Runs `work` until it has taken `steps`. Returns whether it got to its end by then.
+  bool run_within(std::uint64_t steps, llvm::function_ref<void()> work);
   /// Past this step every loop is summarised at once, so that the pass can reach the program's end.
   [[nodiscard]] std::uint64_t last_unrolled_step() const { return budgets_.steps / 2; }
   [[nodiscard]] bool can_afford(std::uint64_t steps) const { return steps <= last_unrolled_step(); }
@@ -61,10 +64,10 @@ class LoopPolicy {
   [[nodiscard]] std::uint64_t for_recursion(Key function) const;
   /// Whether a loop or a recursion that makes host objects may go on, whatever it has cost.
   [[nodiscard]] bool lets_build() const { return lets_build(recorder_.steps); }
-  /// Whether a loop or a function only fills data within a fuelled loop, and is better skipped.
+  /// Whether a loop or a function only fills data where steps are scarce, and is better skipped.
   [[nodiscard]] bool should_skip(Key key) const {
-    return fuelled_loops_ > 0 && inner_summaries_.lookup(key) >= tuning::summaries_before_skip &&
-           !has_fuel(key);
+    const unsigned summaries = budgets_.is_rationed ? tuning::rationed_summaries_before_skip : tuning::summaries_before_skip;
+    return may_skip() && inner_summaries_.lookup(key) >= summaries && !has_fuel(key);
   }
   [[nodiscard]] bool has_fuel(Key key) const { return plan_.fuel.contains(key); }
   [[nodiscard]] bool was_summarised(Key key) const { return history_.lookup(key).summaries > 0; }
@@ -105,6 +108,7 @@ class LoopPolicy {
     bool is_concrete = false;
   };
 
+  [[nodiscard]] bool may_skip() const { return fuelled_loops_ > 0 || budgets_.is_rationed; }
   void measure_budgets();
   void set_cost_of_known_work();
   [[nodiscard]] bool lets_build(std::uint64_t step) const;
@@ -115,6 +119,7 @@ class LoopPolicy {
   Plan& plan_;
   Recorder& recorder_;
   std::uint64_t next_check_ = 0;
+  std::uint64_t last_step_ = budgets_.steps;  ///< Lower inside `run_within`.
   std::optional<CauseId> spent_budget_;
   std::uint64_t restart_step_ = UINT64_MAX;  ///< See `wants_concrete_pass`.
   unsigned fuelled_loops_ = 0;               ///< That are running.

@@ -96,7 +96,10 @@ void Extents::check_access(const State& state, Value pointer, const Expr& bytes,
   if (facts.range(bytes).low > 0 && facts.range(needed - room).low > 0)
     return record(pointer, facts.bounded(needed), available, Overrun::Kind::Certain);
   if (!compares_formulas_ || room.constant()) return;
-  if (passes_at_any_size(facts.simplify(start), facts.simplify(bytes), room, facts))
+  const auto is_unset = [this](const Expr& each) {
+    return values_.recorder().kind_of(each.symbol().cause) == Cause::Kind::Uninitialized;
+  };
+  if (std::ranges::any_of(symbols_of(room), is_unset) || passes_at_any_size(facts.simplify(start), facts.simplify(bytes), room, facts))
     return record(pointer, needed, room, Overrun::Kind::AtAnySize);
   if (start == Expr(0)) check_units(buffer_at(pointer, room), without_wraps(needed));
 }

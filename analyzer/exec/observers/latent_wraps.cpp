@@ -7,12 +7,15 @@
 
 #include "analyzer/exec/tuning.h"
 #include "analyzer/program/notes.h"
+#include "analyzer/support/lists.h"
 
 namespace vramfit {
 namespace {
 
 constexpr Integer first_past_int = Integer{1} << 31;
 constexpr Integer first_past_unsigned = Integer{1} << 32;
+/// An input at the very end of its own range overflows almost anything.
+constexpr Integer largest_input = Integer{1} << 30;
 
 /// A count that is merely passed on in a narrower type has none.
 bool has_multiplication(const Expr& expr) {
@@ -21,24 +24,25 @@ bool has_multiplication(const Expr& expr) {
          (expr.op() != Op::Mod && std::ranges::any_of(expr.operands(), has_multiplication));
 }
 
-/// Values for the symbols of `exact` at which it reaches `least`. All of them grow together, or
-/// just one does while the others stay small.
+/// Values for the symbols of `exact` at which it reaches `least`. Those that make it larger grow
+/// together, or just one does while the others stay small.
 std::vector<Assignment> points_past(const Expr& exact, Integer least, const Facts& facts) {
   const std::vector<Expr> symbols = symbols_of(exact);
+  const auto point_at = [&](const std::vector<Expr>& growing, Integer value, Integer others) {
+    Assignment values;
+    for (const Expr& symbol : symbols) {
+      const Range range = facts.range(symbol);
+      values.emplace_back(symbol, std::clamp(llvm::is_contained(growing, symbol) ? value : others, range.low, range.high));
+    }
+    return values;
+  };
   std::vector<Assignment> points;
-  const auto add = [&](std::optional<std::size_t> growing, Integer others) {
-    const auto point = [&](Integer value) {
-      Assignment values;
-      for (std::size_t i = 0; i < symbols.size(); ++i) {
-        const Range range = facts.range(symbols[i]);
-        values.emplace_back(symbols[i], std::clamp(growing.value_or(i) == i ? value : others, range.low, range.high));
-      }
-      return values;
-    };
+  const auto add = [&](const std::vector<Expr>& growing, Integer others) {
+    const auto point = [&](Integer value) { return point_at(growing, value, others); };
     const auto passes = [&](Integer value) { return at_values(exact, point(value)).constant() >= least; };
     Integer high = 1;
-    while (high <= first_past_unsigned && !passes(high)) high *= 2;
-    if (high > first_past_unsigned) return;
+    while (high <= largest_input && !passes(high)) high *= 2;
+    if (high > largest_input) return;
     // Code that refuses uneven numbers mostly takes a power of two.
     const Assignment round = point(high);
     for (Integer low = high / 2; high - low > 1;) {
@@ -47,10 +51,13 @@ std::vector<Assignment> points_past(const Expr& exact, Integer least, const Fact
     }
     points.insert(points.end(), {point(high), round});
   };
-  add(std::nullopt, 0);
-  for (std::size_t i = 0; symbols.size() > 1 && i < std::min<std::size_t>(symbols.size(), 4); ++i) {
-    for (const Integer others : {1024, 1}) add(i, others);
-  }
+  std::vector<Expr> factors;
+  std::ranges::copy_if(symbols, std::back_inserter(factors), [&](const Expr& symbol) {
+    const auto at = [&](Integer value) { return at_values(exact, point_at({symbol}, value, 16)).constant(); };
+    return at(4096) > at(16);
+  });
+  for (const Integer others : {16, 1}) add(factors, others);
+  for (const Expr& factor : at_most(factors.size() > 1 ? 4 : 0, factors)) add({factor}, 1024);
   return points;
 }
 

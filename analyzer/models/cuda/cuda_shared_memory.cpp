@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "analyzer/exec/interpreter/surroundings.h"
 #include "analyzer/models/cuda/cuda_limits.h"
 #include "analyzer/models/cuda/gpu_state.h"
 
@@ -114,6 +115,12 @@ void check_shared_memory(Call& call, Value stub, const Kernel& kernel, const Exp
   const Range fixed = static_bytes(call, kernel, select(is_covered, usual, usual - dynamic));
   LimitCheck check = shared_demand(LimitCheck::Kind::Shared, kernel, fixed.low, dynamic);
   check.limit = kernel.is_architecture_specific ? max(usual, min(fixed.high, most)) : usual;
+  // A library mostly opts in once, in another function than the one that launches.
+  if (call.surroundings().is_library() && call.global("cudaFuncSetAttribute") && !dynamic.is_same_node(0) &&
+      has_own != Expr(1) && call.bounded(less(usual, check.least)) != Expr(0)) {
+    call.assume("an earlier call has opted each kernel in to the shared memory that it is launched with");
+    if (fixed.low <= check.limit.range().high) check.limit = most;
+  }
   // No call raises the limit for static shared memory.
   if (fixed.low > check.limit.range().high) has_own = 0;
   check.limit = select(has_own, own + fixed.low, check.limit);

@@ -28,8 +28,10 @@ constexpr RuleDoc doc{
         "files, its include paths, more `--effort` or a trace, or check the value against a limit "
         "in the program.",
     .limits =
-        "Unknown values that cannot change the result are not reported. Each missing header and each "
-        "library without a model gets one note, and twenty are listed at most. A library's entries get "
+        "Unknown values that cannot change the result are not reported. Each missing header and "
+        "each "
+        "library without a model gets one note, and twenty are listed at most. A library's entries "
+        "get "
         "no other: their JSON has the rest, as `unknowns`."};
 
 constexpr std::size_t most_causes = 20;
@@ -60,7 +62,10 @@ std::string remedy(const Cause& cause) {
       return give_arguments;
     case Cause::Kind::Unmodelled:
       if (!cause.provider.empty() && cause.provider != "std")
-        return fmt::format("say in vramfit.toml what the functions of `{}` take, or add the files that define them", cause.provider);
+        return fmt::format(
+            "say in vramfit.toml what the functions of `{}` take, or add the files that define "
+            "them",
+            cause.provider);
       return "if the function is part of the program, add the file that defines it";
     case Cause::Kind::Dropped:
       return "pass the include paths and macros that the file needs, after `--`";
@@ -233,7 +238,8 @@ void list_causes(const RuleInput& in, Findings& out) {
   fold_topics(std::array{&all});
   std::ranges::move(at_most(most_causes, all), std::back_inserter(out));
   if (all.size() > most_causes)
-    out.back().notes.push_back(fmt::format("{} more causes are not listed", all.size() - most_causes));
+    out.back().notes.push_back(
+        fmt::format("{} more causes are not listed", all.size() - most_causes));
 }
 
 /// Limits that the result comes near or passes, where that is not known to fail.

@@ -65,7 +65,8 @@ std::string help_for(Family family, Api api, const Site& site) {
                      release_text(release_call(family, api, site)));
 }
 
-Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss, const Manifest& how) {
+Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss,
+                 const Manifest& how) {
   constexpr std::uint32_t heaviest_size = 24;
   const Allocation& request = in.footprint.allocations[leftover.id];
   const Site& site = in.footprint.sites[request.site];
@@ -75,15 +76,18 @@ Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss
   const std::string size = !has_size          ? ""
                            : bytes.constant() ? " " + to_string(Bytes(bytes.number()))
                                               : " " + amount_text(bytes, in.footprint);
-  const std::string leaks = fmt::format("{} {}{}", subject(site), how.is_always ? "leaks" : "may leak", size);
+  const std::string leaks =
+      fmt::format("{} {}{}", subject(site), how.is_always ? "leaks" : "may leak", size);
   Finding finding{.severity = Severity::Warning,
                   .label = how.is_always ? "never released" : "not released on some paths",
                   .help = help_for(request.family, request.api, site)};
   std::string there = "no pointer to it is left here";
   if (loss.kind == Loss::Kind::Dropped) {
-    finding.message = fmt::format("{} {} `{}`", leaks, leftover.loop ? "per iteration in" : "on each call of", loss.function);
+    finding.message = fmt::format(
+        "{} {} `{}`", leaks, leftover.loop ? "per iteration in" : "on each call of", loss.function);
   } else if (loss.kind == Loss::Kind::Overwritten) {
-    finding.message = fmt::format("{} when a later call of `{}` overwrites it", leaks, loss.function);
+    finding.message =
+        fmt::format("{} when a later call of `{}` overwrites it", leaks, loss.function);
     finding.help = "release what it holds before it is set again, or allocate only the first time";
   } else {
     finding.message = fmt::format("{}: `{}` does not release it", leaks, loss.function);
@@ -102,13 +106,16 @@ void check_library(const RuleInput& in, Findings& out) {
   for (const Leftover& leftover : in.lifetimes.leftovers) {
     const Allocation& request = in.footprint.allocations[leftover.id];
     const Site& site = in.footprint.sites[request.site];
-    if (leftover.may_be_released || request.space == Space::Host || request.reserve != Reserve::None) continue;
+    if (request.space == Space::Host || request.reserve != Reserve::None) continue;
     const Expr is_granted = request.space == Space::Library
                                 ? Expr(1)
-                                : both(less(0, request.bytes), less(request.bytes, in.target.device.memory.bytes.count()));
+                                : both(less(0, request.bytes),
+                                       less(request.bytes, in.target.device.memory.bytes.count()));
     for (const Loss& loss : request.ownership.losses) {
       if (seen.contains({site.where, site.name})) break;
-      const auto how = find_manifest(in.footprint, leftover.taken, both(leftover.live, loss.when), is_granted);
+      if (leftover.may_be_released && loss.kind != Loss::Kind::Missed) continue;
+      const auto how =
+          find_manifest(in.footprint, leftover.taken, both(leftover.live, loss.when), is_granted);
       if (!how) continue;
       seen.emplace(site.where, site.name);
       out.push_back(describe(in, leftover, loss, *how));
@@ -120,13 +127,12 @@ void check(const RuleInput& in, Findings& out) {
   if (in.footprint.library) return check_library(in, out);
   for (const LeakGroup& group : lost_groups(in)) {
     const Site& site = in.footprint.sites[group.site];
-    Finding finding{
-        .severity = severity_of(in, group),
-        .message =
-            fmt::format("{} {} {}{}", subject(site), group.count.low > 0 ? "leaks" : "may leak",
-                        size_of_each(group), amount_of(group)),
-        .label = group.conditional ? "not released on some paths" : "never released",
-        .help = help_for(group.family, group.api, site)};
+    Finding finding{.severity = severity_of(in, group),
+                    .message = fmt::format("{} {} {}{}", subject(site),
+                                           group.count.low > 0 ? "leaks" : "may leak",
+                                           size_of_each(group), amount_of(group)),
+                    .label = group.conditional ? "not released on some paths" : "never released",
+                    .help = help_for(group.family, group.api, site)};
     if (group.count.high > 1) finding.notes = filling_notes(in, group);
     finding.related.push_back(
         {in.footprint.sites[*group.lost_at].where, "no pointer to it is left here"});

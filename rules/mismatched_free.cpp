@@ -97,6 +97,7 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule mismatched_free{.name = "mismatched-free", .doc = doc, .check = check, .trials = Rule::Trials::All};
+extern const Rule mismatched_free{
+    .name = "mismatched-free", .doc = doc, .check = check, .trials = Rule::Trials::All};
 
 }  // namespace vramfit

@@ -128,7 +128,8 @@ std::span<const Rule* const> all_rules();
 const Rule& rule_named(std::string_view name);
 /// The most severe first. The order is the same in every run.
 Findings check_rules(const RuleInput& input);
-/// The faults that a trial shows. The order of its calls is a guess, so only one alone gives errors.
+/// The faults that a trial shows. The order of its calls is a guess, so only one alone gives
+/// errors.
 Findings check_trial(const Footprint& footprint, const Target& target);
 /// Folds each note into the first with its topic, as a related place.
 void fold_topics(std::span<Findings* const> lists);

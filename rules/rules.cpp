@@ -44,7 +44,7 @@ std::string_view to_string(Severity severity) {
 std::span<const Rule* const> all_rules() {
   static constexpr std::array rules{&size_overflow,
                                     &latent_overflow,
-&size_uninitialized,
+                                    &size_uninitialized,
                                     &size_mismatch,
                                     &mismatched_free,
                                     &leak,
@@ -104,7 +104,8 @@ Findings check_trial(const Footprint& footprint, const Target& target) {
   const bool is_alone = !footprint.library || footprint.library->count == 1;
   const Estimate none;
   Findings findings = check_each({footprint, none, target}, [&](const Rule& rule) {
-    return rule.trials == Rule::Trials::All || (is_alone && rule.trials == Rule::Trials::SingleCalls);
+    return rule.trials == Rule::Trials::All ||
+           (is_alone && rule.trials == Rule::Trials::SingleCalls);
   });
   for (Finding& finding : findings) {
     if (!is_alone) finding.severity = std::max(finding.severity, Severity::Warning);
@@ -133,7 +134,8 @@ void fold_topics(std::span<Findings* const> lists) {
       finding.message.clear();
     }
   }
-  for (Findings* list : lists) std::erase_if(*list, [](const Finding& each) { return each.message.empty(); });
+  for (Findings* list : lists)
+    std::erase_if(*list, [](const Finding& each) { return each.message.empty(); });
 }
 
 void sort_by_severity(Findings& findings) {

@@ -23,7 +23,8 @@ constexpr RuleDoc doc{
         "allocation and the copy.",
     .limits =
         "An error means that every run which gets to the access passes the end. A warning is for "
-        "formulas that do so at any size, a count that is given as bytes, bytes that are given as a "
+        "formulas that do so at any size, a count that is given as bytes, bytes that are given as "
+        "a "
         "count, and a `sizeof` of another type than the buffer's. Copies and fills in one and two "
         "dimensions are checked, on both sides; those in three dimensions and to CUDA arrays are "
         "not, and nor are pointers that the analysis lost sight of."};
@@ -38,7 +39,8 @@ std::string in_words(const Overrun& overrun, const Expr& bytes, const Footprint&
 }
 
 std::string advice_for(const Overrun& overrun) {
-  if (overrun.kind == Overrun::Kind::CopiesCount) return "multiply the count by the `sizeof` of an element";
+  if (overrun.kind == Overrun::Kind::CopiesCount)
+    return "multiply the count by the `sizeof` of an element";
   const Expr needed = without_wraps(overrun.needed);
   const Expr available = without_wraps(overrun.available);
   for (Integer factor = 2; factor <= largest_element; ++factor) {
@@ -53,12 +55,14 @@ bool check_units(const Site& site, Findings& out) {
   Finding finding{.severity = Severity::Warning};
   if (!site.size_text.empty()) finding.label = fmt::format("it takes `{}` bytes", site.size_text);
   if (site.sizeofs > 1) {
-    finding.message = fmt::format("the size for {} is multiplied by a `sizeof` twice", subject(site));
+    finding.message =
+        fmt::format("the size for {} is multiplied by a `sizeof` twice", subject(site));
     finding.help = "pass a count of elements where one is expected, and not bytes";
   } else if (site.element && !site.element->sized_as.empty()) {
     const Element& element = *site.element;
-    finding.message = fmt::format("{} holds `{}` ({} bytes each), and is sized for `{}` ({} bytes)", subject(site),
-                                  element.name, element.bytes, element.sized_as, element.sized_as_bytes);
+    finding.message = fmt::format("{} holds `{}` ({} bytes each), and is sized for `{}` ({} bytes)",
+                                  subject(site), element.name, element.bytes, element.sized_as,
+                                  element.sized_as_bytes);
     finding.help = "use `sizeof *pointer`, which follows the pointer's type";
   } else {
     return false;
@@ -72,7 +76,8 @@ void check(const RuleInput& in, Findings& out) {
   std::set<Location> seen;
   for (const Overrun& overrun : footprint.overruns) {
     // A negative length has a rule of its own, and so has a size that was never set.
-    if (overrun.needed.range().low > INT64_MAX || unset_value_in(overrun.available, footprint)) continue;
+    if (overrun.needed.range().low > INT64_MAX || unset_value_in(overrun.available, footprint))
+      continue;
     const Site& access = footprint.sites[overrun.site];
     const Site* taken = overrun.allocation
                             ? &footprint.sites[footprint.allocations[*overrun.allocation].site]
@@ -82,11 +87,12 @@ void check(const RuleInput& in, Findings& out) {
     Finding finding{
         .severity = overrun.kind == Overrun::Kind::Certain ? Severity::Error : Severity::Warning,
         .where = access.where,
-        .message = fmt::format(
-            "{} has {}, and {} {} {}", taken != nullptr ? subject(*taken) : "a buffer",
-            in_words(overrun, overrun.available, footprint),
-            is_copy ? fmt::format("`{}`", access.call) : "the kernel",
-            overrun.kind == Overrun::Kind::CopiesCount ? "covers only" : "needs", in_words(overrun, overrun.needed, footprint)),
+        .message =
+            fmt::format("{} has {}, and {} {} {}", taken != nullptr ? subject(*taken) : "a buffer",
+                        in_words(overrun, overrun.available, footprint),
+                        is_copy ? fmt::format("`{}`", access.call) : "the kernel",
+                        overrun.kind == Overrun::Kind::CopiesCount ? "covers only" : "needs",
+                        in_words(overrun, overrun.needed, footprint)),
         .help = advice_for(overrun)};
     if (taken != nullptr) {
       finding.names = names_of(*taken);
@@ -103,12 +109,14 @@ void check(const RuleInput& in, Findings& out) {
   for (const AllocationId id : in.lifetimes.requests) {
     const Allocation& request = footprint.allocations[id];
     const Site& site = footprint.sites[request.site];
-    if (request.space != Space::Host && !seen.contains(site.where) && check_units(site, out)) seen.insert(site.where);
+    if (request.space != Space::Host && !seen.contains(site.where) && check_units(site, out))
+      seen.insert(site.where);
   }
 }
 
 }  // namespace
 
-extern const Rule size_mismatch{.name = "size-mismatch", .doc = doc, .check = check, .trials = Rule::Trials::All};
+extern const Rule size_mismatch{
+    .name = "size-mismatch", .doc = doc, .check = check, .trials = Rule::Trials::All};
 
 }  // namespace vramfit

@@ -21,7 +21,8 @@ constexpr RuleDoc doc{
         "Widen the first factor, as in `size_t(3) * n`, and keep byte counts in `size_t` all the "
         "way. Replace a placeholder such as -1 with the real extent before multiplying.",
     .limits =
-        "It needs the values, so give `--args`; with them open, see `latent-overflow`. A signed overflow or a negative size is an error. "
+        "It needs the values, so give `--args`; with them open, see `latent-overflow`. A signed "
+        "overflow or a negative size is an error. "
         "An unsigned wrap or a narrowing to a positive size is a warning, since the language "
         "allows it. Arithmetic that passes through a mask or a remainder is "
         "taken to be meant, and sizes inside a struct such as `cudaExtent` are checked only for "
@@ -50,7 +51,8 @@ Finding describe(const RuleInput& in, const WrappedSize& size) {
       .severity = is_sure ? Severity::Error : Severity::Warning,
       .where = origin.path.empty() ? origin.where : origin.path.front().where,
       .message = fmt::format("the size for {} {}: it should be {} and is {}", subject(use),
-                             narrows ? "is narrowed" : "overflows", amount_text(size.intended, in.footprint),
+                             narrows ? "is narrowed" : "overflows",
+                             amount_text(size.intended, in.footprint),
                              amount_text(static_cast<std::int64_t>(size.actual), in.footprint)),
       .names = names_of(use),
       .label = fmt::format("{} does not fit this {}-bit integer", to_string(size.exact), size.bits),
@@ -98,7 +100,10 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule size_overflow{
-    .name = "size-overflow", .doc = doc, .check = check, .trials = Rule::Trials::SingleCalls, .voids_sizes = true};
+extern const Rule size_overflow{.name = "size-overflow",
+                                .doc = doc,
+                                .check = check,
+                                .trials = Rule::Trials::SingleCalls,
+                                .voids_sizes = true};
 
 }  // namespace vramfit

@@ -27,7 +27,7 @@ constexpr RuleDoc doc{
         "the path. One that a function without a body could have set is not reported."};
 
 constexpr const char* set_it_first =
- "set the value before this runs; in a constructor, use the parameter, not the member";
+    "set the value before this runs; in a constructor, use the parameter, not the member";
 
 void check(const RuleInput& in, Findings& out) {
   std::set<Location> seen;
@@ -57,15 +57,19 @@ void check(const RuleInput& in, Findings& out) {
     const Site& copy = in.footprint.sites[overrun.site];
     if (!seen.insert(read.where).second) continue;
     out.push_back(about_site(
-        read, {.severity = Severity::Error,
-               .message = fmt::format("the size of a host buffer that `{}` copies comes from a value that was never set", copy.call),
-               .related = {{copy.where, "copied here"}},
-               .help = set_it_first}));
+        read,
+        {.severity = Severity::Error,
+         .message = fmt::format(
+             "the size of a host buffer that `{}` copies comes from a value that was never set",
+             copy.call),
+         .related = {{copy.where, "copied here"}},
+         .help = set_it_first}));
   }
 }
 
 }  // namespace
 
-extern const Rule size_uninitialized{.name = "size-uninitialized", .doc = doc, .check = check, .trials = Rule::Trials::SingleCalls};
+extern const Rule size_uninitialized{
+    .name = "size-uninitialized", .doc = doc, .check = check, .trials = Rule::Trials::SingleCalls};
 
 }  // namespace vramfit

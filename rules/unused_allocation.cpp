@@ -20,7 +20,8 @@ constexpr RuleDoc doc{
         "It is a note, for buffers of 1 MiB or more, and holds for the arguments that were given. "
         "A buffer counts as used once a pointer to it reaches any GPU call or goes where the "
         "analysis cannot follow. Managed and page-locked memory are not judged, and nothing is "
-        "where some code was not followed. In a library, what a function hands over is in use, but for a "
+        "where some code was not followed. In a library, what a function hands over is in use, but "
+        "for a "
         "private member that no method reads."};
 
 constexpr Integer least_bytes = mib;
@@ -46,6 +47,7 @@ void check(const RuleInput& in, Findings& out) {
 
 }  // namespace
 
-extern const Rule unused_allocation{.name = "unused-allocation", .doc = doc, .check = check, .trials = Rule::Trials::All};
+extern const Rule unused_allocation{
+    .name = "unused-allocation", .doc = doc, .check = check, .trials = Rule::Trials::All};
 
 }  // namespace vramfit

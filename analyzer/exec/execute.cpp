@@ -192,10 +192,10 @@ Execution Executor::run(ExecutionRequest request) {
   if (request.entry == "main") request.entry.clear();
   if (request.is_trial()) book_ = {};
   request.book = &book_;
-  const std::optional<Value> main =
-      request.is_trial()      ? image_->constant(*request.trial.front().function)
-      : request.entry.empty() ? find_main(*image_)
-                              : find_entry(*image_, request.entry);
+  const std::optional<Value> main = request.is_trial()
+                                        ? image_->constant(*request.trial.front().function)
+                                    : request.entry.empty() ? find_main(*image_)
+                                                            : find_entry(*image_, request.entry);
   if (!main) throw InputError("the program has no `main`: name the file that defines it too");
   const Focus focus = find_focus(*image_, request);
   ++stats_.executions;

@@ -39,7 +39,8 @@ struct Budgets {
 
   /// Memory stops at what a developer's machine can be expected to have.
   [[nodiscard]] Budgets times(unsigned effort) const {
-    return {steps * effort, known_per_step, call_depth, memory_bytes * std::min(effort, 8U), is_rationed};
+    return {steps * effort, known_per_step, call_depth, memory_bytes * std::min(effort, 8U),
+            is_rationed};
   }
 };
 

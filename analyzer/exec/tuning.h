@@ -19,7 +19,8 @@ inline constexpr std::uint64_t steps_between_memory_checks = 2'000'000;
 
 // Rationed budgets.
 
-/// The fraction of the budget that a call may take, if it uses no GPU or lies in another file.
+/// The fraction of the remaining steps that a call may take, if it uses no GPU or lies in another
+/// file.
 inline constexpr std::uint64_t host_call_divisor = 24;
 inline constexpr std::uint64_t foreign_call_divisor = 5;
 inline constexpr unsigned rationed_summaries_before_skip = 3;

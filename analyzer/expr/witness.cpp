@@ -42,7 +42,8 @@ class ValueSearch {
 
   bool solve(const std::vector<Expr>& conditions) {
     if (conditions.empty()) return true;
-    if (std::ranges::any_of(conditions, [](const Expr& each) { return each.constant().has_value(); }))
+    if (std::ranges::any_of(conditions,
+                            [](const Expr& each) { return each.constant().has_value(); }))
       return false;
     const Expr symbol = symbols_of(std::ranges::min(conditions, {}, &Expr::weight)).front();
     std::vector<Integer> candidates{1, 2, 0};

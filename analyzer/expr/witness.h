@@ -17,8 +17,8 @@ using Assignment = std::vector<std::pair<Expr, Integer>>;
 
 Expr at_values(const Expr& expr, const Assignment& values);
 
-/// Extends `given` so that `goal` holds, and those of `conditions` that bear on it. It prefers small
-/// positive numbers. The search is bounded, so an empty result proves nothing.
+/// Extends `given` so that `goal` holds, and those of `conditions` that bear on it. It prefers
+/// small positive numbers. The search is bounded, so an empty result proves nothing.
 std::optional<Assignment> find_values(const Expr& goal, std::span<const Expr> conditions,
                                       Assignment given = {});
 

@@ -22,9 +22,9 @@ struct Overrun {
   };
   /// Indexes `Footprint::allocations`. Empty for a variable or for ordinary host memory.
   std::optional<std::uint32_t> allocation;
-  SiteId site = 0;       ///< The copy or the launch.
-  Expr needed;           ///< From the start of the buffer to the end of the access.
-  Expr available;        ///< The size of the buffer.
+  SiteId site = 0;  ///< The copy or the launch.
+  Expr needed;      ///< From the start of the buffer to the end of the access.
+  Expr available;   ///< The size of the buffer.
   Kind kind = Kind::Certain;
 };
 

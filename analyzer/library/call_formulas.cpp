@@ -24,7 +24,9 @@ Expr in_usual_range(const Expr& expr, const Footprint& footprint) {
   return rewrite(without_wraps(expr), [&](const Expr& part) -> std::optional<Expr> {
     if (part.op() != Op::Symbol || part.symbol().kind != Symbol::Kind::Input) return std::nullopt;
     const auto* caller = std::get_if<origins::Caller>(&footprint.inputs[part.symbol().id].origin);
-    return caller != nullptr && !caller->is_choice ? Expr(part.symbol(), intersect(part.range(), {1, unbounded})) : part;
+    return caller != nullptr && !caller->is_choice
+               ? Expr(part.symbol(), intersect(part.range(), {1, unbounded}))
+               : part;
   });
 }
 
@@ -35,7 +37,8 @@ Expr larger_arms(const Expr& expr, std::uint32_t heaviest_condition = UINT32_MAX
     const std::span<const Expr> parts = part.operands();
     if (!parts[0].mentions(Symbol::Kind::Unknown) && parts[0].weight() <= heaviest_condition)
       return std::nullopt;
-    return max(larger_arms(parts[1], heaviest_condition), larger_arms(parts[2], heaviest_condition));
+    return max(larger_arms(parts[1], heaviest_condition),
+               larger_arms(parts[2], heaviest_condition));
   });
 }
 
@@ -56,9 +59,11 @@ class TermWriter {
       const Cause& cause = ideal_.causes[gap->cause];
       // One term stands for all of it, and it comes first since it may lie on any path.
       has_missing_code |= cause.kind == Cause::Kind::Dropped;
-      event = cause.kind == Cause::Kind::Dropped ? Event(UseGpu{0}) : taking(cause.site, callee_of(cause));
+      event = cause.kind == Cause::Kind::Dropped ? Event(UseGpu{0})
+                                                 : taking(cause.site, callee_of(cause));
     });
-    if (has_missing_code) ideal_.events.insert(ideal_.events.begin(), taking(0, "code that did not compile"));
+    if (has_missing_code)
+      ideal_.events.insert(ideal_.events.begin(), taking(0, "code that did not compile"));
   }
 
   void write(const Target& target, Formulas& formulas) const {
@@ -79,7 +84,8 @@ class TermWriter {
     for (std::size_t at = 0; (at = name.find("->")) != std::string::npos;) name.replace(at, 2, ".");
     name = fmt::format("{}({})", kind, name);
     std::vector<Input>& inputs = ideal_.inputs;
-    const auto id = static_cast<std::uint32_t>(std::ranges::find(inputs, name, &Input::name) - inputs.begin());
+    const auto id =
+        static_cast<std::uint32_t>(std::ranges::find(inputs, name, &Input::name) - inputs.begin());
     if (id == inputs.size()) inputs.push_back({name, {}});
     return {{Symbol::Kind::Input, id}, term_bytes};
   }
@@ -102,7 +108,8 @@ class TermWriter {
   [[nodiscard]] std::string text_of(const Expr& formula, bool with_iterations = false) const {
     Expr plain = simplified(larger_arms(without_wraps(formula), heaviest_choice), {});
     if (plain.weight() > heaviest_with_choices) plain = simplified(larger_arms(plain, 0), {});
-    if (plain.constant() || plain.weight() > heaviest_call_formula || plain.mentions(Symbol::Kind::Unknown) ||
+    if (plain.constant() || plain.weight() > heaviest_call_formula ||
+        plain.mentions(Symbol::Kind::Unknown) ||
         (!with_iterations && plain.mentions(Symbol::Kind::Iteration)))
       return "";
     return to_string(plain, [this](const Symbol& symbol) {
@@ -117,7 +124,9 @@ class TermWriter {
     std::set<std::tuple<Location, std::string, std::string>> seen;
     for_each_of<Allocate>(ideal_.events, [&](const Allocate& event) {
       const Allocation& request = ideal_.allocations[event.id];
-      if (sizes.size() == most_call_sizes || std::ranges::any_of(symbols_of(request.bytes), is_term)) return;
+      if (sizes.size() == most_call_sizes ||
+          std::ranges::any_of(symbols_of(request.bytes), is_term))
+        return;
       const Site& site = ideal_.sites[request.site];
       const std::string text = text_of(request.bytes, true);
       if (!text.empty() && seen.emplace(site.where, site.name, text).second)

@@ -10,25 +10,29 @@ namespace vramfit {
 namespace {
 
 // Each stands for the words that start with it.
-constexpr std::array setup_stems{"init",    "alloc", "malloc", "creat", "setup", "construct", "build",
-                                 "make",    "new",   "open",   "start", "begin", "prepar",    "preprocess",
-                                 "configur", "load"};
-constexpr std::array cleanup_stems{"destroy", "destruct", "free",     "clean",    "release", "deinit",
-                                   "uninit",  "delete",   "finali",   "dispose",  "dealloc", "close",
-                                   "shutdown", "teardown", "terminate"};
+constexpr std::array setup_stems{"init",   "alloc",      "malloc",   "creat", "setup", "construct",
+                                 "build",  "make",       "new",      "open",  "start", "begin",
+                                 "prepar", "preprocess", "configur", "load"};
+constexpr std::array cleanup_stems{"destroy", "destruct", "free",     "clean",    "release",
+                                   "deinit",  "uninit",   "delete",   "finali",   "dispose",
+                                   "dealloc", "close",    "shutdown", "teardown", "terminate"};
 
 /// In lower case, from `snake_case` or `camelCase`.
 std::vector<std::string> words_of(std::string_view name) {
   std::vector<std::string> words{""};
-  const auto is_upper = [&](std::size_t at) { return std::isupper(static_cast<unsigned char>(name[at])) != 0; };
+  const auto is_upper = [&](std::size_t at) {
+    return std::isupper(static_cast<unsigned char>(name[at])) != 0;
+  };
   const auto is_lower = [&](std::size_t at) {
     return at < name.size() && std::islower(static_cast<unsigned char>(name[at])) != 0;
   };
   for (std::size_t at = 0; at < name.size(); ++at) {
     const bool is_letter = is_upper(at) || is_lower(at);
-    if (!words.back().empty() && (!is_letter || (is_upper(at) && (is_lower(at - 1) || is_lower(at + 1)))))
+    if (!words.back().empty() &&
+        (!is_letter || (is_upper(at) && (is_lower(at - 1) || is_lower(at + 1)))))
       words.emplace_back();
-    if (is_letter) words.back() += static_cast<char>(std::tolower(static_cast<unsigned char>(name[at])));
+    if (is_letter)
+      words.back() += static_cast<char>(std::tolower(static_cast<unsigned char>(name[at])));
   }
   std::erase(words, "");
   return words;
@@ -39,7 +43,8 @@ bool has_stem(const std::string& word, const auto& stems) {
 }
 
 bool has_word_from(std::string_view name, const auto& stems) {
-  return std::ranges::any_of(words_of(name), [&](const std::string& word) { return has_stem(word, stems); });
+  return std::ranges::any_of(words_of(name),
+                             [&](const std::string& word) { return has_stem(word, stems); });
 }
 
 }  // namespace

@@ -36,10 +36,12 @@ bool is_duty_of_last(Trials& trials, const TrialRun& run, AllocationId id) {
   const auto place = std::ranges::find(run.notes().kept, id, &HeldAt::allocation);
   if (place == run.notes().kept.end() || place->members.empty()) return false;
   const LibraryFunction& last = *run.functions.back();
-  const bool has_other_releaser = std::ranges::any_of(
-      trials.releasers_of(place->members), [&](const LibraryFunction* each) { return each != &last; });
+  const bool has_other_releaser =
+      std::ranges::any_of(trials.releasers_of(place->members),
+                          [&](const LibraryFunction* each) { return each != &last; });
   if (last.signature.role != Signature::Role::Destructor)
-    return !has_other_releaser && !place->has_owner && !passes_class_with_destructor(trials, *place);
+    return !has_other_releaser && !place->has_owner &&
+           !passes_class_with_destructor(trials, *place);
   if (!trials.alone(last).notes().releases)
     return !has_other_releaser && place->member != nullptr && place->member->is_closed;
   return !has_other_releaser ||
@@ -50,7 +52,8 @@ void keep_true_losses(Trials& trials, TrialRun& run, const std::set<CallKey>& bo
   std::vector<Allocation>& allocations = run.execution.footprint.allocations;
   for (AllocationId id = 0; id < allocations.size(); ++id) {
     std::erase_if(allocations[id].ownership.losses, [&](const Loss& loss) {
-      return !std::ranges::all_of(loss.lent_to, [&](CallKey each) { return borrowers.contains(each); }) ||
+      return !std::ranges::all_of(loss.lent_to,
+                                  [&](CallKey each) { return borrowers.contains(each); }) ||
              (loss.kind == Loss::Kind::Overwritten && !run.reports_overwrites) ||
              (loss.kind == Loss::Kind::Missed && !is_duty_of_last(trials, run, id));
     });
@@ -69,7 +72,8 @@ void find_unused_members(TrialRun& run) {
     const Allocation& request = footprint.allocations[place.allocation];
     std::vector<Frame> own = footprint.sites[request.site].path;
     for_each_of<Release>(footprint.events, [&](const Release& release) {
-      if (release.id == place.allocation) std::ranges::copy(footprint.sites[release.site].path, std::back_inserter(own));
+      if (release.id == place.allocation)
+        std::ranges::copy(footprint.sites[release.site].path, std::back_inserter(own));
     });
     // A helper that allocates may fill the buffer too, but that is of no use if nothing reads it.
     activity.uses[place.allocation].is_open =
@@ -92,7 +96,8 @@ std::vector<const LibraryFunction*> run_functions(Trials& trials, const SearchSc
       for (const LibraryFunction& function : trials.functions()) {
         const Signature& signature = function.signature;
         if (signature.is_public != is_public || signature.is_in_main_file != is_in_main_file ||
-            !function.uses_gpu || !scope.includes(function) ||
+            !(is_in_main_file ? function.uses_gpu : function.takes_gpu_memory) ||
+            !scope.includes(function) ||
             (!is_public && trials.executor().has_followed(*function.source)))
           continue;
         trials.alone(function);
@@ -105,7 +110,8 @@ std::vector<const LibraryFunction*> run_functions(Trials& trials, const SearchSc
 
 }  // namespace
 
-FaultSearch search_for_faults(const Program& program, ExecutionRequest request, const SearchScope& scope) {
+FaultSearch search_for_faults(const Program& program, ExecutionRequest request,
+                              const SearchScope& scope) {
   Trials trials(program, std::move(request));
   const std::vector<const LibraryFunction*> producers = run_functions(trials, scope);
   const std::size_t own_runs = trials.runs().size();
@@ -116,7 +122,8 @@ FaultSearch search_for_faults(const Program& program, ExecutionRequest request, 
   for (std::size_t i = 0; i < trials.runs().size(); ++i) {
     TrialRun& run = trials.runs()[i];
     if (i >= own_runs && run.functions.size() == 1) continue;
-    const LibraryFunction& named = *run.functions[run.functions.size() > 2 ? run.functions.size() - 2 : 0];
+    const LibraryFunction& named =
+        *run.functions[run.functions.size() > 2 ? run.functions.size() - 2 : 0];
     if (run.is_cut_short && std::ranges::count(search.cut_short, named.name) == 0)
       search.cut_short.push_back(named.name);
     keep_true_losses(trials, run, borrowers);

@@ -37,6 +37,7 @@ struct FaultSearch {
 };
 
 /// `request` gives the target, the budget for a whole program, and the inputs that are fixed.
-FaultSearch search_for_faults(const Program& program, ExecutionRequest request, const SearchScope& scope);
+FaultSearch search_for_faults(const Program& program, ExecutionRequest request,
+                              const SearchScope& scope);
 
 }  // namespace vramfit

@@ -56,8 +56,9 @@ class Lifecycles {
 
   void meet_releasers() {
     for (const LibraryFunction& function : trials_.functions()) {
-      if (function.uses_gpu && (!function.takes_gpu_memory || function.signature.role == Role::Destructor ||
-                                is_named_as_cleanup(function.signature.name)))
+      if (function.uses_gpu &&
+          (!function.takes_gpu_memory || function.signature.role == Role::Destructor ||
+           is_named_as_cleanup(function.signature.name)))
         trials_.alone(function);
     }
   }
@@ -65,7 +66,8 @@ class Lifecycles {
   /// Whether a user may call it again and again, with nothing in between.
   bool is_repeatable(const LibraryFunction& function, const Subject& subject) {
     const auto is_other_half = [](const LibraryFunction* releaser) {
-      return releaser->signature.role != Role::Destructor && !is_named_as_cleanup(releaser->signature.name);
+      return releaser->signature.role != Role::Destructor &&
+             !is_named_as_cleanup(releaser->signature.name);
     };
     return function.signature.is_public && !is_named_as_setup(function.signature.name) &&
            std::ranges::none_of(kept_by(function, subject), [&](const std::string& members) {
@@ -76,7 +78,8 @@ class Lifecycles {
   TrialRun& run_members(const Functions& members) {
     std::vector<TrialCall> calls;
     for (const LibraryFunction* member : members)
-      calls.push_back({member->source, member->subjects.front(), member->signature.role == Role::Destructor});
+      calls.push_back(
+          {member->source, member->subjects.front(), member->signature.role == Role::Destructor});
     return trials_.run(members, std::move(calls));
   }
 
@@ -87,14 +90,16 @@ class Lifecycles {
       if (!is_member_of(function, destructor.subjects.front().type)) continue;
       if (function.signature.role == Role::Constructor && constructors.size() < most_constructors)
         constructors.push_back(&function);
-      if (function.signature.role == Role::Method && function.uses_gpu && function.signature.is_public)
+      if (function.signature.role == Role::Method && function.uses_gpu &&
+          function.signature.is_public)
         methods.push_back(&function);
     }
     const LibraryFunction* fullest = nullptr;
     std::size_t most_kept = 0;
     for (const LibraryFunction* constructor : constructors) {
       const TrialRun& life = run_members({constructor, &destructor});
-      if (!life.execution.succeeds || (fullest != nullptr && life.notes().kept.size() <= most_kept)) continue;
+      if (!life.execution.succeeds || (fullest != nullptr && life.notes().kept.size() <= most_kept))
+        continue;
       fullest = constructor;
       most_kept = life.notes().kept.size();
     }
@@ -113,13 +118,16 @@ class Lifecycles {
   }
 
   /// How well `cleanup` goes with `producer`. Zero where it does not.
-  std::size_t match(const LibraryFunction& producer, const Subject& made, const LibraryFunction& cleanup,
-                    const Subject& given) {
-    if (given.kind == Subject::Kind::Result || given.type != made.type || !kept_by(cleanup, given).empty())
+  std::size_t match(const LibraryFunction& producer, const Subject& made,
+                    const LibraryFunction& cleanup, const Subject& given) {
+    if (given.kind == Subject::Kind::Result || given.type != made.type ||
+        !kept_by(cleanup, given).empty())
       return 0;
-    const std::set<std::string> released = members_in(trials_.alone(cleanup).notes().released, given);
+    const std::set<std::string> released =
+        members_in(trials_.alone(cleanup).notes().released, given);
     const std::size_t shared = std::ranges::count_if(
-        kept_by(producer, made), [&](const std::string& members) { return released.contains(members); });
+        kept_by(producer, made),
+        [&](const std::string& members) { return released.contains(members); });
     if (shared > 0) return 1 + shared;
     if (made.kind != Subject::Kind::Variables) return released.empty() ? 0 : 1;
     return is_named_as_setup(producer.signature.name) && cleanup.subjects.empty() &&
@@ -133,7 +141,8 @@ class Lifecycles {
     std::multimap<std::size_t, std::pair<const LibraryFunction*, Subject>, std::greater<>> cleanups;
     for (const LibraryFunction& function : trials_.functions()) {
       if (&function == &producer || !is_named_as_cleanup(function.signature.name)) continue;
-      for (const Subject& given : made.kind == Subject::Kind::Variables ? std::vector{made} : function.subjects) {
+      for (const Subject& given :
+           made.kind == Subject::Kind::Variables ? std::vector{made} : function.subjects) {
         if (const std::size_t score = match(producer, made, function, given))
           cleanups.emplace(score, std::pair(&function, given));
       }
@@ -141,17 +150,20 @@ class Lifecycles {
     std::size_t count = 0;
     for (const auto& [score, cleanup] : cleanups) {
       if (count++ == most_cleanups || (score == 1 && count > 1)) break;
-      trials_.run({&producer, cleanup.first}, {call, {cleanup.first->source, cleanup.second, true}});
+      trials_.run({&producer, cleanup.first},
+                  {call, {cleanup.first->source, cleanup.second, true}});
     }
-    if (is_operation(producer, made)) trials_.run({&producer, &producer}, {call, call}).reports_overwrites = true;
+    if (is_operation(producer, made))
+      trials_.run({&producer, &producer}, {call, call}).reports_overwrites = true;
   }
 
   /// Whether it computes with an object that lasts, and does not just fill one in.
   bool is_operation(const LibraryFunction& function, const Subject& subject) {
     const auto creates = [&](const LibraryFunction* other) {
-      return is_named_as_setup(other->signature.name) && std::ranges::any_of(other->subjects, [&](const Subject& each) {
-        return each.type == subject.type && !kept_by(*other, each).empty();
-      });
+      return is_named_as_setup(other->signature.name) &&
+             std::ranges::any_of(other->subjects, [&](const Subject& each) {
+               return each.type == subject.type && !kept_by(*other, each).empty();
+             });
     };
     const Role role = function.signature.role;
     const bool is_own_state =
@@ -168,6 +180,8 @@ class Lifecycles {
 
 }  // namespace
 
-void run_lifecycles(Trials& trials, const Functions& producers) { Lifecycles(trials, producers).run(); }
+void run_lifecycles(Trials& trials, const Functions& producers) {
+  Lifecycles(trials, producers).run();
+}
 
 }  // namespace vramfit

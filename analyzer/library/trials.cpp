@@ -5,14 +5,17 @@
 namespace vramfit {
 namespace {
 
-/// A call gets this fraction of a program's budget, and less once the trials have used all of it.
+/// A call gets this fraction of a program's budget, and less once the trials have used all of it,
+/// or a quarter where the function is a header's.
 constexpr std::uint64_t trial_budget_divisor = 40;
 constexpr std::uint64_t late_trial_budget_divisor = 240;
 
 }  // namespace
 
 Trials::Trials(const Program& program, ExecutionRequest request)
-    : executor_(program, request.find_model), request_(std::move(request)), functions_(executor_.functions()) {
+    : executor_(program, request.find_model),
+      request_(std::move(request)),
+      functions_(executor_.functions()) {
   request_.entry.clear();
   request_.focus.clear();
   request_.replaced.clear();
@@ -23,12 +26,15 @@ Trials::Trials(const Program& program, ExecutionRequest request)
 
 TrialRun& Trials::run(std::vector<const LibraryFunction*> functions, std::vector<TrialCall> calls) {
   ExecutionRequest request = request_;
+  const bool is_own = functions.front()->signature.is_in_main_file;
+  const bool is_late = steps_ >= request_.budgets.steps / (is_own ? 1 : 4);
   request.budgets.steps = request_.budgets.steps * calls.size() /
-                          (steps_ < request_.budgets.steps ? trial_budget_divisor : late_trial_budget_divisor);
+                          (is_late ? late_trial_budget_divisor : trial_budget_divisor);
   const std::uint64_t budget = request.budgets.steps;
   const Subject subject = calls.front().subject;
   request.trial = std::move(calls);
-  TrialRun& done = runs_.emplace_back(TrialRun{std::move(functions), subject, executor_.run(std::move(request))});
+  TrialRun& done = runs_.emplace_back(
+      TrialRun{std::move(functions), subject, executor_.run(std::move(request))});
   steps_ += done.execution.steps;
   done.is_cut_short = done.execution.steps >= budget;
   return done;
@@ -44,7 +50,8 @@ std::vector<const LibraryFunction*> Trials::releasers_of(const std::string& memb
   const auto is_there = [&](const HeldAt& place) { return place.members.ends_with(members); };
   std::vector<const LibraryFunction*> found;
   for (const auto& [function, run] : alone_) {
-    if (std::ranges::any_of(run->notes().released, is_there) && std::ranges::none_of(run->notes().kept, is_there))
+    if (std::ranges::any_of(run->notes().released, is_there) &&
+        std::ranges::none_of(run->notes().kept, is_there))
       found.push_back(function);
   }
   return found;

@@ -31,15 +31,16 @@ auto fields(DeviceError& v) { return std::tie(v.function, v.error); }
 auto fields(FieldLayout& v) { return std::tie(v.name, v.offset, v.bytes); }
 auto fields(Receiver& v) { return std::tie(v.name, v.exit, v.parameter); }
 auto fields(Argument& v) {
-  return std::tie(v.text, v.pattern, v.target, v.is_integer, v.receives_pointer, v.sizeofs, v.factors);
+  return std::tie(v.text, v.pattern, v.target, v.is_integer, v.receives_pointer, v.sizeofs,
+                  v.factors);
 }
 auto fields(Element& v) {
   return std::tie(v.name, v.where, v.bytes, v.data_bytes, v.scalars, v.holds_pointers,
                   v.tighter_order, v.tighter_bytes, v.sized_as, v.sized_as_bytes);
 }
 auto fields(Call& v) {
-  return std::tie(v.callee, v.arguments, v.result, v.object, v.first_parameter, v.is_global_function,
-                  v.result_can_own, v.in_thin_function, v.counts_elements);
+  return std::tie(v.callee, v.arguments, v.result, v.object, v.first_parameter,
+                  v.is_global_function, v.result_can_own, v.in_thin_function, v.counts_elements);
 }
 auto fields(Shape::Member& v) { return std::tie(v.name, v.type, v.offset, v.is_closed, v.uses); }
 auto fields(Shape& v) {

@@ -279,8 +279,11 @@ Formulas InputStudy::formulas(const Footprint& footprint, const Estimate& estima
   const bool has_inputs = (is_open && !executor_.book().inputs.empty()) || !settings_.empty() ||
                           !numeric_arguments().empty();
   // A library's call that was not followed to its end has no fit to confirm.
-  const bool is_cut_short = footprint.library && std::ranges::count(estimate.uncertainties, Uncertainty::Kind::Gap, &Uncertainty::kind) != 0;
-  Formulas formulas = has_inputs && !is_cut_short ? explore_main_range(footprint, estimate) : Formulas();
+  const bool is_cut_short =
+      footprint.library &&
+      std::ranges::count(estimate.uncertainties, Uncertainty::Kind::Gap, &Uncertainty::kind) != 0;
+  Formulas formulas =
+      has_inputs && !is_cut_short ? explore_main_range(footprint, estimate) : Formulas();
   formulas.defaults = defaults;
   const auto add = [&](const std::string& name) {
     const KnownInput* known = executor_.book().find(name);

@@ -38,7 +38,8 @@ FaultSearch search(const Program& program, const Job& job, ExecutionRequest requ
   monitor.enter(Phase::Execute);
   FaultSearch found = search_for_faults(program, std::move(request), scope);
   if (job.run.stats && !found.trials.empty())
-    monitor.add({"the search for faults", job.scenario, job.target.device.name, to_string(found.stats)});
+    monitor.add(
+        {"the search for faults", job.scenario, job.target.device.name, to_string(found.stats)});
   monitor.enter(Phase::Rules);
   return found;
 }
@@ -48,16 +49,25 @@ void note_cut_short(const std::vector<std::string>& functions, Result& result) {
   const std::span shown = at_most(most_named_functions, functions);
   result.findings.push_back(
       {.rule = std::string(incomplete_analysis.name),
-       .message = fmt::format("the search for faults did not get to the end of `{}`{}", fmt::join(shown, "`, `"),
-                              shown.size() < functions.size() ? fmt::format(" and {} more", functions.size() - shown.size()) : ""),
+       .message = fmt::format("the search for faults did not get to the end of `{}`{}",
+                              fmt::join(shown, "`, `"),
+                              shown.size() < functions.size()
+                                  ? fmt::format(" and {} more", functions.size() - shown.size())
+                                  : ""),
        .help = "give --effort 10 to follow ten times as much",
        .topic = "budget"});
 }
 
-/// Moves the notes that nobody can act on to `unknowns`.
+/// Moves the notes that nobody can act on to `unknowns`. That a caller may ask for too much is
+/// no finding either: the summary has the largest fit.
 void quieten(Result& result) {
+  const ByteBounds& peak = result.estimate.device.bytes;
   std::erase_if(result.findings, [&](const Finding& each) {
-    if (each.rule != incomplete_analysis.name) return false;
+    const Rule& rule = rule_named(each.rule);
+    if (&rule != &incomplete_analysis) {
+      return each.severity == Severity::Warning && peak.max != peak.min &&
+             (rule.limit != Rule::Limit::None || rule.needs_only_amounts);
+    }
     result.unknowns.push_back({each.where, each.message});
     return each.topic.empty();
   });
@@ -99,14 +109,17 @@ void add_library_faults(const Program& program, const Job& job, std::vector<Resu
   const bool is_whole = job.run.entry.empty();
   ExecutionRequest request = plain_route(job, "").request;
   request.choices.fixed = job.run.inputs;
-  const llvm::Function* entry = is_whole ? nullptr : &Executor(program, request.find_model).entry(job.run.entry);
-  const SearchScope scope{[&](const LibraryFunction& each) { return is_whole || each.source == entry; }, is_whole};
+  const llvm::Function* entry =
+      is_whole ? nullptr : &Executor(program, request.find_model).entry(job.run.entry);
+  const SearchScope scope{
+      [&](const LibraryFunction& each) { return is_whole || each.source == entry; }, is_whole};
   const FaultSearch found = search(program, job, std::move(request), scope, monitor);
   SeenFaults seen;
   const auto prepare = [&](Result& result) {
     // The trials judge the same code with more care for what a caller would do.
     std::erase_if(result.findings, [&](const Finding& each) {
-      return !found.trials.empty() && each.severity == Severity::Warning && rule_named(each.rule).trials != Rule::Trials::None;
+      return !found.trials.empty() && each.severity == Severity::Warning &&
+             rule_named(each.rule).trials != Rule::Trials::None;
     });
     seen.drop_repeats(result.findings);
     if (is_whole) quieten(result);
@@ -116,7 +129,8 @@ void add_library_faults(const Program& program, const Job& job, std::vector<Resu
     for (Finding& fault : check_trial(trial.footprint, job.target)) {
       if (!seen.is_new(fault)) continue;
       Result* owner = is_whole ? owner_of(fault, trial, results) : &results.front();
-      if (owner == nullptr) prepare(*(owner = &results.emplace_back(analyse(plain_route(job, trial.entry)))));
+      if (owner == nullptr)
+        prepare(*(owner = &results.emplace_back(analyse(plain_route(job, trial.entry)))));
       owner->findings.push_back(std::move(fault));
     }
   }

@@ -125,6 +125,9 @@ std::vector<Route> routes_of(const Program& program, const Job& job) {
   if (job.run.entry.empty() && job.run.gpu_entry.empty() && !has_main(program)) {
     routes = library_routes(program, job);
     if (!routes.empty() || program.omissions().empty()) return routes;
+    throw InputError(fmt::format(
+        "the files have no `main` and no function that allocates, perhaps because of {}",
+        program.omissions().front().what));
   }
   routes.push_back(gpu_route(program, job, job.run.entry));
   // A run that does not take the GPU path may still use the GPU, and that too must fit.

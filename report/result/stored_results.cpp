@@ -152,7 +152,8 @@ static void describe(JsonMembers& members, StoredResult& result) {
   });
   members.add("inputs", result.inputs);
   members.add("peak", result.peaks);
-  if (members.reads() ? members.has("kept") : result.kept.has_value()) members.add("kept", result.kept);
+  if (members.reads() ? members.has("kept") : result.kept.has_value())
+    members.add("kept", result.kept);
   members.add_object("total", [&](JsonMembers& total) { total.add("device", result.total); });
   members.add_object("at_peak", [&](JsonMembers& at_peak) {
     at_peak.add("gpu", result.fullest_gpu);
@@ -166,7 +167,8 @@ static void describe(JsonMembers& members, StoredResult& result) {
   members.add("assumptions", result.assumptions);
   members.add("findings", result.findings);
   members.add("suppressed", result.suppressed);
-  if (members.reads() ? members.has("unknowns") : result.kept.has_value()) members.add("unknowns", result.unknowns);
+  if (members.reads() ? members.has("unknowns") : result.kept.has_value())
+    members.add("unknowns", result.unknowns);
   members.add("sites", result.sites);
   members.add("verification", result.verification);
   members.add("plan", result.plan);

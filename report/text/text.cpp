@@ -135,9 +135,10 @@ class Writer {
     text_ += fmt::format("{}: {}", painted({}, title_of(result_.name, result_.scenario)),
                          painted(fg(colours.at(verdict)), verdict_text(result_)));
     // A call does not bring a context of its own.
-    text_ += result_.footprint.library ? "\n"
-                                       : fmt::format(": total {} of {}\n", to_string(result_.estimate.total),
-                                                     to_string(device.memory.bytes));
+    text_ += result_.footprint.library
+                 ? "\n"
+                 : fmt::format(": total {} of {}\n", to_string(result_.estimate.total),
+                               to_string(device.memory.bytes));
   }
 
   void add_suppressed() {
@@ -189,10 +190,13 @@ class Writer {
     for (const auto& [label, line] : formula_lines(result_.formulas)) add_line(label, line);
     if (result_.verification) add_verification(*result_.verification);
     for (const std::string& assumption : result_.footprint.assumptions) {
-      if (!result_.footprint.library || stated_.insert(assumption).second) add_line("assumes", assumption);
+      if (!result_.footprint.library || stated_.insert(assumption).second)
+        add_line("assumes", assumption);
     }
     add_suppressed();
-    if (!estimate.total.max || estimate.fills_card || estimate.ends_early || result_.footprint.library) return;
+    if (!estimate.total.max || estimate.fills_card || estimate.ends_early ||
+        result_.footprint.library)
+      return;
     const auto cards = mapped(at_most(most_cards, result_.devices_that_fit), [](const auto& card) {
       return fmt::format("{} ({})", card.name, to_string(card.memory.bytes));
     });
@@ -210,7 +214,7 @@ class Writer {
 /// One of a library's entries that has nothing to show but the calls that were not followed.
 bool only_passes_on(const Result& result) {
   return !result.unknowns.empty() && result.estimate.verdict == Verdict::Unknown &&
- result.footprint.allocations.empty();
+         result.footprint.allocations.empty();
 }
 
 }  // namespace
@@ -226,8 +230,9 @@ std::string to_text(std::span<const Result> results, const TextStyle& style) {
     text += (text.empty() || own.empty() || text.ends_with("\n\n") ? "" : "\n") + own;
   }
   if (others.empty()) return text;
-  return fmt::format("{}{}cannot determine what these take, since they only call code that was not followed: {}\n",
-                     text, text.empty() || text.ends_with("\n\n") ? "" : "\n", fmt::join(others, ", "));
+  return fmt::format(
+      "{}{}cannot determine what these take, since they only call code that was not followed: {}\n",
+      text, text.empty() || text.ends_with("\n\n") ? "" : "\n", fmt::join(others, ", "));
 }
 
 std::string findings_to_text(const std::string& program, const Findings& findings,

@@ -95,18 +95,19 @@ std::vector<std::string> filling_notes(const RuleInput& in, const LeakGroup& gro
 }
 
 std::string_view release_call(Family family) {
-  static const std::map<Family, std::string_view> calls{{Family::Array, "cudaFreeArray"},
-                                                        {Family::PinnedHost, "cudaFreeHost"},
-                                                        {Family::Registered, "cudaHostUnregister"},
-                                                        {Family::Mipmap, "cudaFreeMipmappedArray"},
-                                                        {Family::Physical, "cuMemRelease"},
-                                                        {Family::Stream, "cudaStreamDestroy"},
-                                                        {Family::Graph, "cudaGraphExecDestroy"},
-                                                        {Family::Context, "cuCtxDestroy"},
-                                                        {Family::Texture, "cudaDestroyTextureObject"},
-                                                        {Family::Handle, ""},
-                                                        {Family::Malloc, "free"},
-                                                        {Family::New, "delete"}};
+  static const std::map<Family, std::string_view> calls{
+      {Family::Array, "cudaFreeArray"},
+      {Family::PinnedHost, "cudaFreeHost"},
+      {Family::Registered, "cudaHostUnregister"},
+      {Family::Mipmap, "cudaFreeMipmappedArray"},
+      {Family::Physical, "cuMemRelease"},
+      {Family::Stream, "cudaStreamDestroy"},
+      {Family::Graph, "cudaGraphExecDestroy"},
+      {Family::Context, "cuCtxDestroy"},
+      {Family::Texture, "cudaDestroyTextureObject"},
+      {Family::Handle, ""},
+      {Family::Malloc, "free"},
+      {Family::New, "delete"}};
   return calls.contains(family) ? calls.at(family) : "cudaFree";
 }
 

@@ -54,7 +54,8 @@ class LifetimeTracer {
   [[nodiscard]] bool can_hold(const Expr& condition, const Tracked& buffer) const {
     if (footprint_.library) return find_manifest(footprint_, buffer.taken, condition).has_value();
     const auto is_free = [&](const Expr& each) {
-      return each.symbol().kind != Symbol::Kind::Unknown || is_external(footprint_.causes[each.symbol().cause]);
+      return each.symbol().kind != Symbol::Kind::Unknown ||
+             is_external(footprint_.causes[each.symbol().cause]);
     };
     return condition.weight() <= max_weight &&
            std::ranges::all_of(symbols_of(condition), is_free) && has_witness(condition);
@@ -182,7 +183,11 @@ class LifetimeTracer {
       buffer.released = 0;
       if (!can_hold(live, buffer)) continue;
       const bool conditional = lowest(live, {}) == 0;
-      result_.leftovers.push_back({.id = id, .count = {conditional ? 0 : 1, 1}, .conditional = conditional, .taken = buffer.taken, .live = live});
+      result_.leftovers.push_back({.id = id,
+                                   .count = {conditional ? 0 : 1, 1},
+                                   .conditional = conditional,
+                                   .taken = buffer.taken,
+                                   .live = live});
       births_.push_back(buffer.birth);
     }
     taken_.resize(first_taken);

@@ -20,8 +20,8 @@ struct Manifest {
 };
 
 /// Whether a caller can make `fault` hold in a run in which `reached` does, at values that the
-/// code's own checks accept and at which `usual` holds too. Empty where that rests on something that
-/// the analysis does not know.
+/// code's own checks accept and at which `usual` holds too. Empty where that rests on something
+/// that the analysis does not know.
 std::optional<Manifest> find_manifest(const Footprint& footprint, const Expr& reached,
                                       const Expr& fault, const Expr& usual = 1);
 

@@ -41,13 +41,15 @@ std::string values_text(const Assignment& values, const Footprint& footprint) {
     if (symbol.symbol().kind != Symbol::Kind::Input) continue;
     const Input& input = footprint.inputs[symbol.symbol().id];
     const auto* caller = std::get_if<origins::Caller>(&input.origin);
-    in_order[symbol.symbol().id] = caller != nullptr && caller->is_pointer
-                                       ? fmt::format("`{}` {}", input.name, value == 0 ? "null" : "set")
-                                       : fmt::format("`{}` = {}", input.name, value);
+    in_order[symbol.symbol().id] =
+        caller != nullptr && caller->is_pointer
+            ? fmt::format("`{}` {}", input.name, value == 0 ? "null" : "set")
+            : fmt::format("`{}` = {}", input.name, value);
   }
   const std::vector<std::string> parts = values_in(in_order);
   if (parts.size() < 2) return parts.empty() ? "" : parts.front();
-  return fmt::format("{} and {}", fmt::join(std::span(parts).first(parts.size() - 1), ", "), parts.back());
+  return fmt::format("{} and {}", fmt::join(std::span(parts).first(parts.size() - 1), ", "),
+                     parts.back());
 }
 
 std::string memory_note(const DeviceProfile& device) {

@@ -56,8 +56,8 @@ class Image {
   Image(const Program& program, ModelLookup find_model)
       : program_(program), find_model_(find_model) {}
 
-  /// How often each call has taken more than its ration, in any execution.
-  llvm::DenseMap<const llvm::Instruction*, unsigned> overlong_calls;
+  /// How often each function or call has taken more than its ration, in any execution.
+  llvm::DenseMap<const llvm::Value*, unsigned> overlong_calls;
 
   [[nodiscard]] const Program& program() const { return program_; }
   /// Unknown for a constant that is more than one scalar and is not all zero.

@@ -83,13 +83,16 @@ std::optional<std::uint64_t> member_array_length(const llvm::GetElementPtrInst& 
 std::uint32_t extent_of(const llvm::CallBase& call, unsigned index) {
   const llvm::Value* pointer = call.getArgOperand(index);
   if (const auto* member = llvm::dyn_cast<llvm::GetElementPtrInst>(pointer);
-      member != nullptr && member->getSourceElementType()->isStructTy() && member->getNumIndices() == 2)
+      member != nullptr && member->getSourceElementType()->isStructTy() &&
+      member->getNumIndices() == 2)
     return call.getDataLayout().getTypeAllocSize(member->getResultElementType());
-  // A method of a base class may call back into the whole object, but not while it is built or ends.
+  // A method of a base class may call back into the whole object, but not while it is built or
+  // ends.
   const llvm::Function* callee = call.getCalledFunction();
-  const bool stays_in_base =
-      callee != nullptr && callee->isDeclaration() && call.getParamDereferenceableBytes(index) > 0 &&
-      (callee->hasFnAttribute(llvm::Attribute::NoCallback) || is_constructor_or_destructor(callee->getName().str()));
+  const bool stays_in_base = callee != nullptr && callee->isDeclaration() &&
+                             call.getParamDereferenceableBytes(index) > 0 &&
+                             (callee->hasFnAttribute(llvm::Attribute::NoCallback) ||
+                              is_constructor_or_destructor(callee->getName().str()));
   return stays_in_base ? call.getParamDereferenceableBytes(index) : 0;
 }
 
@@ -152,7 +155,7 @@ void InstructionLowering::emit_with_arguments(Opcode opcode, std::int64_t number
         call != nullptr && (call->onlyReadsMemory(use.getOperandNo()) || call->onlyReadsMemory());
     code_.arguments.push_back({operand(use), (bits_of(type) + 7) / 8, type->isFloatingPointTy(),
                                type->isPointerTy(), read_only,
- call != nullptr ? extent_of(*call, use.getOperandNo()) : 0});
+                               call != nullptr ? extent_of(*call, use.getOperandNo()) : 0});
   }
   Instruction& added = emit(opcode, bits_of(source_->getType()), no_operand, no_operand, number);
   added.first_argument = first;

@@ -58,12 +58,12 @@ Expr CallerObjects::symbol(Place place, Range range, bool is_choice) {
   const CauseId cause = unknown(place).cause();
   if (place.is_state || recorder.footprint.inputs.size() >= tuning::max_caller_inputs)
     return recorder.symbol(cause, range);
-  const KnownInput input{
-      .key = llvm::hash_combine(place.path, place.origin.name, place.origin.root, place.holder.call),
-      .name = place.path,
-      .origin = place.origin,
-      .range = range,
-      .initial = place.initial};
+  const KnownInput input{.key = llvm::hash_combine(place.path, place.origin.name, place.origin.root,
+                                                   place.holder.call),
+                         .name = place.path,
+                         .origin = place.origin,
+                         .range = range,
+                         .initial = place.initial};
   return machine_.inputs.read({}, input, recorder.footprint.causes[cause].site, cause, range);
 }
 
@@ -124,7 +124,8 @@ void CallerObjects::write(Object& object, std::uint64_t offset, const Place& pla
     }
     case Shape::Kind::Array: {
       const Shape& element = program.shape(shape.element);
-      const std::uint64_t named = element.bytes < 2 ? 0 : std::min(shape.count, tuning::named_array_elements);
+      const std::uint64_t named =
+          element.bytes < 2 ? 0 : std::min(shape.count, tuning::named_array_elements);
       for (std::uint64_t i = 0; i < named; ++i)
         write(object, offset + i * element.bytes, element_of(place, i), shape.element);
       return;
@@ -158,14 +159,17 @@ void CallerObjects::write_vector(Object& object, std::uint64_t offset, const Pla
   const Value count =
       number(named_part_of(place, "size()"), {.kind = Shape::Kind::Length, .bytes = 8});
   const Expr bytes = stride * values.low_bits_of(count, 64);
-  const Value begin = add({.place = place, .type = shape.element, .is_array = true, .bytes = bytes});
+  const Value begin =
+      add({.place = place, .type = shape.element, .is_array = true, .bytes = bytes});
   const Value end = values.pointer(begin.object(), bytes);
-  for (const Value pointer : {begin, end, end}) object.write(std::exchange(offset, offset + 8), 8, pointer, values);
+  for (const Value pointer : {begin, end, end})
+    object.write(std::exchange(offset, offset + 8), 8, pointer, values);
   --room_;
 }
 
 void CallerObjects::write_table(Object& object, std::uint64_t offset, const Shape& shape) {
-  const Value table = add({.place = {}, .type = fmt::format("{}", fmt::ptr(&shape)), .table_of = &shape});
+  const Value table =
+      add({.place = {}, .type = fmt::format("{}", fmt::ptr(&shape)), .table_of = &shape});
   object.write(offset, 8, Value::pointer(table.object(), address_point), machine_.values);
 }
 
@@ -218,7 +222,8 @@ Object CallerObjects::make(ObjectId id) {
     for (std::uint64_t i = 0; i < named_elements(shape); ++i) {
       // `p->n` reads better as `p.n` than as `p[0].n`.
       const bool is_plain = i == 0 && !is_vector && shape.kind >= Shape::Kind::Vector;
-      write(object, i * shape.bytes, is_plain ? foreign.place : element_of(foreign.place, i), foreign.type);
+      write(object, i * shape.bytes, is_plain ? foreign.place : element_of(foreign.place, i),
+            foreign.type);
     }
   }
   Values& values = machine_.values;
@@ -255,7 +260,8 @@ const Place* CallerObjects::place_of(Value value) const {
     return found != objects_.end() ? &found->second.place : nullptr;
   }
   if (!value.is(Value::Kind::Formula)) return nullptr;
-  const auto found = std::ranges::find(handles_, value.expr(), &decltype(handles_)::value_type::first);
+  const auto found =
+      std::ranges::find(handles_, value.expr(), &decltype(handles_)::value_type::first);
   return found != handles_.end() ? &found->second : nullptr;
 }
 

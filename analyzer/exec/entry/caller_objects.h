@@ -48,7 +48,8 @@ class CallerObjects final : public ForeignObjects {
   Value unknown(const Place& place);
   /// To one object of `type`.
   Value reference(const Place& place, const std::string& type);
-  /// An object that a constructor is to build. Like the caller's others, it never escapes by a call.
+  /// An object that a constructor is to build. Like the caller's others, it never escapes by a
+  /// call.
   void adopt(ObjectId id) { adopted_.push_back(id); }
   [[nodiscard]] bool is_adopted(ObjectId id) const { return llvm::is_contained(adopted_, id); }
 

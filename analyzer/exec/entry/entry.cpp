@@ -115,21 +115,25 @@ std::vector<Subject> subjects_of(const Program& program, const llvm::Function& f
   };
   const auto pointee = [&](const std::string& type) {
     const Shape& shape = program.shape(type);
-    return shape.kind == Shape::Kind::Pointer || shape.kind == Shape::Kind::Reference ? shape.element : "";
+    return shape.kind == Shape::Kind::Pointer || shape.kind == Shape::Kind::Reference
+               ? shape.element
+               : "";
   };
   std::vector<Subject> subjects;
   for (const llvm::Argument& argument : function.args()) {
     const auto parameter =
         std::ranges::find(signature.parameters, argument.getName(), &Signature::Parameter::name);
     if (parameter == signature.parameters.end() || !argument.getType()->isPointerTy()) continue;
-    const std::string type = is_record(parameter->type) ? parameter->type : pointee(parameter->type);
+    const std::string type =
+        is_record(parameter->type) ? parameter->type : pointee(parameter->type);
     if (is_record(type)) {
       subjects.push_back({Subject::Kind::Argument, argument.getArgNo(), type});
     } else if (is_record(pointee(type))) {
       subjects.push_back({Subject::Kind::BehindArgument, argument.getArgNo(), pointee(type)});
     }
   }
-  const std::string result = function.hasStructRetAttr() ? signature.result : pointee(signature.result);
+  const std::string result =
+      function.hasStructRetAttr() ? signature.result : pointee(signature.result);
   if (is_record(result)) subjects.push_back({Subject::Kind::Result, 0, result});
   return subjects;
 }
@@ -147,8 +151,12 @@ std::vector<LibraryFunction> library_functions(Image& image) {
     if (!is_new && found[entry->second].source->getName() < function->getName()) continue;
     const Reach& reach = image.reach(*image.function(image.constant(*function)));
     (is_new ? found.emplace_back() : found[entry->second]) = {
-        function, unique.of(*function), *std::move(signature), subjects_of(image.program(), *function),
-        reach.takes_gpu_memory, reach.uses_gpu};
+        function,
+        unique.of(*function),
+        *std::move(signature),
+        subjects_of(image.program(), *function),
+        reach.takes_gpu_memory,
+        reach.uses_gpu};
   }
   return found;
 }

@@ -48,11 +48,13 @@ class ArgumentMaker {
   Value make(const llvm::Argument& argument, std::optional<Value> subject) {
     // The ABI passes a small struct in up to two pieces.
     const auto [name, piece] = argument.getName().split(".coerce");
-    const auto parameter = std::ranges::find(signature_.parameters, name, &Signature::Parameter::name);
+    const auto parameter =
+        std::ranges::find(signature_.parameters, name, &Signature::Parameter::name);
     const std::string type = parameter != signature_.parameters.end() ? parameter->type : "";
     const Shape& shape = machine_.image.program().shape(type);
     CallerObjects::Place place = place_of(argument, name.str());
-    const bool is_subject = machine_.request.trial.size() > 1 && place.holder.subject == call_.subject &&
+    const bool is_subject = machine_.request.trial.size() > 1 &&
+                            place.holder.subject == call_.subject &&
                             call_.subject.kind != Subject::Kind::Variables;
     if (is_subject && subject) return passing(*subject);
     place.is_state = is_subject || call_.ends_subject;
@@ -66,7 +68,8 @@ class ArgumentMaker {
         return callers_.reference(place, call_.subject.type);
       if (type.empty() || shape.kind >= Shape::Kind::Array) return callers_.reference(place, type);
     }
-    if (const Shape own = shape_in_ir(*argument.getType()); type.empty() && is_whole && own.bytes != 0)
+    if (const Shape own = shape_in_ir(*argument.getType());
+        type.empty() && is_whole && own.bytes != 0)
       return callers_.number(place, own);
     Object value(object_limit, callers_.unknown(place));
     callers_.fill(value, place, type);
@@ -75,13 +78,15 @@ class ArgumentMaker {
   }
 
  private:
-  [[nodiscard]] CallerObjects::Place place_of(const llvm::Argument& argument, std::string name) const {
+  [[nodiscard]] CallerObjects::Place place_of(const llvm::Argument& argument,
+                                              std::string name) const {
     if (name.empty()) name = fmt::format("parameter{}", argument.getArgNo() + 1);
     const bool is_this = name == "this";
-    CallerObjects::Place place{.origin = {is_this ? Root::Object : Root::Parameter, name},
-                               .path = is_this ? "" : name,
-                               .holder = {.subject = {Subject::Kind::Argument, argument.getArgNo()}, .call = index_},
-                               .where = location_of(*call_.function)};
+    CallerObjects::Place place{
+        .origin = {is_this ? Root::Object : Root::Parameter, name},
+        .path = is_this ? "" : name,
+        .holder = {.subject = {Subject::Kind::Argument, argument.getArgNo()}, .call = index_},
+        .where = location_of(*call_.function)};
     for (const Subject& subject : subjects_) {
       if (subject.kind != Subject::Kind::Result && subject.argument == argument.getArgNo())
         place.holder.subject = subject;
@@ -152,10 +157,13 @@ void forget_library_state(Machine& machine, State& state, std::span<const TrialC
       if (first.is_known()) place.initial = sign_extend(first.bits(), 8 * plain.bytes);
     }
     state.memory.forget(address.object(), whole_object, machine.callers.unknown(place).cause());
-    Object* object = named.contains(address.object()) ? state.memory.edit(address.object(), whole_object) : nullptr;
+    Object* object = named.contains(address.object())
+                         ? state.memory.edit(address.object(), whole_object)
+                         : nullptr;
     if (object == nullptr) continue;
     if (variable.hasAttribute(notes::type_attribute)) {
-      machine.callers.fill(*object, place, variable.getAttribute(notes::type_attribute).getValueAsString().str());
+      machine.callers.fill(*object, place,
+                           variable.getAttribute(notes::type_attribute).getValueAsString().str());
     } else if (plain.bytes != 0) {
       object->write(0, plain.bytes, machine.callers.number(place, plain), machine.values);
     }

@@ -2,6 +2,7 @@
 
 #include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/tuning.h"
+#include "analyzer/support/lists.h"
 
 namespace vramfit {
 namespace {
@@ -21,24 +22,38 @@ class HolderSearch {
       if (object != nullptr && entered_.insert(pointer.object()).second)
         walk(*object, pointer.offset(), type, place);
     }
-    // This is left for last, so that a member's own place comes first.
     rest_.emplace_back(pointer, place);
   }
 
   void finish() {
-    for (auto& [pointer, place] : rest_) {
-      state_.memory.for_each_reachable({pointer}, [&](ObjectId id) {
-        const auto own = machine_.objects.allocation_of.find(id);
-        if (own == machine_.objects.allocation_of.end() ||
-            std::ranges::count(found_, own->second, &HeldAt::allocation) != 0)
-          return;
-        place.allocation = own->second;
-        found_.push_back(place);
+    // The shortest way to an allocation is its owner's, and one that leads straight there first of
+    // all.
+    sort_stably(rest_, std::less(), [this](const std::pair<Value, HeldAt>& each) {
+      bool is_direct = false;
+      for_each_target(each.first, [&](ObjectId id) {
+        is_direct |= machine_.objects.allocation_of.contains(id);
       });
-    }
+      return std::pair(!is_direct,
+                       std::ranges::count(each.second.members, '/') * (is_direct ? 1 : -1));
+    });
+    for (auto& [pointer, place] : rest_) add(pointer, place, /*is_direct=*/true);
+    for (auto& [pointer, place] : rest_) add(pointer, place, /*is_direct=*/false);
   }
 
  private:
+  void add(Value pointer, HeldAt place, bool is_direct) {
+    const auto note = [&](ObjectId id) {
+      const auto own = machine_.objects.allocation_of.find(id);
+      if (own == machine_.objects.allocation_of.end() ||
+          std::ranges::count(found_, own->second, &HeldAt::allocation) != 0)
+        return;
+      place.allocation = own->second;
+      found_.push_back(place);
+    };
+    if (is_direct) return for_each_target(pointer, note);
+    state_.memory.for_each_reachable({pointer}, note);
+  }
+
   void walk(const Object& object, std::uint64_t offset, const std::string& type, HeldAt place) {
     const Program& program = machine_.image.program();
     const Shape& shape = program.shape(type);
@@ -46,6 +61,7 @@ class HolderSearch {
     object.for_each_pointer({offset, offset + shape.bytes}, machine_.values,
                             [&](Value each) { pointers.push_back(each); });
     if (pointers.empty()) return;
+    const std::size_t first = rest_.size();
     place.has_owner |= shape.kind == Shape::Kind::Vector;
     for (const Shape::Member& member : shape.members) {
       HeldAt own = place;
@@ -61,6 +77,7 @@ class HolderSearch {
     }
     // What a record has beside its members is the inside of a library's container.
     place.has_owner |= shape.kind == Shape::Kind::Record;
+    for (const auto& [named, where] : std::span(rest_).subspan(first)) llvm::erase(pointers, named);
     for (const Value pointer : pointers)
       enter(pointer, shape.kind == Shape::Kind::Array ? "" : shape.element, place);
   }
@@ -98,7 +115,8 @@ llvm::DenseMap<ObjectId, Expr> reach_conditions(const State& state, std::vector<
         wider = 1;
       known = wider;
       if (const Object* object = state.memory.find_touched(value.object()))
-        object->for_each_pointer(whole_object, values, [&](Value inner) { open.emplace_back(inner, wider); });
+        object->for_each_pointer(whole_object, values,
+                                 [&](Value inner) { open.emplace_back(inner, wider); });
     }
   }
   return conditions;

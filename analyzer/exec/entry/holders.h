@@ -16,8 +16,8 @@ class Machine;
 llvm::DenseMap<ObjectId, Expr> reach_conditions(const State& state, std::vector<Value> roots,
                                                 Values& values);
 
-/// Adds the place of each allocation that the object of `type` at `pointer` leads to. `start` is the
-/// object's own.
+/// Adds the place of each allocation that the object of `type` at `pointer` leads to. `start` is
+/// the object's own.
 void find_holders(Machine& machine, const State& state, Value pointer, const std::string& type,
                   const HeldAt& start, std::vector<HeldAt>& found);
 

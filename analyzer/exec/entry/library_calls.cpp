@@ -24,7 +24,8 @@ class LibraryCaller {
       forget_library_state(machine_, *state, calls_);
     machine_.surroundings.forget(
         *state, generators_variable,
-        machine_.recorder.cause_at(Cause::Kind::Environment, "the random numbers that were drawn before"));
+        machine_.recorder.cause_at(Cause::Kind::Environment,
+                                   "the random numbers that were drawn before"));
     Outcome others;
     for (unsigned index = 0; state && index < calls_.size(); ++index) {
       others = call(index, std::move(state));
@@ -42,9 +43,11 @@ class LibraryCaller {
   Outcome call(unsigned index, std::unique_ptr<State> state) {
     const TrialCall& call = calls_[index];
     const Value function = machine_.image.constant(*call.function);
-    const unsigned result_bytes = machine_.image.code(*machine_.image.function(function)).result_bytes;
+    const unsigned result_bytes =
+        machine_.image.code(*machine_.image.function(function)).result_bytes;
     std::vector<Value> arguments = entry_arguments(machine_, *state, call, index, subject_);
     machine_.facts_before_call = state->facts;
+    if (call.ends_subject) keep_to_what_is_seen(*state);
     Outcome outcome = machine_.calls.run(function, {arguments, {}, result_bytes}, std::move(state));
     Path& returned = outcome[End::Return];
     // An object that the call builds is its result, which a caller that catches does not get.
@@ -52,8 +55,10 @@ class LibraryCaller {
       return each.has_object() && machine_.callers.is_adopted(each.object());
     });
     if (returned && index == 0 && built != arguments.end()) returned.values = {*built};
-    if (Path& thrown = outcome[End::Unwind]; thrown && calls_.size() == 1 && machine_.request.is_trial())
-      machine_.add(outcome, End::Return, {std::move(thrown.state), {Value::known(0)}}, std::max(result_bytes, 8U));
+    if (Path& thrown = outcome[End::Unwind];
+        thrown && calls_.size() == 1 && machine_.request.is_trial())
+      machine_.add(outcome, End::Return, {std::move(thrown.state), {Value::known(0)}},
+                   std::max(result_bytes, 8U));
     if (!returned) return outcome;
     for (const llvm::BasicBlock& block : *call.function) {
       if (llvm::isa<llvm::ReturnInst>(block.getTerminator()) || block.isEntryBlock())
@@ -63,17 +68,31 @@ class LibraryCaller {
     const Value result = returned.values[0];
     if (index == 0) subject_ = object_of(call.subject, *returned.state, arguments, result);
     if (subject_) machine_.observers.on_held_by_caller(*subject_);
-    if (machine_.request.is_trial() && !call.ends_subject) note_holders(index, *returned.state, arguments, result);
+    if (machine_.request.is_trial() && !call.ends_subject)
+      note_holders(index, *returned.state, arguments, result);
     note_losses(call, *returned.state, result);
     return outcome;
   }
 
-  std::optional<Value> object_of(const Subject& subject, State& state, std::span<const Value> arguments,
-                                 Value result) {
+  /// The call that ends a subject answers for all that is seen to be in it, and for no more. A copy
+  /// of a pointer that the analysis lost sight of earlier does not relieve it.
+  void keep_to_what_is_seen(const State& state) {
+    for (const ObjectId id : machine_.values.escapes()) machine_.values.forget_escape(id);
+    const llvm::DenseMap<ObjectId, Expr> reached =
+        reach_conditions(state, roots_after({}, state, Value::known(0)), machine_.values);
+    for (const auto& [object, id] : machine_.objects.allocation_of) {
+      if (const auto found = earlier_.find(id); found != earlier_.end())
+        found->second.is_held = reached.lookup(object);
+    }
+  }
+
+  std::optional<Value> object_of(const Subject& subject, State& state,
+                                 std::span<const Value> arguments, Value result) {
     if (subject.kind == Subject::Kind::Variables) return std::nullopt;
     if (subject.kind == Subject::Kind::Result) return result;
     const Value argument = arguments[subject.argument];
-    return subject.kind == Subject::Kind::Argument ? argument : machine_.access(state).load(argument, 8);
+    return subject.kind == Subject::Kind::Argument ? argument
+                                                   : machine_.access(state).load(argument, 8);
   }
 
   void note_holders(unsigned index, State& state, std::span<const Value> arguments, Value result) {
@@ -88,7 +107,8 @@ class LibraryCaller {
       HeldAt start = holder_of(variable);
       start.call = index;
       find_holders(machine_, state, machine_.image.constant(variable),
-                   variable.getAttribute(notes::type_attribute).getValueAsString().str(), start, kept);
+                   variable.getAttribute(notes::type_attribute).getValueAsString().str(), start,
+                   kept);
     }
   }
 
@@ -99,7 +119,8 @@ class LibraryCaller {
     if (subject_) {
       state.memory.for_each([&](ObjectId id, const Object&) {
         const CallerObjects::Place* place = machine_.callers.place_of(Value::pointer(id));
-        if (place != nullptr && place->holder.call == 0 && place->holder.subject == calls_[0].subject)
+        if (place != nullptr && place->holder.call == 0 &&
+            place->holder.subject == calls_[0].subject)
           ended.insert(id);
       });
       return ended;
@@ -117,12 +138,14 @@ class LibraryCaller {
     if (subject_ && !call.ends_subject) roots.push_back(*subject_);
     const llvm::DenseSet<ObjectId> ended = ended_with(call, state);
     state.memory.for_each([&](ObjectId id, const Object&) {
-      if (region_of(id) == Region::Global && !ended.contains(id)) roots.push_back(Value::pointer(id));
+      if (region_of(id) == Region::Global && !ended.contains(id))
+        roots.push_back(Value::pointer(id));
     });
     for (const ObjectId id : machine_.values.escapes()) {
       if (machine_.values.has_escaped(id)) roots.push_back(Value::pointer(id));
     }
-    for (const ObjectId id : machine_.observers.kept_by_driver()) roots.push_back(Value::pointer(id));
+    for (const ObjectId id : machine_.observers.kept_by_driver())
+      roots.push_back(Value::pointer(id));
     return roots;
   }
 
@@ -136,17 +159,19 @@ class LibraryCaller {
       const auto [earlier, is_new] = earlier_.try_emplace(id);
       const Expr is_held = reached.lookup(object);
       if (is_held != Expr(0)) machine_.observers.on_handed_over(id);
-      Loss loss{.kind = is_new              ? Loss::Kind::Dropped
-                        : call.ends_subject ? Loss::Kind::Missed
-                                            : Loss::Kind::Overwritten,
-                .site = call.ends_subject ? end : ownership.lost_at.value_or(end),
-                .function = source_name(*call.function),
-                .when = both(earlier->second.is_held, negate(is_held)),
-                .lent_to = {ownership.lent_to.begin() + earlier->second.loans, ownership.lent_to.end()}};
+      Loss loss{
+          .kind = is_new              ? Loss::Kind::Dropped
+                  : call.ends_subject ? Loss::Kind::Missed
+                                      : Loss::Kind::Overwritten,
+          .site = call.ends_subject ? end : ownership.lost_at.value_or(end),
+          .function = source_name(*call.function),
+          .when = both(earlier->second.is_held, negate(is_held)),
+          .lent_to = {ownership.lent_to.begin() + earlier->second.loans, ownership.lent_to.end()}};
       earlier->second = {is_held, std::ssize(ownership.lent_to)};
       // What a summarised loop allocates is in no state after it.
       const bool is_there = state.memory.find(object) != nullptr || (is_new && ownership.lost_at);
-      if (is_there && loss.when != Expr(0) && !may_be_error_path(state, id)) ownership.losses.push_back(std::move(loss));
+      if (is_there && loss.when != Expr(0) && !may_be_error_path(state, id))
+        ownership.losses.push_back(std::move(loss));
     }
   }
 
@@ -154,11 +179,12 @@ class LibraryCaller {
   /// test of something unknown failed after the allocation.
   [[nodiscard]] bool may_be_error_path(const State& state, AllocationId id) const {
     const auto is_later = [&](const Expr& each) {
-      return each.symbol().kind == Symbol::Kind::Unknown && each.symbol().id >= machine_.later_symbols[id];
+      return each.symbol().kind == Symbol::Kind::Unknown &&
+             each.symbol().id >= machine_.later_symbols[id];
     };
     return has_lost_runs_ && std::ranges::any_of(state.facts.since({}), [&](const Expr& condition) {
-      return std::ranges::any_of(symbols_of(condition), is_later);
-    });
+             return std::ranges::any_of(symbols_of(condition), is_later);
+           });
   }
 
   /// Of an allocation, after the last call.
@@ -180,7 +206,8 @@ class LibraryCaller {
 }  // namespace
 
 Outcome call_library(Machine& machine, Value entry, std::unique_ptr<State> state) {
-  if (machine.request.is_trial()) return LibraryCaller(machine, machine.request.trial).run(std::move(state));
+  if (machine.request.is_trial())
+    return LibraryCaller(machine, machine.request.trial).run(std::move(state));
   const llvm::Function& function = *machine.image.function(entry)->source;
   machine.recorder.footprint.assumptions.emplace_back(
       "each function is called once, with pointers to separate objects of the classes in these "

@@ -2,11 +2,13 @@
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
+#include <llvm/IR/Module.h>
 
 #include "analyzer/exec/entry/library_calls.h"
 #include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/observers/host_path.h"
 #include "analyzer/exec/tuning.h"
+#include "analyzer/program/notes.h"
 
 namespace vramfit {
 namespace {
@@ -139,12 +141,19 @@ Outcome run_constructors(Machine& machine, std::span<const Value> constructors,
   return outcome;
 }
 
-/// A file's constructor calls one initialiser for each variable. A library has many entries, so each
-/// runs only those of the variables that it can name.
+/// A file's constructor calls one initialiser for each variable. A library has many entries, so
+/// each leaves out those of the user's variables that it cannot name.
 std::vector<Value> constructors_for(Machine& machine, Value entry) {
   Image& image = machine.image;
-  const auto variables_of = [&](Value function) -> const std::vector<ObjectId>& {
-    return image.reach(*image.function(function)).variables;
+  llvm::DenseSet<ObjectId> own_variables;
+  for (const llvm::GlobalVariable& variable : image.program().host().globals()) {
+    if (variable.hasAttribute(notes::user_attribute))
+      own_variables.insert(image.constant(variable).object());
+  }
+  const auto variables_of = [&](Value function) {
+    std::vector<ObjectId> ids = image.reach(*image.function(function)).variables;
+    std::erase_if(ids, [&](ObjectId id) { return !own_variables.contains(id); });
+    return ids;
   };
   std::vector<Value> all;
   for (const Value constructor : image.constructors()) {
@@ -159,11 +168,13 @@ std::vector<Value> constructors_for(Machine& machine, Value entry) {
     }
   }
   llvm::DenseSet<ObjectId> named(llvm::from_range, variables_of(entry));
-  for (const TrialCall& call : machine.request.trial) named.insert_range(variables_of(image.constant(*call.function)));
+  for (const TrialCall& call : machine.request.trial)
+    named.insert_range(variables_of(image.constant(*call.function)));
   std::vector<Value> needed;
   for (const Value constructor : llvm::reverse(all)) {
-    const std::vector<ObjectId>& own = variables_of(constructor);
-    if (llvm::none_of(own, [&](ObjectId id) { return named.contains(id); })) continue;
+    const std::vector<ObjectId> own = variables_of(constructor);
+    if (!own.empty() && llvm::none_of(own, [&](ObjectId id) { return named.contains(id); }))
+      continue;
     named.insert_range(own);
     needed.insert(needed.begin(), constructor);
   }
@@ -173,7 +184,8 @@ std::vector<Value> constructors_for(Machine& machine, Value entry) {
 /// Only the call counts, and neither what the process did before it nor what it does at its exit.
 Outcome run_library(Machine& machine, Value entry, std::unique_ptr<State> state) {
   const EventChain start = state->events;
-  Outcome outcome = run_constructors(machine, constructors_for(machine, entry), main_arguments(machine, *state), state);
+  Outcome outcome = run_constructors(machine, constructors_for(machine, entry),
+                                     main_arguments(machine, *state), state);
   if (state) {
     state->events = start;
     machine.gaps = machine.crashes = 0;
@@ -194,7 +206,8 @@ Outcome run_program(Machine& machine, Value main) {
   const std::array arguments = main_arguments(machine, *state);
   for (const Value destructor : machine.image.destructors())
     machine.exit_handlers.add(*state, destructor, Value::known(0));
-  machine.combine(outcome, run_constructors(machine, machine.image.constructors(), arguments, state), 4);
+  machine.combine(outcome,
+                  run_constructors(machine, machine.image.constructors(), arguments, state), 4);
   if (state)
     machine.combine(outcome, machine.calls.run(main, {arguments, {}, 4}, std::move(state)), 4);
   machine.recorder.here = machine.last_return;

@@ -8,6 +8,7 @@
 #include "analyzer/exec/interpreter/activation.h"
 #include "analyzer/exec/interpreter/model_call.h"
 #include "analyzer/exec/tuning.h"
+#include "analyzer/program/notes.h"
 
 namespace vramfit {
 namespace {
@@ -15,6 +16,10 @@ namespace {
 bool only_computes(const Reach& reach) {
   return !reach.allocates && !reach.leaves_program && !reach.throws && !reach.exits_normally &&
          reach.variables.empty();
+}
+
+std::uint64_t divisor_of(const Reach& reach) {
+  return reach.uses_gpu ? tuning::foreign_call_divisor : tuning::host_call_divisor;
 }
 
 Outcome call_model(Machine& machine, const Function& function, const Arguments& arguments,
@@ -88,26 +93,33 @@ std::uint64_t Calls::ration_for(Function& function) {
   };
   const bool uses_gpu = image_.reach(function).uses_gpu;
   if (uses_gpu && file_of(*function.source) == file_of(*recorder_.here->getFunction())) return 0;
-  const std::uint64_t steps =
-      machine_.request.budgets.steps / (uses_gpu ? tuning::foreign_call_divisor : tuning::host_call_divisor);
-  return ration_ == 0 || steps < ration_ ? steps : 0;
+  const std::uint64_t budget = machine_.request.budgets.steps;
+  const std::uint64_t divisor = divisor_of(image_.reach(function));
+  return divisor > divisor_ ? 1 + (budget - std::min(budget, recorder_.steps)) / divisor : 0;
 }
 
-Outcome Calls::call_rationed(Function& function, const Arguments& arguments, std::unique_ptr<State> state) {
+Outcome Calls::call_rationed(Function& function, const Arguments& arguments,
+                             std::unique_ptr<State> state) {
   const std::uint64_t steps = ration_for(function);
   if (steps == 0) return call_body(function, arguments, std::move(state));
-  const llvm::Instruction* call = recorder_.here;
+  // A library's function takes as long as its data makes it, so only that call is held against it.
+  const llvm::Value* call = notes::is_users(*function.source)
+                                ? function.source
+                                : static_cast<const llvm::Value*>(recorder_.here);
   if (image_.overlong_calls.lookup(call) < 2) {
-    const llvm::SaveAndRestore outer(ration_, steps);
+    const llvm::SaveAndRestore outer(divisor_, divisor_of(image_.reach(function)));
     const auto before = std::pair(machine_.gaps, machine_.give_ups);
     Outcome outcome;
-    if (policy_.run_within(steps, [&] { outcome = call_body(function, arguments, std::make_unique<State>(*state)); }))
+    if (policy_.run_within(steps, [&] {
+          outcome = call_body(function, arguments, std::make_unique<State>(*state));
+        }))
       return outcome;
     std::tie(machine_.gaps, machine_.give_ups) = before;
     ++image_.overlong_calls[call];
   }
-  const CauseId cause = recorder_.cause(
-      Cause::Kind::Budget, fmt::format("`{}`, which takes too long to follow", short_name(function)));
+  const CauseId cause =
+      recorder_.cause(Cause::Kind::Budget,
+                      fmt::format("`{}`, which takes too long to follow", short_name(function)));
   return skip_call(image_.reach(function), arguments, std::move(state), cause);
 }
 

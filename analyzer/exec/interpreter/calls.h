@@ -46,7 +46,8 @@ class Calls {
   Outcome call_body(Function& function, const Arguments& arguments, std::unique_ptr<State> state);
   /// The steps that a call may take where the budget is rationed. Zero for no limit of its own.
   [[nodiscard]] std::uint64_t ration_for(Function& function);
-  Outcome call_rationed(Function& function, const Arguments& arguments, std::unique_ptr<State> state);
+  Outcome call_rationed(Function& function, const Arguments& arguments,
+                        std::unique_ptr<State> state);
 
   // In unseen_calls.cpp.
   void clobber_argument(State& state, Value value, const Argument& type, CauseId cause);
@@ -69,7 +70,7 @@ class Calls {
   Values& values_;
   LoopPolicy& policy_;
   llvm::DenseMap<const Function*, Recursion> recursions_;
-  std::uint64_t ration_ = 0;  ///< Of the innermost call that has one.
+  std::uint64_t divisor_ = 0;  ///< Of the budget, for the innermost call that has a ration.
   /// The causes of the exceptions that the C++ library throws, whose members take no GPU memory.
   llvm::DenseSet<CauseId> library_exceptions_;
 };

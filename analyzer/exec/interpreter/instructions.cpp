@@ -33,7 +33,8 @@ Value Activation::binary(const Instruction& instruction, State& state) {
     b = named(instruction.b, instruction.bits);
   }
   return machine_.observers.on_formula(
-      instruction, a, b, machine_.arithmetic(state).binary(instruction.opcode, instruction.bits, a, b));
+      instruction, a, b,
+      machine_.arithmetic(state).binary(instruction.opcode, instruction.bits, a, b));
 }
 
 Value Activation::select_value(const Instruction& instruction, State& state) {

@@ -16,7 +16,8 @@ const Object& Machine::initial(ObjectId global) {
   VRAMFIT_ASSERT(region_of(global) == Region::Global);
   if (global >= initial_.size()) initial_.resize(global + 1);
   if (!initial_[global])
-    initial_[global] = callers.owns(global) ? callers.make(global) : image.initial_contents(global, values);
+    initial_[global] =
+        callers.owns(global) ? callers.make(global) : image.initial_contents(global, values);
   return *initial_[global];
 }
 

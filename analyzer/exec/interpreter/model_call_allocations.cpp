@@ -91,8 +91,8 @@ Value ModelCall::allocate_for_program(const Expr& bytes, const CallShape& shape)
 
 // What the caller holds is not counted, so no event says that it goes.
 void ModelCall::release_callers(const CallerObjects::Place& place, Value pointer, Family family) {
-  if (is_host(family) ||
-      (pointer.has_object() && state_->facts.range(machine_.callers.exists(pointer.object())).high == 0))
+  if (is_host(family) || (pointer.has_object() &&
+                          state_->facts.range(machine_.callers.exists(pointer.object())).high == 0))
     return;
   machine_.trial_notes.released.push_back(place.holder);
 }
@@ -166,7 +166,9 @@ void ModelCall::release_allocation(Value pointer, Family family, std::optional<Q
     if (family == Family::Handle || is_driver_object(family) || !pointer.is(Value::Kind::Pointer))
       return;
     // In a library, a test whose outcome is not known mostly asks who owns the pointer.
-    const auto is_lost = [](const Expr& condition) { return condition.mentions(Symbol::Kind::Unknown); };
+    const auto is_lost = [](const Expr& condition) {
+      return condition.mentions(Symbol::Kind::Unknown);
+    };
     if (machine_.request.is_library() &&
         std::ranges::any_of(state_->facts.since(machine_.facts_before_call), is_lost))
       return;

@@ -153,7 +153,8 @@ void Calls::lend(State& state, Value value, const Argument& type, CauseId cause)
   if (is_allocation ? !type.read_only && Values::offset_of(value) == Expr(0) : type.read_only) {
     state.memory.for_each_reachable({value}, [&](ObjectId id) {
       if (const auto found = allocations.find(id); found != allocations.end())
-        recorder_.footprint.allocations[found->second].ownership.lent_to.push_back(callee_key(recorder_));
+        recorder_.footprint.allocations[found->second].ownership.lent_to.push_back(
+            callee_key(recorder_));
     });
   }
   if (is_allocation || !holds_pointer(value)) return;
@@ -189,7 +190,8 @@ Outcome Calls::call_unmodelled(Function& function, const Arguments& arguments,
     return returning(std::move(state), Value::unknown(cause));
   }
   const CauseId cause = recorder_.cause_from(
-      Cause::Kind::Unmodelled, origins::Undefined{std::string(short_name(function)), function.is_standard});
+      Cause::Kind::Unmodelled,
+      origins::Undefined{std::string(short_name(function)), function.is_standard});
   recorder_.footprint.causes[cause].provider =
       function.source->getFnAttribute(notes::provider_attribute).getValueAsString();
   if (!function.is_standard) {

@@ -13,7 +13,8 @@ namespace vramfit {
 
 LoopPolicy::LoopPolicy(const Budgets& budgets, Plan& plan, Recorder& recorder)
     : budgets_(budgets), plan_(plan), recorder_(recorder) {
-  if (!plan.is_concrete && !budgets.is_rationed && budgets.steps > 2 * tuning::steps_before_concrete)
+  if (!plan.is_concrete && !budgets.is_rationed &&
+      budgets.steps > 2 * tuning::steps_before_concrete)
     restart_step_ = tuning::steps_before_concrete;
   set_cost_of_known_work();
 }
@@ -34,7 +35,8 @@ void LoopPolicy::measure_budgets() {
 }
 
 bool LoopPolicy::run_within(std::uint64_t steps, llvm::function_ref<void()> work) {
-  const std::uint64_t outer = std::exchange(last_step_, std::min(last_step_, recorder_.steps + steps));
+  const std::uint64_t outer =
+      std::exchange(last_step_, std::min(last_step_, recorder_.steps + steps));
   next_check_ = std::min(next_check_, last_step_);
   work();
   last_step_ = outer;

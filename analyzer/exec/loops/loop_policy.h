@@ -66,7 +66,8 @@ class LoopPolicy {
   [[nodiscard]] bool lets_build() const { return lets_build(recorder_.steps); }
   /// Whether a loop or a function only fills data where steps are scarce, and is better skipped.
   [[nodiscard]] bool should_skip(Key key) const {
-    const unsigned summaries = budgets_.is_rationed ? tuning::rationed_summaries_before_skip : tuning::summaries_before_skip;
+    const unsigned summaries = budgets_.is_rationed ? tuning::rationed_summaries_before_skip
+                                                    : tuning::summaries_before_skip;
     return may_skip() && inner_summaries_.lookup(key) >= summaries && !has_fuel(key);
   }
   [[nodiscard]] bool has_fuel(Key key) const { return plan_.fuel.contains(key); }

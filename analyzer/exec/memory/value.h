@@ -47,7 +47,8 @@ class Value {
   [[nodiscard]] std::int64_t offset() const { return static_cast<std::int64_t>(bits_); }
   [[nodiscard]] CauseId cause() const { return tag_; }
   [[nodiscard]] std::uint32_t mark() const { return is_known() ? tag_ : 0; }
-  /// Of a formula: names the arithmetic that it went through, or is zero. Comparisons ignore it too.
+  /// Of a formula: names the arithmetic that it went through, or is zero. Comparisons ignore it
+  /// too.
   [[nodiscard]] std::uint32_t lineage() const { return is(Kind::Formula) ? tag_ : 0; }
   [[nodiscard]] Value with_lineage(std::uint32_t lineage) const {
     return is(Kind::Formula) ? Value(kind_, lineage, bits_) : *this;

@@ -218,8 +218,7 @@ Value Values::choose(const Expr& condition, Value if_true, Value if_false, unsig
   }
   if (is_integer(if_true) && is_integer(if_false) && bytes <= 8) {
     const unsigned bits = bytes * 8;
-    return integer(select(condition, low_bits_of(if_true, bits), low_bits_of(if_false, bits)),
-                   bits)
+    return integer(select(condition, low_bits_of(if_true, bits), low_bits_of(if_false, bits)), bits)
         .with_lineage(std::max(if_true.lineage(), if_false.lineage()));
   }
   const unsigned leaves = leaves_of(if_true) + leaves_of(if_false);

@@ -23,7 +23,7 @@ class Extents {
  private:
   struct Buffer {
     Value pointer;
-    Expr bytes;                ///< Without wraps.
+    Expr bytes;                 ///< Without wraps.
     Integer element_bytes = 0;  ///< Zero unless it is a GPU allocation whose type is known.
     unsigned sizeofs = 0;
 

@@ -32,14 +32,17 @@ std::vector<Assignment> points_past(const Expr& exact, Integer least, const Fact
     Assignment values;
     for (const Expr& symbol : symbols) {
       const Range range = facts.range(symbol);
-      values.emplace_back(symbol, std::clamp(llvm::is_contained(growing, symbol) ? value : others, range.low, range.high));
+      values.emplace_back(symbol, std::clamp(llvm::is_contained(growing, symbol) ? value : others,
+                                             range.low, range.high));
     }
     return values;
   };
   std::vector<Assignment> points;
   const auto add = [&](const std::vector<Expr>& growing, Integer others) {
     const auto point = [&](Integer value) { return point_at(growing, value, others); };
-    const auto passes = [&](Integer value) { return at_values(exact, point(value)).constant() >= least; };
+    const auto passes = [&](Integer value) {
+      return at_values(exact, point(value)).constant() >= least;
+    };
     Integer high = 1;
     while (high <= largest_input && !passes(high)) high *= 2;
     if (high > largest_input) return;
@@ -53,7 +56,9 @@ std::vector<Assignment> points_past(const Expr& exact, Integer least, const Fact
   };
   std::vector<Expr> factors;
   std::ranges::copy_if(symbols, std::back_inserter(factors), [&](const Expr& symbol) {
-    const auto at = [&](Integer value) { return at_values(exact, point_at({symbol}, value, 16)).constant(); };
+    const auto at = [&](Integer value) {
+      return at_values(exact, point_at({symbol}, value, 16)).constant();
+    };
     return at(4096) > at(16);
   });
   for (const Integer others : {16, 1}) add(factors, others);
@@ -97,7 +102,8 @@ LatentWraps::Step LatentWraps::step_of(const Instruction& instruction, Value a, 
   }
   if (step.kind == Step::Kind::None || !notes::is_users(*instruction.source->getFunction()))
     return {.earlier = step.earlier};
-  const auto* operation = llvm::dyn_cast<llvm::OverflowingBinaryOperator>(static_cast<const llvm::Value*>(instruction.source));
+  const auto* operation = llvm::dyn_cast<llvm::OverflowingBinaryOperator>(
+      static_cast<const llvm::Value*>(instruction.source));
   step.is_signed = operation != nullptr && operation->hasNoSignedWrap();
   step.may_be_signed = step.is_signed || opcode != Opcode::Mul;
   step.exact = exact;
@@ -130,18 +136,26 @@ std::optional<LatentWrap> LatentWraps::search(const Step& step, const Allocation
       if (!values) continue;
       // The goal may hold whatever the rest are.
       for (const Expr& symbol : symbols_of(at_values(request.bytes, *values)))
-        values->emplace_back(symbol, std::clamp<Integer>(1, symbol.range().low, symbol.range().high));
+        values->emplace_back(symbol,
+                             std::clamp<Integer>(1, symbol.range().low, symbol.range().high));
       const auto number = [&](const Expr& expr) { return at_values(expr, *values).number(); };
-      const auto is_plausible = [](const auto& each) { return each.second <= tuning::plausible_input; };
+      const auto is_plausible = [](const auto& each) {
+        return each.second <= tuning::plausible_input;
+      };
       if (step.kind == Step::Kind::Scaling && number(exact) != number(intended) &&
           !std::ranges::all_of(point, is_plausible))
         continue;
       const WrappedSize size{step.kind == Step::Kind::Narrowing ? WrappedSize::Kind::Narrowing
                              : step.is_signed                   ? WrappedSize::Kind::SignedOverflow
                                                                 : WrappedSize::Kind::Wrap,
-                             step.origin, 32, number(exact), request.site, number(intended),
+                             step.origin,
+                             32,
+                             number(exact),
+                             request.site,
+                             number(intended),
                              static_cast<std::uint64_t>(number(request.bytes))};
-      std::erase_if(*values, [&](const auto& each) { return !mentions(request.bytes, each.first); });
+      std::erase_if(*values,
+                    [&](const auto& each) { return !mentions(request.bytes, each.first); });
       return LatentWrap{size, *std::move(values)};
     }
   }

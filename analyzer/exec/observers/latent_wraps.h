@@ -16,12 +16,14 @@ namespace vramfit {
 class LatentWraps {
  public:
   /// `card_bytes` is zero where none are to be looked for.
-  LatentWraps(Recorder& recorder, Integer card_bytes) : recorder_(recorder), card_bytes_(card_bytes) {}
+  LatentWraps(Recorder& recorder, Integer card_bytes)
+      : recorder_(recorder), card_bytes_(card_bytes) {}
 
   /// `result` of an opcode up to `Xor`, or of a truncation or an extension of `a`.
   Value derive(const Instruction& instruction, Value a, Value b, Value result);
   /// `lineages` are those of the numbers that the size of `request` was made of.
-  void check(const Allocation& request, std::span<const std::uint32_t> lineages, const Facts& facts);
+  void check(const Allocation& request, std::span<const std::uint32_t> lineages,
+             const Facts& facts);
 
  private:
   struct Step {

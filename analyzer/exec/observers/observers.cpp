@@ -12,8 +12,9 @@ Observers::Observers(MemoryContext& memory, const Image& image, ObjectTable& obj
       image_(image),
       objects_(objects),
       races_(racy_reads),
-      latent_wraps_(values_.recorder(),
-                    request.finds_faults() && request.trial.size() <= 1 ? request.target.device.memory.bytes.count() : 0),
+      latent_wraps_(values_.recorder(), request.finds_faults() && request.trial.size() <= 1
+                                            ? request.target.device.memory.bytes.count()
+                                            : 0),
       uses_(values_, objects, request.records_uses) {}
 
 CauseId Observers::schedule() {

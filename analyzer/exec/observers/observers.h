@@ -124,7 +124,8 @@ class Observers {
     overflows_.note_sizes(arguments.values, arguments.types);
   }
   void on_allocation(AllocationId id) { uses_.note_allocation(id); }
-  void on_request(const Allocation& request, std::span<const std::uint32_t> lineages, const Facts& facts) {
+  void on_request(const Allocation& request, std::span<const std::uint32_t> lineages,
+                  const Facts& facts) {
     latent_wraps_.check(request, lineages, facts);
   }
   void on_host_buffer(ObjectId object, const Expr& bytes, const CallShape& shape) {

@@ -215,7 +215,8 @@ class Annotator {
       mark_readonly_parameters(function, *decl);
       mark_callbacks(function, *decl);
       note_provider(function, *decl);
-    } else if (const clang::FunctionDecl* body = nullptr; decl->hasBody(body) && !is_device_only(*body) &&
+    } else if (const clang::FunctionDecl* body = nullptr;
+               decl->hasBody(body) && !is_device_only(*body) &&
                !function.hasFnAttribute(notes::library_attribute) &&
                is_user_code(body->getLocation(), sources_)) {
       notes::attach(function, shapes_.signature_of(*body));
@@ -229,11 +230,13 @@ class Annotator {
   }
 
   void note_provider(llvm::Function& function, const clang::FunctionDecl& decl) {
-    const clang::SourceLocation place = sources_.getExpansionLoc(decl.getFirstDecl()->getLocation());
+    const clang::SourceLocation place =
+        sources_.getExpansionLoc(decl.getFirstDecl()->getLocation());
     if (is_user_code(place, sources_)) return;
     const StringRef space = outermost_namespace(decl);
-    function.addFnAttr(notes::provider_attribute,
-                       space.empty() ? llvm::sys::path::filename(sources_.getFilename(place)) : space);
+    function.addFnAttr(
+        notes::provider_attribute,
+        space.empty() ? llvm::sys::path::filename(sources_.getFilename(place)) : space);
   }
 
   void annotate_variable(llvm::GlobalVariable& variable) {

@@ -163,7 +163,9 @@ QualType measured_by(const clang::Expr* factor, const clang::ASTContext& context
 
 void note_wrong_sizeof(QualType type, llvm::ArrayRef<const clang::Expr*> factors,
                        const clang::ASTContext& context, Element& element) {
-  const auto measures = [&](const clang::Expr* each) { return !measured_by(each, context).isNull(); };
+  const auto measures = [&](const clang::Expr* each) {
+    return !measured_by(each, context).isNull();
+  };
   if (element.bytes < 2 || llvm::count_if(factors, measures) != 1) return;
   const QualType named =
       context.getBaseElementType(measured_by(*llvm::find_if(factors, measures), context));
@@ -174,8 +176,9 @@ void note_wrong_sizeof(QualType type, llvm::ArrayRef<const clang::Expr*> factors
                            : factor->getIntegerConstantExpr(context);
     return value && value->getLimitedValue() * bytes == element.bytes;
   };
-  // A larger struct is often a header, or a pack of the elements.
-  const bool is_pack = bytes > element.bytes && (named->isRecordType() || type->isRecordType());
+  // A larger struct or integer is often a header, or a pack of the elements.
+  const bool is_pack = bytes > element.bytes && !named->isPointerType() &&
+                       !(named->isRealFloatingType() && type->isRealFloatingType());
   if (bytes == element.bytes || is_pack || has_part_like(type, named, context) ||
       llvm::any_of(factors, makes_up_for_it))
     return;

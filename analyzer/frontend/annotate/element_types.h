@@ -18,7 +18,8 @@ clang::QualType element_type_of(const clang::Expr& call,
 /// The type that `factor` is the `sizeof` of, unless that is one byte. Otherwise null.
 clang::QualType measured_by(const clang::Expr* factor, const clang::ASTContext& context);
 
-/// Fills in `sized_as` where the one `sizeof` among the `factors` of a size cannot stand for `type`.
+/// Fills in `sized_as` where the one `sizeof` among the `factors` of a size cannot stand for
+/// `type`.
 void note_wrong_sizeof(clang::QualType type, llvm::ArrayRef<const clang::Expr*> factors,
                        const clang::ASTContext& context, Element& element);
 

@@ -18,7 +18,8 @@ class UseFinder {
   /// `call` is the innermost around `statement`, whose line a use counts for.
   void walk(const clang::Stmt* statement, const clang::Expr* call) {
     if (!statement || isa<clang::UnaryExprOrTypeTraitExpr>(statement)) return;
-    if (isa<clang::CallExpr, clang::CXXConstructExpr>(statement)) call = cast<clang::Expr>(statement);
+    if (isa<clang::CallExpr, clang::CXXConstructExpr>(statement))
+      call = cast<clang::Expr>(statement);
     if (const auto* member = dyn_cast<clang::MemberExpr>(statement)) note(*member, call);
     const clang::Expr* passed_over = operand_not_read(*statement);
     for (const clang::Stmt* child : statement->children()) {
@@ -31,7 +32,8 @@ class UseFinder {
   /// What `statement` only sets or tests.
   static const clang::Expr* operand_not_read(const clang::Stmt& statement) {
     if (const auto* binary = dyn_cast<clang::BinaryOperator>(&statement))
-      return binary->getOpcode() == clang::BO_Assign || binary->isEqualityOp() ? binary->getLHS() : nullptr;
+      return binary->getOpcode() == clang::BO_Assign || binary->isEqualityOp() ? binary->getLHS()
+                                                                               : nullptr;
     const auto* conversion = dyn_cast<clang::CastExpr>(&statement);
     return conversion && conversion->getCastKind() == clang::CK_PointerToBoolean
                ? conversion->getSubExpr()

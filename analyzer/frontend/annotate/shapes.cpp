@@ -48,7 +48,8 @@ bool is_in_std(const clang::Decl& decl) {
 void describe_enumeration(const clang::EnumDecl& enumeration, Shape& shape) {
   for (const clang::EnumConstantDecl* constant : enumeration.enumerators()) {
     const std::int64_t value = constant->getInitVal().getExtValue();
-    const bool is_first = std::exchange(shape.kind, Shape::Kind::Enumeration) == Shape::Kind::Signed;
+    const bool is_first =
+        std::exchange(shape.kind, Shape::Kind::Enumeration) == Shape::Kind::Signed;
     shape.least = is_first ? value : std::min(shape.least, value);
     shape.most = is_first ? value : std::max(shape.most, value);
   }
@@ -76,14 +77,16 @@ std::string ShapeWriter::add(clang::QualType type) {
 
 Signature ShapeWriter::signature_of(const clang::FunctionDecl& function) {
   const clang::SourceManager& sources = context_.getSourceManager();
-  Signature signature{.name = function.getNameAsString(),
-                      .result = add(function.getReturnType()),
-                      .is_public = function.isExternallyVisible(),
-                      .is_inline = function.isInlined() && function.getTemplateSpecializationKind() !=
-                                                               clang::TSK_ExplicitInstantiationDefinition,
-                      .is_in_main_file = sources.isInMainFile(function.getLocation())};
+  Signature signature{
+      .name = function.getNameAsString(),
+      .result = add(function.getReturnType()),
+      .is_public = function.isExternallyVisible(),
+      .is_inline = function.isInlined() && function.getTemplateSpecializationKind() !=
+                                               clang::TSK_ExplicitInstantiationDefinition,
+      .is_in_main_file = sources.isInMainFile(function.getLocation())};
   if (const auto* method = dyn_cast<clang::CXXMethodDecl>(&function)) {
-    signature.is_public &= method->getAccess() == clang::AS_public && !method->getParent()->isLambda();
+    signature.is_public &=
+        method->getAccess() == clang::AS_public && !method->getParent()->isLambda();
     if (method->isImplicitObjectMemberFunction()) {
       signature.role = role_of(*method);
       const clang::QualType object = context_.getCanonicalTagType(method->getParent());
@@ -123,7 +126,8 @@ Shape ShapeWriter::shape_of(clang::QualType type) {
     shape.kind = Shape::Kind::Flag;
   } else if (type->isIntegralOrEnumerationType() && shape.bytes <= 8) {
     const clang::EnumDecl* enumeration = type->getAsEnumDecl();
-    shape.kind = enumeration || type->isSignedIntegerType() ? Shape::Kind::Signed : Shape::Kind::Unsigned;
+    shape.kind =
+        enumeration || type->isSignedIntegerType() ? Shape::Kind::Signed : Shape::Kind::Unsigned;
     if (enumeration) describe_enumeration(*enumeration, shape);
   }
   return shape;
@@ -206,10 +210,13 @@ void ShapeWriter::add_virtuals(const clang::CXXRecordDecl& record, Shape& shape)
     shape.primary_bases.push_back(add(context_.getCanonicalTagType(base)));
   const clang::VTableLayout& table =
       cast<clang::ItaniumVTableContext>(context_.getVTableContext())->getVTableLayout(&record);
-  for (const clang::VTableComponent& slot : table.vtable_components().take_front(table.getVTableSize(0))) {
+  for (const clang::VTableComponent& slot :
+       table.vtable_components().take_front(table.getVTableSize(0))) {
     if (!slot.isFunctionPointerKind()) continue;
-    const bool exists = slot.isUsedFunctionPointerKind() && !slot.getFunctionDecl()->isPureVirtual();
-    shape.virtuals.push_back(exists ? generator_.GetMangledName(slot.getGlobalDecl(false)).str() : "");
+    const bool exists =
+        slot.isUsedFunctionPointerKind() && !slot.getFunctionDecl()->isPureVirtual();
+    shape.virtuals.push_back(exists ? generator_.GetMangledName(slot.getGlobalDecl(false)).str()
+                                    : "");
   }
 }
 

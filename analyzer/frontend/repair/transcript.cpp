@@ -213,8 +213,8 @@ std::string explain(const CompileError& error, const Transcript& transcript,
   }
   const std::vector<std::string> headers = headers_missed_by(error, transcript, sources);
   if (headers.empty()) return text;
-  return fmt::format("`{}` {} not found: add the folder with -I; then: {}", llvm::join(headers, "`, `"),
-                     headers.size() == 1 ? "was" : "were", text);
+  return fmt::format("`{}` {} not found: add the folder with -I; then: {}",
+                     llvm::join(headers, "`, `"), headers.size() == 1 ? "was" : "were", text);
 }
 
 std::unique_ptr<clang::DiagnosticConsumer> record_errors(Transcript& transcript) {

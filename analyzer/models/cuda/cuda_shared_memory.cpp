@@ -116,9 +116,11 @@ void check_shared_memory(Call& call, Value stub, const Kernel& kernel, const Exp
   LimitCheck check = shared_demand(LimitCheck::Kind::Shared, kernel, fixed.low, dynamic);
   check.limit = kernel.is_architecture_specific ? max(usual, min(fixed.high, most)) : usual;
   // A library mostly opts in once, in another function than the one that launches.
-  if (call.surroundings().is_library() && call.global("cudaFuncSetAttribute") && !dynamic.is_same_node(0) &&
-      has_own != Expr(1) && call.bounded(less(usual, check.least)) != Expr(0)) {
-    call.assume("an earlier call has opted each kernel in to the shared memory that it is launched with");
+  if (call.surroundings().is_library() && call.global("cudaFuncSetAttribute") &&
+      !dynamic.is_same_node(0) && has_own != Expr(1) &&
+      call.bounded(less(usual, check.least)) != Expr(0)) {
+    call.assume(
+        "an earlier call has opted each kernel in to the shared memory that it is launched with");
     if (fixed.low <= check.limit.range().high) check.limit = most;
   }
   // No call raises the limit for static shared memory.

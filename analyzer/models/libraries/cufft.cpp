@@ -24,7 +24,8 @@ constexpr Integer module_bytes = 32 * mib;
 constexpr Integer most_points_in_place = 1 << 14;
 
 Value new_plan(Call& call) {
-  const Value plan = call.gpu().prepare(request_for(call, Space::Library, Family::Handle, 0), {0, {}});
+  const Value plan =
+      call.gpu().prepare(request_for(call, Space::Library, Family::Handle, 0), {0, {}});
   for (Integer offset = 0; offset < entry_bytes; offset += 8)
     call.store(at(call, plan, offset), Value::known(0), 8);
   call.store(call.arg(0), plan, 4);
@@ -36,7 +37,8 @@ Value new_plan(Call& call) {
 void for_each_plan(Call& call, const std::function<void(Value)>& action) {
   for_each_choice(call, call.arg(0), [&](Value plan) {
     if (plan.is_known()) return;
-    // No pointer escapes by a load of 32 bits, so a handle that is not known may be that of any plan.
+    // No pointer escapes by a load of 32 bits, so a handle that is not known may be that of any
+    // plan.
     const CauseId cause = call.cause_of(plan);
     if (cause != 0 && call.tables().causes[cause].kind != Cause::Kind::Argument) {
       for (const Value any : PassState::of(call).fft_plans) call.clobber(any, cause);

@@ -55,8 +55,8 @@ TEST(Print, Origins) {
   using Part = origins::File::Part;
   EXPECT_EQ(to_string(origins::Argument{2}), "argv[2]");
   EXPECT_EQ(to_string(origins::Environment{"ROWS"}), "$ROWS");
-  EXPECT_EQ(to_string(origins::Parameter{"plan", 8}),
-            "the member at byte 8 of the parameter `plan`");
+  EXPECT_EQ(to_string(origins::Caller{.name = "plan", .path = "plan.rows"}),
+            "the parameter `plan`");
   EXPECT_EQ(to_string(origins::File{}), "the contents of a file");
   const origins::File written{Part::Size, "a.bin", true};
   EXPECT_EQ(to_string(written), "the size of `a.bin`, which the program may have written");

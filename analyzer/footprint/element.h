@@ -20,7 +20,7 @@ struct Element {
   std::vector<std::string> tighter_order;
   std::uint64_t tighter_bytes = 0;
   /// The type in the `sizeof` of the buffer's size, where that cannot stand for this one.
-  std::string sized_as;
+  std::string sized_as{};
   std::uint64_t sized_as_bytes = 0;
 };
 

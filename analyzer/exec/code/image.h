@@ -12,6 +12,7 @@
 #include "analyzer/exec/memory/object.h"
 
 namespace llvm {
+class Value;
 class Constant;
 class DataLayout;
 class GlobalValue;

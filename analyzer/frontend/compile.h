@@ -31,7 +31,7 @@ struct CompileRequest {
   /// In any compiler's spelling, for every file. They follow a command's own, and start at the
   /// working directory.
   std::vector<std::string> flags;
-  bool for_windows = false;  ///< Gives `long` 32 bits.
+  bool for_windows = false;  ///< Gives `long` 32 bits, and defines MSVC's macros.
   /// Of the target GPU: 86 for 8.6. It picks the device code that the driver would load.
   std::optional<unsigned> capability;
   std::optional<std::filesystem::path> cuda_path;

@@ -170,6 +170,13 @@ RecordingFileSystem::RecordingFileSystem(FileView& view)
   add_built_in("empty", "");
   for (const char* name : {"hip/hip_runtime.h", "hip/hip_runtime_api.h"})
     add_built_in(name, "#include <hip_runtime.inc>\n");
+  for (const std::string name : {"windows", "Windows", "winsock", "winsock2", "WinSock2",
+                                 "mmsystem", "basetsd", "BaseTsd"}) {
+    add_built_in("windows/" + name + ".h", "#include <windows_api.inc>\n");
+  }
+  // The prelude has what is known of these.
+  for (const std::string name : {"conio", "crtdbg", "direct", "intrin", "io", "process", "tchar"})
+    add_built_in("windows/" + name + ".h", "");
 }
 
 std::string RecordingFileSystem::add_built_in(StringRef name, StringRef content) {

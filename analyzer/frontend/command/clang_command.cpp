@@ -89,7 +89,10 @@ Words clang_arguments(const Source& source, DevicePass pass) {
     append(words, {"--driver-mode=g++", "-std=" + standard_of(source)});
   }
   append(words, {"-include", built_in("prelude.inc")});
-  if (flags.for_windows) append(words, {"-include", built_in("windows_prelude.inc")});
+  if (flags.for_windows) {
+    append(words, {"-fdeclspec", "-mms-bitfields", "-include", built_in("windows_prelude.inc"),
+                   "-idirafter", built_in("windows")});
+  }
   if (flags.openmp) words.emplace_back("-fopenmp=libomp");
   if (pass == DevicePass::None) append(words, offload::arguments_for(flags, source.language));
   append(words, flags.dialect);

@@ -68,7 +68,44 @@ void add_gcc(const Source& source, const Version& version, Macros& macros) {
   hide_later_features(source, macros);
 }
 
+/// Those of Visual Studio 2022, which nvcc needs on Windows, and those that its projects add.
+void add_windows(const Source& source, Macros& macros) {
+  add_gcc(source, {}, macros);
+  for (const char* name : {"__GNUC__",
+                           "__GNUC_MINOR__",
+                           "__GNUC_PATCHLEVEL__",
+                           "__GNUG__",
+                           "__VERSION__",
+                           "__linux__",
+                           "__linux",
+                           "linux",
+                           "__gnu_linux__",
+                           "__unix__",
+                           "__unix",
+                           "unix",
+                           "__ELF__",
+                           "__LP64__",
+                           "_LP64",
+                           "__x86_64__",
+                           "__x86_64",
+                           "__amd64__",
+                           "__amd64",
+                           "__SIZEOF_INT128__"}) {
+    macros[name] = std::nullopt;
+  }
+  for (const char* name : {"_WIN32", "_WIN64", "WIN32", "WIN64"}) macros[name] = "1";
+  macros["_M_X64"] = macros["_M_AMD64"] = "100";
+  macros["_MSC_VER"] = "1940";
+  macros["_MSC_FULL_VER"] = "194033811";
+  macros["__SIZEOF_LONG__"] = "4";
+  if (source.language == Language::C) return;
+  const auto year = llvm::StringRef(source.flags.cxx_standard).split("++").second;
+  const bool is_early = llvm::is_contained({"11", "14"}, year);
+  macros["_MSVC_LANG"] = is_early ? "201402L" : year.starts_with("2") ? "202002L" : "201703L";
+}
+
 void add_host_compiler(const Source& source, Macros& macros) {
+  if (source.flags.for_windows) return add_windows(source, macros);
   const auto [family, version] = source.host;
   if (family == Family::Gcc) return add_gcc(source, version, macros);
   if (family == Family::Clang)

@@ -94,8 +94,10 @@ bool mentions(Words words, std::initializer_list<std::string_view> parts) {
   });
 }
 
+/// The compiler's own macros have Windows' values, but those of a configured header do not.
 bool tests_width(Words words) {
-  return mentions(words, {"LP64", "WORDSIZE", "SIZEOF_LONG", "SIZEOF_UNSIGNED_LONG"});
+  return !llvm::is_contained(words, "__SIZEOF_LONG__") &&
+         mentions(words, {"WORDSIZE", "SIZEOF_LONG", "SIZEOF_UNSIGNED_LONG"});
 }
 
 /// The first `op` outside parentheses, or the end.
@@ -129,7 +131,8 @@ Truth on_windows(Words words, unsigned depth = 0) {
              : Truth::Maybe;
 }
 
-/// Follows a file's `#if` directives, to tell the code that a build for Windows leaves out.
+/// Follows a file's `#if` directives, to tell the code that a build for Windows leaves out. It is
+/// still compiled where flags or headers were configured for Linux.
 class WindowsBranches {
  public:
   /// `words` are the tokens of a directive, after the `#`.

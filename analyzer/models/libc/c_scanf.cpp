@@ -170,6 +170,9 @@ std::optional<std::vector<Directive>> read_directives(Call& call, unsigned forma
     if (is_skipped) conversion.options.erase(0, 1);
     const Value target = is_skipped ? Value::known(0) : arguments.next();
     directives.push_back({std::exchange(literal, ""), conversion, target, arguments.position()});
+    // Microsoft's checked forms take the size of each buffer after it.
+    if (!is_skipped && conversion.is_one_of("cs[") && call.symbol().ends_with("_s"))
+      arguments.next();
   }
   // Text at the end takes input too.
   literal += rest;
@@ -291,9 +294,9 @@ constexpr Row rows[] = {
     {"__vramfit_strtold", 3, convert_long_double},
     {"__vramfit_read_float", 5, convert_range<float>},
     {"__vramfit_read_double", 5, convert_range<double>},
-    {"sscanf|vsscanf", 2, scan_text},
-    {"scanf|vscanf", 1, scan_file<0>},
-    {"fscanf|vfscanf", 2, scan_file<1>},
+    {"sscanf|vsscanf|sscanf_s", 2, scan_text},
+    {"scanf|vscanf|scanf_s", 1, scan_file<0>},
+    {"fscanf|vfscanf|fscanf_s", 2, scan_file<1>},
 };
 
 }  // namespace

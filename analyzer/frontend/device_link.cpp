@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
@@ -48,6 +49,29 @@ void restore_private_symbol(llvm::Function& function) {
   if (!function.isDeclaration()) function.setLinkage(llvm::GlobalValue::InternalLinkage);
 }
 
+/// The prelude spells `__maxnreg__` as an annotation, which Clang puts in a table.
+void apply_register_limits(llvm::Module& module) {
+  llvm::GlobalVariable* table = module.getNamedGlobal("llvm.global.annotations");
+  if (!table) return;
+  for (const llvm::Value* entry : table->getInitializer()->operand_values()) {
+    const auto field = [&](unsigned index) {
+      return cast<llvm::User>(entry)->getOperand(index)->stripPointerCasts();
+    };
+    auto* function = dyn_cast<llvm::Function>(field(0));
+    const auto* arguments = dyn_cast<llvm::GlobalVariable>(field(4));
+    llvm::StringRef name;
+    if (!function || !arguments || !llvm::getConstantStringInfo(field(1), name) ||
+        name != "vramfit.maxnreg")
+      continue;
+    const llvm::APInt& count =
+        arguments->getInitializer()->getAggregateElement(0U)->getUniqueInteger();
+    function->addFnAttr("nvvm.maxnreg", std::to_string(count.getZExtValue()));
+  }
+  table->eraseFromParent();
+  // What is left of the table would pass for taking their addresses.
+  for (const llvm::Function& function : module) function.removeDeadConstantUsers();
+}
+
 /// Empty where the function was not dropped. `name` may have a scope.
 std::string error_of(const std::string& name, std::span<const notes::DeviceError> errors) {
   const auto found = llvm::find_if(errors, [&](const notes::DeviceError& each) {
@@ -86,6 +110,7 @@ void DeviceLinker::add_device_code(const CompiledFile& file,
       llvm::parseBitcodeFile(llvm::MemoryBufferRef(file.device.text, file.path), parts_.context);
   if (!read) return llvm::consumeError(read.takeError());
   std::unique_ptr<llvm::Module> module = std::move(*read);
+  apply_register_limits(*module);
   const std::vector<notes::DeviceError> errors = notes::device_errors_of(*module);
   for (const auto& [symbol, key] : keys) {
     Kernel& kernel = parts_.kernels[key];

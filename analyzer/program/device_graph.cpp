@@ -36,8 +36,9 @@ Integer register_bytes(const llvm::Function& kernel, unsigned most_registers) {
   constexpr std::uint64_t registers_of_multiprocessor = 65536;
   const std::uint64_t threads =
       product_in(kernel, "nvvm.maxntid") * product_in(kernel, "nvvm.minctasm");
+  const std::uint64_t own = kernel.getFnAttributeAsParsedInteger("nvvm.maxnreg", most_registers);
   return Integer{4} *
-         std::min<std::uint64_t>(most_registers, registers_of_multiprocessor / threads);
+         std::min({own, std::uint64_t{most_registers}, registers_of_multiprocessor / threads});
 }
 
 Integer shared_bytes(const DeviceGraph::Variables& variables) {

@@ -20,7 +20,7 @@ namespace vramfit {
 /// Names a function in `KernelSizes::frames`. The optimiser's copies of it have the same key.
 std::uint64_t frame_key(const llvm::Function& function);
 
-/// The bytes that a thread of `kernel` has in registers, by its launch bounds and the flags' limit.
+/// The bytes that a thread of `kernel` has in registers, by its own limits and that of the flags.
 Integer register_bytes(const llvm::Function& kernel, unsigned most_registers);
 
 /// Who calls whom in a module of device code. A call through a pointer may go to any function of

@@ -8,7 +8,7 @@ namespace vramfit {
 enum class DevicePass : std::uint8_t {
   None,
   OwnKernels,  ///< The kernels that the user's code names.
-  Whole,       ///< Those of libraries too: they may call user code that takes memory.
+  Whole,       ///< Those of libraries too: they may take memory, or call code that does.
 };
 
 }  // namespace vramfit

@@ -153,6 +153,10 @@ const KernelSurvey::Locals& KernelSurvey::locals(const llvm::Function& function)
   }
   for (const llvm::Instruction& instruction : llvm::instructions(function)) {
     ++found.instructions;
+    if (const auto* load = dyn_cast<llvm::LoadInst>(&instruction);
+        load && !load->getType()->isPointerTy() &&
+        !isa<llvm::AllocaInst>(llvm::getUnderlyingObject(load->getPointerOperand())))
+      found.loaded += layout.getTypeStoreSize(load->getType()).getFixedValue();
     const auto* local = dyn_cast<llvm::AllocaInst>(&instruction);
     if (const auto size = local ? local->getAllocationSize(layout) : std::nullopt)
       add(*local, local->getAllocatedType(), size->getFixedValue());
@@ -171,10 +175,12 @@ void KernelSurvey::add_sizes(Kernel& kernel, Integer registers) {
     kernel.open_stack_at = device_location_of(*open);
   }
   Integer instructions = 0;
+  Integer loaded = 0;
   Integer largest = 0;
   for (const llvm::Function* function : reached) {
     const Locals& own = locals(*function);
     instructions += own.instructions;
+    loaded += own.loaded;
     if (own.largest > largest) kernel.largest_local = own.largest_at;
     largest = std::max(largest, own.largest);
     if (sizes.has_open_stack && !function->isDeclaration())
@@ -183,8 +189,9 @@ void KernelSurvey::add_sizes(Kernel& kernel, Integer registers) {
   const auto deepest = [&](auto bytes_of) {
     return graph_.deepest(body, [&](const llvm::Function& each) { return bytes_of(locals(each)); });
   };
-  const Integer values = deepest([](const Locals& own) { return own.others; }) +
-                         instructions / instructions_for_a_byte;
+  // The optimiser keeps a value that is loaded twice.
+  const Integer unnamed = std::max(instructions / instructions_for_a_byte, loaded / 2);
+  const Integer values = deepest([](const Locals& own) { return own.others; }) + unnamed;
   const Integer spilled = std::max<Integer>(values - registers * 3 / 4, 0);
   sizes.frame = {
       deepest([](const Locals& own) { return own.in_memory.low; }),

@@ -26,6 +26,7 @@ class KernelSurvey {
     Range in_memory = Range::of(0);
     Integer others = 0;  ///< Those that may live in registers.
     Integer instructions = 0;
+    Integer loaded = 0;  ///< The bytes of numbers that it reads from other memory.
     Integer largest = 0;
     Location largest_at;
   };

@@ -236,24 +236,33 @@ void KernelStores::mark(State& state, Value pointer,
   for (const Value inner : next) mark(state, inner, route.subspan(1));
 }
 
+std::vector<ObjectId> KernelStores::host_memory_behind(State& state, Value arguments) const {
+  const auto pointers_in = [&](Value address, std::vector<Value>& found) {
+    if (const Object* own = address.has_object() ? state.memory.find(address.object()) : nullptr)
+      own->for_each_pointer(whole_object, machine_.values,
+                            [&](Value pointer) { found.push_back(pointer); });
+  };
+  std::vector<Value> addresses;
+  pointers_in(arguments, addresses);
+  std::vector<Value> passed;
+  for (const Value address : addresses) pointers_in(address, passed);
+  std::vector<ObjectId> objects;
+  state.memory.for_each_reachable(std::move(passed), [&](ObjectId id) {
+    if (is_plain_host_memory(*state.memory.find(id))) objects.push_back(id);
+  });
+  return objects;
+}
+
 void KernelStores::mark_targets(State& state, const Kernel& kernel, Value arguments) {
-  if (kernel.body == nullptr || !arguments.is(Value::Kind::Pointer)) return;
+  if (!arguments.is(Value::Kind::Pointer)) return;
+  if (kernel.body == nullptr) {
+    for (const ObjectId id : host_memory_behind(state, arguments))
+      state.memory.make_gpu_writable(id);
+    return;
+  }
   if (!routes_.contains(&kernel)) {
     // The code is searched only once a launch passes it host memory.
-    std::vector<Value> passed;
-    Access access = machine_.access(state);
-    for (std::int64_t index = 0; std::cmp_less(index, kernel.body->arg_size()); ++index) {
-      const Value address =
-          access.load(Value::pointer(arguments.object(), arguments.offset() + 8 * index), 8);
-      if (const Object* own = address.has_object() ? state.memory.find(address.object()) : nullptr)
-        own->for_each_pointer(whole_object, machine_.values,
-                              [&](Value pointer) { passed.push_back(pointer); });
-    }
-    bool has_host_memory = false;
-    state.memory.for_each_reachable(std::move(passed), [&](ObjectId id) {
-      has_host_memory = has_host_memory || is_plain_host_memory(*state.memory.find(id));
-    });
-    if (!has_host_memory) return;
+    if (host_memory_behind(state, arguments).empty()) return;
     routes_[&kernel] = StoreSearch().run(*kernel.body);
   }
   for (const Route& route : routes_[&kernel]) mark(state, arguments, route);

@@ -7,7 +7,8 @@
 //   struct Field { float *host, *device; };
 //   __global__ void clear(Field field) { field.device[threadIdx.x] = 0; }
 //
-// stores through the pointer at byte 8 of its first argument, and through no other.
+// stores through the pointer at byte 8 of its first argument, and through no other. A kernel whose
+// code is not read, as most of Thrust's are not, may store through any.
 
 #include <map>
 #include <optional>
@@ -32,6 +33,7 @@ class KernelStores {
   void mark_targets(State& state, const Kernel& kernel, Value arguments);
 
  private:
+  std::vector<ObjectId> host_memory_behind(State& state, Value arguments) const;
   void mark(State& state, Value pointer, std::span<const std::optional<std::int64_t>> route);
 
   Machine& machine_;

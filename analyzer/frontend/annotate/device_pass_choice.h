@@ -5,16 +5,14 @@
 #include "analyzer/program/device_pass.h"
 
 namespace clang {
+class CodeGenerator;
 class Decl;
-}
-namespace llvm {
-class Module;
-}
+}  // namespace clang
 
 namespace vramfit {
 
 /// From the syntax tree of the host pass, and its annotated module.
 DevicePass choose_device_pass(std::span<clang::Decl* const> user_declarations,
-                              const llvm::Module& host);
+                              clang::CodeGenerator& host);
 
 }  // namespace vramfit

@@ -60,6 +60,10 @@ extern "C" __host__ __device__ void __assert_fail(const char *, const char *, un
 #undef __managed__
 #define __managed__ __attribute__((device, annotate("vramfit.managed")))
 
+// Nor does it know this limit. device_link.cpp hands it to LLVM.
+#undef __maxnreg__
+#define __maxnreg__(count) __attribute__((annotate("vramfit.maxnreg", (unsigned)(count))))
+
 // nvcc_rules.cpp gives an extended lambda one of these member types.
 #define __VRAMFIT_LAMBDA_TRAIT(name)                                                    \
   template <class _Tp, class = void> struct name { static const bool __value = false; }; \

@@ -18,6 +18,8 @@ constexpr Integer least_sure_variable = 4096;
 constexpr Integer small_margin = 64;
 /// For the values that nvcc keeps and LLVM does not, and for functions that were not linked.
 constexpr Integer large_margin = 256;
+/// With -G, nvcc 13.0 gave CUB's kernels up to a third more than LLVM and ptxas did.
+constexpr Integer debug_factor = 2;
 
 /// Calls `visit` with each use of `address`, or of a pointer that is computed from it.
 void for_each_access(const llvm::Value& address, llvm::function_ref<void(const llvm::Use&)> visit) {
@@ -184,6 +186,7 @@ KernelSizes FrameBounds::sizes() {
   sizes.has_open_stack = has_open_stack_;
   sizes.frame.high = graph_.deepest(
       kernel_, [&](const llvm::Function& each) { return frames_[&each].bytes.high; });
+  if (!is_optimised_) sizes.frame.high *= debug_factor;
   std::map<std::uint64_t, Integer> known;
   sizes.frame.low = std::min(surely_held(kernel_key_, known) + surely_spilled_, sizes.frame.high);
   if (!has_open_stack_) return sizes;

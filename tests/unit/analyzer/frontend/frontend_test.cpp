@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analyzer/frontend/cache/child_processes.h"
+#include "analyzer/program/kernel.h"
 #include "tests/unit/analyzer/frontend/frontend_fixture.h"
 
 namespace vramfit {
@@ -90,6 +91,19 @@ TEST_F(Frontend, AcceptsWhatNvccAccepts) {
     __host__ __device__ int both(int a) { return min(a, 2); }
     int mixed(size_t n) { using namespace std; return min(n, n) + max(1, 2u) + min(1.0, 2.0f); }
     int main() { printf("%d", isfinite(1.0) + both(1) + max(1, 2)); k<<<1, 1>>>(0); })"));
+}
+
+TEST_F(Frontend, CompilesALibrarysKernelOnlyForWhatItIsHanded) {
+  const auto compiles_any = [&](const std::string& statement) {
+    const Program program = build(R"(#include <cub/device/device_for.cuh>
+      inline __device__ void talk() { printf("%p", malloc(8)); }
+      struct Step { float* x; __device__ void operator()(int at) const { )" +
+                                  statement + R"( } };
+      int main() { cub::DeviceFor::Bulk(1000, Step{}); })");
+    return std::ranges::any_of(program.kernels(), &Kernel::body);
+  };
+  EXPECT_FALSE(compiles_any("x[at] *= sqrtf(at);"));
+  EXPECT_TRUE(compiles_any("talk();"));
 }
 
 TEST_F(Frontend, LowersOpenMp) {

@@ -167,7 +167,7 @@ class Annotator {
     }
     note_user_files(user_declarations);
     note_layouts();
-    notes::add_device_pass(module_, choose_device_pass(user_declarations, module_));
+    notes::add_device_pass(module_, choose_device_pass(user_declarations, generator_));
     pass_results_to_dropped_code(module_);
     forward_to_replaced_operators(module_);
   }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analyzer/exec/tuning.h"
+#include "analyzer/program/kernel.h"
 
 namespace vramfit {
 namespace {
@@ -187,8 +188,11 @@ void ModelCall::clobber_memory(std::span<const Value> roots, CauseId cause) {
     effects_.works = true;
     machine_.observers.on_work(*state_, roots, arguments_.values, effects_);
   }
-  if (const Kernel* kernel = effects_.kernel.value_or(nullptr); kernel != nullptr && !roots.empty())
-    machine_.kernel_stores.mark_targets(*state_, *kernel, roots.front());
+  if (effects_.kernel && !roots.empty()) {
+    const Kernel unread;
+    const Kernel& kernel = *effects_.kernel != nullptr ? **effects_.kernel : unread;
+    machine_.kernel_stores.mark_targets(*state_, kernel, roots.front());
+  }
   state_->memory.forget_gpu_writable(cause);
 }
 

@@ -104,15 +104,10 @@ void find_early_exit(SizedRun& sized, ExecutionRequest request, const Runner& ru
   // Most programs read the card's size with its other properties, and never look at it.
   const bool may_guard =
       execution.reads_free_memory || (execution.reads_total_memory && !footprint.inputs.empty());
-  if (footprint.early_exit) {
-    request.inquiry = Inquiry::LastTest;
-  } else if (may_guard && sized.estimate.verdict == Verdict::Fits) {
-    request.inquiry = Inquiry::MemoryGuards;
-    request.budgets.steps =
-        std::min(request.budgets.steps, std::max(least_guard_steps, 4 * execution.steps));
-  } else {
-    return;
-  }
+  if (!may_guard || sized.estimate.verdict != Verdict::Fits) return;
+  request.inquiry = Inquiry::MemoryGuards;
+  request.budgets.steps =
+      std::min(request.budgets.steps, std::max(least_guard_steps, 4 * execution.steps));
   request.records_uses = false;
   const Target target = request.target;
   const std::optional<Execution> inquiry = run(std::move(request));

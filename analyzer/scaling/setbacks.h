@@ -24,8 +24,7 @@ using Runner = std::function<std::optional<Execution>(ExecutionRequest)>;
 SizedRun follow_refusals(Execution granted, ExecutionRequest request, RefusalPlan plan,
                          const Runner& run);
 
-/// Finds the test that ends `sized` before its GPU code, or one by which some of its runs give up
-/// for lack of memory.
+/// Finds a test by which some runs of `sized` give up for lack of memory.
 void find_early_exit(SizedRun& sized, ExecutionRequest request, const Runner& run);
 
 }  // namespace vramfit

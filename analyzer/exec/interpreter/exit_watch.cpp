@@ -1,20 +1,21 @@
 #include "analyzer/exec/interpreter/exit_watch.h"
 
 #include <fmt/format.h>
-#include <llvm/IR/CFG.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/Instructions.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/footprint/event_walk.h"
+#include "analyzer/program/notes.h"
 
 namespace vramfit {
 namespace {
 
 constexpr Integer largest_card = Integer{1} << 56;
+/// One page of the card.
+constexpr Integer most_small_bytes = 2 * mib;
 
 /// Whether `value` is computed from the parameters of `function`, and from nothing else that
 /// varies.
@@ -35,6 +36,15 @@ bool comes_from_parameters(const llvm::Value& value, const llvm::Function& funct
 }
 
 }  // namespace
+
+ExitWatch::ExitWatch(Machine& machine, Inquiry inquiry)
+    : machine_(machine), inquiry_(inquiry), trail_(machine.image) {}
+
+bool ExitWatch::Guard::gives_up() const {
+  // A loop that shrinks a size until it passes the test is adapting to the card.
+  if (!guards_work || (is_retried && may_pass)) return false;
+  return ends_short || (waits && !has_fallback);
+}
 
 std::optional<Expr> ExitWatch::memory_figure(Range bytes, bool is_free_memory) {
   (is_free_memory ? reads_free_memory_ : reads_total_memory_) = true;
@@ -96,24 +106,58 @@ void ExitWatch::note_edge(State& state, const Expr& condition, bool holds) {
     guards_.push_back({recorder.site(), {machine_.values, flags, 0}, {machine_.values, flags, 1}});
   }
   Guard& guard = guards_[entry->second];
-  // A loop that shrinks a size until it passes the test is adapting to the card.
-  guard.is_retried = guard.is_retried || guard.was_short.may_be_set(state);
+  if (const auto* test = llvm::dyn_cast_or_null<llvm::BranchInst>(recorder.here);
+      test != nullptr && test->isConditional()) {
+    guard.block = test->getParent();
+    guard.if_short = test->getSuccessor(*short_side ? 0 : 1);
+    guard.if_enough = test->getSuccessor(*short_side ? 1 : 0);
+  }
+  guard.is_being_decided = false;
+  const Expr taken = holds ? condition : negate(condition);
   if (holds != *short_side) {
     guard.had_enough.set(state, 1);
-  } else if (may_hold_on_this_card(state.facts, holds ? condition : negate(condition))) {
-    guard.was_short.set(state, 1);
-    guard.depends_on_input = on_this_card(condition).mentions(Symbol::Kind::Input);
+    guard.was_short.set(state, 0);
+  } else if (may_hold_on_this_card(state.facts, taken)) {
+    note_shortage(state, guard, taken);
   }
 }
 
+void ExitWatch::note_shortage(State& state, Guard& guard, const Expr& failed) const {
+  if (guard.was_short.may_be_set(state)) {
+    guard.is_retried = true;
+    guard.waits = guard.waits || failed == guard.last_failed;
+  }
+  const std::vector<Cause>& causes = machine_.recorder.footprint.causes;
+  guard.may_pass = guard.may_pass || std::ranges::any_of(symbols_of(failed), [&](const Expr& each) {
+                     return causes[each.symbol().cause].kind == Cause::Kind::Loop;
+                   });
+  guard.last_failed = failed;
+  guard.was_short.set(state, 1);
+  guard.depends_on_input =
+      guard.depends_on_input || on_this_card(failed).mentions(Symbol::Kind::Input);
+}
+
 void ExitWatch::on_progress(State& state) {
-  has_progress_ = true;
+  last_progress_ = ++clock_;
+  const std::vector<Allocation>& requests = machine_.recorder.footprint.allocations;
+  for (; is_small_ && counted_requests_ < requests.size(); ++counted_requests_) {
+    const Allocation& request = requests[counted_requests_];
+    if (request.space == Space::Library || request.space == Space::Host) continue;
+    requested_bytes_ += std::min(request.bytes.range().high, largest_card);
+    is_small_ = requested_bytes_ <= most_small_bytes;
+  }
   for (Guard& guard : guards_) {
-    if (guard.had_enough.may_be_set(state) && !guard.was_short.may_be_set(state))
-      guard.guards_work = true;
+    const bool was_short = guard.was_short.may_be_set(state);
+    guard.guards_work = guard.guards_work || (guard.had_enough.may_be_set(state) && !was_short);
+    guard.has_fallback = guard.has_fallback || was_short;
     guard.had_enough.set(state, 0);
     guard.was_short.set(state, 0);
   }
+}
+
+void ExitWatch::on_work(State& state) {
+  has_worked_ = true;
+  on_progress(state);
 }
 
 void ExitWatch::on_end(State& state) {
@@ -124,78 +168,64 @@ void ExitWatch::on_end(State& state) {
 }
 
 void ExitWatch::note_block(const Block& block) {
-  if (const llvm::Instruction* source = block.instructions.back().source)
-    blocks_[source->getParent()] = ++clock_;
+  const llvm::Instruction* source = block.instructions.back().source;
+  if (source == nullptr) return;
+  const llvm::BasicBlock* own = source->getParent();
+  trail_.note(*own, ++clock_);
+  for (Guard& guard : guards_) {
+    // A test that the card's size or an earlier try decides has no edge. Only its block tells.
+    if (guard.is_being_decided && (own == guard.if_short || own == guard.if_enough)) {
+      (own == guard.if_short ? guard.waits : guard.may_pass) = true;
+      guard.is_being_decided = false;
+    }
+    guard.is_being_decided = guard.is_being_decided || own == guard.block;
+  }
 }
 
-bool ExitWatch::misses_gpu_code(Function& entry, const Footprint& footprint) const {
+/// Whether it keeps the run from its GPU code, or from all but the start of it.
+bool ExitWatch::ends_run(const llvm::Instruction& test) const {
+  if (last_progress_ == 0) return trail_.turns_away(*test.getParent());
+  if (!notes::is_users(*test.getFunction())) return false;
+  const BlockTrail::Missed missed = trail_.missed_at(test, last_progress_);
+  return missed.is_cut_off || (!has_worked_ && is_small_ && missed.allocates && missed.launches);
+}
+
+std::optional<EarlyExit> ExitWatch::early_exit(Function& entry) const {
   const ExecutionRequest& request = machine_.request;
+  Footprint& footprint = machine_.recorder.footprint;
   // With all its inputs open, a library's function that takes nothing has nothing to reach.
-  if (has_progress_ || (!request.entry.empty() && request.choices.fixed.empty())) return false;
+  if (!has_barely_begun() || (!request.entry.empty() && request.choices.fixed.empty())) return {};
   bool has_gap = false;
   for_each_of<Gap>(footprint.events, [&](const Gap&) { has_gap = true; });
-  return !has_gap &&
-         std::ranges::any_of(machine_.image.reach(entry).gpu_code,
-                             [&](const llvm::Function* each) { return !called_.contains(each); });
-}
-
-bool ExitWatch::has_gpu_code(const llvm::BasicBlock& block) const {
-  Image& image = machine_.image;
-  return std::ranges::any_of(block, [&](const llvm::Instruction& instruction) {
-    const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-    const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
-    return callee != nullptr && !callee->isIntrinsic() &&
-           !image.reach(*image.function(image.constant(*callee))).gpu_code.empty();
-  });
-}
-
-/// Whether a way that no run took leads to GPU code, or out of a function that no run left.
-bool ExitWatch::turns_away(const llvm::BasicBlock& test) const {
-  const auto returns = [](const llvm::BasicBlock& block) {
-    return llvm::isa<llvm::ReturnInst>(block.getTerminator());
-  };
-  const bool has_returned = std::ranges::any_of(*test.getParent(), [&](const auto& block) {
-    return returns(block) && blocks_.contains(&block);
-  });
-  llvm::SmallVector<const llvm::BasicBlock*> open(llvm::successors(&test));
-  llvm::DenseSet<const llvm::BasicBlock*> seen;
-  while (!open.empty()) {
-    const llvm::BasicBlock* block = open.pop_back_val();
-    if (blocks_.contains(block) || !seen.insert(block).second) continue;
-    if ((!has_returned && returns(*block)) || has_gpu_code(*block)) return true;
-    llvm::append_range(open, llvm::successors(block));
-  }
-  return false;
-}
-
-EarlyExit ExitWatch::last_test(const Function& entry) const {
-  std::map<std::uint64_t, const llvm::Instruction*> tests;
-  for (const auto& [block, moment] : blocks_) {
-    const llvm::Instruction* end = block->getTerminator();
-    if (llvm::isa<llvm::BranchInst, llvm::SwitchInst>(end) && end->getNumSuccessors() > 1)
-      tests[moment] = end;
-  }
-  const ExecutionRequest& request = machine_.request;
-  EarlyExit exit;
-  bool tests_parameters = false;
-  for (const auto& [moment, test] : std::views::reverse(tests)) {
+  const auto was_called = [&](const llvm::Function* each) { return called_.contains(each); };
+  if (has_gap || (last_progress_ == 0 &&
+                  std::ranges::all_of(machine_.image.reach(entry).gpu_code, was_called)))
+    return {};
+  for (const llvm::Instruction* test : trail_.tests()) {
+    if (!ends_run(*test)) continue;
     Site site = machine_.image.program().describe({&test, 1}, {});
-    if (site.path.empty() || !turns_away(*test->getParent())) continue;
-    std::vector<Site>& sites = machine_.recorder.footprint.sites;
-    exit.test = static_cast<SiteId>(sites.size());
-    sites.push_back(std::move(site));
-    tests_parameters = comes_from_parameters(*test, *entry.source);
-    break;
+    if (site.path.empty()) continue;
+    footprint.sites.push_back(std::move(site));
+    return EarlyExit{.test = static_cast<SiteId>(footprint.sites.size() - 1),
+                     .settings = settings_behind(comes_from_parameters(*test, *entry.source))};
   }
+  if (last_progress_ != 0) return {};
+  return EarlyExit{.settings = settings_behind(false)};
+}
+
+std::vector<Setting> ExitWatch::settings_behind(bool tests_parameters) const {
+  const ExecutionRequest& request = machine_.request;
   std::map<std::uint64_t, Setting, std::greater<>> read;
   for (const auto& [setting, moment] : settings_) {
     if (!tests_parameters) read[moment] = setting;
   }
-  for (const auto& [moment, setting] : read) exit.settings.push_back(setting);
-  if (!request.input_folder.empty() && !tests_parameters) exit.settings.push_back(Setting::Files);
-  if (request.arguments && request.entry.empty()) exit.settings.push_back(Setting::Arguments);
-  if (!request.choices.fixed.empty()) exit.settings.push_back(Setting::Inputs);
-  return exit;
+  std::vector<Setting> settings;
+  settings.reserve(read.size());
+  for (const auto& [moment, setting] : read) settings.push_back(setting);
+  if (!request.input_folder.empty() && !tests_parameters) settings.push_back(Setting::Files);
+  if (request.arguments && request.entry.empty()) settings.push_back(Setting::Arguments);
+  if (!request.choices.fixed.empty()) settings.push_back(Setting::Inputs);
+  return settings;
 }
 
 void ExitWatch::finish(Function& entry, State* succeeded, Execution& execution) {
@@ -203,14 +233,11 @@ void ExitWatch::finish(Function& entry, State* succeeded, Execution& execution) 
   execution.reads_total_memory = reads_total_memory_;
   Footprint& footprint = machine_.recorder.footprint;
   if (!seeks_guards()) {
-    if (misses_gpu_code(entry, footprint))
-      footprint.early_exit = inquiry_ == Inquiry::LastTest ? last_test(entry) : EarlyExit{};
+    footprint.early_exit = early_exit(entry);
     return;
   }
   if (succeeded != nullptr) on_end(*succeeded);
-  const auto guard = std::ranges::find_if(guards_, [](const Guard& each) {
-    return each.guards_work && each.ends_short && !each.is_retried;
-  });
+  const auto guard = std::ranges::find_if(guards_, &Guard::gives_up);
   if (guard == guards_.end()) return;
   footprint.early_exit = {
       EarlyExit::Kind::ShortOfMemory, guard->site, {Setting::Device}, guard->depends_on_input};

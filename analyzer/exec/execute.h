@@ -56,7 +56,6 @@ class UsageMeter {
 /// What an execution is made to find, as `Footprint::early_exit`.
 enum class Inquiry : std::uint8_t {
   None,
-  LastTest,  ///< The test that keeps all runs from the GPU code.
   /// A test of the card's memory by which runs give up. The card is then taken to have any amount
   /// from its own upwards, so the rest of the footprint is of no use.
   MemoryGuards,

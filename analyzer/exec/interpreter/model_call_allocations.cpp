@@ -34,7 +34,7 @@ Value ModelCall::refuse(const Allocation& request, const CallShape& shape) {
 
 void ModelCall::note_work(std::span<const Value> roots) {
   machine_.refusals.on_work(*state_, roots);
-  machine_.exits.on_progress(*state_);
+  machine_.exits.on_work(*state_);
 }
 
 Value ModelCall::prepare(Allocation request, const CallShape& shape) {

@@ -335,7 +335,9 @@ bool apply_offload_flag(StringRef word, Flags& flags) {
     flags.openmp_on_gpu = flags.offloads_with_gcc = true;
   } else if (name == "-fopenmp-targets" || name == "--offload-targets") {
     flags.openmp_on_gpu |= has("nvptx* amdgcn* spir*");
+    flags.offload_disabled = !flags.openmp_on_gpu;
   } else {
+    flags.openmp_may_offload |= word == "-fopenmp";
     flags.unified_memory |= is_among(word, "-stdpar -stdpar=gpu* -fopenmp-force-usm");
     if (!is_among(word, offloading_flags)) return false;
     flags.offloading.push_back(word.str());

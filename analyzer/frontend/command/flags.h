@@ -64,6 +64,9 @@ struct Flags {
   bool per_thread_stream = false;
 
   bool openmp_on_gpu = false;  ///< Where `openmp` is set too.
+  /// It is spelled as GCC does, which offloads if it was installed with an offload compiler.
+  bool openmp_may_offload = false;
+  bool offload_in_doubt = false;  ///< `openmp_on_gpu` was set for that reason alone.
   bool openacc_on_gpu = false;
   bool names_offload_architecture = false;
   bool offload_disabled = false;

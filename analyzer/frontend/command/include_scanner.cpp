@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 
+#include <array>
 #include <set>
 
 #include "analyzer/frontend/cache/file_view.h"
@@ -39,6 +40,21 @@ size_t head_size(const std::string& text) {
   return text.size();
 }
 
+/// A macro may put the `omp` before it, so a clause after it counts too.
+bool has_target_directive(StringRef text) {
+  constexpr StringRef word = "target";
+  constexpr StringRef blanks = " \t\r\n\\";
+  for (size_t at = 0; (at = text.find(word, at)) != StringRef::npos; at += word.size()) {
+    const StringRef before = text.take_front(at).rtrim(blanks);
+    const StringRef after = text.drop_front(at + word.size()).ltrim(blanks);
+    const auto follows = [&](StringRef clause) { return after.starts_with(clause); };
+    if (before.ends_with("omp") || before.ends_with("omp declare") ||
+        llvm::any_of(std::array{"teams", "map(", "data map", "enter data", "parallel "}, follows))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 /// What one source file leads to.
@@ -71,11 +87,13 @@ class IncludeScanner::Walk {
   std::set<std::string> not_found;
   bool is_complete = true;
   bool mentions_kernels = false;
+  bool mentions_target = false;
 
  private:
   void add(const Outline& outline, StringRef path) {
     is_complete &= outline.is_complete;
     mentions_kernels |= outline.mentions_kernels;
+    mentions_target |= outline.mentions_target;
     for (const Include& include : outline.includes) waiting_.emplace_back(&include, path);
   }
 
@@ -113,6 +131,7 @@ IncludeScanner::Outline IncludeScanner::outline_of(StringRef text) {
   text = without_bom(text);
   Outline outline;
   outline.mentions_kernels = text.contains("__global__");
+  outline.mentions_target = has_target_directive(text);
   llvm::SmallVector<directives::Token> tokens;
   llvm::SmallVector<directives::Directive> lines;
   outline.is_complete = !clang::scanSourceForDependencyDirectives(text, tokens, lines);
@@ -159,6 +178,13 @@ bool IncludeScanner::mentions_kernels(const Source& source) {
   Walk walk(*this, source);
   walk.follow(outline, source.path);
   return walk.mentions_kernels;
+}
+
+bool IncludeScanner::mentions_target_directives(const Source& source) {
+  const Outline outline = outline_of(source.text);
+  Walk walk(*this, source);
+  walk.follow(outline, source.path);
+  return walk.mentions_target;
 }
 
 size_t IncludeScanner::preamble_size(const Source& source, llvm::StringSet<> known) {

@@ -15,6 +15,8 @@ class IncludeScanner {
   IncludeScan scan(const Source& source);
   /// Whether the file, or a header of its own, has the word `__global__`.
   bool mentions_kernels(const Source& source);
+  /// The same for OpenMP's `target`.
+  bool mentions_target_directives(const Source& source);
   /// How much of the file's start is worth precompiling: up to the last `#include`, before any
   /// body, that leads to a library header which is not yet `known`.
   size_t preamble_size(const Source& source, llvm::StringSet<> known);
@@ -30,6 +32,7 @@ class IncludeScanner {
     std::vector<Include> includes;
     bool is_complete = true;
     bool mentions_kernels = false;
+    bool mentions_target = false;
   };
   class Walk;
 

@@ -14,6 +14,7 @@
 #include "analyzer/frontend/cache/file_view.h"
 #include "analyzer/frontend/command/include_scanner.h"
 #include "analyzer/frontend/command/search_folders.h"
+#include "analyzer/frontend/offload/offload_command.h"
 #include "analyzer/support/input_error.h"
 
 namespace vramfit {
@@ -122,6 +123,7 @@ class Resolver {
     add_toolkit(source);
     add_host_compiler(source);
     add_folders(source);
+    add_offloading(source);
   }
 
  private:
@@ -160,12 +162,21 @@ class Resolver {
     source.host = source.recorded_host.value_or(host);
     if (family == Family::Msvc || source.host.family == Family::Msvc) {
       source.host = host;
+      if (source.flags.for_windows) return;
       source.assumptions.emplace_back(
           "the build uses MSVC, but each `#if` goes as it does with g++ on Linux");
     } else if (!source.recorded_host && !is_known && !named.empty()) {
       source.assumptions.push_back(fmt::format("`{}`, whose version was not found, is version {}",
                                                named, to_string(host.version)));
     }
+  }
+
+  /// The machine that builds the program may have an offload compiler that this one lacks.
+  void add_offloading(Source& source) {
+    Flags& flags = source.flags;
+    if (source.host.family == Family::Gcc && offload::may_offload_openmp(flags, source.language) &&
+        IncludeScanner(files_).mentions_target_directives(source))
+      flags.openmp_on_gpu = flags.offloads_with_gcc = flags.offload_in_doubt = true;
   }
 
   void add_folders(Source& source) {

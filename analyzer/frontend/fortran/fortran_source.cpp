@@ -80,7 +80,8 @@ FortranSource read_fortran_source(const SourceCommand& command, const CompileReq
   const Flags& common = read.flags;
   is_cuda |= common.language == Language::Cuda;
   if (offload::offloads_openacc(common)) source.offload_directives.emplace_back("!$acc");
-  if (offload::offloads_openmp(common, Language::C))
+  if (offload::offloads_openmp(common, Language::C) ||
+      offload::may_offload_openmp(common, Language::C))
     llvm::append_values(source.offload_directives, "!$omp target", "!$omp declare target");
   source.options.insert(source.options.end(), {"-x", is_cuda ? "cuda" : "f95"});
   for (size_t i = 0; i + 1 < common.preprocessor.size(); i += 2) {

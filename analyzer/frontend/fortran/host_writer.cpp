@@ -1,6 +1,7 @@
 #include "analyzer/frontend/fortran/host_writer.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
@@ -262,11 +263,30 @@ void HostWriter::write_launch(const Operation& operation) {
   launch(arguments);
 }
 
-void HostWriter::write_loop(std::span<const Operation> body, const Location& where,
-                            const std::string& kernel) {
+HostWriter::Typed HostWriter::count_iterations(const Operation& loop) {
+  const StringRef bounds = loop.body.split(">>>").second;
+  const auto values_after = [&](StringRef word) {
+    return values_in(bounds.split(word).second.split(')').first);
+  };
+  const auto compute = [&](StringRef operation, StringRef left, StringRef right) {
+    return emit(fmt::format("arith.{} {}, {} : index", operation.str(), left.str(), right.str()),
+                "index");
+  };
+  Typed count = constant(1, "index");
+  for (const auto& [first, last, step] :
+       llvm::zip(values_after(" = ("), values_after(" to ("), values_after(" step ("))) {
+    const Typed span = compute("addi", compute("subi", last, first).value, step);
+    count = compute("muli", count.value, compute("divsi", span.value, step).value);
+  }
+  return convert(count, "i64");
+}
+
+void HostWriter::write_loop(const Operation& head, std::span<const Operation> body,
+                            const Location& where, const std::string& kernel) {
   location_ = places_.add({.where = where, .kernel = kernel});
   llvm::StringSet<> own;
   llvm::MapVector<const Operation*, bool> is_assigned;
+  llvm::DenseMap<const Operation*, bool> is_read_first;
   for (const Operation& operation : body) {
     for (const StringRef value : operation.operands()) {
       const Operation* source = definitions_.of(value);
@@ -275,6 +295,7 @@ void HostWriter::write_loop(std::span<const Operation> body, const Location& whe
       const bool is_read = operation.name == "fir.load" ||
                            (operation.name == "hlfir.assign" && operation.body.starts_with(value));
       is_assigned[source] |= !is_read;
+      is_read_first.try_emplace(source, is_read);
     }
     own.insert(operation.result);
   }
@@ -284,13 +305,18 @@ void HostWriter::write_loop(std::span<const Operation> body, const Location& whe
     arguments.push_back({source->result.str() + "#0", source->result_type().str()});
   launch(arguments);
   // The sums and the like that come back to the host.
+  std::uint64_t reduced_bytes = 0;
   for (const auto& [source, assigned] : is_assigned) {
     const Typed variable{source->result.str() + "#0", source->result_type().str()};
     const StringRef type = inside(variable.type, "!fir.ref");
     const auto bytes = bytes_of(type);
-    if (assigned && bytes && !type.starts_with("!fir.array") && !type.starts_with("!fir.type"))
-      call("__vramfit_fortran_forget", {convert(variable, any_address), constant(*bytes)});
+    if (!assigned || !bytes || type.starts_with("!fir.array") || type.starts_with("!fir.type"))
+      continue;
+    call("__vramfit_fortran_forget", {convert(variable, any_address), constant(*bytes)});
+    if (is_read_first[source]) reduced_bytes += *bytes;
   }
+  if (reduced_bytes > 0)
+    call("__vramfit_fortran_reduce", {count_iterations(head), constant(reduced_bytes)});
 }
 
 /// An allocatable that Flang allocates in line, or an automatic array.

@@ -16,7 +16,7 @@ class HostWriter {
   /// Writes a line that defines no value of interest.
   void write_line(StringRef line);
   /// In place of a `!$cuf kernel` loop: a launch of `kernel` with all that the body uses.
-  void write_loop(std::span<const Operation> body, const Location& where,
+  void write_loop(const Operation& head, std::span<const Operation> body, const Location& where,
                   const std::string& kernel);
   /// Before the module ends.
   void write_declarations();
@@ -41,6 +41,7 @@ class HostWriter {
   std::string size_text(StringRef type, std::vector<std::string> extents) const;
   [[nodiscard]] Memory memory_of_target(StringRef value) const;
 
+  Typed count_iterations(const Operation& loop);
   void write_variable(const Operation& operation);
   void write_variable_end(const Operation& operation);
   void write_allocate(const Operation& operation);

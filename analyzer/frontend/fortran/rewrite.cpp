@@ -147,7 +147,7 @@ class Rewriter {
       }
       const std::string kernel = fmt::format("{}.loop{}", function, unit_.device_functions.size());
       survey(next, {kernel, "!$cuf kernel", {}, true});
-      writer_.write_loop(body_of(next), unit_.device_functions.back().where, kernel);
+      writer_.write_loop(next[0], body_of(next), unit_.device_functions.back().where, kernel);
     }
   }
 

@@ -319,7 +319,17 @@ bool is_resident(const clang::VarDecl& variable) {
          variable.isThisDeclarationADefinition() != clang::VarDecl::DeclarationOnly;
 }
 
-void note_residents(std::span<clang::Decl* const> declarations, clang::CodeGenerator& generator) {
+/// Statics count in every run, so one that may stay on the host cannot be among them.
+void note_doubtful_resident(llvm::Module& module, const StaticData& data) {
+  // Smaller ones are part of what the runtime is allowed for itself.
+  constexpr std::uint64_t most_small_bytes = 1 << 20;
+  if (data.bytes <= most_small_bytes) return;
+  notes::add_omission(module, {data.where, "whether GCC has an offload compiler for `" + data.name +
+                                               "`, which `-foffload` would say"});
+}
+
+void note_residents(std::span<clang::Decl* const> declarations, clang::CodeGenerator& generator,
+                    bool is_in_doubt) {
   llvm::Module& module = *generator.GetModule();
   std::vector<llvm::Constant*> addresses;
   for (const clang::Decl* decl : declarations) {
@@ -331,12 +341,15 @@ void note_residents(std::span<clang::Decl* const> declarations, clang::CodeGener
     addresses.push_back(global);
     global->addAttribute(resident_attribute);
     const std::string owner = global->hasLocalLinkage() ? module.getSourceFileName() : "";
-    notes::add_static(
-        module,
-        {StaticData::Kind::Device, variable->getNameAsString(),
-         location_of(variable->getLocation(), variable->getASTContext().getSourceManager()),
-         module.getDataLayout().getTypeAllocSize(global->getValueType())},
-        global->getName().str() + " in " + owner);
+    const StaticData data{
+        StaticData::Kind::Device, variable->getNameAsString(),
+        location_of(variable->getLocation(), variable->getASTContext().getSourceManager()),
+        module.getDataLayout().getTypeAllocSize(global->getValueType())};
+    if (is_in_doubt) {
+      note_doubtful_resident(module, data);
+    } else {
+      notes::add_static(module, data, global->getName().str() + " in " + owner);
+    }
   }
   if (addresses.empty()) return;
   auto* type = llvm::ArrayType::get(addresses[0]->getType(), addresses.size());
@@ -360,7 +373,7 @@ void lower_offloading(const Source& source, std::span<clang::Decl* const> user_d
                         {location_of(decl->getLocation(), decl->getASTContext().getSourceManager()),
                          "what `unified_shared_memory` moves to the GPU"});
   }
-  note_residents(user_declarations, generator);
+  note_residents(user_declarations, generator, source.flags.offload_in_doubt);
   lower_constructs(module);
 }
 

@@ -72,6 +72,8 @@ inline constexpr unsigned most_argument_bytes = 64;
 
 /// Variables that a program has where one of its files is built so.
 inline constexpr std::string_view openmp_mark = "__vramfit_offloads_openmp";
+/// Beside that one, where the directives may as well stay on the host.
+inline constexpr std::string_view doubt_mark = "__vramfit_offloads_perhaps";
 inline constexpr std::string_view openacc_mark = "__vramfit_offloads_openacc";
 inline constexpr std::string_view unified_mark = "__vramfit_offloads_unified";
 inline constexpr std::string_view gcc_mark = "__vramfit_offloads_with_gcc";

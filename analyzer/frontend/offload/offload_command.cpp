@@ -18,11 +18,17 @@ bool offloads_openacc(const Flags& flags) {
   return flags.openacc_on_gpu && !flags.offload_disabled;
 }
 
+bool may_offload_openmp(const Flags& flags, Language language) {
+  return flags.openmp && flags.openmp_may_offload && !flags.offload_disabled &&
+         !offloads_openmp(flags, language);
+}
+
 std::vector<std::string> marks_of(const Flags& flags, Language language) {
   std::vector<std::string> marks;
   if (offloads_openmp(flags, language)) marks.emplace_back(openmp_mark);
   if (offloads_openacc(flags)) marks.emplace_back(openacc_mark);
   if (marks.empty()) return marks;
+  if (flags.offload_in_doubt) marks.emplace_back(doubt_mark);
   if (flags.unified_memory) marks.emplace_back(unified_mark);
   if (flags.offloads_with_gcc) marks.emplace_back(gcc_mark);
   if (flags.offloads_with_nvhpc) marks.emplace_back(nvhpc_mark);

@@ -5,6 +5,7 @@
 
 #include "analyzer/models/cuda/gpu_state.h"
 #include "analyzer/models/fortran/fortran_array.h"
+#include "analyzer/models/offload/offload_runtime.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
@@ -184,9 +185,24 @@ void run_library(Call& call) {
   touch_gpu(call);
 }
 
+/// nvfortran keeps a partial result for each thread block, which has a warp at least.
+void reserve_partial_results(Call& call, const Expr& count, const Expr& bytes_each) {
+  constexpr Integer warp = 32;
+  // The card holds what is reduced, so this bounds a count that is not known.
+  const Integer most = call.target().device.memory.bytes.count() / warp;
+  const Expr bytes = min(ceil_div(max(count, 0), warp) * bytes_each, most);
+  on_gpu(call, current_gpu(call), [&](unsigned gpu) { reserve_scratch(call, gpu, bytes); });
+}
+
+void reduce_in_loop(Call& call) { reserve_partial_results(call, call.integer(0), call.size(1)); }
+
 void reduce(Call& call) {
+  constexpr Integer index_bytes = 8;
   const FortranArray array(call, call.arg(0));
   call.check_extent(array.data, 0);
+  reserve_partial_results(
+      call, array.elements(),
+      array.element_bytes + (call.symbol().ends_with("index") ? index_bytes : 0));
   call.give(Value::unknown(gpu_result(call)));
 }
 
@@ -200,7 +216,8 @@ constexpr Row gpu_rows[] = {
     {"__vramfit_fortran_copy", 2, copy_array},
     {"__vramfit_fortran_touch", 1, touch},
     {"__vramfit_cudafor_work", 1, run_library},
-    {"__vramfit_cudafor_reduce_*", 1, reduce},
+    {"__vramfit_cudafor_reduce_*", 1, reduce, Trait::Allocates},
+    {"__vramfit_fortran_reduce", 2, reduce_in_loop, Trait::Allocates},
 };
 
 constexpr Row host_rows[] = {

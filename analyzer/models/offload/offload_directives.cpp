@@ -1,5 +1,8 @@
 // The calls that the front end makes of OpenMP's and OpenACC's directives.
 
+#include <algorithm>
+#include <vector>
+
 #include "analyzer/exec/memory/object_id.h"
 #include "analyzer/models/cuda/gpu_state.h"
 #include "analyzer/models/libc/c_text.h"
@@ -12,8 +15,8 @@ namespace {
 
 namespace item = offload::item;
 
-/// How many pointers are followed from an item to data that no clause names.
-constexpr unsigned implied_depth = 3;
+/// How many pointers are followed from an item to data that no clause names, as along a list.
+constexpr unsigned most_implied_pointers = 256;
 
 /// The arguments of a call that is about one item.
 struct Item {
@@ -90,21 +93,37 @@ void update(Call& call) {
 
 using PointerAction = std::function<void(Value pointer, bool is_in_table)>;
 
-/// Each pointer comes before those that it leads to.
-void walk_pointers(Call& call, Value begin, const Expr& bytes, unsigned depth,
-                   const PointerAction& action) {
-  if (depth == 0) return;
-  for_each_inner_pointer(call, begin, bytes, [&](Value word, Integer) {
-    for_each_choice(call, word, [&](Value pointer) {
-      // A global that a struct points to is most often a text or a table of functions.
-      if (!pointer.has_object() || (region_of(pointer.object()) == Region::Global &&
-                                    bytes_from(call, pointer).range().high <= most_struct_bytes))
-        return;
-      action(pointer, bytes.range().high > most_struct_bytes);
-      walk_pointers(call, pointer, bytes_from(call, pointer), depth - 1, action);
+/// Follows pointers to any depth. Each comes before those that it leads to.
+class PointerWalk {
+ public:
+  PointerWalk(Call& call, const PointerAction& action) : call_(call), action_(action) {}
+
+  void from(Value begin, const Expr& bytes) {
+    way_.push_back(begin.object());
+    for_each_inner_pointer(call_, begin, bytes, [&](Value word, Integer) {
+      for_each_choice(call_, word, [&](Value pointer) { follow(pointer, bytes); });
     });
-  });
-}
+    way_.pop_back();
+  }
+
+  [[nodiscard]] bool is_complete() const { return count_ <= most_implied_pointers; }
+
+ private:
+  void follow(Value pointer, const Expr& holder_bytes) {
+    if (!pointer.has_object() || std::ranges::count(way_, pointer.object()) != 0) return;
+    const Expr bytes = bytes_from(call_, pointer);
+    if (++count_ > most_implied_pointers) return;
+    // A small global is most often a text or a table of functions.
+    if (region_of(pointer.object()) != Region::Global || bytes.range().high > most_struct_bytes)
+      action_(pointer, holder_bytes.range().high > most_struct_bytes);
+    from(pointer, bytes);
+  }
+
+  Call& call_;
+  const PointerAction& action_;
+  std::vector<ObjectId> way_;
+  unsigned count_ = 0;
+};
 
 /// The HPC SDK copies what a region's pointers lead to, as far as it can work that out. With one
 /// memory, the driver moves it.
@@ -119,7 +138,12 @@ void for_each_implied(Call& call, PresentTable& table, const Item& item,
     if (is_pointer) action(begin, false);
     if (!begin.has_object() || table.has_rows(begin)) return;
     const Expr bytes = is_pointer ? bytes_from(call, begin) : item.section.bytes;
-    walk_pointers(call, begin, bytes, implied_depth, action);
+    PointerWalk walk(call, action);
+    walk.from(begin, bytes);
+    if (!walk.is_complete()) {
+      call.gpu().record(Gap{call.cause(
+          Cause::Kind::Library, "how much the compiler copies of a long chain of pointers")});
+    }
     // The region follows pointers from here, and none of them is known.
     bool knows_any = !item.has(item::leads_on) || call.gpu().allocation_of(begin) != nullptr;
     for_each_inner_pointer(call, begin, bytes, [&](Value, Integer) { knows_any = true; });

@@ -135,7 +135,7 @@ void dissociate(Call& call) {
   succeed(call);
 }
 
-void count_gpus(Call& call) { call.give_integer(call.target().gpus); }
+void count_gpus(Call& call) { call.give_integer(openmp_gpus(call)); }
 
 void count_of_type(Call& call) {
   call.give_integer(select(equal(call.integer(0), acc_device_host), 1, call.target().gpus));

@@ -80,6 +80,17 @@ bool is_openacc_device(const Expr& device) {
   return device == Expr(offload::openacc_device) || device == Expr(offload::openacc_async_device);
 }
 
+Expr openmp_gpus(Call& call) {
+  if (!is_built_with(call, offload::openmp_mark)) return 0;
+  if (!is_built_with(call, offload::doubt_mark)) return call.target().gpus;
+  const Expr offloads = remembered(call, "has an offload compiler", {0, 1}, [&] {
+    return maybe(call,
+                 call.cause(Cause::Kind::Environment,
+                            "whether GCC has an offload compiler, which `-foffload` would say"));
+  });
+  return offloads * call.target().gpus;
+}
+
 // A thread's variable holds one more than its own choice. Without one, it has the first thread's.
 Expr default_offload_device(Call& call) {
   const Expr own = load_int(call, call.thread_variable("own default device"));
@@ -102,9 +113,9 @@ void on_offload_device(Call& call, const Expr& device, const std::function<void(
   if (is_openacc_device(device)) return on_gpu(call, current_gpu(call), run);
   const Expr number =
       select(equal(device, offload::default_device), default_offload_device(call), device);
-  const Integer gpus = is_built_with(call, offload::openmp_mark) ? call.target().gpus : 0;
+  const Expr gpus = openmp_gpus(call);
   when(
-      call, gpus == 0 ? Expr(0) : both(less(-1, number), less(number, gpus)),
+      call, gpus == Expr(0) ? Expr(0) : both(less(-1, number), less(number, gpus)),
       [&] { on_gpu(call, number, run); }, on_host);
 }
 
@@ -120,6 +131,10 @@ void reserve_for_region(Call& call, unsigned gpu, const Expr& thread_bytes,
     const std::string key = std::to_string(gpu) + " " + std::to_string(data_bytes.hash());
     raise_mark(call, gpu, call.variable("offload data " + key), data_bytes, 1);
   }
+}
+
+void reserve_scratch(Call& call, unsigned gpu, const Expr& most) {
+  raise_mark(call, gpu, call.variable("scratch " + std::to_string(gpu)), most, 1);
 }
 
 // Only the first time, since an unknown inside a summarised loop loses its cause.

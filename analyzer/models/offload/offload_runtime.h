@@ -20,6 +20,8 @@ namespace vramfit::models {
 /// `mark` is one of offload_calls.h.
 bool is_built_with(Call& call, std::string_view mark);
 bool is_openacc_device(const Expr& device);
+/// How many GPUs OpenMP can offload to.
+Expr openmp_gpus(Call& call);
 /// OpenMP's, for the calling thread.
 Expr default_offload_device(Call& call);
 void set_default_offload_device(Call& call, const Expr& device);
@@ -31,6 +33,8 @@ void on_offload_device(Call& call, const Expr& device, const std::function<void(
 
 /// A region runs. Each of its threads has a frame of `thread_bytes`, and all share `data_bytes`.
 void reserve_for_region(Call& call, unsigned gpu, const Expr& thread_bytes, const Expr& data_bytes);
+/// A runtime needs up to `most` bytes for a while, and may keep them for its next such need.
+void reserve_scratch(Call& call, unsigned gpu, const Expr& most);
 /// A region runs that takes any amount. `what` completes "depends on ...".
 void reserve_unknown(Call& call, unsigned gpu, const std::string& what);
 

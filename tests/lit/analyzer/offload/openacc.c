@@ -90,6 +90,31 @@ CASE(no_clause_for_a_member) {  // PEAK: 0..30*GiB may-exceed
   for (size_t i = 0; i < grid.n; ++i) grid.cells[i] = 0;
 }
 
+struct Link {
+  struct Link *next, *back;
+  char* cells;
+};
+
+static void fill_last(int links) {
+  struct Link* first = NULL;
+  for (int i = 0; i < links; ++i) {
+    struct Link* link = malloc(sizeof *link);
+    *link = (struct Link){first, NULL, i == 0 ? malloc(30 * GiB) : NULL};
+    if (first) first->back = link;
+    first = link;
+  }
+#pragma acc serial
+  first->next->next->next->next->cells[0] = 0;
+}
+
+CASE(no_clause_five_pointers_deep) {  // PEAK: 0..30*GiB+5*24 may-exceed
+  fill_last(5);
+}
+
+CASE(no_clause_for_a_long_list) {  // PEAK: 0.. unknown
+  fill_last(300);
+}
+
 CASE(computed_size) {  // PEAK: 1..255*MiB+1
   unsigned char count = 0;
   HOST(a, GiB);

@@ -9,6 +9,7 @@
 #include <llvm/Linker/Linker.h>
 
 #include "analyzer/frontend/device_link.h"
+#include "analyzer/frontend/kernels/opencl_reader.h"
 #include "analyzer/frontend/offload/region_survey.h"
 #include "analyzer/program/notes.h"
 #include "analyzer/program/program_parts.h"
@@ -140,6 +141,7 @@ Program link(std::span<const CompiledFile> files, std::span<const std::string_vi
              bool relocatable, const KernelTools& tools) {
   auto parts = std::make_unique<Program::Parts>();
   parts->assumptions = std::move(assumptions);
+  parts->read_opencl = OpenClReader();
   ProgramLinker linker(parts->context);
   DeviceLinker device(*parts, relocatable);
   ProgramLinker::Whole host = linker.link_files(files, device);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "analyzer/exec/call.h"
 #include "analyzer/exec/interpreter/surroundings.h"
@@ -20,6 +21,14 @@ struct PassState final : ModelState {
   /// The streams on which a kernel has used the device heap, with their GPUs.
   std::map<ObjectId, unsigned> heap_streams;
   std::optional<bool> may_change_environment;
+  /// By the numbers of their paths, where zero is any: the files that were opened for writing, and
+  /// the shared mappings that are taken to stay as they are.
+  std::set<std::uint64_t> written_files;
+  std::vector<std::pair<std::uint64_t, Value>> mapped_inputs;
+  /// The texts of OpenCL programs, and what building them gave. Records hold one more than an
+  /// index.
+  std::vector<std::string> opencl_sources;
+  std::vector<const OpenClProgram*> opencl_builds;
 
   static PassState& of(Call& call) {
     std::unique_ptr<ModelState>& state = call.surroundings().model_state;

@@ -60,6 +60,11 @@ const Kernel* DeviceCode::kernel_at(Value stub) const {
 
 std::vector<const Kernel*> DeviceCode::kernels() const { return host_.program().kernels(); }
 
+const OpenClProgram& DeviceCode::read_opencl(const std::string& text,
+                                             const std::string& options) const {
+  return host_.program().read_opencl(text, options);
+}
+
 bool DeviceCode::is_worth_running(const KernelLaunch& launch) {
   if (launch.kernel == nullptr || launch.kernel->body == nullptr) return false;
   if (launch.kernel->uses_heap) return true;

@@ -59,6 +59,8 @@ class DeviceCode {
   /// Null unless `stub` launches a kernel that the program defines.
   [[nodiscard]] const Kernel* kernel_at(Value stub) const;
   [[nodiscard]] std::vector<const Kernel*> kernels() const;
+  [[nodiscard]] const OpenClProgram& read_opencl(const std::string& text,
+                                                 const std::string& options) const;
   /// Makes unknown what the kernel may write, but for the heap pointers that it leaves, and records
   /// the buffers that it overruns. Returns what it needs of the heap, if it uses it.
   std::optional<device_heap::Demand> launch(Call& call, const KernelLaunch& launch, CauseId result);

@@ -7,6 +7,7 @@
 #include "analyzer/models/libc/c_text.h"
 #include "analyzer/models/opencl/opencl_lifetimes.h"
 #include "analyzer/models/opencl/opencl_objects.h"
+#include "analyzer/models/opencl/opencl_programs.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
@@ -221,12 +222,16 @@ void set_shared_argument(Call& call) {
   set_slots(call, {Value::known(0), call.arg(2), Value::known(0)});
 }
 
-void check_local_memory(Call& call, const Record& kernel, const Expr& bytes) {
-  if (bytes == Expr(0)) return;
+void check_local_memory(Call& call, const Record& kernel, const Expr& bytes, Integer own_bytes) {
+  // On an H200, an argument of all that the device reports was refused.
+  constexpr Integer margin = 16;
+  if (bytes == Expr(0) && own_bytes == 0) return;
   LimitCheck check;
   check.kind = LimitCheck::Kind::OpenClLocal;
   check.kernel = read_text(call, kernel.get(Field::Name)).known;
-  check.least = check.likely = check.most = bytes;
+  check.least = check.likely = bytes;
+  // The compiler may remove a kernel's own variables, and the driver may allow them more.
+  check.most = bytes + own_bytes + select(equal(bytes, 0), 0, margin);
   check.limit = property(call, "sharedMemPerBlock");
   check_limit(call, check);
 }
@@ -246,8 +251,6 @@ Value pass_memory(Call& call, Value handle) {
 }
 
 void launch(Call& call) {
-  call.assume(
-      "OpenCL kernels are not read: their own `__local` and private arrays are not counted");
   const Record kernel(call, call.arg(1));
   std::vector<Value> roots;
   Expr local_bytes;
@@ -262,7 +265,8 @@ void launch(Call& call) {
       local_bytes = local_bytes + load_size(call, slot_of(kernel, index, LocalBytes));
     }
   }
-  check_local_memory(call, kernel, local_bytes);
+  check_local_memory(call, kernel, local_bytes,
+                     reserve_for_launch(call, {call, call.arg(0)}, kernel));
   call.gpu().clobber_memory(roots, gpu_result(call));
   finish(call);
 }
@@ -292,7 +296,7 @@ constexpr Row rows[] = {
     {"clSetKernelArg", 4, set_argument},
     {"clSetKernelArgSVMPointer", 3, set_shared_argument},
     {"clSetKernelExecInfo", 0, succeed},
-    {"clEnqueueNDRangeKernel|clEnqueueTask", 5, launch},
+    {"clEnqueueNDRangeKernel|clEnqueueTask", 5, launch, Trait::Allocates},
 };
 
 }  // namespace

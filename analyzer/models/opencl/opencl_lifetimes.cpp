@@ -16,6 +16,10 @@ enum class PerGpu : std::uint8_t {
   Queues,
   MostQueues,
   QueueAllocation,
+  MostStacks,
+  StackAllocation,
+  MostPrintf,
+  PrintfAllocation,
   End,
 };
 
@@ -30,11 +34,12 @@ Value first_holder(Call& call, unsigned gpu) {
   return at(call, call.variable("OpenCL first contexts"), 4 * gpu);
 }
 
-Value take_for_driver(Call& call, const Expr& bytes, unsigned gpu) {
+Value take_for_driver(Call& call, const Expr& bytes, unsigned gpu, const Expr& leeway = 0) {
   Allocation request;
   request.space = Space::Library;
   request.family = Family::Handle;
   request.bytes = bytes;
+  request.leeway = leeway;
   request.gpu = gpu;
   return call.gpu().allocate(request, {});
 }
@@ -129,6 +134,31 @@ void open_queue(Call& call, const Record& queue) {
            [&](const Record& context, unsigned gpu) { count_queue(call, context, gpu); });
 }
 
+void reserve_in_context(Call& call, Value context, unsigned gpu, Reservation purpose, Integer most,
+                        const std::function<Expr()>& bytes) {
+  const bool is_stacks = purpose == Reservation::Stacks;
+  const auto raise = [&](Value mark, Value held) {
+    when(call, less(load_size(call, mark), most), [&] {
+      call.store_integer(mark, most, 8);
+      call.release(call.load(held, 8), Family::Handle);
+      const Value allocation =
+          bytes ? take_for_driver(call, bytes(), gpu) : take_for_driver(call, 0, gpu, most);
+      call.gpu().leave_to_driver(allocation);
+      call.store(held, allocation, 8);
+    });
+  };
+  for_each_choice(call, context, [&](Value one) {
+    if (!one.has_object()) {
+      const Value words =
+          call.variable((is_stacks ? "OpenCL stacks " : "OpenCL printf ") + std::to_string(gpu));
+      return raise(words, at(call, words, 8));
+    }
+    raise(word_for(call, {call, one}, is_stacks ? PerGpu::MostStacks : PerGpu::MostPrintf, gpu),
+          word_for(call, {call, one},
+                   is_stacks ? PerGpu::StackAllocation : PerGpu::PrintfAllocation, gpu));
+  });
+}
+
 void retain_object(Call& call, Value handle) {
   for_each_record(call, handle, [](const Record& object) {
     object.set(Field::References, object.number(Field::References) + 1);
@@ -138,7 +168,8 @@ void retain_object(Call& call, Value handle) {
 void release_context(Call& call, Value handle) {
   drop_reference(call, handle, [&](const Record& context) {
     for (unsigned gpu = 0; gpu < call.target().gpus; ++gpu) {
-      for (const PerGpu word : {PerGpu::Allocation, PerGpu::QueueAllocation})
+      for (const PerGpu word : {PerGpu::Allocation, PerGpu::QueueAllocation,
+                                PerGpu::StackAllocation, PerGpu::PrintfAllocation})
         call.release(call.load(word_for(call, context, word, gpu), 8), Family::Handle);
       when(call, equal(load_size(call, word_for(call, context, PerGpu::IsFirst, gpu)), 1),
            [&] { call.store(first_holder(call, gpu), Value::known(EndedContext), 4); });

@@ -59,6 +59,12 @@ Expr gpu_of_queue(Call& call, Value queue) {
   return gpu_of_device(call, Record(call, queue).get(Field::Device));
 }
 
+Allocation request_on(unsigned gpu, const Record& memory, const Expr& bytes) {
+  Allocation request = request_for(Space::Device, bytes, gpu);
+  request.leeway = memory.number(Field::Padding);
+  return request;
+}
+
 struct Description {
   Expr flags;
   Expr bytes;
@@ -89,7 +95,7 @@ void take_memory(Call& call, const Record& memory, const Description& wanted) {
   });
   const auto take_now = [&](unsigned known) {
     const Value allocation =
-        call.gpu().allocate(request_for(Space::Device, wanted.bytes, known), wanted.shape);
+        call.gpu().allocate(request_on(known, memory, wanted.bytes), wanted.shape);
     call.store(memory.item(known), allocation, 8);
     when(call, has_flag(wanted.flags, copy_host_pointer), [&] {
       if (wanted.type != Expr(buffer_type)) return;
@@ -157,6 +163,13 @@ struct ImageShape {
   Value buffer = Value::known(0);
 };
 
+/// Bounds the layout of a CUDA array: rows of 64 bytes, in tiles of up to 128 rows and 16 slices.
+Expr most_tiled_bytes(const ImageShape& shape, const Expr& element) {
+  const Expr rows = min(round_up(shape.height, 128), max(2 * shape.height, 8));
+  const Expr slices = min(round_up(shape.depth, 16), 2 * shape.depth - 1);
+  return round_up(shape.width * element, 64) * rows * slices * shape.layers;
+}
+
 /// `first` is the position of the flags, which the format follows.
 void give_image(Call& call, unsigned first, const ImageShape& shape) {
   const Value format = call.arg(first + 1);
@@ -173,7 +186,7 @@ void give_image(Call& call, unsigned first, const ImageShape& shape) {
   image.set(Field::Height, shape.height);
   image.set(Field::Depth, shape.depth);
   image.set(Field::Layers, shape.layers);
-  call.assume("an OpenCL image takes the bytes of its pixels, without padding");
+  image.set(Field::Padding, max(most_tiled_bytes(shape, element) - wanted.bytes, 0));
   when(
       call, is_null(call, shape.buffer), [&] { take_memory(call, image, wanted); },
       [&] { share_memory(call, image, {call, shape.buffer}, 0); });
@@ -305,7 +318,7 @@ void take_late(Call& call, const Record& memory, unsigned gpu) {
   when(call, both(less(0, site), is_absent), [&] {
     const std::size_t id = call.tables().allocations.size();
     const Value allocation =
-        call.gpu().allocate(request_for(Space::Device, memory.number(Field::Bytes), gpu), {});
+        call.gpu().allocate(request_on(gpu, memory, memory.number(Field::Bytes)), {});
     if (site.constant()) call.tables().allocations[id].site = static_cast<SiteId>(site.number());
     call.store(memory.item(gpu), allocation, 8);
   });

@@ -7,6 +7,7 @@
 #include "analyzer/models/cuda/gpu_state.h"
 #include "analyzer/models/cuda/visible_gpus.h"
 #include "analyzer/models/opencl/opencl_lifetimes.h"
+#include "analyzer/models/opencl/opencl_programs.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
@@ -77,6 +78,12 @@ void create_in_context(Call& call) {
   give_object(call, new_in_context(call, call.arg(0)).handle());
 }
 
+void create_from_source(Call& call) {
+  const Record program = new_in_context(call, call.arg(0));
+  keep_source(call, program);
+  give_object(call, program.handle());
+}
+
 void create_from_binaries(Call& call) {
   if (!call.arg(5).is_null()) call.fill(call.arg(5), Value::known(0), 4 * call.size(1));
   create_in_context(call);
@@ -89,6 +96,7 @@ void notify(Call& call, Value function, std::initializer_list<Value> arguments) 
 
 template <unsigned callback>
 void build_program(Call& call) {
+  build(call, {call, call.arg(0)}, call.arg(3));
   notify(call, call.arg(callback), {call.arg(0), call.arg(callback + 1)});
   succeed(call);
 }
@@ -104,10 +112,19 @@ void set_event_callback(Call& call) {
   succeed(call);
 }
 
-/// Events are not told apart.
-Value any_event(Call& call) { return call.variable("OpenCL event"); }
+/// An event holds nothing but a reference to its context, so it is given that context's handle.
+Value new_event(Call& call, Value context) {
+  retain_object(call, context);
+  return context;
+}
 
-void create_user_event(Call& call) { give_object(call, any_event(call)); }
+void create_user_event(Call& call) { give_object(call, new_event(call, call.arg(0))); }
+
+void release_event(Call& call, Value event) {
+  for_each_choice(call, event, [&](Value one) {
+    if (!one.is(Value::Kind::Uninitialized)) release_context(call, one);
+  });
+}
 
 template <void (&change)(Call&, Value)>
 void change_references(Call& call) {
@@ -121,23 +138,25 @@ constexpr Row rows[] = {
     {"clCreateContext", 6, create_context, Trait::Allocates},
     {"clCreateContextFromType", 5, create_context_of_type, Trait::Allocates},
     {"clCreateCommandQueue|clCreateCommandQueueWithProperties", 4, create_queue, Trait::Allocates},
-    {"clCreateProgramWithSource|clCreateProgramWithIL|clCreateProgramWithBuiltInKernels|"
+    {"clCreateProgramWithSource", 5, create_from_source},
+    {"clCreateProgramWithIL|clCreateProgramWithBuiltInKernels|"
      "clCreateSampler|clCreateSamplerWithProperties",
      3, create_in_context},
     {"clCreateProgramWithBinary", 7, create_from_binaries},
-    {"clBuildProgram", 6, build_program<4>},
-    {"clCompileProgram", 9, build_program<7>},
+    {"clBuildProgram", 6, build_program<4>, Trait::Allocates},
+    {"clCompileProgram", 9, build_program<7>, Trait::Allocates},
     {"clLinkProgram", 9, link_program},
     {"clCreateUserEvent", 2, create_user_event},
     {"clSetEventCallback", 4, set_event_callback},
     {"clRetainContext|clRetainCommandQueue|clRetainProgram|clRetainKernel|clRetainSampler|"
-     "clRetainMemObject",
+     "clRetainMemObject|clRetainEvent",
      1, change_references<retain_object>},
     {"clReleaseContext", 1, change_references<release_context>},
     {"clReleaseCommandQueue", 1, change_references<release_queue>},
     {"clReleaseProgram|clReleaseSampler", 1, change_references<release_in_context>},
     {"clReleaseKernel", 1, change_references<release_kernel>},
-    {"clRetainDevice|clReleaseDevice|clRetainEvent|clReleaseEvent|clFlush|clFinish|"
+    {"clReleaseEvent", 1, change_references<release_event>},
+    {"clRetainDevice|clReleaseDevice|clFlush|clFinish|"
      "clWaitForEvents|clEnqueueWaitForEvents|clEnqueueBarrier|clSetUserEventStatus|"
      "clUnloadCompiler|clUnloadPlatformCompiler|clSetProgramSpecializationConstant",
      0, succeed},
@@ -177,7 +196,9 @@ void give_object(Call& call, Value object, Error error) {
 }
 
 void give_event(Call& call, Value wanted) {
-  store_if_wanted(call, wanted, any_event(call), 8);
+  when(call, negate(is_null(call, wanted)), [&] {
+    call.store(wanted, new_event(call, Record(call, call.arg(0)).get(Field::Context)), 8);
+  });
   succeed(call);
 }
 

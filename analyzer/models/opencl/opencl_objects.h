@@ -23,13 +23,16 @@ enum class Field : std::uint8_t {
   Device,
   Program,
   Name,
+  Source,  ///< Of a program, with what building it gave: see opencl_programs.h.
+  Build,
   Count,  ///< Of a context's devices, or of a kernel's arguments.
   References,
   Type,
   Flags,
   Bytes,
-  Parent,  ///< The buffer that owns the memory of a sub-buffer or of an image.
-  Origin,  ///< Within the parent.
+  Padding,  ///< The most that the layout of an image adds.
+  Parent,   ///< The buffer that owns the memory of a sub-buffer or of an image.
+  Origin,   ///< Within the parent.
   HostPointer,
   PinnedBlock,
   Site,      ///< Of the creation, where the GPU is only decided by the first command.
@@ -72,7 +75,7 @@ Value device_handle(Call& call, unsigned gpu);
 Expr gpu_of_device(Call& call, Value device);
 /// Ends a call that gives an object, and whose last argument is where its error code goes.
 void give_object(Call& call, Value object, Error error = Error::None);
-/// Stores an event through `wanted`, unless that is null, and succeeds.
+/// Ends a command. Stores an event through `wanted`, unless that is null, and succeeds.
 void give_event(Call& call, Value wanted);
 
 /// Not zero once the program has asked how large a buffer may be.

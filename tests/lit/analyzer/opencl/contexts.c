@@ -45,6 +45,23 @@ int main(int argc, char** argv) {
     }
   }
 
+  // So does an event: on an H200, one kept all 523.56 MiB.
+  // RUN: %check %s --args="events all" --format json | %flat | FileCheck %s --check-prefix=JOBS
+  // RUN: not %check %s --args="events none" | FileCheck %s --check-prefix=KEPT
+  SCENARIO(events) {
+    for (int job = 0; job < 200; ++job) {
+      context = new_context();
+      queue = clCreateCommandQueue(context, devices[0], 0, NULL);
+      cl_mem data = BUFFER(4096);
+      cl_event done;
+      clEnqueueFillBuffer(queue, data, "", 1, 0, 4096, 0, NULL, &done);
+      clReleaseMemObject(data);
+      clReleaseCommandQueue(queue);
+      clReleaseContext(context);
+      if (strcmp(argv[2], "all") == 0) clReleaseEvent(done);
+    }
+  }
+
   // 1000 queues took 546 MiB, which their release did not give back. With 1 GiB, 2198667264.
   // RUN: %check %s --args=queues --format json | %flat | FileCheck %s --check-prefix=QUEUES
   // QUEUES: total:{min:2198667264,max:2198667264}

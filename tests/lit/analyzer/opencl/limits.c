@@ -65,7 +65,10 @@ int main(int argc, char** argv) {
   // NARROW: error: OpenCL buffers of 4.4 GiB exceed the 4.0 GiB that a process can address on old
 
   // RUN: not %check %s --args="local 49153" | %expect %s --check-prefix=LOCAL
-  // RUN: %check %s --args="local 49152" | %expect %s --check-prefix=FEWER
+  // RUN: %check %s --args="local 49136" | %expect %s --check-prefix=FEWER
+  // An H200 refused an argument of all 49152 bytes.
+  // RUN: %check %s --args="local 49152" | %expect %s --check-prefix=ALL-LOCAL
+  // ALL-LOCAL: limits: cannot determine
   // LOCAL: error: `step` needs 49153 bytes (48.0 KiB) of local memory per work-group, and may have 49152 bytes
   SCENARIO(local) { launch(queue, BUFFER(4), atoi(argv[2])); }
 

@@ -31,6 +31,11 @@ std::vector<const Kernel*> Program::kernels() const {
   return all;
 }
 
+const OpenClProgram& Program::read_opencl(const std::string& text,
+                                          const std::string& options) const {
+  return parts_->read_opencl(text, options);
+}
+
 bool Program::lives_on_gpu(const llvm::GlobalVariable& variable) {
   return variable.hasAttribute(notes::gpu_attribute);
 }

@@ -41,6 +41,7 @@ struct CallShape {
 };
 
 struct Kernel;
+struct OpenClProgram;
 
 struct FieldLayout {
   std::string name;  ///< An element of an array is a field of its own: `maxGridSize[0]`.
@@ -74,6 +75,9 @@ class Program {
   /// Null unless `stub` launches a kernel that the program defines.
   [[nodiscard]] const Kernel* kernel(const llvm::Function& stub) const;
   [[nodiscard]] std::vector<const Kernel*> kernels() const;
+  /// Compiles OpenCL C, once for each text and its build options.
+  [[nodiscard]] const OpenClProgram& read_opencl(const std::string& text,
+                                                 const std::string& options) const;
   /// Whether `variable` is the host's name for one of `statics()`.
   [[nodiscard]] static bool lives_on_gpu(const llvm::GlobalVariable& variable);
   /// Whether the C, C++ or POSIX library declares `function`, which then takes no GPU memory.

@@ -16,6 +16,7 @@ struct Program::Parts {
   std::unique_ptr<llvm::Module> host;
   std::unique_ptr<llvm::Module> device;                ///< Null where no file has device code.
   std::map<std::string, Kernel, std::less<>> kernels;  ///< By `notes::kernel_attribute`.
+  std::function<const OpenClProgram&(const std::string&, const std::string&)> read_opencl;
   std::vector<Omission> omissions;
   std::vector<std::string> assumptions;
   std::vector<StaticData> statics;

@@ -141,7 +141,7 @@ void write_unknown_text(Call& call) {
 
 void get_host_name(Call& call) {
   if (!call.target().ranks) return write_unknown_text(call);
-  write_text(call, call.arg(0), Text{std::string(machine_name)}, call.size(1));
+  write_text(call, call.arg(0), machine_name(call), call.size(1));
   succeed(call);
 }
 

@@ -93,9 +93,14 @@ Expr world_rank(Call& call) {
   return min(of_world(call, "MPI_Comm_rank", {0, most_ranks - 1}), last);
 }
 
-/// Whether each of the machine's ranks has the same number there as in the world.
+/// Whether the machine's ranks follow each other there as they do in the world.
 bool keeps_order(Call& call, Value communicator) {
   return is_world(call, communicator) || communicator == Value::known(machine_in_order);
+}
+
+/// The world's number for rank 0 of a communicator that keeps the order.
+Integer first_member(Call& call, Value communicator) {
+  return is_world(call, communicator) ? 0 : first_local_rank(call);
 }
 
 /// 1 where the communicator holds all of the machine's ranks, and the target gives them. One whose
@@ -116,22 +121,22 @@ std::optional<Integer> part_field(Value communicator, unsigned shift) {
 
 Expr size_of_communicator(Call& call, Value communicator) {
   if (is_world(call, communicator)) return world_size(call);
-  if (spans_machine(call, communicator) == Expr(1)) return *call.target().ranks;
+  if (spans_machine(call, communicator) == Expr(1)) return local_ranks(call);
   if (const auto size = part_field(communicator, rank_bits)) return *size;
   const CauseId cause = result_cause(call, Cause::Kind::Library);
   return min(call.input(cause, {1, most_ranks}, {1, {}}), world_size(call));
 }
 
 Expr rank_in_communicator(Call& call, Value communicator) {
-  if (keeps_order(call, communicator)) return world_rank(call);
+  if (is_world(call, communicator)) return world_rank(call);
+  if (keeps_order(call, communicator)) return local_rank(call);
   if (const auto rank = part_field(communicator, 0)) return *rank;
   const CauseId cause = result_cause(call, Cause::Kind::Library);
   if (!call.target().ranks)
     return min(call.input(cause, {0, most_ranks}, {1, {}}), world_size(call) - 1);
   // An input would be the same in all ranks.
   const bool is_local = communicator == Value::known(machine_reordered);
-  return call.unknown(cause,
-                      {0, (is_local ? *call.target().ranks : world_size(call).number()) - 1});
+  return call.unknown(cause, {0, (is_local ? local_ranks(call) : world_size(call).number()) - 1});
 }
 
 template <Expr (*answer)(Call&, Value)>
@@ -160,8 +165,9 @@ void finalize(Call& call) {
 
 void name_processor(Call& call) {
   if (!call.target().ranks) return query(call);
-  write_text(call, call.arg(0), machine_name);
-  call.store_integer(call.arg(1), machine_name.size(), 4);
+  const Text name = machine_name(call);
+  write_text(call, call.arg(0), name);
+  call.store_integer(call.arg(1), length_of(call, name), 4);
   succeed(call);
 }
 
@@ -261,16 +267,19 @@ void gather_for_all(Call& call) {
   wait_for_ranks(call, communicator, call.integer(4));
   const Expr exchange = count_exchange(call, spans_machine(call, communicator));
   const auto shape = short_message(call, call.integer(4), call.arg(5));
-  if (!shape || !keeps_order(call, communicator) || !own_rank(call).constant())
+  if (!shape || !keeps_order(call, communicator) ||
+      !rank_in_communicator(call, communicator).constant())
     return gather<3, 5>(call);
   const Integer bytes = shape->count * shape->bytes;
   const auto slot = [&](Integer rank) { return at(call, call.arg(3), rank * bytes); };
-  const Integer own = own_rank(call).number();
-  const Integer ranks = *call.target().ranks;
+  const Integer own = rank_in_communicator(call, communicator).number();
+  const Integer first = first_member(call, communicator);
+  // Those of later machines have yet to run.
+  const Integer ranks = first_local_rank(call) + local_ranks(call) - first;
   if (!call.arg(0).is_known()) call.copy(slot(own), call.arg(0), bytes);
   send(call, exchange, read_elements(call, slot(own), shape->count, shape->bytes), shape->bytes);
   for (Integer rank = 0; rank < ranks; ++rank) {
-    if (rank != own && !deliver(call, exchange, rank, slot(rank), *shape))
+    if (rank != own && !deliver(call, exchange, first + rank, slot(rank), *shape))
       write(call, slot(rank), bytes);
   }
   const Expr elsewhere = size_of_communicator(call, communicator) - ranks;
@@ -288,23 +297,25 @@ void split_by_machine(Call& call) {
   if (spans_machine(call, call.arg(0)) != Expr(1) || call.integer(1) != Expr(shared_memory))
     return report<Last::Handle>(call);
   const Expr key = call.integer(2);
-  const bool in_order = keeps_order(call, call.arg(0)) && (key == Expr(0) || key == own_rank(call));
+  const bool in_order = keeps_order(call, call.arg(0)) &&
+                        (key == Expr(0) || key == own_rank(call) || key == local_rank(call));
   give_communicator(call, in_order ? machine_in_order : machine_reordered);
 }
 
 /// The ranks of one colour form a communicator, in the order of their keys.
 void split_by_colour(Call& call) {
   const Expr exchange = count_exchange(call, spans_machine(call, call.arg(0)));
-  const Integer ranks = call.target().ranks.value_or(0);
-  if (ranks == 0 || !keeps_order(call, call.arg(0)) || !own_rank(call).constant() ||
+  const Integer ranks = call.target().ranks ? local_ranks(call) : 0;
+  if (ranks == 0 || !keeps_order(call, call.arg(0)) || !local_rank(call).constant() ||
       size_of_communicator(call, call.arg(0)) != Expr(ranks))
     return report<Last::Handle>(call);
   const Message::Elements mine{element_of(call, call.arg(1), 4), element_of(call, call.arg(2), 4)};
   send(call, exchange, mine, 4);
-  const Integer own = own_rank(call).number();
+  const Integer own = local_rank(call).number();
   std::vector<std::pair<Integer, Integer>> members;
   for (Integer rank = 0; rank < ranks; ++rank) {
-    const Message::Elements theirs = rank == own ? mine : received(call, exchange, rank, 2, 4);
+    const Message::Elements theirs =
+        rank == own ? mine : received(call, exchange, first_local_rank(call) + rank, 2, 4);
     const auto is_number = [](const auto& each) { return each && each->constant(); };
     if (!std::ranges::all_of(theirs, is_number)) return report<Last::Handle>(call);
     if (theirs[0] == mine[0]) members.emplace_back(theirs[1]->number(), rank);
@@ -320,7 +331,8 @@ void split_by_colour(Call& call) {
 void broadcast(Call& call) {
   const bool knows_root = keeps_order(call, call.arg(4));
   const Expr root = call.integer(3);
-  const Expr is_root = knows_root ? equal(world_rank(call), root) : maybe(call, message(call));
+  const Expr is_root = knows_root ? equal(rank_in_communicator(call, call.arg(4)), root)
+                                  : maybe(call, message(call));
   const Integer bytes = type_bytes(call, call.arg(2)).value_or(0);
   const Expr exchange = count_exchange(call, spans_machine(call, call.arg(4)));
   const auto shape = knows_root ? short_message(call, call.integer(1), call.arg(2)) : std::nullopt;
@@ -328,7 +340,9 @@ void broadcast(Call& call) {
     send(call, exchange, read_elements(call, call.arg(0), shape->count, shape->bytes),
          shape->bytes);
   when(call, negate(is_root), [&] {
-    if (shape && root.constant() && deliver(call, exchange, root.number(), call.arg(0), *shape))
+    if (shape && root.constant() &&
+        deliver(call, exchange, first_member(call, call.arg(4)) + root.number(), call.arg(0),
+                *shape))
       return;
     if (call.integer(1) != Expr(1) || (bytes != 4 && bytes != 8) || is_real(call, call.arg(2)))
       return receive<0, 1>(call);

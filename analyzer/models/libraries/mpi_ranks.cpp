@@ -13,10 +13,12 @@ constexpr Integer most_collectives = 4096;
 
 // Of Open MPI, MVAPICH, MPICH and Intel MPI, PMIx, Slurm, Cray PALS, Flux and jsrun.
 constexpr std::array rank_variables = std::to_array<std::string_view>(
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK",
-     "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "PMI_RANK", "MPI_LOCALRANKID", "PMIX_RANK",
-     "SLURM_PROCID", "SLURM_LOCALID", "PALS_RANKID", "PALS_LOCAL_RANKID", "FLUX_TASK_RANK",
-     "FLUX_TASK_LOCAL_ID", "JSM_NAMESPACE_RANK", "JSM_NAMESPACE_LOCAL_RANK"});
+    {"OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID",
+     "PALS_RANKID", "FLUX_TASK_RANK", "JSM_NAMESPACE_RANK"});
+constexpr std::array local_rank_variables = std::to_array<std::string_view>(
+    {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+     "MPI_LOCALRANKID", "SLURM_LOCALID", "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID",
+     "JSM_NAMESPACE_LOCAL_RANK"});
 constexpr std::array world_size_variables = std::to_array<std::string_view>(
     {"OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_NTASKS", "SLURM_NPROCS",
      "FLUX_JOB_SIZE", "JSM_NAMESPACE_SIZE"});
@@ -45,24 +47,61 @@ Expr with_own_inputs(Call& call, const Expr& formula, const Footprint& sender) {
   });
 }
 
+/// Which of the ranks that the execution stands for this is.
+Expr index_in_group(Call& call) {
+  const RankChoice& rank = call.surroundings().rank();
+  call.tables().process.reads_rank = true;
+  if (rank.count == 1) return 0;
+  const Range range{0, rank.count - 1};
+  return remembered(call, "rank in its group", range, [&] {
+    const char* what = "the rank, as the run is too long to follow for each one";
+    return call.unknown(call.cause(Cause::Kind::Budget, what), range);
+  });
+}
+
+bool stands_for_several_machines(Call& call) {
+  const RankChoice& rank = call.surroundings().rank();
+  return rank.first + Integer{rank.stride} * (rank.count - 1) >=
+         first_local_rank(call) + *call.target().ranks;
+}
+
 }  // namespace
 
 Expr own_rank(Call& call) {
   const RankChoice& rank = call.surroundings().rank();
-  call.tables().process.reads_rank = true;
-  if (rank.count == 1) return rank.first;
-  const Range range{0, rank.count - 1};
-  const Expr index = remembered(call, "rank in its group", range, [&] {
-    const char* what = "the rank, as the run is too long to follow for each one";
-    return call.unknown(call.cause(Cause::Kind::Budget, what), range);
-  });
-  return index * rank.stride + rank.first;
+  return index_in_group(call) * rank.stride + rank.first;
+}
+
+Expr local_rank(Call& call) {
+  if (!stands_for_several_machines(call)) return own_rank(call) - first_local_rank(call);
+  // The stride then divides the ranks of a machine.
+  const RankChoice& rank = call.surroundings().rank();
+  const unsigned ranks = *call.target().ranks;
+  return mod(index_in_group(call) + rank.first / rank.stride, ranks / rank.stride) * rank.stride +
+         rank.first % rank.stride;
+}
+
+Integer local_ranks(Call& call) {
+  return std::min<Integer>(*call.target().ranks,
+                           call.surroundings().rank().world_size - first_local_rank(call));
+}
+
+Integer first_local_rank(Call& call) {
+  const unsigned first = call.surroundings().rank().first;
+  return first - first % *call.target().ranks;
+}
+
+Text machine_name(Call& call) {
+  if (!stands_for_several_machines(call))
+    return {"node" + to_string(first_local_rank(call) / *call.target().ranks)};
+  return {"node", false, call.cause_of(call.to_value(own_rank(call), 4)), 8};
 }
 
 std::optional<Expr> launcher_value(Call& call, std::string_view name) {
   if (!call.target().ranks) return std::nullopt;
   if (std::ranges::count(rank_variables, name) != 0) return own_rank(call);
-  if (std::ranges::count(local_size_variables, name) != 0) return Expr(*call.target().ranks);
+  if (std::ranges::count(local_rank_variables, name) != 0) return local_rank(call);
+  if (std::ranges::count(local_size_variables, name) != 0) return Expr(local_ranks(call));
   if (std::ranges::count(world_size_variables, name) == 0) return std::nullopt;
   return Expr(call.surroundings().rank().world_size);
 }

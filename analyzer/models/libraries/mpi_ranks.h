@@ -7,14 +7,20 @@
 #include <string>
 #include <string_view>
 
+#include "analyzer/models/libc/c_text.h"
 #include "analyzer/models/support.h"
 
 namespace vramfit::models {
 
-inline constexpr std::string_view machine_name = "node0";
-
-/// The same in the world and on the machine, which runs the first ranks.
+/// In the world. Each machine runs the next ranks, as many as the target has.
 Expr own_rank(Call& call);
+/// On its machine.
+Expr local_rank(Call& call);
+/// How many ranks its machine has. The last may have fewer than the others.
+Integer local_ranks(Call& call);
+/// The world's number for the first of those. Of the first machine, if the run stands for several.
+Integer first_local_rank(Call& call);
+Text machine_name(Call& call);
 /// The value that launchers give the variable, if it is one of theirs and the target has ranks.
 std::optional<Expr> launcher_value(Call& call, std::string_view name);
 
@@ -26,7 +32,7 @@ Expr count_exchange(Call& call, const Expr& happens);
 std::optional<Expr> element_of(Call& call, Value value, unsigned bytes);
 Message::Elements read_elements(Call& call, Value buffer, Integer count, unsigned bytes);
 void send(Call& call, const Expr& exchange, Message::Elements elements, unsigned bytes);
-/// Has `count` elements, all unknown where the sender's execution does not say.
+/// Has `count` elements, all unknown where the execution of the world's rank `sender` does not say.
 Message::Elements received(Call& call, const Expr& exchange, Integer sender, Integer count,
                            unsigned bytes);
 

@@ -61,9 +61,7 @@ class Joiner {
     for (Allocation& request : own.allocations) all_.allocations.push_back(moved(request));
     for (LimitCheck& check : own.limit_checks) all_.limit_checks.push_back(moved(check));
     add_faults(own);
-    // One rank may have no GPU work, so the run ends early only where all ranks do.
-    if (own.early_exit) own.early_exit->test = sites_[own.early_exit->test];
-    if (all_.events.empty() || all_.early_exit) all_.early_exit = own.early_exit;
+    add_ending(run.execution);
     if (own.activity) add_activity(*own.activity, run.count);
     for_each_event(own.events, [&](Event& event) {
       std::visit([&](auto& each) { move(each); }, static_cast<Event::variant&>(event));
@@ -82,7 +80,10 @@ class Joiner {
     find_rises(all_.events, false, barriers);
     keep_barriers(all_.events, barriers);
     all_.activity = std::move(activity_);
-    return {std::move(all_), std::move(conditions_)};
+    return {.footprint = std::move(all_),
+            .conditions = std::move(conditions_),
+            .reads_free_memory = reads_free_memory_,
+            .reads_total_memory = reads_total_memory_};
   }
 
  private:
@@ -91,6 +92,17 @@ class Joiner {
   template <class Item>
   static void add_once(const Item& item, std::vector<Item>& list) {
     if (std::ranges::find(list, item) == list.end()) list.push_back(item);
+  }
+
+  /// One rank may have no GPU work, so all must miss theirs. One that lacks memory is enough.
+  void add_ending(const Execution& own) {
+    reads_free_memory_ = reads_free_memory_ || own.reads_free_memory;
+    reads_total_memory_ = reads_total_memory_ || own.reads_total_memory;
+    std::optional<EarlyExit> exit = own.footprint.early_exit;
+    if (exit) exit->test = sites_[exit->test];
+    if (lacks_memory(all_)) return;
+    if (all_.events.empty() || all_.early_exit || lacks_memory(own.footprint))
+      all_.early_exit = exit;
   }
 
   void add_names(const Footprint& own) {
@@ -238,6 +250,8 @@ class Joiner {
   }
 
   Footprint all_;
+  bool reads_free_memory_ = false;
+  bool reads_total_memory_ = false;
   std::vector<Expr> conditions_;
   std::shared_ptr<Activity> activity_;
   std::map<SiteKey, SiteId> site_index_;
@@ -270,6 +284,10 @@ void renumber_gpus(Footprint& footprint) {
   for_each_of<Reset>(footprint.events, [&](auto& each) { renumber(each.gpu); });
   for_each_of<Synchronize>(footprint.events, [&](auto& each) { renumber(each.gpu); });
   for_each_of<SetPoolThreshold>(footprint.events, [&](auto& each) { renumber(each.gpu); });
+}
+
+bool lacks_memory(const Footprint& footprint) {
+  return footprint.early_exit && footprint.early_exit->kind == EarlyExit::Kind::ShortOfMemory;
 }
 
 Execution join_ranks(std::vector<RankRun> runs) {

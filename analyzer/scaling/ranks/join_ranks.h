@@ -15,6 +15,8 @@ struct RankRun {
 
 /// Puts the machine's own GPU numbers in place of the ordinals that the process saw.
 void renumber_gpus(Footprint& footprint);
+/// Whether some of its runs give up because the card has too little.
+bool lacks_memory(const Footprint& footprint);
 /// One footprint with a `Thread` for each run, over tables that they share.
 Execution join_ranks(std::vector<RankRun> runs);
 

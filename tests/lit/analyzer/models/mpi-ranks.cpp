@@ -10,6 +10,12 @@
 // RUN: %{four} --args=stray_contexts | %flat | FileCheck %s --check-prefix=CONTEXTS
 // RUN: %{four} --args=by_communicator | %flat | FileCheck %s --check-prefix=OWN
 // RUN: %{four} --args=by_communicator --set MPI_Comm_size=16 | %flat | FileCheck %s --check-prefixes=OWN,LARGER
+// RUN: %{four} --args=last_takes_more --set MPI_Comm_size=16 | %flat | FileCheck %s --check-prefix=LAST
+// RUN: %{four} --args=last_takes_more --set MPI_Comm_size=18 | %flat | FileCheck %s --check-prefix=LAST
+// RUN: %{four} --args=last_takes_more --set MPI_Comm_size=4096 | %flat | FileCheck %s --check-prefix=FAR
+// RUN: %{four} --args=by_communicator --set MPI_Comm_size=4096 | %flat | FileCheck %s --check-prefix=OWN
+// RUN: %{four} --args=by_earlier_names --set MPI_Comm_size=16 | %flat | FileCheck %s --check-prefix=OWN
+// RUN: %{run} --args='settings 1000' --set MPI_Comm_size=16 | %flat | FileCheck %s --check-prefix=PASSED-ON
 // RUN: %{four} --args=by_launcher | %flat | FileCheck %s --check-prefix=OWN
 // RUN: %{four} --args=by_names | %flat | FileCheck %s --check-prefix=OWN
 // RUN: %{four} --args=by_colour | %flat | FileCheck %s --check-prefix=OWN
@@ -111,7 +117,7 @@ void stray_contexts() {
 
 // OWN: verdict:fits
 // OWN: peak:{device:{min:53687091200,max:53687091200
-// LARGER: thismachinerunsranks0to3of16
+// LARGER: eachmachinerunsthenext4of16ranks;thefullesthasranks0to3
 void fill(int gpu) {
   cudaSetDevice(gpu);
   cudaMalloc(&data, 50 * GiB);
@@ -142,6 +148,26 @@ void by_names() {
                 MPI_COMM_WORLD);
   for (int other = rank + 1; other < ranks; ++other) later += strcmp(names[other], names[rank]) == 0;
   fill(later);
+}
+
+void by_earlier_names() {
+  char names[16][MPI_MAX_PROCESSOR_NAME];
+  int length, earlier = 0;
+  MPI_Get_processor_name(names[rank], &length);
+  MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, names, MPI_MAX_PROCESSOR_NAME, MPI_CHAR,
+                MPI_COMM_WORLD);
+  for (int other = 0; other < rank; ++other) earlier += strcmp(names[other], names[rank]) == 0;
+  fill(earlier);
+}
+
+// The last rank, which another machine runs, takes 90 GiB.
+// LAST: verdict:exceeds
+// LAST: peak:{device:{min:96636764160,max:96636764160
+// FAR: verdict:unknown
+// FAR: peak:{device:{min:1073741824,max:96636764160
+void last_takes_more() {
+  cudaSetDevice(rank % 4);
+  cudaMalloc(&data, rank == ranks - 1 ? 90 * GiB : GiB);
 }
 
 void by_colour() {
@@ -179,6 +205,8 @@ void most_of_what_is_free() {
 // SETTINGS: "largest_fit": 19742
 // SETTINGS: "max": 4194304000
 // SETTINGS-NEXT: "formula": "4194304*megabytes"
+// PASSED-ON: verdict:fits
+// PASSED-ON: peak:{device:{min:4194304000,max:4194304000
 void settings() {
   long megabytes = rank == 0 ? atoi(argument) : 0;
   MPI_Bcast(&megabytes, 1, MPI_LONG, 0, MPI_COMM_WORLD);
@@ -227,6 +255,8 @@ int main(int argc, char** argv) {
   SCENARIO(by_communicator);
   SCENARIO(by_launcher);
   SCENARIO(by_names);
+  SCENARIO(by_earlier_names);
+  SCENARIO(last_takes_more);
   SCENARIO(by_colour);
   SCENARIO(by_visibility);
   SCENARIO(by_unknown_visibility);

@@ -4,6 +4,9 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/Builtins.h>
 #include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Sema/EnterExpressionEvaluationContext.h>
+#include <clang/Sema/Initialization.h>
+#include <clang/Sema/Sema.h>
 
 #include "analyzer/frontend/annotate/source_queries.h"
 
@@ -26,14 +29,21 @@ bool survives_move(clang::QualType type) {
 /// instances, so the call itself stays as it is.
 class Hoister {
  public:
-  explicit Hoister(clang::ASTContext& context) : context_(context) {}
+  /// `scope` holds the call.
+  Hoister(clang::Sema& sema, clang::DeclContext& scope)
+      : sema_(sema), context_(sema.getASTContext()), scope_(scope) {}
 
   /// Null where the order makes no difference, or is fixed.
   clang::Expr* rewrite(clang::Expr& original) {
     clang::Expr* copy = nullptr;
-    if (auto* call = dyn_cast<clang::CallExpr>(&original)) copy = copy_call(*call);
-    if (auto* creation = dyn_cast<clang::CXXConstructExpr>(&original))
+    if (original.isInstantiationDependent() || original.containsErrors()) return nullptr;
+    if (auto* launch = dyn_cast<clang::CUDAKernelCallExpr>(&original)) {
+      copy = copy_launch(*launch);
+    } else if (auto* call = dyn_cast<clang::CallExpr>(&original)) {
+      copy = copy_call(*call);
+    } else if (auto* creation = dyn_cast<clang::CXXConstructExpr>(&original)) {
       copy = copy_creation(*creation);
+    }
     if (!copy) return nullptr;
     steps_.push_back(copy);
     return clang::PseudoObjectExpr::Create(context_, &original, steps_, steps_.size() - 1);
@@ -55,21 +65,41 @@ class Hoister {
         value));
   }
 
+  /// Makes the object early, and the parameter from it by its own move constructor.
+  clang::Expr* hoist_and_move(clang::Expr* argument) {
+    const clang::Sema::ContextRAII place(sema_, &scope_);
+    const clang::EnterExpressionEvaluationContext evaluation(
+        sema_, clang::Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
+    clang::Sema::SFINAETrap errors(sema_, /*WithAccessChecking=*/true);
+    const clang::QualType type = argument->getType();
+    const clang::ExprResult moved = sema_.PerformCopyInitialization(
+        clang::InitializedEntity::InitializeParameter(context_, type, /*Consumed=*/false),
+        argument->getExprLoc(),
+        name(sema_.CreateMaterializeTemporaryExpr(type, argument,
+                                                  /*BoundToLvalueReference=*/false)));
+    sema_.DiscardCleanupsInEvaluationContext();
+    if (moved.isUsable() && !errors.hasErrorOccurred()) return moved.get();
+    steps_.pop_back();
+    return nullptr;
+  }
+
   /// Null where it has to be evaluated in its place.
   clang::Expr* hoist(clang::Expr* argument) {
     if (argument->isGLValue() || argument->getType()->isScalarType()) return name(argument);
     if (!has_effects(argument)) return argument;
+    if (!argument->getType()->isRecordType()) return nullptr;
+    if (!survives_move(argument->getType())) return hoist_and_move(argument);
     // The object is made early and its bytes are moved. Only the moved one is destroyed.
     clang::Expr* value = argument->IgnoreParenNoopCasts(context_);
     while (auto* conversion = dyn_cast<clang::CastExpr>(value)) {
-      if (conversion->getCastKind() != clang::CK_ConstructorConversion) return nullptr;
+      if (conversion->getCastKind() != clang::CK_ConstructorConversion)
+        return hoist_and_move(argument);
       value = conversion->getSubExpr();
     }
     auto* temporary = dyn_cast<clang::CXXBindTemporaryExpr>(value);
     if (temporary) value = temporary->getSubExpr();
-    if (!isa<clang::CallExpr, clang::CXXConstructExpr, clang::PseudoObjectExpr>(value) ||
-        !value->getType()->isRecordType() || !survives_move(value->getType()))
-      return nullptr;
+    if (!isa<clang::CallExpr, clang::CXXConstructExpr, clang::PseudoObjectExpr>(value))
+      return hoist_and_move(argument);
     return temporary ? clang::CXXBindTemporaryExpr::Create(context_, temporary->getTemporary(),
                                                            name(value))
                      : name(value);
@@ -98,10 +128,26 @@ class Hoister {
     return copy;
   }
 
+  /// nvcc evaluates the configuration, and then calls a host function with the arguments.
+  clang::Expr* copy_launch(clang::CUDAKernelCallExpr& launch) {
+    std::vector<clang::Expr*> arguments(launch.getArgs(), launch.getArgs() + launch.getNumArgs());
+    if (!order_matters(arguments) || has_effects(launch.getCallee())) return nullptr;
+    // The configuration follows the callee, has no setter, and may have been rewritten already.
+    auto* settings = cast<clang::Expr>(*std::next(launch.child_begin()));
+    clang::Expr* configuration = name(settings);
+    hoist_from_right(arguments);
+    // Only a call can be given for it here, so the launch holds its place.
+    auto* copy = clang::CUDAKernelCallExpr::Create(context_, launch.getCallee(), &launch, arguments,
+                                                   launch.getType(), launch.getValueKind(),
+                                                   launch.getRParenLoc(), launch.getFPFeatures());
+    *std::next(copy->child_begin()) = configuration;
+    return copy;
+  }
+
   clang::Expr* copy_call(clang::CallExpr& call) {
     const auto* with_operator = dyn_cast<clang::CXXOperatorCallExpr>(&call);
     const unsigned builtin = call.getBuiltinCallee();
-    if (isa<clang::CUDAKernelCallExpr, clang::UserDefinedLiteral>(call) ||
+    if (isa<clang::UserDefinedLiteral>(call) ||
         (with_operator &&
          (with_operator->getOperator() != clang::OO_Call || !call.getArg(0)->isGLValue())) ||
         (builtin != 0 && !context_.BuiltinInfo.isPredefinedLibFunction(builtin)))
@@ -141,7 +187,9 @@ class Hoister {
         creation.getParenOrBraceRange());
   }
 
+  clang::Sema& sema_;
   clang::ASTContext& context_;
+  clang::DeclContext& scope_;
   std::vector<clang::Expr*> steps_;
 };
 
@@ -150,6 +198,11 @@ class FromRight : public clang::MultiplexConsumer {
   FromRight(std::unique_ptr<clang::ASTConsumer> generator,
             std::function<std::vector<clang::Decl*>()> declarations)
       : MultiplexConsumer(std::move(generator)), declarations_(std::move(declarations)) {}
+
+  void InitializeSema(clang::Sema& sema) override {
+    sema_ = &sema;
+    MultiplexConsumer::InitializeSema(sema);
+  }
 
   // These two may be lowered at once. Instances and inline functions wait for the end of the file.
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
@@ -164,8 +217,11 @@ class FromRight : public clang::MultiplexConsumer {
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
     for (clang::Decl* decl : declarations_()) visit(*decl);
+    // The move constructors that are new.
+    sema_->PerformPendingInstantiations();
     MultiplexConsumer::HandleTranslationUnit(context);
     for (const auto& [place, original] : llvm::reverse(replaced_)) *place = original;
+    for (const auto& [place, original] : replaced_initializers_) *place = original;
   }
 
  private:
@@ -177,6 +233,15 @@ class FromRight : public clang::MultiplexConsumer {
     // An instance shares nodes with its template, of which there may be more instances to come.
     const auto* function = dyn_cast<clang::FunctionDecl>(&decl);
     if (function && !function->isTemplateInstantiation()) visit(decl);
+    if (auto* variable = dyn_cast<clang::VarDecl>(&decl)) visit_global(*variable);
+  }
+
+  void visit_global(clang::VarDecl& variable) {
+    if (!variable.hasInit() || variable.isTemplated() || variable.isInvalidDecl() ||
+        variable.hasConstantInitialization() ||
+        variable.getTemplateSpecializationKind() == clang::TSK_ImplicitInstantiation)
+      return;
+    visit_place(*variable.getInitAddress(), *variable.getDeclContext());
   }
 
   void visit(clang::Decl& decl) {
@@ -185,31 +250,53 @@ class FromRight : public clang::MultiplexConsumer {
         function->isInvalidDecl() || is_device_only(*function))
       return;
     if (auto* constructor = dyn_cast<clang::CXXConstructorDecl>(function)) {
-      for (clang::CXXCtorInitializer* initializer : constructor->inits())
-        visit_inside(initializer->getInit(), decl.getASTContext());
+      for (clang::CXXCtorInitializer*& initializer : constructor->inits())
+        visit_initializer(initializer, *constructor);
     }
-    visit_inside(function->getBody(), decl.getASTContext());
+    visit_inside(function->getBody(), *function);
   }
 
-  void visit_inside(clang::Stmt* parent, clang::ASTContext& context) {
+  void visit_initializer(clang::CXXCtorInitializer*& place, clang::CXXConstructorDecl& owner) {
+    const clang::CXXCtorInitializer& own = *place;
+    visit_inside(own.getInit(), owner);
+    clang::Expr* rewritten = own.isMemberInitializer() || own.isBaseInitializer()
+                                 ? Hoister(*sema_, owner).rewrite(*own.getInit())
+                                 : nullptr;
+    if (!rewritten) return;
+    clang::ASTContext& context = owner.getASTContext();
+    replaced_initializers_.emplace_back(&place, place);
+    if (own.isMemberInitializer()) {
+      place = new (context)
+          clang::CXXCtorInitializer(context, own.getMember(), own.getMemberLocation(),
+                                    own.getLParenLoc(), rewritten, own.getRParenLoc());
+    } else {
+      place = new (context)
+          clang::CXXCtorInitializer(context, own.getTypeSourceInfo(), own.isBaseVirtual(),
+                                    own.getLParenLoc(), rewritten, own.getRParenLoc(), {});
+    }
+  }
+
+  void visit_place(clang::Stmt*& place, clang::DeclContext& scope) {
+    visit_inside(place, scope);
+    auto* expr = dyn_cast_or_null<clang::Expr>(place);
+    if (clang::Expr* rewritten = expr ? Hoister(*sema_, scope).rewrite(*expr) : nullptr)
+      replaced_.emplace_back(&place, std::exchange(place, rewritten));
+  }
+
+  void visit_inside(clang::Stmt* parent, clang::DeclContext& scope) {
     if (!parent || isa<clang::LambdaExpr, clang::PseudoObjectExpr, clang::ConstantExpr,
                        clang::CoroutineBodyStmt, clang::UnaryExprOrTypeTraitExpr>(parent))
       return;
     if (auto* region = dyn_cast<clang::CapturedStmt>(parent))
-      return visit_inside(region->getCapturedStmt(), context);
-    for (clang::Stmt*& child : parent->children()) {
-      visit_inside(child, context);
-      auto* expr = dyn_cast_or_null<clang::Expr>(child);
-      if (!isa_and_nonnull<clang::CallExpr, clang::CXXConstructExpr>(expr) ||
-          expr->isInstantiationDependent() || expr->containsErrors())
-        continue;
-      if (clang::Expr* rewritten = Hoister(context).rewrite(*expr))
-        replaced_.emplace_back(&child, std::exchange(child, rewritten));
-    }
+      return visit_inside(region->getCapturedStmt(), scope);
+    for (clang::Stmt*& child : parent->children()) visit_place(child, scope);
   }
 
+  clang::Sema* sema_ = nullptr;
   std::function<std::vector<clang::Decl*>()> declarations_;
   std::vector<std::pair<clang::Stmt**, clang::Stmt*>> replaced_;
+  std::vector<std::pair<clang::CXXCtorInitializer**, clang::CXXCtorInitializer*>>
+      replaced_initializers_;
 };
 
 }  // namespace

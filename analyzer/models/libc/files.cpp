@@ -35,6 +35,19 @@ Value listing_changed(Call& call, const std::filesystem::path& folder) {
   return call.variable("written in " + folder.string());
 }
 
+bool may_be_one_file(std::uint64_t left, std::uint64_t right) {
+  return left == right || left == 0 || right == 0;
+}
+
+/// Empty unless it is one that `open_descriptor` gave.
+std::optional<Integer> opened_descriptor(Call& call, Value descriptor) {
+  const Expr number = call.to_expr(descriptor, 4, true);
+  // A run that goes on after a failed `open` reads nothing, which any value stands for.
+  const Expr opened =
+      number.op() == Op::Select && number.operands()[2] == Expr(-1) ? number.operands()[1] : number;
+  return opened.constant() >= Integer{first_descriptor} ? opened.constant() : std::nullopt;
+}
+
 bool is_from_summary(Call& call, CauseId cause) {
   return call.tables().causes[cause].kind == Cause::Kind::Loop;
 }
@@ -71,8 +84,10 @@ void copy_from_file(Call& call, Value to, std::string_view bytes, const Path& pa
 Path::Path(Call& call, const Text& name) : call_(call), doubt_(name.cause) {
   const Value from = call.load(working_directory(call), 8);
   if (!name.complete || (!from.is_known() && !name.known.starts_with('/'))) return;
+  std::string spelling = name.known;
+  if (call.target().os == Os::Windows) std::ranges::replace(spelling, '\\', '/');
   number_ = disk_of(call).find(call.surroundings().input_folder(),
-                               from.is_known() ? from.bits() : 0, name.known);
+                               from.is_known() ? from.bits() : 0, spelling);
   look_up();
 }
 
@@ -137,6 +152,11 @@ Expr Path::exists() const {
 }
 
 void Path::mark_written() const {
+  PassState& state = PassState::of(call_);
+  state.written_files.insert(number_);
+  for (const auto& [file, mapping] : state.mapped_inputs) {
+    if (may_be_one_file(file, number_)) call_.share(mapping, shared_mapping_cause(call_));
+  }
   if (call_.surroundings().input_folder().empty()) return;
   if (entry_ == nullptr) return mark_all_written(call_);
   call_.store(written(call_, *entry_), Value::known(1), 1);
@@ -303,13 +323,10 @@ Cursor stream_cursor(Call& call, Value stream) {
 Cursor descriptor_cursor(Call& call, Value descriptor) {
   const Value table = call.variable(descriptors_variable);
   if (descriptor.is_null()) return Cursor::console(call);
-  const Expr number = call.to_expr(descriptor, 4, true);
-  // A run that goes on after a failed `open` reads nothing, which any value stands for.
-  const Expr opened =
-      number.op() == Op::Select && number.operands()[2] == Expr(-1) ? number.operands()[1] : number;
-  if (opened.constant() >= Integer{first_descriptor})
-    return {call, at(call, table, opened.number() * Cursor::bytes)};
-  if (!number.constant()) overwrite(call, table, descriptor_table_bytes, call.cause_of(descriptor));
+  if (const std::optional<Integer> opened = opened_descriptor(call, descriptor))
+    return {call, at(call, table, *opened * Cursor::bytes)};
+  if (!call.to_expr(descriptor, 4, true).constant())
+    overwrite(call, table, descriptor_table_bytes, call.cause_of(descriptor));
   return {call, Value::known(0)};
 }
 
@@ -336,6 +353,25 @@ void map_file(Call& call, Value allocation) {
   if (cursor.read_at(call.integer(5), allocation, call.size(1), 0)) return;
   overwrite(call, allocation, min(call.size(1), longest_header),
             call.surroundings().unnamed_inputs(cursor.cause()));
+}
+
+bool note_mapped_input(Call& call, Value allocation) {
+  // `shm_open` and its kin give other descriptors.
+  if (!opened_descriptor(call, call.arg(4))) return false;
+  const std::uint64_t file = descriptor_cursor(call, call.arg(4)).path().number();
+  PassState& state = PassState::of(call);
+  const DiskEntry* entry = state.disk.at(file);
+  if ((entry != nullptr && entry->name.starts_with("/dev/")) ||
+      std::ranges::any_of(state.written_files,
+                          [&](std::uint64_t other) { return may_be_one_file(file, other); }))
+    return false;
+  call.assume("no other process changes a file that the program has mapped for reading");
+  state.mapped_inputs.emplace_back(file, allocation);
+  return true;
+}
+
+CauseId shared_mapping_cause(Call& call) {
+  return call.cause(Cause::Kind::Environment, "what another process writes to a shared mapping");
 }
 
 }  // namespace vramfit::models

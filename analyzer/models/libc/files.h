@@ -104,5 +104,9 @@ Expr open_descriptor(Call& call, const Path& path, bool writes);
 void close_descriptor(Call& call, Value descriptor);
 /// Gives the allocation that `mmap` returns the contents of the file that its arguments name.
 void map_file(Call& call, Value allocation);
+/// Whether those arguments name an ordinary file that the program has not opened for writing. If it
+/// does so later, the allocation becomes unknown.
+bool note_mapped_input(Call& call, Value allocation);
+CauseId shared_mapping_cause(Call& call);
 
 }  // namespace vramfit::models

@@ -54,15 +54,15 @@ void map_memory(Call& call) {
   const Expr flags = call.integer(3);
   if (bitwise(Op::BitAnd, flags, fixed) != Expr(0)) return cannot_follow(call);
   const Value allocation = cleared_allocation(call, call.size(1), {{}, {1}});
-  if (bitwise(Op::BitAnd, flags, anonymous) != Expr(anonymous)) map_file(call, allocation);
+  const bool has_file = bitwise(Op::BitAnd, flags, anonymous) != Expr(anonymous);
+  if (has_file) map_file(call, allocation);
   if (bitwise(Op::BitAnd, flags, shared) != Expr(0)) {
-    const CauseId cause =
-        call.cause(Cause::Kind::Environment, "what another process writes to a shared mapping");
-    // A mapping that the program only reads is of an input, unless it reads as if it could change.
-    if (bitwise(Op::BitAnd, call.integer(2), writable) == Expr(0)) {
-      call.expose(allocation, cause);
+    const bool is_read_only = bitwise(Op::BitAnd, call.integer(2), writable) == Expr(0);
+    // An input stays as it is, unless the program reads it as if it could change.
+    if (has_file && is_read_only && note_mapped_input(call, allocation)) {
+      call.expose(allocation, shared_mapping_cause(call));
     } else {
-      call.share(allocation, cause);
+      call.share(allocation, shared_mapping_cause(call));
     }
   }
   call.give(allocation);

@@ -1,4 +1,4 @@
-// Prints the random programs that tests/data/card-totals-h100.txt measures.
+// Prints the random programs that tests/data/card-totals-*.txt measure.
 #include <iostream>
 #include <numeric>
 

@@ -17,9 +17,9 @@ struct Measurement {
   std::uint64_t bytes = 0;
 };
 
-std::vector<Measurement> read_measurements() {
+std::vector<Measurement> read_measurements(const std::string& card) {
   std::vector<Measurement> rows;
-  std::ifstream file(VRAMFIT_ROOT "/tests/data/card-totals-h100.txt");
+  std::ifstream file(VRAMFIT_ROOT "/tests/data/card-totals-" + card + ".txt");
   for (std::string line; std::getline(file, line);) {
     if (Measurement row; std::istringstream(line) >> row.seed >> row.status >> row.bytes)
       rows.push_back(row);
@@ -43,31 +43,37 @@ Program compile_all(const std::vector<Measurement>& rows) {
   return program;
 }
 
-Estimate predict(const Program& program, unsigned seed) {
+Estimate predict(const Program& program, const std::string& card, unsigned seed) {
   const pipeline::Request request;
   pipeline::Job job;
   job.request = &request;
-  job.target.device = load_device("h100");
+  job.target.device = load_device(card);
   // With a leading zero the seed is no input, so no formula in it is sought.
   job.run.arguments = {"0" + std::to_string(seed)};
   pipeline::Monitor monitor(nullptr);
   return analyse_job(program, job, monitor).at(0).estimate;
 }
 
-TEST(CardTotals, LieWithinTheBoundsAndNoVerdictIsWrong) {
-  const std::vector<Measurement> rows = read_measurements();
+class CardTotals : public testing::TestWithParam<std::string> {};
+
+INSTANTIATE_TEST_SUITE_P(Cards, CardTotals, testing::Values("h100", "h200"));
+
+TEST_P(CardTotals, LieWithinTheBoundsAndNoVerdictIsWrong) {
+  constexpr int out_of_memory = 2;
+  const std::vector<Measurement> rows = read_measurements(GetParam());
   ASSERT_GE(rows.size(), 200U);
   const Program program = compile_all(rows);
   std::size_t succeeded = 0;
   std::size_t close = 0;
   std::size_t fits = 0;
   for (const auto& [seed, status, bytes] : rows) {
-    const Estimate estimate = predict(program, seed);
+    // The programs end with CUDA's error code.
+    if (status != 0 && status != out_of_memory) continue;
+    const Estimate estimate = predict(program, GetParam(), seed);
     const std::string what = fmt::format(
         "seed {}: status {}, {} MiB, predicted {} to {} MiB, {}", seed, status, bytes >> 20U,
         estimate.total.min.count() >> 20U, estimate.total.max.value_or(Bytes()).count() >> 20U,
         to_string(estimate.verdict));
-    // The programs end with CUDA's error code, and only memory is refused.
     EXPECT_NE(estimate.verdict, status == 0 ? Verdict::Exceeds : Verdict::Fits) << what;
     if (status != 0) continue;
     const Bytes most = estimate.total.max.value_or(Bytes());

@@ -20,7 +20,8 @@ constexpr RuleDoc doc{
     .limits =
         "An opt-in holds for one GPU, until it is reset. One that the driver refuses is an error "
         "only if the program then gives up. Kernels from modules that are loaded at run time are "
-        "not checked. Of an OpenCL kernel, only the `__local` arguments count."};
+        "not checked. An OpenCL kernel's own `__local` variables give no finding, and past the "
+        "limit no `fits`."};
 
 std::string advice_for(const RuleInput& in, const LimitCheck& check) {
   const auto& properties = in.target.device.properties;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analyzer/estimate/verdict.h"
+#include "analyzer/footprint/event_walk.h"
 #include "rules/support/leak_groups.h"
 #include "rules/support/manifest.h"
 #include "rules/support/phrases.h"
@@ -103,6 +104,12 @@ Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss
 /// A caller may repeat any call, so a loss of any size counts.
 void check_library(const RuleInput& in, Findings& out) {
   std::set<std::pair<Location, std::string>> seen;
+  // A release by the wrong call has a rule of its own.
+  for_each_of<Release>(in.footprint.events, [&](const Release& release) {
+    const Allocation& request = in.footprint.allocations[release.id];
+    const Site& site = in.footprint.sites[request.site];
+    if (release.family != request.family) seen.emplace(site.where, site.name);
+  });
   for (const Leftover& leftover : in.lifetimes.leftovers) {
     const Allocation& request = in.footprint.allocations[leftover.id];
     const Site& site = in.footprint.sites[request.site];

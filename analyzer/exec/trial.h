@@ -34,6 +34,7 @@ struct LibraryFunction {
   std::vector<Subject> subjects{};  ///< The structs and classes that it takes or returns.
   bool takes_gpu_memory = false;
   bool uses_gpu = false;
+  bool is_called = false;  ///< By any code of the program.
 };
 
 /// All the calls of one trial have the same subject.

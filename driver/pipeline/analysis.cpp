@@ -44,7 +44,7 @@ Result result_of(InputStudy& study, const Job& job, const Route& route) {
   result.footprint = study.execute(route.settings);
   if (target.os == Os::Windows) {
     result.footprint.assumptions.emplace_back(
-        "`long` has 32 bits in the program's own code, but each `#if` goes as it does on Linux");
+        "`long` has 32 bits in the program's own code, and 64 in the system's headers");
   }
   if (!job.request->configuration.functions.empty()) {
     result.footprint.assumptions.emplace_back(

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/footprint/event_walk.h"
 #include "analyzer/library/fault_search.h"
 #include "analyzer/support/lists.h"
 
@@ -87,8 +88,12 @@ Result* owner_of(const Finding& finding, const Trial& trial, std::vector<Result>
 
 void add_unreached_faults(const Program& program, const Job& job, const Route& route,
                           Executor& executor, Result& result, Monitor& monitor) {
+  bool has_lost_way = result.estimate.ends_early || result.estimate.verdict == Verdict::Unknown;
+  for_each_of<Gap>(result.footprint.events, [&](const Gap& /*gap*/) { has_lost_way = true; });
+  // A call that a whole analysis passes by belongs to other arguments, and is judged with those.
   const auto is_unreached = [&](const LibraryFunction& function) {
-    return function.takes_gpu_memory && !executor.has_followed(*function.source);
+    return function.takes_gpu_memory && (has_lost_way || !function.is_called) &&
+           !executor.has_followed(*function.source);
   };
   if (std::ranges::none_of(executor.functions(), is_unreached)) return;
   FaultSearch found = search(program, job, route.request, {is_unreached}, monitor);

@@ -56,10 +56,13 @@ class EntryNames {
   std::map<std::string, std::set<std::string>> signatures_;
 };
 
+bool is_called(const llvm::Function& function) {
+  return llvm::any_of(function.users(), llvm::IsaPred<llvm::CallBase>);
+}
+
 /// An inline function of a header belongs to no one file, and one that is called is seen there.
 bool is_unused_inline(const llvm::Function& function, const Signature& signature) {
-  return signature.is_in_main_file && signature.is_public &&
-         llvm::none_of(function.users(), llvm::IsaPred<llvm::CallBase>);
+  return signature.is_in_main_file && signature.is_public && !is_called(function);
 }
 
 }  // namespace
@@ -156,7 +159,8 @@ std::vector<LibraryFunction> library_functions(Image& image) {
         *std::move(signature),
         subjects_of(image.program(), *function),
         reach.takes_gpu_memory,
-        reach.uses_gpu};
+        reach.uses_gpu,
+ is_called(*function)};
   }
   return found;
 }

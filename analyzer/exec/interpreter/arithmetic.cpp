@@ -137,7 +137,8 @@ Expr Arithmetic::on_integers(Opcode opcode, unsigned bits, Value a, Value b) {
     case Opcode::SRem:
       return divide_signed(as_signed(a), as_signed(b), true);
     case Opcode::Shl:
-      return ring(a) * scale();
+      // A count past the width is an overflow, and not what the program means.
+      return ring(a) * power_of_two(wrap(as_unsigned(b), bits > 32 ? 6 : 5, false));
     case Opcode::LShr:
       return floor_div(as_unsigned(a), scale());
     case Opcode::AShr:

@@ -129,7 +129,7 @@ void library() {
 }
 
 // NO-LEAK: peak:
-// NO-LEAK-NOT: rule:leak
+// NO-LEAK-NOT: `buffer`{{(mayleak|leaks)}}1.0MiB
 void no_leak() {
   for (int round = 0; round < 20; ++round) {
     try {

@@ -110,6 +110,15 @@ void check_library(const RuleInput& in, Findings& out) {
     const Site& site = in.footprint.sites[request.site];
     if (release.family != request.family) seen.emplace(site.where, site.name);
   });
+  // An object of no size is a case apart in much code, and no user makes one.
+  Expr has_size = 1;
+  for (const Allocation& request : in.footprint.allocations) {
+    for (const Expr& input : symbols_of(request.bytes)) {
+      if (input.symbol().kind == Symbol::Kind::Input && input.range().high > 1 &&
+          !mentions(has_size, input))
+        has_size = both(has_size, negate(equal(input, 0)));
+    }
+  }
   for (const Leftover& leftover : in.lifetimes.leftovers) {
     const Allocation& request = in.footprint.allocations[leftover.id];
     const Site& site = in.footprint.sites[request.site];
@@ -121,8 +130,8 @@ void check_library(const RuleInput& in, Findings& out) {
     for (const Loss& loss : request.ownership.losses) {
       if (seen.contains({site.where, site.name})) break;
       if (leftover.may_be_released && loss.kind != Loss::Kind::Missed) continue;
-      const auto how =
-          find_manifest(in.footprint, leftover.taken, both(leftover.live, loss.when), is_granted);
+      const auto how = find_manifest(in.footprint, leftover.taken, both(leftover.live, loss.when),
+                                     both(is_granted, has_size));
       if (!how) continue;
       seen.emplace(site.where, site.name);
       out.push_back(describe(in, leftover, loss, *how));

@@ -33,15 +33,18 @@ Range in_pages(Range held, const Footprint& footprint, Integer page) {
   return {pages(held.low), pages(held.high)};
 }
 
+Integer room_of(const Target& target) {
+  return (capacity(target.device) - target.device.context.bytes).count();
+}
+
 /// Widens the sum of the live requests, each rounded, by what the driver may retain or save.
 /// `simulate` is called only where that matters.
 CardUse with_slack(Range sum, const Slack& slack, const Target& target,
                    const std::function<std::optional<CardUse>()>& simulate) {
   const Integer page = target.device.granularity.page;
-  const Integer room = (capacity(target.device) - target.device.context.bytes).count();
   CardUse use{.least = round_up(std::max<Integer>(sum.low - slack.below, 0), page).number(),
               .needed = round_up(sum.high + slack.above, page).number()};
-  use.shown = slack.has_spare ? std::max(use.needed, room) : use.needed;
+  use.shown = slack.has_spare ? std::max(use.needed, room_of(target)) : use.needed;
   const std::optional<CardUse> run =
       slack.above > 0 && sum.high < endless ? simulate() : std::nullopt;
   if (!run) return use;
@@ -203,12 +206,15 @@ class Estimator {
   Integer add_slack(Range own, Range present) {
     const Slack slack = walker_.slack();
     const bool is_bounded = estimate_.total.max.has_value();
-    const CardUse use = with_slack(own, slack, target_, [&]() -> std::optional<CardUse> {
+    CardUse use = with_slack(own, slack, target_, [&]() -> std::optional<CardUse> {
       if (!is_bounded) return std::nullopt;
       CardSimulation simulation(footprint_, target_, static_bytes(footprint_, false));
       simulation.walk(footprint_.events);
       return simulation.peak();
     });
+    use.needed += slack.code;
+    use.shown = std::max(use.needed,
+                         std::min(use.shown + slack.code, std::max(use.shown, room_of(target_))));
     if (!slack.leeway.constant() && use.needed > own.high) {
       blame(slack.leeway, blamed_);
       exact_ = false;

@@ -28,7 +28,15 @@ void Walker::add_slack(Cell& cell, const Allocate& event, const Expr& bytes) {
     add_class(std::nullopt, -1, most);
   } else if (request.pool) {
     pooled_sizes_[*request.pool].insert({bytes.range().low, most});
-    add_class(request.pool, size_class, most);
+    // Each request may have a segment to itself.
+    const allocator::PoolRules rules = allocator::rules_of(*request.pool, granularity_);
+    Integer rest = 0;
+    for (const Integer size : {bytes.range().low, rules.tiers[0].largest + 1, most}) {
+      if (rules.keeps_segments && bytes.range().contains(size))
+        rest = std::max(rest, rules.tier_of(size).step);
+    }
+    beyond = beyond + rest;
+    add_class(request.pool, size_class, most + rest);
   } else if (is_buffer && most <= granularity_.largest_packed) {
     const Integer share = allocator::share_of_page(most, granularity_);
     add_class(std::nullopt, size_class, share);
@@ -75,6 +83,8 @@ Slack Walker::slack() {
   Slack slack{.above = peak_of({Gauge::Kind::Leeway}) + step * pooled_sizes_.size()};
   if (const auto leeway = peaks_.find({Gauge::Kind::Leeway}); leeway != peaks_.end())
     slack.leeway = leeway->second.amount.high;
+  for (const auto& [pool, sizes] : pooled_sizes_)
+    slack.code = std::max(slack.code, allocator::rules_of(pool, granularity_).code_bytes);
   Integer packed = 0;
   Integer holes = 0;
   for (const auto& [key, index] : classes_) {

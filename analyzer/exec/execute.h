@@ -121,7 +121,8 @@ class Executor {
   [[nodiscard]] const InputBook& book() const { return book_; }
   [[nodiscard]] const ExecutionStats& stats() const { return stats_; }
   [[nodiscard]] bool has_main();
-  /// Empty for a program with a `main`; else its externally visible functions that allocate.
+  /// Empty for a program with a `main`. Otherwise what it exports to Python, or else its externally
+  /// visible functions that allocate.
   [[nodiscard]] std::vector<std::string> library_entries();
   /// Throws `InputError` where the program does not have it.
   [[nodiscard]] const llvm::Function& entry(const std::string& name);

@@ -23,6 +23,7 @@
 #include "analyzer/footprint/ranks.h"
 #include "analyzer/footprint/site.h"
 #include "analyzer/footprint/static_data.h"
+#include "analyzer/footprint/tensors.h"
 #include "analyzer/footprint/value_origin.h"
 
 namespace vramfit {
@@ -69,6 +70,11 @@ using AllocationId = std::uint32_t;
 using PoolId = std::uint32_t;
 /// Where the allocations of graphs come from.
 inline constexpr PoolId graph_pool = UINT32_MAX;
+/// PyTorch's caching allocator has one for each stream, from this on.
+inline constexpr PoolId first_tensor_pool = graph_pool - 64;
+inline bool is_tensor_pool(std::optional<PoolId> pool) {
+  return pool >= first_tensor_pool && pool != graph_pool;
+}
 
 /// What owns an allocation, and releases it when it ends.
 using ContextId = std::uint32_t;
@@ -104,6 +110,7 @@ struct Allocation {
   Expr leeway{};  ///< The most that the driver's own layout adds to `bytes`.
   std::optional<ContextId> context = primary_context;  ///< Empty where it could be any.
   Integer pool_limit = 0;  ///< The most that its pool may hold. Zero for no limit.
+  bool is_copy = false;    ///< Of a tensor, in another layout or type or on another device.
 };
 
 /// Why a value is not known, or why code was not followed.
@@ -298,6 +305,7 @@ struct Footprint {
   std::shared_ptr<const Activity> activity;  ///< Null where uses were not recorded.
   ProcessNotes process{};
   std::optional<LibraryCalls> library{};
+  std::optional<TensorHints> tensor_hints{};  ///< Where the execution was asked for them.
 };
 
 }  // namespace vramfit

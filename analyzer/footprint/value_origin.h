@@ -37,6 +37,10 @@ struct Caller {
   std::string path{};  ///< The way to a part of it, as `plan.shape.extent[0]`. Empty for the whole.
   bool is_choice = false;   ///< A flag, an enumeration or whether a pointer is set, and no count.
   bool is_pointer = false;  ///< The value is 1 unless that is null.
+  /// What it says of a tensor, and the way to that.
+  enum class Facet : std::uint8_t { None, Device, Rank, Type, Layout, Extent };
+  Facet facet = Facet::None;
+  std::string tensor{};
   bool operator==(const Caller&) const = default;
 };
 

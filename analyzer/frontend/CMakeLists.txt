@@ -7,7 +7,7 @@ target_compile_definitions(
   PRIVATE VRAMFIT_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang"
           VRAMFIT_CLANG_HEADERS="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include")
 
-file(GLOB preludes CONFIGURE_DEPENDS headers/*)
+file(GLOB preludes CONFIGURE_DEPENDS headers/* torch/*)
 vramfit_embed(vramfit_frontend preludes ${preludes})
 file(GLOB fortran_modules CONFIGURE_DEPENDS fortran/modules/*.cuf)
 vramfit_embed(vramfit_frontend fortran_modules ${fortran_modules})

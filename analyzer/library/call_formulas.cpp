@@ -93,6 +93,9 @@ class TermWriter {
   [[nodiscard]] std::string callee_of(const Cause& cause) const {
     const Site& site = ideal_.sites[cause.site];
     if (cause.kind != Cause::Kind::Unmodelled) return "code that was not followed";
+    if (const auto* callee = std::get_if<origins::Undefined>(&cause.origin);
+        callee != nullptr && callee->is_standard)
+      return callee->function;
     if (!site.spelling.empty()) return site.spelling;
     return site.call.empty() ? "a call through a pointer" : site.call;
   }
@@ -124,7 +127,7 @@ class TermWriter {
     std::set<std::tuple<Location, std::string, std::string>> seen;
     for_each_of<Allocate>(ideal_.events, [&](const Allocate& event) {
       const Allocation& request = ideal_.allocations[event.id];
-      if (sizes.size() == most_call_sizes ||
+      if (sizes.size() == most_call_sizes || request.space == Space::Library ||
           std::ranges::any_of(symbols_of(request.bytes), is_term))
         return;
       const Site& site = ideal_.sites[request.site];

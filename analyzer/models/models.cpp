@@ -31,6 +31,7 @@ class Index {
                               cusparse_models(),
                               gpu_library_models(),
                               mpi_models(),
+                              torch_gpu_models(),
                               offload_directive_models(),
                               offload_routine_models(),
                               opencl_command_models(),
@@ -42,12 +43,16 @@ class Index {
                               fortran_io_models()}) {
       for (const Row& row : table) add(row, /*host_only=*/false);
     }
-    for (const Table table :
-         {cxx_library_models(), file_models(), host_memory_models(), math_models(), printf_models(),
-          process_models(), runtime_support_models(), scanf_models(), stream_input_models(),
-          stream_output_models(), string_models(), thread_models(), cxx_file_models(),
-          posix_file_models(), random_models(), vector_models(), fortran_memory_models(),
-          fortran_text_models(), signal_models()}) {
+    for (const Table table : {cxx_library_models(),     file_models(),
+                              host_memory_models(),     math_models(),
+                              printf_models(),          process_models(),
+                              runtime_support_models(), scanf_models(),
+                              stream_input_models(),    stream_output_models(),
+                              string_models(),          thread_models(),
+                              cxx_file_models(),        posix_file_models(),
+                              random_models(),          vector_models(),
+                              fortran_memory_models(),  fortran_text_models(),
+                              signal_models(),          torch_host_models()}) {
       for (const Row& row : table) add(row, /*host_only=*/true);
     }
   }

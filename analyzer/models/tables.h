@@ -42,6 +42,7 @@ Table fortran_intrinsic_models();
 Table fortran_io_models();
 Table gpu_library_models();
 Table mpi_models();
+Table torch_gpu_models();
 
 Table offload_directive_models();
 Table offload_routine_models();
@@ -70,6 +71,7 @@ Table stream_input_models();
 Table stream_output_models();
 Table string_models();
 Table thread_models();
+Table torch_host_models();
 Table vector_models();
 
 }  // namespace vramfit::models

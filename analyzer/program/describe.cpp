@@ -132,6 +132,12 @@ View view_by_types(const notes::Call& call, const CallShape& shape) {
   }
   View view;
   view.in_thin_function = call.in_thin_function;
+  if (shape.is_result) {
+    view.receiver = call.callee.ends_with("_") ? call.object : call.result;
+    if (!call.arguments.empty() && call.arguments[0].text.starts_with('{'))
+      view.size_text = call.arguments[0].text;
+    return view;
+  }
   const auto out = llvm::find_if(call.arguments, [](const auto& a) { return a.receives_pointer; });
   auto count = llvm::find_if(call.arguments, [](const auto& a) { return a.is_integer; });
   // A class around a call that returns its allocation, such as `cl::Buffer`, takes flags before the
@@ -193,13 +199,13 @@ void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& 
     return;
   }
   site.spelling = first->callee;
-  const bool is_direct = keeps_shape(frames[0], *first);
+  const bool is_direct = !shape.is_result && keeps_shape(frames[0], *first);
   View view = is_direct ? view_by_shape(*first, shape) : view_by_types(*first, shape);
   site.name = view.receiver.name;
   site.size_text = view.size_text;
   const bool has_size = !shape.sizes.empty();
   // A library's temporary has no name of its own, so it goes by the call that needs it.
-  if (has_size && !is_direct && site.name.empty()) {
+  if (has_size && !is_direct && (site.name.empty() || shape.is_result)) {
     site.call = library_callee_of(*frames[0].instruction).value_or(site.call);
   }
   for (size_t i = 1; i < frames.size() && hands_out(view); ++i) {
@@ -283,7 +289,7 @@ Site Program::describe(std::span<const llvm::Instruction* const> stack,
   site.where = site.path[0].where;
   name_site(frames, shape, site);
   // A library's temporary has no name, and what the call shows is not its type.
-  if (shape.sizes.empty() || site.name.empty()) return site;
+  if (shape.sizes.empty() || site.name.empty() || shape.is_result) return site;
   site.element = element_at(frames, site);
   site.sizeofs = count_sizeofs(frames, shape);
   return site;

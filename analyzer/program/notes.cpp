@@ -22,6 +22,7 @@ constexpr llvm::StringLiteral field_table = "vramfit.fields";
 constexpr llvm::StringLiteral device_pass_table = "vramfit.device_pass";
 constexpr llvm::StringLiteral device_error_table = "vramfit.device_errors";
 constexpr llvm::StringLiteral user_file_table = "vramfit.user_files";
+constexpr llvm::StringLiteral export_table = "vramfit.exports";
 
 // Each record lists its fields once, for both directions.
 auto fields(Location& v) { return std::tie(v.file, v.line, v.column); }
@@ -190,6 +191,24 @@ void add_device_error(llvm::Module& module, const DeviceError& error) {
 
 std::vector<DeviceError> device_errors_of(const llvm::Module& module) {
   return rows<DeviceError>(module, device_error_table);
+}
+
+void add_export(llvm::Function& function) {
+  function.getParent()
+      ->getOrInsertNamedMetadata(export_table)
+      ->addOperand(
+          llvm::MDNode::get(function.getContext(), {llvm::ValueAsMetadata::get(&function)}));
+}
+
+std::vector<const llvm::Function*> exports_of(const llvm::Module& module) {
+  std::vector<const llvm::Function*> functions;
+  const llvm::NamedMDNode* table = module.getNamedMetadata(export_table);
+  for (unsigned i = 0; table != nullptr && i < table->getNumOperands(); ++i) {
+    if (const auto* function =
+            llvm::mdconst::dyn_extract_or_null<llvm::Function>(table->getOperand(i)->getOperand(0)))
+      functions.push_back(function);
+  }
+  return functions;
 }
 
 void add_user_file(llvm::Module& module, const std::string& path) {

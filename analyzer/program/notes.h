@@ -100,6 +100,9 @@ void add_static(llvm::Module& module, const StaticData& data, const std::string&
 void add_field(llvm::Module& module, const std::string& record, const FieldLayout& field);
 void add_device_error(llvm::Module& module, const DeviceError& error);
 std::vector<DeviceError> device_errors_of(const llvm::Module& module);
+/// An extension module offers it to Python. The definition may be in another file.
+void add_export(llvm::Function& function);
+std::vector<const llvm::Function*> exports_of(const llvm::Module& module);
 void add_user_file(llvm::Module& module, const std::string& path);
 void add_device_pass(llvm::Module& module, DevicePass pass);
 DevicePass device_pass_of(const llvm::Module& module);

@@ -33,6 +33,11 @@ std::vector<const Kernel*> Program::kernels() const {
   return all;
 }
 
+bool Program::has_tensors() const {
+  return std::ranges::any_of(
+      parts_->shapes, [](const auto& each) { return each.second.kind == Shape::Kind::Tensor; });
+}
+
 const OpenClProgram& Program::read_opencl(const std::string& text,
                                           const std::string& options) const {
   return parts_->read_opencl(text, options);

@@ -38,6 +38,7 @@ inline constexpr std::string_view dropped_code_function = "__vramfit_dropped";
 struct CallShape {
   std::optional<unsigned> receiver;  ///< Points to where the result goes; else it is returned.
   std::vector<unsigned> sizes;       ///< Their product is the size.
+  bool is_result = false;            ///< The library returns it, even from a member function.
 };
 
 struct Kernel;
@@ -76,6 +77,8 @@ class Program {
   /// Null unless `stub` launches a kernel that the program defines.
   [[nodiscard]] const Kernel* kernel(const llvm::Function& stub) const;
   [[nodiscard]] std::vector<const Kernel*> kernels() const;
+  /// Whether some function of the user's takes or returns one of PyTorch's.
+  [[nodiscard]] bool has_tensors() const;
   /// Compiles OpenCL C, once for each text and its build options.
   [[nodiscard]] const OpenClProgram& read_opencl(const std::string& text,
                                                  const std::string& options) const;

@@ -24,6 +24,7 @@ struct Shape {
     Null,  ///< A pointer that is best left null, such as a `shared_ptr`'s to its count.
     Array,
     Vector,
+    Tensor,  ///< The record behind a tensor of PyTorch's.
     Record,
   };
   struct Member {

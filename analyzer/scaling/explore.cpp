@@ -311,7 +311,7 @@ class Explorer {
     std::set<std::tuple<Location, std::string, std::string>> seen_before;
     for (const SizeTerm& size : survey_.sizes()) {
       const Site& site = survey_.footprint().sites[size.site];
-      if (size.bytes.constant() || !is_printable(size.bytes, true) ||
+      if (size.bytes.constant() || site.path.empty() || !is_printable(size.bytes, true) ||
           formulas.sizes.size() == most_sizes)
         continue;
       const auto check = [&](const InputPoint& point, const Observation& seen) {

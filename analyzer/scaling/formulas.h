@@ -64,6 +64,12 @@ struct SizeFormula {
   std::string bytes;
 };
 
+/// A copy of a tensor that a call makes only for some of the tensors that it accepts.
+struct HiddenCopy {
+  SizeFormula size;
+  std::string when;  ///< Such as "`x` is not contiguous".
+};
+
 /// The run without arguments and environment variables.
 struct DefaultRun {
   Verdict verdict = Verdict::Unknown;
@@ -79,6 +85,8 @@ struct Formulas {
   std::vector<SizeFormula> sizes{};
   std::vector<std::string> conditions{};  ///< The formulas hold where all of these do.
   std::optional<DefaultRun> defaults{};
+  TensorSpecs tensors{};  ///< The caller's, which the formulas are for.
+  std::vector<HiddenCopy> copies{};
 };
 
 }  // namespace vramfit

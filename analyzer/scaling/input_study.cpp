@@ -23,6 +23,7 @@ constexpr unsigned known_per_further_step = 2;
 /// Each value that is tried sizes the whole footprint again.
 constexpr std::size_t most_surveyed_requests = 5'000;
 constexpr std::size_t most_surveyed_forks = 100;
+constexpr std::ptrdiff_t most_open_extents = 3;
 
 /// Counts the branches that no value of the inputs decides.
 std::size_t open_forks(const Events& events) {
@@ -110,6 +111,9 @@ void InputStudy::apply(const std::string& name, Integer value) {
     word = word.substr(0, number_in_argument(word).value_or(0)) + to_string(value);
   } else if (!is_count) {
     choices.fixed[name] = value;
+    // An optional that is given a value has one.
+    if (const std::string flag = name + ".has_value()"; executor_.book().find(flag) != nullptr)
+      choices.fixed[flag] = 1;
   }
 }
 
@@ -228,6 +232,13 @@ Formulas InputStudy::explore_main_range(const Footprint& footprint, const Estima
   }
   if (std::ranges::none_of(
           variations, [&](const Variation& each) { return survey.relevant().contains(each.id); }))
+    return {};
+  // A largest extent says little while many others are held at one.
+  const auto is_open = [&](const Variation& each) {
+    return !each.summary.value && survey.relevant().contains(each.id);
+  };
+  if (!request.choices.tensors.empty() &&
+      std::ranges::count_if(variations, is_open) > most_open_extents)
     return {};
   const auto run = [&](const InputPoint& point) -> std::optional<Observation> {
     if (point == given && request.arguments && footprint.refusals.empty())

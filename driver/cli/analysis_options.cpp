@@ -26,6 +26,13 @@ void add_setting(const std::string& setting, InputValues& settings) {
   settings[setting.substr(0, sign)] = value;
 }
 
+void add_tensor(const std::string& setting, TensorSpecs& tensors) {
+  const std::size_t sign = setting.find('=');
+  if (sign == 0 || sign == std::string::npos)
+    throw InputError(fmt::format("--tensor takes NAME=SPEC, not '{}'", setting));
+  tensors[setting.substr(0, sign)] = parse_tensor(setting.substr(sign + 1));
+}
+
 void add_run_options(OptionSet& options, project::RunSettings& run) {
   options.value(
       "--args", "STRING",
@@ -35,6 +42,10 @@ void add_run_options(OptionSet& options, project::RunSettings& run) {
   options.repeated("--set", "NAME=VALUE",
                    "Fixes an input by the name that the report gives it. May be repeated",
                    [&](const std::string& setting) { add_setting(setting, run.inputs); });
+  options.repeated(
+      "--tensor", "NAME=SPEC",
+      "A tensor that --entry takes, such as x=float16[batch,1024], or x=none. May be repeated",
+      [&](const std::string& setting) { add_tensor(setting, run.tensors); });
   options.value("--read-inputs", "DIR", "Read the files under DIR that the program opens",
                 [&](const std::string& path) {
                   std::error_code ignored;

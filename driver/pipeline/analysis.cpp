@@ -50,6 +50,11 @@ Result result_of(InputStudy& study, const Job& job, const Route& route) {
     result.footprint.assumptions.emplace_back(
         "the functions that vramfit.toml declares do what it says");
   }
+  if (std::ranges::any_of(route.request.choices.tensors,
+                          [](const auto& each) { return !each.second.is_given; })) {
+    result.footprint.assumptions.emplace_back(
+        "tensors are contiguous, need no gradient, and are as shown; --tensor gives others");
+  }
   result.estimate = study.latest_estimate();
   return result;
 }
@@ -79,6 +84,8 @@ Result analyse_route(const Program& program, const Job& job, const Route& route,
   monitor.enter(Phase::Formulas);
   result.formulas = study.formulas(result.footprint, result.estimate);
   if (result.footprint.library) add_call_formulas(result.footprint, result.target, result.formulas);
+  result.formulas.tensors = route.request.choices.tensors;
+  result.formulas.copies = route.copies;
   if (const auto& defaults = study.exceeding_defaults()) warn_of_default_run(*defaults, result);
   if (job.run.stats)
     monitor.add({result.name, job.scenario, job.target.device.name, to_string(study.stats())});
@@ -109,7 +116,8 @@ Program load_program(CompileRequest sources, Monitor& monitor) {
 std::vector<Result> analyse_job(const Program& program, const Job& job, Monitor& monitor) {
   monitor.enter(Phase::Execute);
   declare_functions(program, job.request->configuration.functions);
-  const std::vector<Route> routes = routes_of(program, job);
+  std::vector<Route> routes = routes_of(program, job);
+  for (Route& route : routes) route = with_tensors(program, std::move(route));
   std::list<InputStudy> studies;
   for (const Route& route : routes) studies.emplace_back(program, route.request);
   check_settings(studies, job.run.inputs);
@@ -119,7 +127,8 @@ std::vector<Result> analyse_job(const Program& program, const Job& job, Monitor&
     studies.pop_front();
   }
   if (routes.empty() || (routes.front().request.is_library() && job.run.gpu_entry.empty())) {
-    const auto analyse = [&](const Route& route) {
+    const auto analyse = [&](const Route& plain) {
+      const Route route = with_tensors(program, plain);
       InputStudy study(program, route.request);
       return analyse_route(program, job, route, study, monitor);
     };

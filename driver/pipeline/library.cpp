@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analyzer/footprint/event_walk.h"
 #include "analyzer/library/fault_search.h"
 #include "analyzer/support/lists.h"
 
@@ -88,8 +87,11 @@ Result* owner_of(const Finding& finding, const Trial& trial, std::vector<Result>
 
 void add_unreached_faults(const Program& program, const Job& job, const Route& route,
                           Executor& executor, Result& result, Monitor& monitor) {
-  bool has_lost_way = result.estimate.ends_early || result.estimate.verdict == Verdict::Unknown;
-  for_each_of<Gap>(result.footprint.events, [&](const Gap& /*gap*/) { has_lost_way = true; });
+  const bool has_lost_way =
+      std::ranges::any_of(result.estimate.uncertainties, [](const Uncertainty& each) {
+        return each.kind == Uncertainty::Kind::Gap || each.kind == Uncertainty::Kind::NoSuccess ||
+               each.kind == Uncertainty::Kind::EarlyExit;
+      });
   // A call that a whole analysis passes by belongs to other arguments, and is judged with those.
   const auto is_unreached = [&](const LibraryFunction& function) {
     return function.takes_gpu_memory && (has_lost_way || !function.is_called) &&

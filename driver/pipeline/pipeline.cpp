@@ -9,6 +9,8 @@
 #include "driver/changes/compare/compare.h"
 #include "driver/pipeline/base_comparison.h"
 #include "driver/pipeline/replay.h"
+#include "driver/pipeline/selection_plan.h"
+#include "driver/project/config/extensions.h"
 #include "report/result/stored_results.h"
 
 namespace vramfit::pipeline {
@@ -69,10 +71,27 @@ Outcome review(Analysed head, const Request& request, const std::optional<BaseCo
   return outcome;
 }
 
+/// A Python project that names nothing to analyse means its extensions.
+Request with_extensions(Request request, Monitor& monitor) {
+  project::Configuration& configuration = request.configuration;
+  if (!request.sources.files.empty() || !configuration.scenarios.empty() ||
+      !project::is_python_project() || database_for(request))
+    return request;
+  for (project::Starter::Entry& extension :
+       project::find_extensions(monitor.watching(request.sources), is_modelled)) {
+    project::NamedScenario& scenario = configuration.scenarios.emplace_back();
+    scenario.name = std::move(extension.name);
+    scenario.files = {extension.files.begin(), extension.files.end()};
+    scenario.flags = project::flags_from(real_path("."), extension.flags);
+  }
+  return request;
+}
+
 }  // namespace
 
-Outcome run(const Request& request) {
-  Monitor monitor(request.progress);
+Outcome run(const Request& given) {
+  Monitor monitor(given.progress);
+  const Request request = with_extensions(given, monitor);
   // Both come first, so that a mistake in either does not cost an analysis.
   std::optional<changes::Baseline> baseline = baseline_of(request);
   std::optional<BaseComparison> base;

@@ -29,7 +29,7 @@ struct Outcome {
 };
 
 /// Throws `InputError` where there is no result to show.
-Outcome run(const Request& request);
+Outcome run(const Request& given);
 
 /// What changed between two stored results. Only `review`, which holds the new findings, and
 /// `passes` are set. Throws `InputError`.

@@ -6,6 +6,7 @@
 
 #include "analyzer/advice/holdings.h"
 #include "analyzer/exec/entry/entry_error.h"
+#include "analyzer/library/tensor_shapes.h"
 #include "analyzer/models/models.h"
 #include "analyzer/scaling/input_study.h"
 #include "driver/pipeline/ranks.h"
@@ -42,6 +43,7 @@ ExecutionRequest request_for(const Job& job, const std::string& entry) {
   request.rank.world_size = world_size_of(job);
   if (entry != "main") request.entry = entry;
   if (!request.entry.empty()) request.arguments.emplace();
+  request.choices.tensors = job.run.tensors;
   return request;
 }
 
@@ -119,7 +121,17 @@ Route gpu_route(const Program& program, const Job& job, const std::string& entry
   return route_to(program, job, entry, gpu_entry_of(job), cpu_entry_of(job));
 }
 
+Route with_tensors(const Program& program, Route route) {
+  if (route.request.entry.empty()) return route;
+  TensorShapes shapes = find_tensor_shapes(program, route.request, route.settings);
+  route.request.choices.tensors = std::move(shapes.tensors);
+  route.copies = std::move(shapes.copies);
+  return route;
+}
+
 std::vector<Route> routes_of(const Program& program, const Job& job) {
+  if (!job.run.tensors.empty() && job.run.entry.empty())
+    throw InputError("--tensor is for the parameters of one function: name it with --entry");
   std::vector<Route> routes;
   // Code that did not compile may have held `main`, or all the functions.
   if (job.run.entry.empty() && job.run.gpu_entry.empty() && !has_main(program)) {

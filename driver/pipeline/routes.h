@@ -13,12 +13,15 @@ struct Route {
   std::string name;
   ExecutionRequest request;  ///< It refers to the job's target.
   InputValues settings;
+  std::vector<HiddenCopy> copies{};
 };
 
 /// From `entry`, or from `main` if that is empty.
 Route plain_route(const Job& job, const std::string& entry);
 /// Through the job's `gpu_entry`, if it has one. Throws `InputError`.
 Route gpu_route(const Program& program, const Job& job, const std::string& entry);
+/// Gives the tensors that an entry takes their shapes. Throws `InputError`.
+Route with_tensors(const Program& program, Route route);
 /// The executions that a job asks for. Throws `InputError`.
 std::vector<Route> routes_of(const Program& program, const Job& job);
 /// Throws `InputError`.

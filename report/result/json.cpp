@@ -149,10 +149,16 @@ StoredResult stored(const Result& result) {
   }
   for (const Overhead& overhead : estimate.overheads)
     program.overheads.push_back({std::string(to_string(overhead.kind)), overhead.bytes});
-  for (const SizeFormula& size : result.formulas.sizes) {
-    program.sizes.push_back({summary_of(size.site, size.space)});
-    program.sizes.back().site.formula = size.bytes;
-  }
+  const auto stored_size = [](const SizeFormula& size) {
+    StoredSize row{summary_of(size.site, size.space)};
+    row.site.formula = size.bytes;
+    return row;
+  };
+  program.sizes = mapped(result.formulas.sizes, stored_size);
+  for (const auto& [path, tensor] : result.formulas.tensors)
+    program.tensors.push_back({path, to_string(tensor), tensor.is_given});
+  for (const HiddenCopy& copy : result.formulas.copies)
+    program.copies.push_back({stored_size(copy.size), copy.when});
   add_explanation(result, program.others);
   return program;
 }

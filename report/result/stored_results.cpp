@@ -80,6 +80,17 @@ static void describe(JsonMembers& members, StoredSize& size) {
   describe(members, size.site.where);
 }
 
+static void describe(JsonMembers& members, StoredTensor& tensor) {
+  members.add("name", tensor.name);
+  members.add("spec", tensor.spec);
+  members.add("given", tensor.is_given);
+}
+
+static void describe(JsonMembers& members, StoredCopy& copy) {
+  describe(members, copy.size);
+  members.add("when", copy.when);
+}
+
 void describe(JsonMembers& members, SiteSummary& site) {
   members.add("name", site.name);
   members.add("call", site.call);
@@ -161,6 +172,10 @@ static void describe(JsonMembers& members, StoredResult& result) {
     at_peak.add("overheads", result.overheads);
   });
   members.add("sizes", result.sizes);
+  if (members.reads() ? members.has("tensors") : !result.tensors.empty()) {
+    members.add("tensors", result.tensors);
+    members.add("copies", result.copies);
+  }
   members.add("formulas_hold", result.formulas_hold);
   members.add("defaults", result.defaults);
   members.add("fits_on", result.fits_on);

@@ -27,6 +27,17 @@ struct StoredSize {
   SiteSummary site{};  ///< Its name, call, space, formula and place.
 };
 
+struct StoredTensor {
+  std::string name{};
+  std::string spec{};
+  bool is_given = false;
+};
+
+struct StoredCopy {
+  StoredSize size{};
+  std::string when{};
+};
+
 /// One element of `programs`: a `Result` without its footprint.
 struct StoredResult : ProgramSummary {
   unsigned gpus = 1;
@@ -40,6 +51,8 @@ struct StoredResult : ProgramSummary {
   std::vector<StoredBuffer> live{};
   std::vector<StoredOverhead> overheads{};
   std::vector<StoredSize> sizes{};
+  std::vector<StoredTensor> tensors{};
+  std::vector<StoredCopy> copies{};
   std::vector<std::string> formulas_hold{};
   std::vector<std::string> fits_on{};
   std::vector<std::string> assumptions{};

@@ -1,6 +1,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "report/text/labels.h"
 #include "report/text/text_layout.h"
 
@@ -29,6 +31,12 @@ std::string others_held(const InputSummary& input, const Formulas& formulas) {
   return others.empty() ? "" : fmt::format(", with {}", fmt::join(others, ", "));
 }
 
+bool is_extent(const InputSummary& input, const Formulas& formulas) {
+  return std::ranges::any_of(formulas.tensors, [&](const auto& each) {
+    return std::ranges::count(each.second.extents, TensorSpec::Extent(input.name)) != 0;
+  });
+}
+
 std::string defaults_text(const DefaultRun& run) {
   return fmt::format("{}; total {} ({})", peaks_text(run.peaks, 0), to_string(run.total),
                      to_string(run.verdict));
@@ -48,10 +56,19 @@ std::vector<std::pair<std::string, std::string>> formula_lines(const Formulas& f
     if (!formulas.kept[i].empty())
       lines.emplace_back(fmt::format("{} bytes kept", peak_kinds[i].first), formulas.kept[i].text);
   }
+  for (const auto& [path, tensor] : formulas.tensors)
+    lines.emplace_back("tensor", fmt::format("{}={}", path, to_string(tensor)));
+  for (const auto& [size, when] : formulas.copies) {
+    lines.emplace_back(
+        "copies",
+        fmt::format("{}{}, if {}", size.bytes.empty() ? "a tensor" : size.bytes + " bytes",
+                    at_place(size.site.where), when));
+  }
   if (!formulas.conditions.empty())
     lines.emplace_back("holds where", fmt::format("{}", fmt::join(formulas.conditions, ", ")));
   if (formulas.defaults) lines.emplace_back("by default", defaults_text(*formulas.defaults));
   for (const InputSummary& input : formulas.inputs) {
+    if (!input.largest_fit && !input.value && is_extent(input, formulas)) continue;
     lines.emplace_back("input", input_text(input));
     const std::string others = others_held(input, formulas);
     if (const auto& fit = input.largest_fit) {

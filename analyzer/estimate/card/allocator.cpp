@@ -2,6 +2,25 @@
 
 namespace vramfit::allocator {
 
+const PoolRules::Tier& PoolRules::tier_of(Integer bytes) const {
+  for (const Tier& tier : tiers) {
+    if (bytes <= tier.largest) return tier;
+  }
+  return tiers.back();
+}
+
+PoolRules rules_of(PoolId pool, const Granularity& card) {
+  if (!is_tensor_pool(pool))
+    return {.alignment = card.alignment, .tiers = {{{.step = card.pool_step}}}};
+  // PyTorch's caching allocator, with its default settings.
+  return {.alignment = 512,
+          .tiers = {{{mib, 2 * mib, true, 512},
+                     {10 * mib - 1, 20 * mib, false, mib + 1},
+                     {unbounded, 2 * mib, false, mib + 1}}},
+          .keeps_segments = true,
+          .code_bytes = 256 * mib};
+}
+
 Integer share_of_page(Integer bytes, const Granularity& card) {
   const Integer units = (bytes + card.alignment - 1) / card.alignment;
   return units <= 0 ? 0 : card.page / std::max<Integer>(card.page / card.alignment / units, 1);

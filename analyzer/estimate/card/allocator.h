@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "analyzer/device/target.h"
 #include "analyzer/estimate/amount.h"
 #include "analyzer/footprint/footprint.h"
@@ -19,6 +21,27 @@ inline Integer in_units(Integer bytes, Integer unit) { return (bytes + unit - 1)
 inline bool is_retained(Family family) {
   return family == Family::Stream || family == Family::Graph;
 }
+
+/// How an allocator takes memory from the card, and shares it out among requests.
+struct PoolRules {
+  /// For requests of at most `largest`, it grows by a multiple of `step`.
+  struct Tier {
+    Integer largest = unbounded;
+    Integer step = 0;
+    bool is_small = false;   ///< Small and other requests never share memory.
+    Integer least_rest = 0;  ///< A request takes the whole of a gap that would keep less.
+  };
+
+  Integer alignment = 0;
+  std::array<Tier, 3> tiers{};
+  /// Each growth is a segment of its own, which it keeps until one of its own requests finds no
+  /// room. Otherwise it has one range, and a wait trims that to its threshold.
+  bool keeps_segments = false;
+  Integer code_bytes = 0;  ///< The most that its library's kernels take of the card.
+
+  [[nodiscard]] const Tier& tier_of(Integer bytes) const;
+};
+PoolRules rules_of(PoolId pool, const Granularity& card);
 
 /// What a packed request takes of a page of its like.
 Integer share_of_page(Integer bytes, const Granularity& card);

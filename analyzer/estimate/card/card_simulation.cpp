@@ -193,6 +193,11 @@ void CardSimulation::apply(const Allocate& event, Run& run) {
   const Range bytes = intersect(run.facts.range(instance(request.bytes)), {0, endless});
   const Integer leeway = std::min(run.facts.range(instance(request.leeway)).high, endless);
   is_one_run_ = is_one_run_ && request.context && (bytes.single() || !request.pool);
+  if (request.pool && !bytes.empty()) {
+    // A smaller request of another tier may take a larger segment.
+    const allocator::PoolRules rules = allocator::rules_of(*request.pool, {});
+    is_lost_ = is_lost_ || &rules.tier_of(bytes.low) != &rules.tier_of(bytes.high);
+  }
   CardState* card = card_of(request.gpu, run);
   if (card != nullptr && !bytes.empty())
     peak_.include(card->allocate(event, request, bytes, bytes.high + leeway));

@@ -16,7 +16,8 @@ void CardUse::include(const CardUse& other) {
 
 Arena& CardState::pool(PoolId id) {
   const Arena::Kind kind = id == graph_pool ? Arena::Kind::Graph : Arena::Kind::Pool;
-  return pools_.try_emplace(id, kind, granularity_->pool_step).first->second;
+  return pools_.try_emplace(id, kind, allocator::rules_of(id, *granularity_).tiers[0].step)
+      .first->second;
 }
 
 CardState::Live CardState::place_of(const Allocation& request, Range bytes, Integer most) const {
@@ -30,10 +31,11 @@ CardState::Live CardState::place_of(const Allocation& request, Range bytes, Inte
     live.place = Place::Object;
     live.least = 0;
   } else if (request.pool) {
-    live.place = Place::Pool;
+    const allocator::PoolRules rules = allocator::rules_of(*request.pool, card);
+    live.place = rules.keeps_segments ? Place::Cache : Place::Pool;
     live.pool = *request.pool;
-    live.least = in_units(bytes.low, card.alignment);
-    live.bytes = in_units(most, card.alignment);
+    live.least = in_units(bytes.low, rules.alignment);
+    live.bytes = in_units(most, rules.alignment);
   } else if (request.space != Space::Library) {
     if (most <= card.largest_packed) live.place = Place::Page;
     live.least = in_units(bytes.low, bytes.low > card.largest_packed ? card.page : card.alignment);
@@ -61,7 +63,22 @@ CardUse CardState::allocate(const Allocate& event, const Allocation& request, Ra
   if (live.place == Place::Page) kept.address = pages_.take(live.bytes, std::nullopt);
   least_ += live.least;
   count(live, 1);
-  return make_room();
+  if (live.place == Place::Cache) return take_from_cache(kept);
+  // A cache gives nothing back for a request that is not its own.
+  CardUse now = make_room();
+  for (const auto& [id, cache] : caches_) now.needed += cache.mapped() - cache.needed();
+  return now;
+}
+
+CardUse CardState::take_from_cache(Live& live) {
+  const allocator::PoolRules rules = allocator::rules_of(live.pool, *granularity_);
+  live.address = caches_[live.pool].take(live.bytes, rules.tier_of(live.bytes));
+  if (use().shown + rules.code_bytes <= room_.low) return use();
+  const Integer before = use().shown;
+  for (auto& [id, cache] : caches_) cache.trim();
+  CardUse now = make_room();
+  now.shown = std::max(now.shown, std::min(before, room_.high - rules.code_bytes));
+  return now;
 }
 
 // A pool that finds no room makes the stream wait for releases on other streams. A graph does not.
@@ -93,6 +110,7 @@ CardUse CardState::make_room() {
 void CardState::free(const Live& live) {
   count(live, -1);
   if (live.place == Place::Page) pages_.give(live.address, live.bytes, std::nullopt);
+  if (live.place == Place::Cache) caches_.at(live.pool).give(live.address);
 }
 
 bool CardState::release(const Release& event) {
@@ -107,6 +125,10 @@ bool CardState::release(const Release& event) {
     return is_last || live.is_known;
   }
   least_ -= live.least;
+  if (live.place == Place::Cache) {
+    free(live);
+    return live.is_known;
+  }
   if (event.queue) {
     queued_.push_back({live, {*event.queue}});
     queued_.back().after.erase(unknown_queue);
@@ -156,7 +178,10 @@ void CardState::synchronize(std::optional<QueueId> queue) {
 }
 
 void CardState::set_threshold(std::optional<PoolId> pool, Integer bytes) {
-  if (pool) {
+  if (is_tensor_pool(pool)) {
+    // A cache has no threshold, and this empties it once.
+    for (auto& [id, cache] : caches_) cache.trim();
+  } else if (pool) {
     thresholds_[*pool] = bytes;
   } else {
     any_threshold_ = std::max(any_threshold_, bytes);
@@ -175,12 +200,17 @@ CardUse CardState::use() const {
     now.needed += arena.needed();
     now.shown += arena.mapped();
   }
+  for (const auto& [id, cache] : caches_) {
+    now.needed += cache.needed();
+    now.shown += cache.mapped();
+  }
   return now;
 }
 
 std::size_t CardState::gap_count() const {
   std::size_t gaps = pages_.gap_count() + queued_.size();
   for (const auto& [id, arena] : pools_) gaps += 4 * arena.gap_count();
+  for (const auto& [id, cache] : caches_) gaps += cache.size();
   return gaps;
 }
 

@@ -6,6 +6,7 @@
 
 #include "analyzer/device/target.h"
 #include "analyzer/estimate/card/arena.h"
+#include "analyzer/estimate/card/segment_cache.h"
 
 namespace vramfit {
 
@@ -47,7 +48,7 @@ class CardState {
   friend bool operator==(const CardState&, const CardState&) = default;
 
  private:
-  enum class Place : std::uint8_t { Own, Page, Pool, Object };
+  enum class Place : std::uint8_t { Own, Page, Pool, Cache, Object };
   struct Live {
     Place place = Place::Own;
     Integer least = 0;
@@ -70,6 +71,7 @@ class CardState {
   Arena& pool(PoolId id);
   [[nodiscard]] Live place_of(const Allocation& request, Range bytes, Integer most) const;
   CardUse take_from_pool(Live& live, QueueId queue);
+  CardUse take_from_cache(Live& live);
   CardUse make_room();
   void count(const Live& live, Integer sign);
   void free(const Live& live);
@@ -82,6 +84,7 @@ class CardState {
   std::vector<Queued> queued_;
   Arena pages_{Arena::Kind::Pages, granularity_->page};
   std::map<PoolId, Arena> pools_;
+  std::map<PoolId, SegmentCache> caches_;
   std::map<PoolId, Integer> least_pooled_;
   std::map<PoolId, Integer> thresholds_{{graph_pool, unbounded}};
   Integer any_threshold_ = 0;  ///< That a pool which is not known was given.

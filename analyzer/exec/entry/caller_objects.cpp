@@ -132,6 +132,8 @@ void CallerObjects::write(Object& object, std::uint64_t offset, const Place& pla
     }
     case Shape::Kind::Vector:
       return write_vector(object, offset, place, shape);
+    case Shape::Kind::Tensor:
+      return write_tensor(object, place, shape);
     case Shape::Kind::Record:
       write_members(object, offset, place, type, shape);
       if (!shape.virtuals.empty() && !shape.is_abstract) write_table(object, offset, shape);
@@ -146,7 +148,13 @@ void CallerObjects::write_members(Object& object, std::uint64_t offset, const Pl
   for (const Shape::Member& member : shape.members) {
     Place own = named_part_of(place, member.name);
     own.holder.members = with_member(place.holder.members, type, shape, member);
-    write(object, offset + member.offset, own, member.type);
+    const TensorSpecs& tensors = machine_.request.choices.tensors;
+    const auto tensor = member.name == "has_value()" ? tensors.find(place.path) : tensors.end();
+    if (tensor != tensors.end() && tensor->second.is_given) {
+      object.write(offset + member.offset, 1, Value::known(tensor->second.exists), machine_.values);
+    } else {
+      write(object, offset + member.offset, own, member.type);
+    }
   }
 }
 

@@ -53,6 +53,9 @@ class CallerObjects final : public ForeignObjects {
   void adopt(ObjectId id) { adopted_.push_back(id); }
   [[nodiscard]] bool is_adopted(ObjectId id) const { return llvm::is_contained(adopted_, id); }
 
+  /// What the caller's tensors take of the GPU, where their shapes are known.
+  std::vector<Expr> tensor_bytes();
+
   /// What the object holds until a path writes it.
   Object make(ObjectId id);
   /// Null unless `value` is a pointer or a handle of the caller's.
@@ -85,11 +88,16 @@ class CallerObjects final : public ForeignObjects {
   void write_table(Object& object, std::uint64_t offset, const Shape& shape);
   Object make_table(const Foreign& table);
   Object make_polymorphic(ObjectId id, const Foreign& foreign);
+  // caller_tensors.cpp.
+  void write_tensor(Object& object, const Place& place, const Shape& shape);
+  Expr facet(Place place, origins::Caller::Facet facet, const std::string& name, Range range);
+  Expr extent(const Place& tensor, const TensorSpec::Extent& extent);
 
   Machine& machine_;
   std::map<ObjectId, Foreign> objects_;
   std::vector<ObjectId> adopted_;
   std::map<std::string, Value> numbers_;
+  std::map<std::string, Expr> facets_;
   std::vector<std::pair<Expr, Place>> handles_;
   unsigned room_ = 0;  ///< For further numbers and pointers in the object that is being written.
 };

@@ -95,6 +95,11 @@ std::vector<std::string> allocating_functions(Image& image) {
   const std::vector<const llvm::Function*> functions = user_functions(image);
   const EntryNames unique(functions);
   std::vector<std::string> names;
+  for (const llvm::Function* function : notes::exports_of(image.program().host())) {
+    if (llvm::is_contained(functions, function) && !llvm::is_contained(names, unique.of(*function)))
+      names.push_back(unique.of(*function));
+  }
+  if (!names.empty()) return names;
   std::vector<std::string> inline_names;
   for (const llvm::Function* function : functions) {
     if (function->isDiscardableIfUnused()) continue;
@@ -160,7 +165,7 @@ std::vector<LibraryFunction> library_functions(Image& image) {
         subjects_of(image.program(), *function),
         reach.takes_gpu_memory,
         reach.uses_gpu,
- is_called(*function)};
+        is_called(*function)};
   }
   return found;
 }

@@ -10,6 +10,7 @@
 
 #include "analyzer/expr/range.h"
 #include "analyzer/footprint/site.h"
+#include "analyzer/footprint/tensors.h"
 #include "analyzer/footprint/value_origin.h"
 
 namespace vramfit {
@@ -53,6 +54,9 @@ struct InputChoices {
   Range argument_count{};
   /// The places in `argv` whose last number is an input, whatever the given arguments say.
   std::set<std::size_t> freed_arguments{};
+  TensorSpecs tensors{};
+  /// The tensors that the user did not give have any type and layout, and are not empty.
+  bool probes_tensors = false;
 };
 
 /// Where the number begins in a word such as `512` or `--size=512`. Empty for any other word.

@@ -26,6 +26,11 @@ class LibraryCaller {
         *state, generators_variable,
         machine_.recorder.cause_at(Cause::Kind::Environment,
                                    "the random numbers that were drawn before"));
+    if (machine_.request.choices.probes_tensors) {
+      footprint_.tensor_hints.emplace();
+    } else if (!machine_.request.is_trial()) {
+      hold_tensors(*state);
+    }
     Outcome others;
     for (unsigned index = 0; state && index < calls_.size(); ++index) {
       others = call(index, std::move(state));
@@ -40,6 +45,22 @@ class LibraryCaller {
   }
 
  private:
+  /// The caller's tensors add nothing to a call's peak, but the card holds them too.
+  void hold_tensors(State& state) {
+    const std::vector<Expr> sizes = machine_.callers.tensor_bytes();
+    if (sizes.empty()) return;
+    Allocation request;
+    request.site = static_cast<SiteId>(footprint_.sites.size());
+    footprint_.sites.emplace_back().name = "the caller's tensors";
+    request.space = Space::Library;
+    request.family = Family::Handle;
+    request.pool = first_tensor_pool;
+    for (const Expr& bytes : sizes) {
+      request.bytes = bytes;
+      machine_.record(state, Allocate{machine_.add_request(request)});
+    }
+  }
+
   Outcome call(unsigned index, std::unique_ptr<State> state) {
     const TrialCall& call = calls_[index];
     const Value function = machine_.image.constant(*call.function);
@@ -211,7 +232,7 @@ Outcome call_library(Machine& machine, Value entry, std::unique_ptr<State> state
   const llvm::Function& function = *machine.image.function(entry)->source;
   machine.recorder.footprint.assumptions.emplace_back(
       "each function is called once, with pointers to separate objects of the classes in these "
-      "files; what its caller holds is not counted");
+      "files; what its caller holds is not in its peak");
   return LibraryCaller(machine, {{&function}}).run(std::move(state));
 }
 

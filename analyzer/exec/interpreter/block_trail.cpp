@@ -141,13 +141,15 @@ BlockTrail::Missed BlockTrail::missed_at(const llvm::Instruction& test,
   const std::vector<const llvm::Instruction*> calls = calls_on_other_ways(block);
   if (calls.empty()) return {};
   const llvm::DenseSet<const llvm::BasicBlock*> optional = blocks_before(*taken, block);
+  // A way that comes back to the test only skips an iteration.
+  const bool leaves = !blocks_before(block, block).contains(taken);
   Missed missed;
   for (const llvm::Instruction* call : calls) {
     for (const llvm::Function* code : gpu_code_of(*call)) {
       const bool is_kernel = image_.program().kernel(*code) != nullptr;
       (is_kernel ? missed.launches : missed.allocates) = true;
       missed.is_cut_off =
-          missed.is_cut_off || (!is_kernel && !optional.contains(call->getParent()));
+          missed.is_cut_off || (leaves && !is_kernel && !optional.contains(call->getParent()));
     }
   }
   return missed;

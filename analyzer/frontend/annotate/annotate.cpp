@@ -15,6 +15,7 @@
 #include <set>
 
 #include "analyzer/frontend/annotate/device_pass_choice.h"
+#include "analyzer/frontend/annotate/exports.h"
 #include "analyzer/frontend/annotate/replaced_operators.h"
 #include "analyzer/frontend/annotate/shapes.h"
 #include "analyzer/frontend/annotate/source_queries.h"
@@ -177,6 +178,7 @@ class Annotator {
         shapes_.add(context_.getCanonicalTagType(record));
     }
     shapes_.finish();
+    note_exports(user_declarations, generator_);
     note_user_files(user_declarations);
     note_layouts();
     notes::add_device_pass(module_, choose_device_pass(user_declarations, generator_));

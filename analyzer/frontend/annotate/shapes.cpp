@@ -1,6 +1,7 @@
 #include "analyzer/frontend/annotate/shapes.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/RecordLayout.h>
 #include <clang/AST/VTableBuilder.h>
@@ -32,6 +33,16 @@ bool is_length(llvm::StringRef member) {
 bool is_content(llvm::StringRef member) {
   return llvm::is_contained(
       {"_M_p", "_M_str", "_M_ptr", "_M_head_impl", "_M_elems", "_M_i", "_M_value"}, member);
+}
+
+bool is_tensor(const clang::RecordDecl* record) {
+  return record &&
+         llvm::any_of(record->specific_attrs<clang::AnnotateAttr>(),
+                      [](const auto* note) { return note->getAnnotation() == "vramfit.tensor"; });
+}
+
+bool is_tensor_handle(clang::QualType type) {
+  return type->isPointerType() && is_tensor(type->getPointeeType()->getAsRecordDecl());
 }
 
 bool has_layout(clang::QualType type) {
@@ -111,7 +122,8 @@ void ShapeWriter::finish() {
 
 Shape ShapeWriter::shape_of(clang::QualType type) {
   if (type->isReferenceType() || (type->isPointerType() && !type->isFunctionPointerType())) {
-    return {.kind = type->isPointerType() ? Shape::Kind::Pointer : Shape::Kind::Reference,
+    return {.kind = type->isPointerType() && !is_tensor_handle(type) ? Shape::Kind::Pointer
+                                                                     : Shape::Kind::Reference,
             .bytes = 8,
             .element = add(type->getPointeeType())};
   }
@@ -134,7 +146,7 @@ Shape ShapeWriter::shape_of(clang::QualType type) {
 }
 
 void ShapeWriter::describe_record(const clang::RecordDecl& record, Shape& shape) {
-  shape.kind = Shape::Kind::Record;
+  shape.kind = is_tensor(&record) ? Shape::Kind::Tensor : Shape::Kind::Record;
   shape.is_users = is_user_code(record.getLocation(), context_.getSourceManager());
   const auto* instance = dyn_cast<clang::ClassTemplateSpecializationDecl>(&record);
   if (!is_in_std(record)) {
@@ -167,6 +179,7 @@ void ShapeWriter::add_members(const clang::RecordDecl& record, Shape& shape) {
     Shape::Member member{field->getNameAsString(), add(field->getType()),
                          layout.getFieldOffset(field->getFieldIndex()) / 8};
     if (!shape.is_users && is_length(member.name)) member = {"size()", length_type, member.offset};
+    if (is_tensor_handle(field->getType())) member.name.clear();
     if (const auto found = uses.find(field); found != uses.end()) {
       member.is_closed = true;
       member.uses = found->second;
@@ -193,6 +206,8 @@ void ShapeWriter::add_standard_members(const clang::RecordDecl& record, std::uin
     const clang::RecordDecl* inner = field->getType()->getAsRecordDecl();
     if (is_length(name) && field->getType()->isIntegerType()) {
       shape.members.push_back({"size()", length_type, at});
+    } else if (name == "_M_engaged") {
+      shape.members.push_back({"has_value()", add(field->getType()), at});
     } else if (name == "_M_pi") {
       shape.members.push_back({"", null_type, at});
     } else if (is_content(name) || (!name.empty() && !name.starts_with("_"))) {

@@ -174,6 +174,7 @@ RecordingFileSystem::RecordingFileSystem(FileView& view)
                                  "mmsystem", "basetsd", "BaseTsd"}) {
     add_built_in("windows/" + name + ".h", "#include <windows_api.inc>\n");
   }
+  add_built_in("python/Python.h", "");
   // The prelude has what is known of these.
   for (const std::string name : {"conio", "crtdbg", "direct", "intrin", "io", "process", "tchar"})
     add_built_in("windows/" + name + ".h", "");
@@ -185,6 +186,26 @@ std::string RecordingFileSystem::add_built_in(StringRef name, StringRef content)
   return path;
 }
 
+void RecordingFileSystem::provide(StringRef path) {
+  const StringRef name = path.drop_front(std::min(built_in_folder.size(), path.size()));
+  const auto starts = [&](StringRef folder) {
+    return name == folder || name.starts_with(folder.str() + '/');
+  };
+  if (llvm::none_of(std::array{"torch", "ATen", "c10", "THC", "TH", "python/pybind11"}, starts) ||
+      name.contains("pybind11/detail") || built_in_.exists(path))
+    return;
+  const auto has = [&](StringRef word) { return name.contains(word); };
+  if (!has(".")) {
+    add_built_in(name.str() + "/.folder", "");
+  } else if (llvm::any_of(std::array{"cuda", "cudnn", "THC"}, has)) {
+    add_built_in(name, "#include <torch_cuda.inc>\n");
+  } else if (llvm::any_of(std::array{"extension", "python", "pybind", "torch/torch.h"}, has)) {
+    add_built_in(name, "#include <torch_python.inc>\n");
+  } else {
+    add_built_in(name, "#include <torch.inc>\n");
+  }
+}
+
 void RecordingFileSystem::depend_on(StringRef path, StringRef state) {
   const auto [entry, is_new] = seen_.try_emplace(path.str(), state);
   std::string& known = entry->second;
@@ -194,7 +215,10 @@ void RecordingFileSystem::depend_on(StringRef path, StringRef state) {
 
 llvm::ErrorOr<Status> RecordingFileSystem::status(const llvm::Twine& path) {
   const std::string name = path.str();
-  if (is_built_in(name)) return built_in_.status(name);
+  if (is_built_in(name)) {
+    provide(name);
+    return built_in_.status(name);
+  }
   auto found = view_.status(name);
   if (!seen_.contains(name)) depend_on(name, kind_of(found));
   return found;
@@ -203,7 +227,10 @@ llvm::ErrorOr<Status> RecordingFileSystem::status(const llvm::Twine& path) {
 llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> RecordingFileSystem::openFileForRead(
     const llvm::Twine& path) {
   const std::string name = path.str();
-  if (is_built_in(name)) return built_in_.openFileForRead(name);
+  if (is_built_in(name)) {
+    provide(name);
+    return built_in_.openFileForRead(name);
+  }
   const auto found = view_.status(name);
   Content content = view_.read(name);
   depend_on(name, kind_of(found) == unread_file ? state_of(content) : kind_of(found).str());

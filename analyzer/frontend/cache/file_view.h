@@ -67,6 +67,9 @@ class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
   [[nodiscard]] const Dependencies& dependencies() const { return seen_; }
 
  private:
+  /// Makes the built-in file or folder that stands in for one of PyTorch's.
+  void provide(llvm::StringRef path);
+
   FileView& view_;
   llvm::vfs::InMemoryFileSystem built_in_;
   Dependencies seen_;

@@ -64,6 +64,10 @@ Words search_arguments(const Source& source) {
               source.cuda_headers / "cccl"};
   // For the headers that stand in for missing ones.
   append(words, {"-idirafter", built_in("")});
+  // The stand-ins for Python's hold only what PyTorch's extensions use.
+  const auto has = [&](const char* word) { return llvm::StringRef(source.text).contains(word); };
+  if (llvm::any_of(std::array{"torch", "ATen/", "at::Tensor"}, has))
+    append(words, {"-idirafter", built_in("python")});
   for (const std::string& folder : source.last_folders) append(words, {"-idirafter", folder});
   return words;
 }

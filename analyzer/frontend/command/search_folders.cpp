@@ -40,6 +40,11 @@ bool is_cccl_folder(const std::string& folder, FileView& files) {
          has_all(folder, {"cuda/std/version"}, files);
 }
 
+/// PyTorch's own headers take minutes, and hide its operators in a library. Ours stand in.
+bool is_torch_folder(const std::string& folder, FileView& files) {
+  return has_all(folder, {"ATen/ATen.h"}, files) || has_all(folder, {"torch/all.h"}, files);
+}
+
 }  // namespace
 
 bool is_toolkit_folder(const std::string& folder, FileView& files) {
@@ -73,7 +78,7 @@ void set_system_folders_aside(Source& source, FileView& files) {
         source.last_folders.push_back(folder);
         continue;
       }
-      if (is_cxx_library_folder(folder, files) ||
+      if (is_cxx_library_folder(folder, files) || is_torch_folder(folder, files) ||
           (is_whole_toolkit(folder + "/..", files) && is_cccl_folder(folder, files))) {
         continue;
       }

@@ -23,6 +23,8 @@ namespace diag = clang::diag;
 using clang::SourceLocation;
 using llvm::StringRef;
 
+constexpr StringRef any_operator = "__vramfit_operator";
+
 class Adapter {
  public:
   Adapter(clang::ASTContext& context, Repairs& repairs)
@@ -72,9 +74,34 @@ class Adapter {
       case diag::err_asm_invalid_escape:
       case diag::err_asm_invalid_operand_number:
         return escape_registers(error.origin);
+      case diag::err_no_member:
+      case diag::err_ovl_no_viable_function_in_call:
+      case diag::err_ovl_no_viable_member_function_in_call:
+      case diag::err_ovl_ambiguous_call:
+      case diag::err_ovl_ambiguous_member_call:
+        if (is_about_tensors(error)) call_by_name(error.origin);
+        return;
       default:
         return;
     }
+  }
+
+  [[nodiscard]] bool is_about_tensors(const CompileError& error) const {
+    if (error.scope != nullptr)
+      return !error.scope->lookup(&context_.Idents.get(any_operator)).empty();
+    return llvm::any_of(error.notes, [&](const CompileError::Note& note) {
+      return note.place.isValid() && sources_.getFilename(sources_.getFileLoc(note.place))
+                                         .starts_with((built_in_folder + "torch").str());
+    });
+  }
+
+  /// An operator that PyTorch's stand-in lacks, or lacks in this form, becomes a named term.
+  void call_by_name(SourceLocation place) {
+    static const llvm::Regex call("^(([a-z_]*::)*)([a-z_][a-z_0-9]*) *\\(");
+    llvm::SmallVector<StringRef> parts;
+    if (!call.match(text_from(place, 100), &parts) || parts[3] == any_operator) return;
+    replace(sources_.getSpellingLoc(place).getLocWithOffset(static_cast<int>(parts[1].size())),
+            parts[3].size(), fmt::format("{}(\"{}\")", any_operator.str(), parts[3].str()));
   }
 
   /// To GCC, `__rdtsc` and `_mm_pause` are functions of a header, which a program may write itself.

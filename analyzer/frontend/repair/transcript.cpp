@@ -30,6 +30,14 @@ const clang::NamedDecl* subject_of(const clang::Diagnostic& info) {
   return nullptr;
 }
 
+const clang::DeclContext* scope_of(const clang::Diagnostic& info) {
+  for (unsigned i = 0; i < info.getNumArgs(); ++i) {
+    if (info.getArgKind(i) == clang::DiagnosticsEngine::ak_declcontext)
+      return std::bit_cast<const clang::DeclContext*>(info.getRawArg(i));
+  }
+  return nullptr;
+}
+
 class ErrorRecorder : public clang::DiagnosticConsumer {
  public:
   explicit ErrorRecorder(std::vector<CompileError>& errors) : errors_(errors) {}
@@ -46,6 +54,7 @@ class ErrorRecorder : public clang::DiagnosticConsumer {
                          .id = info.getID(),
                          .origin = info.getLocation(),
                          .ranges = info.getRanges(),
+                         .scope = scope_of(info),
                          .is_unknown_name = is_unknown_name(info.getID())});
       wants_place_ = true;
     } else if (level != clang::DiagnosticsEngine::Note) {

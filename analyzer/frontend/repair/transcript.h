@@ -13,6 +13,7 @@
 #include "analyzer/program/program.h"
 
 namespace clang {
+class DeclContext;
 class NamedDecl;
 class Preprocessor;
 }  // namespace clang
@@ -43,6 +44,7 @@ struct CompileError {
   clang::SourceLocation origin{};  ///< Where Clang reports it, which may be in a library.
   std::vector<clang::CharSourceRange> ranges{};
   std::vector<Note> notes{};
+  const clang::DeclContext* scope = nullptr;  ///< That lacks the member which it names.
   bool is_unknown_name = false;
   bool is_at_include = false;  ///< All that is known is the library header that it lies in.
 };

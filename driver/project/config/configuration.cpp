@@ -55,6 +55,7 @@ RunSettings layered(RunSettings upper, const RunSettings& lower) {
   fill_empty(upper.cpu_entry, lower.cpu_entry);
   fill_empty(upper.gpu_entry, lower.gpu_entry);
   upper.inputs.insert(lower.inputs.begin(), lower.inputs.end());
+  upper.tensors.insert(lower.tensors.begin(), lower.tensors.end());
   return upper;
 }
 

@@ -46,6 +46,7 @@ struct RunSettings {
   MachineSettings machine;
   std::optional<std::vector<std::string>> arguments;
   InputValues inputs;
+  TensorSpecs tensors;
   std::string entry;
   std::optional<std::filesystem::path> read_inputs;
   std::string cpu_entry;

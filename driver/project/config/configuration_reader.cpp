@@ -184,6 +184,15 @@ Setting::Handlers with_machine_keys(MachineSettings& machine, Setting::Handlers 
   return handlers;
 }
 
+TensorSpec read_tensor(const Setting& value) {
+  const std::string text = value.text();
+  try {
+    return parse_tensor(text);
+  } catch (const InputError& error) {
+    value.refuse(error.what());
+  }
+}
+
 NamedScenario read_scenario(const Setting& table) {
   NamedScenario scenario;
   scenario.name = table.key();
@@ -201,6 +210,10 @@ NamedScenario read_scenario(const Setting& table) {
        {"set",
         [&](const Setting& value) {
           for (const Setting& input : value.members()) run.inputs[input.key()] = input.number();
+        }},
+       {"tensor",
+        [&](const Setting& value) {
+          for (const Setting& each : value.members()) run.tensors[each.key()] = read_tensor(each);
         }},
        {"entry", [&](const Setting& value) { run.entry = value.text(); }},
        {"read_inputs", [&](const Setting& value) { run.read_inputs = value.path(); }},

@@ -7,6 +7,8 @@
 
 #include "analyzer/support/input_error.h"
 #include "driver/project/config/configuration.h"
+#include "driver/project/config/extensions.h"
+#include "driver/project/config/source_tree.h"
 #include "driver/project/programs/workspace.h"
 
 namespace vramfit::project {
@@ -15,68 +17,18 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-/// Past these, a list of files is no longer a short configuration, nor quick to make.
+/// Past this, a list of files is no longer a short configuration, nor quick to make.
 constexpr std::size_t most_sources = 60;
-constexpr std::size_t most_entries = 20'000;
 constexpr std::size_t most_names = 8;
-
-struct Tree {
-  std::vector<FilePath> sources;
-  std::vector<FilePath> headers;
-  std::size_t entries = 0;
-};
-
-bool is_vendored(const FilePath& folder) {
-  return llvm::is_contained({"third_party", "third-party", "thirdparty", "3rdparty", "extern",
-                             "external", "vendor", "deps"},
-                            llvm::StringRef(folder.filename().native()).lower());
-}
-
-void walk(const FilePath& folder, Tree& tree) {
-  for (const FilePath& entry : entries_of(folder)) {
-    const FilePath path = entry.lexically_normal();
-    std::error_code ignored;
-    if (++tree.entries > most_entries || path.filename().native().starts_with('.')) continue;
-    if (fs::is_directory(fs::symlink_status(path, ignored))) {
-      if (!is_file(path / "CMakeCache.txt")) walk(path, tree);
-    } else if (is_header(path)) {
-      tree.headers.push_back(path);
-    } else if (is_source(path) && !is_vendored(*path.begin())) {
-      tree.sources.push_back(path);
-    }
-  }
-}
-
-/// `-I` for each folder that alone has a header which the unit does not find.
-Words include_flags(const FilePath& source, const Tree& tree, const CompileRequest& request) {
-  Words flags;
-  for (std::size_t known = 0;; known = flags.size()) {
-    CompileRequest scan = request;
-    scan.commands = {{source, flags}};
-    const std::vector<IncludeScan> scans = scan_includes(scan);
-    for (const std::string& name : scans.front().not_found) {
-      Words folders;
-      for (const FilePath& header : tree.headers) {
-        const std::string path = "./" + header.string();
-        if (path.ends_with("/" + name))
-          folders.push_back(path.substr(0, path.size() - name.size() - 1));
-      }
-      if (folders.size() != 1) continue;
-      const std::string flag = "-I" + FilePath(folders.front()).lexically_normal().string();
-      if (!llvm::is_contained(flags, flag)) flags.push_back(flag);
-    }
-    if (flags.size() == known) return flags;
-  }
-}
 
 std::vector<Starter::Entry> programs_in_tree(const CompileRequest& request,
                                              const IsSupplied& is_supplied) {
-  Tree tree;
-  walk(".", tree);
-  if (tree.sources.size() > most_sources || tree.entries > most_entries) return {};
+  const SourceTree tree = read_source_tree();
+  if (tree.sources.size() > most_sources || !tree.is_whole) return {};
   Build build;
   for (const FilePath& source : tree.sources) {
-    build.units.push_back({{source, include_flags(source, tree, request)}, real_path(source)});
+    build.units.push_back(
+        {{source, with_include_flags({}, source, tree, request)}, real_path(source)});
   }
   Workspace workspace(build, request, is_supplied);
   workspace.find_programs();
@@ -121,6 +73,11 @@ std::string programs_text(const Starter& starter) {
       "# A scenario is one way to run a program. Without `args` the arguments are unknown, and "
       "the\n"
       "# result is a formula in them; `args = \"\"` means none.\n";
+  if (starter.has_extensions) {
+    text =
+        "# A scenario is one extension. Without `entry`, each function that it exports gets a "
+        "formula.\n";
+  }
   if (starter.database || starter.programs.empty()) {
     const std::string what =
         starter.database
@@ -133,7 +90,9 @@ std::string programs_text(const Starter& starter) {
         fmt::format("{}[scenarios.{}]\nfiles = {}\n", &program == &starter.programs[0] ? "" : "\n",
                     key_of(program.name), list_of(program.files));
     if (!program.flags.empty()) text += fmt::format("flags = {}\n", list_of(program.flags));
-    text += "# args = \"\"\n";
+    text += starter.has_extensions
+                ? "# entry = \"forward\"\n# tensor = { x = \"float16[batch,1024]\" }\n"
+                : "# args = \"\"\n";
   }
   return text;
 }
@@ -148,8 +107,11 @@ Starter survey_project(const std::optional<FilePath>& database, const CompileReq
     if (is_vendored(entry) && !is_file(entry)) starter.vendored_folders.push_back(entry.filename());
   }
   if (!database) {
+    if (is_python_project()) starter.programs = find_extensions(request, is_supplied);
+    starter.has_extensions = !starter.programs.empty();
     // CMake knows the flags, and scenarios with files would check each program a second time.
-    if (!starter.has_cmake) starter.programs = programs_in_tree(request, is_supplied);
+    if (!starter.has_cmake && !starter.has_extensions)
+      starter.programs = programs_in_tree(request, is_supplied);
     return starter;
   }
   Database content = read_database(*database);
@@ -210,7 +172,8 @@ std::string next_step(const Starter& starter) {
     if (names.size() < most_names) names.push_back(program.name);
   }
   const std::size_t more = starter.programs.size() - names.size();
-  return fmt::format("Programs found: {}{}.\nName your cards in it, then run `vramfit check`.",
+  return fmt::format("{} found: {}{}.\nName your cards in it, then run `vramfit check`.",
+                     starter.has_extensions ? "Extensions" : "Programs",
                      names.empty() ? "none" : llvm::join(names, ", "),
                      more > 0 ? fmt::format(" and {} more", more) : "");
 }

@@ -20,6 +20,7 @@ struct Starter {
   std::vector<Entry> programs;  ///< Those that may use a GPU.
   std::vector<std::string> vendored_folders;
   bool has_cmake = false;
+  bool has_extensions = false;  ///< The programs are PyTorch extensions.
 };
 
 /// Without a database, it compiles the sources under the working directory to tell which belong

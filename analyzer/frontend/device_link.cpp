@@ -83,6 +83,7 @@ std::string error_of(const std::string& name, std::span<const notes::DeviceError
 }  // namespace
 
 void DeviceLinker::add(const CompiledFile& file, llvm::Module& host) {
+  has_main_ = has_main_ || host.getFunction("main");
   std::map<std::string, std::string> keys;
   for (llvm::Function& stub : host) {
     const std::optional<std::string> symbol = kernel_symbol(stub.getName());
@@ -161,6 +162,9 @@ void DeviceLinker::share_module_costs() {
 void DeviceLinker::describe_kernels(DeviceGraph& graph, const KernelTools& tools) {
   KernelSurvey survey(graph);
   const auto compiler = std::make_shared<KernelCompiler>(tools);
+  // With its inputs open, a library launches every instance of its templates.
+  constexpr long most_in_library = 12;
+  const auto left = std::make_shared<long>(has_main_ ? std::numeric_limits<long>::max() : most_in_library);
   llvm::MapVector<const llvm::Function*, Kernel*> described;
   DeviceGraph::Functions compilable;
   for (llvm::Function& function : *parts_.device) {
@@ -179,8 +183,8 @@ void DeviceLinker::describe_kernels(DeviceGraph& graph, const KernelTools& tools
     if (rough.shared.high == 0 && rough.frame.high <= default_stack_bytes && !rough.has_open_stack)
       continue;
     compilable.insert_range(graph.reached(function));
-    kernel.compile = [compiler, build, symbol = function.getName().str()] {
-      return compiler->sizes_of(symbol, build);
+    kernel.compile = [compiler, build, left, symbol = function.getName().str()] {
+      return (*left)-- > 0 ? compiler->sizes_of(symbol, build) : std::nullopt;
     };
   }
   compiler->keep(*parts_.device, compilable);

@@ -27,6 +27,7 @@ class DeviceLinker {
 
   Program::Parts& parts_;
   bool relocatable_;
+  bool has_main_ = false;
   /// By the keys of kernels.
   std::map<std::string, std::optional<DeviceBuild>, std::less<>> builds_;
   /// The functions that some file calls and does not define.

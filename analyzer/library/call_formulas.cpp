@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/expr/polynomial.h"
 #include "analyzer/footprint/event_walk.h"
 #include "analyzer/scaling/simplify.h"
 #include "analyzer/scaling/survey.h"
@@ -17,6 +18,7 @@ constexpr std::uint32_t heaviest_call_formula = 400;
 constexpr std::uint32_t heaviest_choice = 6;
 constexpr std::uint32_t heaviest_with_choices = 48;
 constexpr std::size_t most_call_sizes = 200;
+constexpr Integer largest_constant = Integer{1} << 40;
 constexpr Range term_bytes{0, Integer{1} << 48};
 
 /// `expr` where every count is positive and nothing overflows.
@@ -111,7 +113,8 @@ class TermWriter {
   [[nodiscard]] std::string text_of(const Expr& formula, bool with_iterations = false) const {
     Expr plain = simplified(larger_arms(without_wraps(formula), heaviest_choice), {});
     if (plain.weight() > heaviest_with_choices) plain = simplified(larger_arms(plain, 0), {});
-    if (plain.constant() || plain.weight() > heaviest_call_formula ||
+    // A huge constant is the bound of a type, which stands where a formula grew too heavy.
+    if (plain.constant() || Polynomial(plain).constant > largest_constant || plain.weight() > heaviest_call_formula ||
         plain.mentions(Symbol::Kind::Unknown) ||
         (!with_iterations && plain.mentions(Symbol::Kind::Iteration)))
       return "";

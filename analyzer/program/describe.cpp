@@ -64,6 +64,8 @@ std::optional<std::string> library_callee_of(const llvm::Instruction& instructio
   const auto name = name_part(symbol, &Demangler::getFunctionBaseName);
   if (!scope || !name) return std::nullopt;
   const llvm::StringRef library = llvm::StringRef(*scope).split("::").first;
+  // The methods of `at::Tensor` are its bases'.
+  if (scope->starts_with("c10::stand_in")) return "at::" + *name;
   return library.empty() ? *name : library.str() + "::" + *name;
 }
 

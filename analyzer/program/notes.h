@@ -24,6 +24,8 @@ inline constexpr llvm::StringLiteral provider_attribute = "vramfit-provider";
 /// On a variable of the user's: its type, and whether a declaration shows it to other files.
 inline constexpr llvm::StringLiteral type_attribute = "vramfit-type";
 inline constexpr llvm::StringLiteral extern_attribute = "vramfit-extern";
+/// On a constant table of the C++ library's, which only its constructor writes.
+inline constexpr llvm::StringLiteral table_attribute = "vramfit-table";
 /// On a function of the device's module: why it has no body, or that it is the host's.
 inline constexpr llvm::StringLiteral error_attribute = "vramfit-error";
 inline constexpr llvm::StringLiteral host_attribute = "vramfit-host";

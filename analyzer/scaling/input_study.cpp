@@ -233,12 +233,11 @@ Formulas InputStudy::explore_main_range(const Footprint& footprint, const Estima
   if (std::ranges::none_of(
           variations, [&](const Variation& each) { return survey.relevant().contains(each.id); }))
     return {};
-  // A largest extent says little while many others are held at one.
-  const auto is_open = [&](const Variation& each) {
-    return !each.summary.value && survey.relevant().contains(each.id);
-  };
-  if (!request.choices.tensors.empty() &&
-      std::ranges::count_if(variations, is_open) > most_open_extents)
+  // Of shapes that nobody gave, a largest extent says little while many others are held at one, or
+  // where the call takes nothing.
+  const auto is_open = [&](const Variation& each) { return !each.summary.value && survey.relevant().contains(each.id); };
+  if (std::ranges::any_of(request.choices.tensors, [](const auto& each) { return !each.second.is_given; }) &&
+      (std::ranges::count_if(variations, is_open) > most_open_extents || estimate.device.bytes.max == Bytes()))
     return {};
   const auto run = [&](const InputPoint& point) -> std::optional<Observation> {
     if (point == given && request.arguments && footprint.refusals.empty())

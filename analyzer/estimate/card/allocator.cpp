@@ -18,7 +18,7 @@ PoolRules rules_of(PoolId pool, const Granularity& card) {
                      {10 * mib - 1, 20 * mib, false, mib + 1},
                      {unbounded, 2 * mib, false, mib + 1}}},
           .keeps_segments = true,
-          .code_bytes = 256 * mib};
+          .code_bytes = 192 * mib};
 }
 
 Integer share_of_page(Integer bytes, const Granularity& card) {

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "analyzer/exec/tuning.h"
 #include "analyzer/program/kernel.h"
 #include "analyzer/support/lists.h"
 
@@ -83,7 +84,7 @@ class ReachWalk {
     if (source.isIntrinsic()) return;
     const Function& function = *image_.function(image_.constant(source));
     if (const Kernel* kernel = image_.program().kernel(source))
-      reach_.allocates |= kernel->takes_memory();
+      reach_.allocates |= image_.may_take_memory(*kernel);
     if (image_.program().kernel(source) != nullptr ||
         (function.model && function.model->allocates && !function.model->host_only))
       reach_.gpu_code.push_back(&source);
@@ -310,6 +311,14 @@ Object Image::initial_contents(ObjectId global, Values& values) {
 const Code& Image::code(Function& function) {
   if (!function.code) function.code = std::make_unique<Code>(lower(*function.source, *this));
   return *function.code;
+}
+
+bool Image::may_take_memory(const Kernel& kernel) {
+  if (kernel.rough.frame.high > default_stack_bytes && !sized_kernels_.contains(&kernel)) {
+    if (sized_kernels_.size() == tuning::max_kernels_sized_ahead) return true;
+    sized_kernels_.insert(&kernel);
+  }
+  return kernel.takes_memory();
 }
 
 const Reach& Image::reach(Function& function) {

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <memory>
 #include <string>
 
@@ -101,6 +102,8 @@ class Image {
   bool catches(ObjectId handler, ObjectId type);
   /// The address of a `std::type_info`, declared here if the program does not mention it.
   Value type_info(std::string_view symbol);
+  /// Errs towards yes once it has had to compile a few kernels, which may never be launched.
+  bool may_take_memory(const Kernel& kernel);
 
  private:
   struct Global {
@@ -123,6 +126,7 @@ class Image {
   std::optional<std::vector<ObjectId>> exported_;
   std::optional<bool> has_thread_locals_;
   std::map<const llvm::Type*, Reach> reach_by_type_;
+  std::set<const Kernel*> sized_kernels_;
 };
 
 /// Of a call that does not return: whether it cannot be an exit with status 0.

@@ -10,6 +10,7 @@
 #include "analyzer/exec/code/load_names.h"
 #include "analyzer/exec/entry/entry.h"
 #include "analyzer/exec/interpreter/machine.h"
+#include "analyzer/exec/tuning.h"
 #include "analyzer/program/notes.h"
 
 namespace vramfit {
@@ -31,6 +32,7 @@ Shape shape_in_ir(const llvm::Type& type) {
 
 /// Whether code other than the global constructors may write `variable`.
 bool may_change(const llvm::GlobalVariable& variable) {
+  if (variable.hasAttribute(notes::table_attribute)) return false;
   return !variable.hasLocalLinkage() ||
          std::ranges::any_of(variable.users(), [](const llvm::User* user) {
            const auto* instruction = llvm::dyn_cast<llvm::Instruction>(user);
@@ -119,7 +121,37 @@ class ArgumentMaker {
   std::vector<Subject> subjects_ = subjects_of(machine_.image.program(), *call_.function);
 };
 
+void add_handles(Machine& machine, State& state, Value place, const std::string& type, std::vector<Value>& found) {
+  const Program& program = machine.image.program();
+  const Shape& shape = program.shape(type);
+  if (!place.is(Value::Kind::Pointer) || state.memory.find_touched(place.object()) == nullptr) return;
+  const auto add = [&](Value start, std::uint64_t offset, const std::string& part) {
+    if (start.is(Value::Kind::Pointer)) add_handles(machine, state, Value::pointer(start.object(), start.offset() + offset), part, found);
+  };
+  if (shape.kind == Shape::Kind::Reference && program.shape(shape.element).kind == Shape::Kind::Tensor) found.push_back(place);
+  for (const Shape::Member& member : shape.members) add(place, member.offset, member.type);
+  for (std::uint64_t i = 0; shape.kind == Shape::Kind::Vector && i < tuning::named_elements; ++i) {
+    if (machine.values.is_foreign(place) && program.shape(shape.element).bytes == sizeof(void*))
+      add(machine.access(state).load(place, 8), i * sizeof(void*), shape.element);
+  }
+}
+
 }  // namespace
+
+std::vector<Value> dropped_tensors(Machine& machine, State& state, const llvm::Function& function,
+                                   std::span<const Value> arguments) {
+  const Program& program = machine.image.program();
+  const bool is_exported = llvm::is_contained(notes::exports_of(program.host()), &function);
+  std::vector<Value> found;
+  for (const auto& [name, type] : notes::signature_of(function).value_or(Signature()).parameters) {
+    const auto argument = llvm::find_if(function.args(), [&](const llvm::Argument& each) { return each.getName() == name; });
+    const Shape& shape = program.shape(type);
+    const bool is_reference = shape.kind == Shape::Kind::Reference;
+    if (argument != function.arg_end() && name != "this" && (is_exported || !is_reference))
+      add_handles(machine, state, arguments[argument->getArgNo()], is_reference ? shape.element : type, found);
+  }
+  return found;
+}
 
 std::vector<Value> entry_arguments(Machine& machine, State& state, const TrialCall& call,
                                    unsigned index, std::optional<Value> subject) {

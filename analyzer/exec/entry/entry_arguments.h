@@ -20,4 +20,9 @@ void forget_library_state(Machine& machine, State& state, std::span<const TrialC
 /// As a place, the start of a variable of the user's.
 HeldAt holder_of(const llvm::GlobalVariable& variable);
 
+/// Where the handles of tensors lie that the caller lets go of after the call: in what it passed by
+/// value and, if it is Python, by reference.
+std::vector<Value> dropped_tensors(Machine& machine, State& state, const llvm::Function& function,
+                                   std::span<const Value> arguments);
+
 }  // namespace vramfit

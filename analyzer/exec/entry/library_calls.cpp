@@ -80,6 +80,7 @@ class LibraryCaller {
         thrown && calls_.size() == 1 && machine_.request.is_trial())
       machine_.add(outcome, End::Return, {std::move(thrown.state), {Value::known(0)}},
                    std::max(result_bytes, 8U));
+    if (returned) drop_tensors(*call.function, arguments, returned);
     if (!returned) return outcome;
     for (const llvm::BasicBlock& block : *call.function) {
       if (llvm::isa<llvm::ReturnInst>(block.getTerminator()) || block.isEntryBlock())
@@ -93,6 +94,14 @@ class LibraryCaller {
       note_holders(index, *returned.state, arguments, result);
     note_losses(call, *returned.state, result);
     return outcome;
+  }
+
+  void drop_tensors(const llvm::Function& function, std::span<const Value> arguments, Path& path) {
+    const std::optional<Value> drop = machine_.image.global("__vramfit_drop_tensor");
+    if (!drop) return;
+    for (const Value handle : dropped_tensors(machine_, *path.state, function, arguments)) {
+      if (path) path.state = std::move(machine_.calls.run(*drop, {{&handle, 1}, {}, 0}, std::move(path.state))[End::Return].state);
+    }
   }
 
   /// The call that ends a subject answers for all that is seen to be in it, and for no more. A copy

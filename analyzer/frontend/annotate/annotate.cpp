@@ -142,6 +142,12 @@ std::optional<StaticData::Kind> static_kind(const clang::VarDecl& variable) {
   return std::nullopt;
 }
 
+bool is_constant_table(clang::QualType type) {
+  const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  return type.isConstQualified() && record && outermost_namespace(*record) == "std" &&
+         llvm::is_contained({"basic_string", "vector", "map", "set", "unordered_map", "unordered_set"}, record->getName());
+}
+
 /// A dropped `return` leaves the result to the dropped code, but source cannot name a result.
 void pass_results_to_dropped_code(llvm::Module& module) {
   llvm::GlobalVariable* placeholder = module.getNamedGlobal(notes::result_placeholder);
@@ -249,6 +255,7 @@ class Annotator {
     if (!is_user_code(decl->getLocation(), sources_)) return;
     variable.addAttribute(notes::user_attribute);
     variable.addAttribute(notes::type_attribute, shapes_.add(decl->getType()));
+    if (is_constant_table(decl->getType())) variable.addAttribute(notes::table_attribute);
     if (llvm::any_of(decl->redecls(), [](const auto* each) { return each->hasExternalStorage(); }))
       variable.addAttribute(notes::extern_attribute);
   }

@@ -167,9 +167,9 @@ class Collector {
   void add(const clang::Expr& call, const clang::FunctionDecl* callee,
            llvm::ArrayRef<const clang::Expr*> arguments, TypedCall note) {
     for (size_t i = 0; i < arguments.size(); ++i) {
-      // As in `owner.reset(make(n))` and `owner = Buffer(n)`.
+      // As in `owner.reset(make(n))` and `owner = Buffer(n)`, but not in place, as in `x.add_(y)`.
       const bool moves_into_object =
-          i == note.first_parameter && !arguments[i]->getType()->isArithmeticType();
+          i == note.first_parameter && !note.callee.ends_with('_') && !arguments[i]->getType()->isArithmeticType();
       walk(arguments[i], moves_into_object ? note.object : Receiver{});
       const size_t position = i - note.first_parameter;
       const bool is_declared = callee && position < callee->getNumParams();

@@ -46,8 +46,9 @@ class MemoryCalls {
                                      "Destroy", "Release"},
                           has);
     }
-    return isa<clang::CXXMethodDecl>(function) &&
-           llvm::StringRef(function.getQualifiedNameAsString()).starts_with("thrust::");
+    const std::string qualified = function.getQualifiedNameAsString();
+    return qualified.starts_with("at::") || qualified.starts_with("c10::") ||
+           (isa<clang::CXXMethodDecl>(function) && qualified.starts_with("thrust::"));
   }
 
   bool made_in(const clang::Stmt* statement) {

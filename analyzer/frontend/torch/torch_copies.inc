@@ -4,7 +4,7 @@
 namespace c10::stand_in {
 
 inline Handle copy_of(const Handle& x, const TensorOptions& changes = {}) {
-  return compute(make_like(x, changes, /*is_copy=*/true), &x);
+  return compute(make_like(x, changes, Copy), &x);
 }
 
 inline Handle contiguous(const Handle& x, MemoryFormat format = MemoryFormat::Contiguous) {
@@ -39,7 +39,7 @@ inline Handle convert(const Handle& x, const TensorOptions& changes, bool must_c
   if (!must_copy && !moves && options.dtype() == x.dtype() &&
       (format == MemoryFormat::Preserve || format == suggested_format(x)))
     return x;
-  Handle result = make_like(x, changes, /*is_copy=*/true);
+  Handle result = make_like(x, changes, Copy);
   copy_into(result, x);
   return result;
 }

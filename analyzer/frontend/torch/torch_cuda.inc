@@ -39,7 +39,7 @@ class DataPtr {
 };
 
 struct Allocator {
-  void* raw_allocate(size_t bytes) const { return stand_in::allocate(bytes, -1, false, stand_in::Dims().at); }
+  void* raw_allocate(size_t bytes) const { return stand_in::allocate(bytes, -1, stand_in::Result, stand_in::Dims().at); }
   void raw_deallocate(void* data) const { __vramfit_tensor_release(data); }
   DataPtr allocate(size_t bytes) const { return DataPtr(raw_allocate(bytes)); }
 };

@@ -74,9 +74,9 @@ inline Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, cons
   return from_blob(data, sizes, options).as_strided(sizes, strides);
 }
 
-inline Tensor cat(TensorList parts, int64_t dim = 0) { return stand_in::join(parts, dim, false); }
+inline Tensor cat(TensorList parts, int64_t dim = 0) { return stand_in::join(parts, dim); }
 inline Tensor concat(TensorList parts, int64_t dim = 0) { return cat(parts, dim); }
-inline Tensor stack(TensorList parts, int64_t dim = 0) { return stand_in::join(parts, dim, true); }
+inline Tensor stack(TensorList parts, int64_t dim = 0) { return stand_in::pile(parts, dim); }
 inline Tensor where(const Tensor& condition, const stand_in::Operand& a, const stand_in::Operand& b) {
   const ScalarType type = stand_in::common_type(a, b);
   // Unlike the others, it converts its operands first, and makes a tensor of a number.

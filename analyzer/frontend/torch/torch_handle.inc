@@ -16,9 +16,11 @@ inline bool is_known(long value) { return __vramfit_is_known(value); }
 inline long times(long a, long b) { return __vramfit_tensor_product(a, b); }
 inline long any_count() { return __vramfit_tensor_secret(0, 1L << 40); }
 
-inline void* allocate(long bytes, long gpu, bool is_copy, const int64_t* extents) {
+enum Purpose { Result, Copy, Scratch };
+
+inline void* allocate(long bytes, long gpu, Purpose purpose, const int64_t* extents) {
   void* data;
-  if (__vramfit_tensor_allocate(&data, bytes, gpu, state.stream, is_copy, extents[0], extents[1],
+  if (__vramfit_tensor_allocate(&data, bytes, gpu, state.stream, purpose, extents[0], extents[1],
                                 extents[2], extents[3], extents[4], extents[5]) != 0)
     throw OutOfMemoryError();
   return data;
@@ -234,3 +236,6 @@ class TensorBase {
 };
 
 }
+
+/// The executor calls it for the handles that a function's caller lets go of.
+extern "C" [[gnu::used]] inline void __vramfit_drop_tensor(at::TensorBase& handle) noexcept { handle.reset(); }

@@ -119,10 +119,10 @@ inline Dims with_size(const Handle& x, long dim, long size) {
 }
 
 template <class Tensor>
-Handle join(ArrayRef<Tensor> parts, long dim, bool adds_dim) {
+Handle join(ArrayRef<Tensor> parts, long dim) {
   require(!parts.empty());
   // An empty vector counts as nothing, whatever the shape of the others.
-  const auto counts = [&](const Handle& x) { return adds_dim || typical(x.dim()) != 1 || typical(x->sizes[0]) != 0; };
+  const auto counts = [](const Handle& x) { return typical(x.dim()) != 1 || typical(x->sizes[0]) != 0; };
   Handle first = parts.data()[0];
   ScalarType type = first.scalar_type();
   bool has_one_format = true;
@@ -133,15 +133,30 @@ Handle join(ArrayRef<Tensor> parts, long dim, bool adds_dim) {
     has_one_format &= suggested_format(part) == suggested_format(first);
     if (!counts(part)) continue;
     require(part.dim() == first.dim());
-    size += adds_dim ? 1 : part.size(dim);
+    size += part.size(dim);
     for (long i = 0; first.has_shape() && is_known(dim) && i < first.dim(); ++i)
-      require(part->sizes[i] == first->sizes[i] || (!adds_dim && i == first.place(dim)));
+      require(i == first.place(dim) || part->sizes[i] == first->sizes[i]);
   }
-  if (adds_dim) first = unsqueeze(first, dim);
   const MemoryFormat format = has_one_format ? suggested_format(first) : MemoryFormat::Contiguous;
   const Handle result = make(counts(first) ? with_size(first, dim, size) : sizes_of(first), first.options().dtype(type).memory_format(format));
   for (const Handle& part : parts) compute(result, &part);
   return result;
+}
+
+template <class Tensor>
+Handle pile(ArrayRef<Tensor> parts, long dim) {
+  require(!parts.empty());
+  const Handle& first = parts.data()[0];
+  dim = first.place(dim, 1);
+  for (const Handle& part : parts) require(part.sizes() == first.sizes());
+  if (has_dim(first, dim) && dim < first.dim()) {
+    Dims sizes = sizes_of(first);
+    sizes.insert(dim, parts.size());
+    return reshape(join(parts, dim), sizes);
+  }
+  std::vector<Handle> columns;
+  for (const Handle& part : parts) columns.push_back(unsqueeze(part, dim));
+  return join<Handle>(columns, dim);
 }
 
 inline Handle pad(const Handle& x, IntArrayRef amounts) {

@@ -5,7 +5,7 @@ extern "C" {
 
 /// From the caching allocator. Returns zero unless the card refuses. The extents only show the
 /// executor which arithmetic led to `bytes`.
-int __vramfit_tensor_allocate(void** data, long bytes, long gpu, long stream, bool is_copy, long,
+int __vramfit_tensor_allocate(void** data, long bytes, long gpu, long stream, int purpose, long,
                               long, long, long, long, long) noexcept;
 void __vramfit_tensor_release(void* data) noexcept;
 void* __vramfit_tensor_pin(long bytes) noexcept;

@@ -165,10 +165,10 @@ inline Handle without_data(const Dims& sizes, const TensorOptions& options) {
 }
 
 /// Replaces the storage's data, which stays until the new is there.
-inline void reserve(const Handle& x, long bytes, bool is_pinned = false, bool is_copy = false) {
+inline void reserve(const Handle& x, long bytes, bool is_pinned = false, Purpose purpose = Result) {
   StorageImpl fresh{nullptr, bytes, x->is_on_gpu ? StorageImpl::Gpu : is_pinned ? StorageImpl::Pinned : StorageImpl::Host};
   if (x->is_on_gpu) {
-    fresh.data = allocate(bytes, x->gpu, is_copy, x->sizes);
+    fresh.data = allocate(bytes, x->gpu, purpose, x->sizes);
   } else {
     fresh.data = is_pinned ? __vramfit_tensor_pin(bytes) : std::malloc(bytes);
   }
@@ -178,10 +178,10 @@ inline void reserve(const Handle& x, long bytes, bool is_pinned = false, bool is
   storage = fresh;
 }
 
-inline Handle make(const Dims& sizes, const TensorOptions& options, bool is_copy = false) {
+inline Handle make(const Dims& sizes, const TensorOptions& options, Purpose purpose = Result) {
   for (long i = 0; sizes.has_rank() && i < sizes.rank; ++i) require(sizes[i] >= 0);
   Handle x = without_data(sizes, options);
-  reserve(x, times(sizes.product(), x.element_size()), options.pinned_memory(), is_copy);
+  reserve(x, times(sizes.product(), x.element_size()), options.pinned_memory(), purpose);
   return x;
 }
 
@@ -193,9 +193,9 @@ inline Dims sizes_of(const Handle& x) {
 }
 
 /// With the layout of `x`, unless the options name one.
-inline Handle make_like(const Handle& x, const TensorOptions& changes = {}, bool is_copy = false) {
+inline Handle make_like(const Handle& x, const TensorOptions& changes = {}, Purpose purpose = Result) {
   const TensorOptions options = x.options().merge_in(changes);
-  Handle result = make(sizes_of(x), options, is_copy);
+  Handle result = make(sizes_of(x), options, purpose);
   if (options.memory_format() != MemoryFormat::Preserve) return result;
   result->is_regular = x->is_regular;
   if (is_plain(x)) return result;
@@ -209,7 +209,7 @@ inline Handle make_like(const Handle& x, const TensorOptions& changes = {}, bool
 
 /// Memory that an operator needs while it runs.
 inline Handle scratch(const Handle& x, long bytes) {
-  return x.is_cuda() ? make(IntArrayRef(bytes), x.options().dtype(kByte)) : Handle();
+  return x.is_cuda() ? make(IntArrayRef(bytes), x.options().dtype(kByte), Scratch) : Handle();
 }
 
 /// The same, where PyTorch's choice of kernel decides how much of `most` it takes.

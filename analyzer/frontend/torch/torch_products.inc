@@ -9,7 +9,8 @@ inline Handle for_blas(const Handle& x) {
   const long rows = typical(x.size(-2)), columns = typical(x.size(-1));
   const long row_step = typical(x.stride(-2)), column_step = typical(x.stride(-1));
   const bool is_taken = (row_step == 1 && column_step >= rows) || (column_step == 1 && row_step >= columns);
-  return x->is_regular && is_taken ? x : contiguous(x);
+  const bool may_be_taken = rows == 1 || columns == 1;
+  return x->is_regular && (is_taken || (may_be_taken && !__vramfit_tensor_secret(0, 1))) ? x : contiguous(x);
 }
 
 /// Of two matrices, or two batches of them. An undefined `result` is made.

@@ -19,7 +19,8 @@ inline long partial_result_bytes(long outputs, long inputs, long bytes_each, boo
   // No card keeps more threads than this at once, and the kernel starts no more than it needs for that.
   constexpr long resident_threads = 192 * 2048;
   if (is_known(inputs) && inputs < least_shared) return 0;
-  if (!is_known(inputs) || !is_known(outputs)) return inputs < least_shared ? 0 : any_count();
+  if (!is_known(inputs) || !is_known(outputs))
+    return is_inner ? times(times(inputs, outputs), bytes_each) / 4096 : inputs < least_shared ? 0 : any_count();
   long most = 0;
   for (const long width : {1, 2, 4}) {
     const long threads = is_inner ? 512 : 512 / width;
@@ -108,7 +109,9 @@ inline std::pair<Handle, Handle> sort(const Handle& x, long dim) {
   const Handle values = make_like(x);
   const Handle indices = make_like(x, kLong);
   Handle work;
-  if (x.dim() > 0 && x.size(dim) > longest_in_place) {
+  if (x.dim() > 0 && x.size(dim) <= longest_in_place) {
+    work = scratch_up_to(x, times(x.size(dim), sizeof(int64_t)));
+  } else if (x.dim() > 0) {
     // A radix sort has a second copy of the keys and of the indices, and may first gather the rows.
     const bool is_one_row = x.dim() == 1 && is_plain(x);
     work = scratch_up_to(x, times(x.numel(), is_one_row ? x.element_size() + 17 : 4 * x.element_size() + 34) + (1 << 16));
@@ -158,7 +161,7 @@ struct Reductions {
   }                                                                                          \
   Tensor arg##name(optional<int64_t> dim = {}, bool keeps_dims = false) const {              \
     if (dim) return reduce(self(), {*dim, keeps_dims, kLong, 16}).first;                     \
-    return reduce(contiguous(self()), {{}, keeps_dims, kLong, 16}).first;                    \
+    return reduce(stand_in::reshape(self(), IntArrayRef(-1)), {{}, keeps_dims, kLong, 16}).first;                    \
   }
   VRAMFIT_EXTREME(max)
   VRAMFIT_EXTREME(min)

@@ -15,9 +15,11 @@ namespace vramfit::models {
 namespace {
 
 constexpr Range product_range{0, Integer{1} << 62};
+constexpr Integer copy_purpose = 1;
+constexpr Integer scratch_purpose = 2;
 constexpr Integer typical_extent = 120;
-/// The handles and workspaces of cuBLAS and cuBLASLt, as measured on an H200.
-constexpr Integer tensor_blas_bytes = 192 * mib;
+/// The handles and workspaces of cuBLAS and cuBLASLt, which took 98 MiB on an H200.
+constexpr Integer tensor_blas_bytes = 128 * mib;
 
 CallShape tensor_shape() { return {.receiver = {}, .sizes = {1}, .is_result = true}; }
 
@@ -31,9 +33,17 @@ void allocate_tensor(Call& call) {
   const std::optional<Integer> stream = call.integer(3).constant();
   if (!stream) call.assume("tensors whose stream is not known share the default stream's cache");
   request.pool = first_tensor_pool + static_cast<PoolId>(stream.value_or(0));
-  request.is_copy = call.size(4) == Expr(1);
-  answer_request(call, request, tensor_shape(),
-                 [&] { return call.gpu().allocate(request, tensor_shape()); });
+  request.is_copy = call.integer(4) == Expr(copy_purpose);
+  answer_request(call, request, tensor_shape(), [&] {
+    const Value data = call.gpu().allocate(request, tensor_shape());
+    // It goes by its operator, and not by what receives the result.
+    if (call.integer(4) == Expr(scratch_purpose)) {
+      Site& site = call.tables().sites[call.gpu().allocation_of(data)->site];
+      site.name.clear();
+      site.size_text.clear();
+    }
+    return data;
+  });
 }
 
 template <Family family>

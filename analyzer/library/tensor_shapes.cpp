@@ -166,6 +166,14 @@ class CopySearch {
   std::set<Location> usual_;
 };
 
+InputValues dimensions_in(const Footprint& footprint) {
+  InputValues dimensions;
+  for (const auto& [input, value] : footprint.tensor_hints.value_or(TensorHints()).wanted) {
+    if (tensor_facet(input, footprint) == nullptr) dimensions[footprint.inputs[input.symbol().id].name] = value;
+  }
+  return dimensions;
+}
+
 /// Whether a value of the type may lead to a tensor, or to an optional that `none` empties.
 bool may_hold_tensor(const Program& program, const std::string& type) {
   const Shape& shape = program.shape(type);
@@ -207,9 +215,13 @@ TensorShapes find_tensor_shapes(const Program& program, ExecutionRequest request
   request.choices.fixed = settings;
   // Its extents are not known by these names yet.
   std::erase_if(request.choices.fixed, [](const auto& each) { return each.first.ends_with(')'); });
+  Execution first = executor.run(request);
+  const InputValues dimensions = dimensions_in(first.footprint);
+  request.choices.fixed.insert(dimensions.begin(), dimensions.end());
+  if (!dimensions.empty()) first = executor.run(request);
   TensorSpecs& tensors = request.choices.tensors;
-  tensors.merge(choose_tensor_kinds(executor.run(request)));
-  if (tensors.size() == given.size()) return {given};
+  tensors.merge(choose_tensor_kinds(first));
+  if (tensors.size() == given.size()) return {given, {}, dimensions};
 
   const Execution probe = Executor(program, request.find_model).run(request);
   const ExtentClasses extents(probe, given, settings);
@@ -218,7 +230,7 @@ TensorShapes find_tensor_shapes(const Program& program, ExecutionRequest request
   for (auto& [path, tensor] : tensors)
     tensor.extents =
         mapped(tensor.extents, [&](const Extent& each) { return extents.resolve(each); });
-  return {tensors, std::move(copies.found)};
+  return {tensors, std::move(copies.found), dimensions};
 }
 
 }  // namespace vramfit

@@ -17,6 +17,7 @@ namespace vramfit {
 struct TensorShapes {
   TensorSpecs tensors;  ///< Those that the request gave, and the others that the entry looks at.
   std::vector<HiddenCopy> copies{};
+  InputValues dimensions{};  ///< The open parameters that pick one, and the first that they can.
 };
 
 /// The inputs in `settings` keep their names. Throws `InputError` where the request gives a tensor

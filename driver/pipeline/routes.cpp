@@ -125,6 +125,7 @@ Route with_tensors(const Program& program, Route route) {
   if (route.request.entry.empty()) return route;
   TensorShapes shapes = find_tensor_shapes(program, route.request, route.settings);
   route.request.choices.tensors = std::move(shapes.tensors);
+  route.settings.merge(shapes.dimensions);
   route.copies = std::move(shapes.copies);
   return route;
 }

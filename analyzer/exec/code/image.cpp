@@ -31,6 +31,16 @@ std::string_view standard_base(llvm::StringRef type) {
   return type.starts_with("_ZTISt") && type != "_ZTISt9exception" ? "_ZTISt9exception" : "";
 }
 
+/// As in `auto kernel = &fill<float>; kernel<<<1, 1>>>();`.
+bool names_its_targets(const llvm::CallBase& call) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(call.getCalledOperand());
+  const auto* local = load != nullptr ? llvm::dyn_cast<llvm::AllocaInst>(load->getPointerOperand()) : nullptr;
+  return local != nullptr && llvm::all_of(local->users(), [](const llvm::User* user) {
+           const auto* store = llvm::dyn_cast<llvm::StoreInst>(user);
+           return store != nullptr ? llvm::isa<llvm::Function>(store->getValueOperand()) : llvm::isa<llvm::LoadInst>(user);
+         });
+}
+
 /// Walks all the code and data that a function names. Whatever it calls through a pointer that it
 /// was handed has had its address taken, and has the type of the call.
 class ReachWalk {
@@ -66,11 +76,9 @@ class ReachWalk {
   }
 
   void add_targets(const llvm::CallBase& call) {
-    if (!called_types_.insert(call.getFunctionType()).second) return;
-    for (const llvm::Function& candidate : *call.getModule()) {
-      if (candidate.getFunctionType() == call.getFunctionType() && candidate.hasAddressTaken())
-        add(&candidate);
-    }
+    const std::vector<const llvm::Function*>& targets = image_.targets_of(call);
+    if (!called_.insert(&targets).second) return;
+    for (const llvm::Function* target : targets) add(target);
   }
 
   void add(const llvm::Value* value) {
@@ -103,7 +111,7 @@ class ReachWalk {
       const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
       if (call == nullptr) continue;
       reach_.exits_normally |= call->doesNotReturn() && !has_failing_status(*call);
-      if (call->isIndirectCall()) add_targets(*call);
+      if (call->isIndirectCall() && !names_its_targets(*call)) add_targets(*call);
     }
   }
 
@@ -111,7 +119,7 @@ class ReachWalk {
   Reach reach_;
   llvm::SmallVector<const llvm::Constant*> open_;
   llvm::DenseSet<const llvm::Constant*> seen_;
-  llvm::DenseSet<const llvm::Type*> called_types_;
+  llvm::DenseSet<const std::vector<const llvm::Function*>*> called_;
 };
 
 /// The linker numbers a private function whose symbol another file has too: `fill(int) (.2)`.
@@ -311,6 +319,19 @@ Object Image::initial_contents(ObjectId global, Values& values) {
 const Code& Image::code(Function& function) {
   if (!function.code) function.code = std::make_unique<Code>(lower(*function.source, *this));
   return *function.code;
+}
+
+const std::vector<const llvm::Function*>& Image::targets_of(const llvm::CallBase& call) {
+  // The C++ library calls destructors through pointers, but launches no kernel.
+  const bool may_launch = !Program::is_standard(*call.getFunction());
+  const auto [entry, is_new] = targets_by_type_.try_emplace({call.getFunctionType(), may_launch});
+  if (!is_new) return entry->second;
+  for (const llvm::Function& candidate : *call.getModule()) {
+    if (candidate.getFunctionType() == call.getFunctionType() && candidate.hasAddressTaken() &&
+ (may_launch || program_.kernel(candidate) == nullptr))
+      entry->second.push_back(&candidate);
+  }
+  return entry->second;
 }
 
 bool Image::may_take_memory(const Kernel& kernel) {

@@ -102,6 +102,8 @@ class Image {
   bool catches(ObjectId handler, ObjectId type);
   /// The address of a `std::type_info`, declared here if the program does not mention it.
   Value type_info(std::string_view symbol);
+  /// The functions that an indirect call may lead to.
+  const std::vector<const llvm::Function*>& targets_of(const llvm::CallBase& call);
   /// Errs towards yes once it has had to compile a few kernels, which may never be launched.
   bool may_take_memory(const Kernel& kernel);
 
@@ -126,6 +128,7 @@ class Image {
   std::optional<std::vector<ObjectId>> exported_;
   std::optional<bool> has_thread_locals_;
   std::map<const llvm::Type*, Reach> reach_by_type_;
+  std::map<std::pair<const llvm::Type*, bool>, std::vector<const llvm::Function*>> targets_by_type_;
   std::set<const Kernel*> sized_kernels_;
 };
 

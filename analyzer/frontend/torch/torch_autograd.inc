@@ -113,9 +113,7 @@ struct Function {
 
  private:
   struct Release {
-    void operator()(AutogradContext* context) const {
-      if (context->drop()) delete context;
-    }
+    void operator()(AutogradContext* context) const { let_go(context); }
   };
   template <class T>
   static bool needs_gradient(const T& value) {
@@ -125,4 +123,8 @@ struct Function {
   }
 };
 
+}
+
+inline void c10::stand_in::let_go(Node* node) {
+  if (node->drop()) delete static_cast<torch::autograd::AutogradContext*>(node);
 }

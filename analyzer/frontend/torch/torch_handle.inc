@@ -8,6 +8,7 @@ constexpr int most_dims = 12;
 
 struct State {
   long stream = 0;  ///< Each has a cache of its own.
+  long last_rank = -1;
   bool records_gradients = true;
 };
 inline State state;
@@ -38,9 +39,9 @@ struct Counted {
 };
 
 /// What a result keeps for the backward pass.
-struct Node : Counted {
-  virtual ~Node() = default;
-};
+struct Node : Counted {};
+/// Not a virtual call, which could lead to any function as far as the executor can tell ahead.
+inline void let_go(Node* node);
 
 }
 
@@ -112,7 +113,7 @@ class TensorBase {
   ~TensorBase() {
     if (impl_ == nullptr || !impl_->count.drop()) return;
     drop_storage();
-    if (impl_->node != nullptr && impl_->node->drop()) delete impl_->node;
+    if (!__vramfit_is_unknown(impl_->node) && impl_->node != nullptr) let_go(impl_->node);
     delete impl_;
   }
 
@@ -143,6 +144,7 @@ class TensorBase {
   /// `index` counted from the front, among so many further dimensions.
   int64_t place(int64_t index, int64_t further = 0) const {
     const int64_t count = dim() + further;
+    __vramfit_tensor_dimension(index);
     if (!has_shape()) {
       // What comes before a dimension that is counted from the back is mostly a batch.
       __vramfit_tensor_prefer(count > (index < 0 ? -index : index));
@@ -225,7 +227,11 @@ class TensorBase {
   /// The index may be an input.
   int64_t pick(const int64_t* values, int64_t index) const {
     if (stand_in::is_known(index)) return values[index];
-    if (!has_shape()) return __vramfit_tensor_secret(values[0] > 0, 1L << 40);
+    if (!has_shape()) {
+      // A loop over the dimensions of several tensors expects as many of each.
+      __vramfit_tensor_prefer(std::exchange(stand_in::state.last_rank, dim()) == dim());
+      return __vramfit_tensor_secret(values[0] > 0, 1L << 40);
+    }
     for (int64_t i = 1; i < dim(); ++i) {
       if (i == index) return values[i];
     }

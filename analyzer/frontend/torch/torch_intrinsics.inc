@@ -20,6 +20,7 @@ void __vramfit_tensor_unmodelled(const char* name) noexcept;
 int __vramfit_tensor_set_gpu(int gpu) noexcept;
 
 bool __vramfit_is_known(long value) noexcept;
+bool __vramfit_is_unknown(const void* pointer) noexcept;
 /// `value`, as a constant if the path allows only one.
 long __vramfit_tensor_settle(long value) noexcept;
 /// `value` where all that is not known is large.
@@ -36,8 +37,9 @@ double __vramfit_tensor_real() noexcept;
 long __vramfit_tensor_secret(long low, long high) noexcept;
 
 /// These help to find the shapes that a function is meant for: a condition that should hold, one of
-/// the values that a number should have, and an extent that `method` returns.
+/// the values that a number should have, a number that picks a dimension, and an extent that `method` returns.
 void __vramfit_tensor_prefer(bool condition) noexcept;
 void __vramfit_tensor_want(long number, long value) noexcept;
+void __vramfit_tensor_dimension(long index) noexcept;
 void __vramfit_tensor_name(long extent, const char* method) noexcept;
 }

@@ -210,6 +210,16 @@ void want(Call& call) {
     hints->wanted.emplace_back(*input, *value);
 }
 
+void note_dimension(Call& call) {
+  std::optional<TensorHints>& hints = call.tables().tensor_hints;
+  if (!hints) return;
+  for (const Expr& input : symbols_of(call.integer(0))) {
+    if (input.symbol().kind != Symbol::Kind::Input) continue;
+    const auto* caller = std::get_if<origins::Caller>(&call.tables().inputs[input.symbol().id].origin);
+    if (caller != nullptr && caller->tensor.empty() && !caller->is_choice) hints->wanted.emplace_back(input, 0);
+  }
+}
+
 void name_extent(Call& call) {
   const std::optional<Expr> input = hinted_input(call);
   if (!input) return;
@@ -244,6 +254,7 @@ constexpr Row torch_host_rows[] = {
     {"__vramfit_tensor_secret", 2, give_secret},
     {"__vramfit_tensor_prefer", 1, prefer},
     {"__vramfit_tensor_want", 2, want},
+    {"__vramfit_tensor_dimension", 1, note_dimension},
     {"__vramfit_tensor_name", 2, name_extent},
 };
 

@@ -35,6 +35,8 @@ long __vramfit_tensor_broadcast(long a, long b) noexcept { return a == 1 ? b : a
 long __vramfit_tensor_element(long low, long high) noexcept { return native::takes_most ? high : low; }
 long __vramfit_tensor_secret(long low, long high) noexcept { return native::takes_most ? high : low; }
 void __vramfit_tensor_prefer(bool) noexcept {}
+bool __vramfit_is_unknown(const void*) noexcept { return false; }
+void __vramfit_tensor_dimension(long) noexcept {}
 void __vramfit_tensor_want(long, long) noexcept {}
 void __vramfit_tensor_name(long, const char*) noexcept {}
 }

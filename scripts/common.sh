@@ -61,6 +61,14 @@ provide_other_toolkits() {
   export VRAMFIT_TOOLKITS=$oldest:$newest
 } >&2 </dev/null
 
+# The tests compare PyTorch's stand-in with the real library.
+provide_libtorch() {
+  [[ -z ${VRAMFIT_LIBTORCH-} ]] && command -v micromamba >/dev/null || return 0
+  export VRAMFIT_LIBTORCH=$build/libtorch
+  [[ -d $VRAMFIT_LIBTORCH ]] || micromamba create -q -y --override-channels -c conda-forge \
+    -p "$VRAMFIT_LIBTORCH" 'libtorch=2.13=cpu_generic*'
+} >&2 </dev/null
+
 # Only programs in OpenCL or Fortran need these, and vramfit says so where they are missing.
 provide_other_languages() {
   install_missing opencl-c-headers opencl-clhpp-headers flang-22 ||

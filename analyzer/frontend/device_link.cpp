@@ -164,7 +164,8 @@ void DeviceLinker::describe_kernels(DeviceGraph& graph, const KernelTools& tools
   const auto compiler = std::make_shared<KernelCompiler>(tools);
   // With its inputs open, a library launches every instance of its templates.
   constexpr long most_in_library = 12;
-  const auto left = std::make_shared<long>(has_main_ ? std::numeric_limits<long>::max() : most_in_library);
+  const auto left =
+      std::make_shared<long>(has_main_ ? std::numeric_limits<long>::max() : most_in_library);
   llvm::MapVector<const llvm::Function*, Kernel*> described;
   DeviceGraph::Functions compilable;
   for (llvm::Function& function : *parts_.device) {

@@ -21,9 +21,21 @@ constexpr std::size_t most_call_sizes = 200;
 constexpr Integer largest_constant = Integer{1} << 40;
 constexpr Range term_bytes{0, Integer{1} << 48};
 
+/// C++ rounds towards zero, so a quotient has an arm for a negative dividend.
+bool is_signed_quotient(const Expr& expr) {
+  const auto has_quotient = [](const Expr& arm, Integer sign) {
+    return std::ranges::any_of(Polynomial(arm).terms, [sign](const Polynomial::Term& term) {
+      return term.monomial.op() == Op::Div && term.coefficient == sign;
+    });
+  };
+  return expr.op() == Op::Select && expr.operands()[0].op() == Op::Negative &&
+         has_quotient(expr.operands()[1], -1) && has_quotient(expr.operands()[2], 1);
+}
+
 /// `expr` where every count is positive and nothing overflows.
 Expr in_usual_range(const Expr& expr, const Footprint& footprint) {
   return rewrite(without_wraps(expr), [&](const Expr& part) -> std::optional<Expr> {
+    if (is_signed_quotient(part)) return in_usual_range(part.operands()[2], footprint);
     if (part.op() != Op::Symbol || part.symbol().kind != Symbol::Kind::Input) return std::nullopt;
     const auto* caller = std::get_if<origins::Caller>(&footprint.inputs[part.symbol().id].origin);
     return caller != nullptr && !caller->is_choice
@@ -114,8 +126,8 @@ class TermWriter {
     Expr plain = simplified(larger_arms(without_wraps(formula), heaviest_choice), {});
     if (plain.weight() > heaviest_with_choices) plain = simplified(larger_arms(plain, 0), {});
     // A huge constant is the bound of a type, which stands where a formula grew too heavy.
-    if (plain.constant() || Polynomial(plain).constant > largest_constant || plain.weight() > heaviest_call_formula ||
-        plain.mentions(Symbol::Kind::Unknown) ||
+    if (plain.constant() || Polynomial(plain).constant > largest_constant ||
+        plain.weight() > heaviest_call_formula || plain.mentions(Symbol::Kind::Unknown) ||
         (!with_iterations && plain.mentions(Symbol::Kind::Iteration)))
       return "";
     return to_string(plain, [this](const Symbol& symbol) {

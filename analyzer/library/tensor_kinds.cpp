@@ -110,7 +110,13 @@ std::vector<Expr> demands_of(const Execution& probe) {
   }
   for (const auto& [id, any] : wanted) demands.push_back(any);
   demands.insert(demands.end(), hints.preferred.begin(), hints.preferred.end());
-  return demands;
+  // The checks of an optional tensor hold where it is passed.
+  Assignment passed;
+  for (std::uint32_t id = 0; id < probe.footprint.inputs.size(); ++id) {
+    if (probe.footprint.inputs[id].name.ends_with(".has_value()"))
+      passed.emplace_back(Expr({Symbol::Kind::Input, id}, Range()), 1);
+  }
+  return mapped(demands, [&](const Expr& each) { return at_values(each, passed); });
 }
 
 }  // namespace

@@ -169,7 +169,8 @@ class CopySearch {
 InputValues dimensions_in(const Footprint& footprint) {
   InputValues dimensions;
   for (const auto& [input, value] : footprint.tensor_hints.value_or(TensorHints()).wanted) {
-    if (tensor_facet(input, footprint) == nullptr) dimensions[footprint.inputs[input.symbol().id].name] = value;
+    if (tensor_facet(input, footprint) == nullptr)
+      dimensions[footprint.inputs[input.symbol().id].name] = value;
   }
   return dimensions;
 }
@@ -182,11 +183,9 @@ bool may_hold_tensor(const Program& program, const std::string& type) {
   return shape.kind >= Shape::Kind::Array;
 }
 
-void check_tensor_names(const Program& program, const Signature& entry,
-                        const TensorSpecs& given) {
+void check_tensor_names(const Program& program, const Signature& entry, const TensorSpecs& given) {
   std::vector<std::string> names;
-  for (const Signature::Parameter& parameter :
-       entry.parameters) {
+  for (const Signature::Parameter& parameter : entry.parameters) {
     if (!may_hold_tensor(program, parameter.type)) continue;
     names.push_back(parameter.name);
     if (parameter.name != "this") continue;
@@ -207,8 +206,10 @@ TensorShapes find_tensor_shapes(const Program& program, ExecutionRequest request
   const TensorSpecs given = request.choices.tensors;
   if (given.empty() && !program.has_tensors()) return {};
   Executor executor(program, request.find_model);
-  for (const LibraryFunction& function : given.empty() ? std::vector<LibraryFunction>() : executor.functions()) {
-    if (function.source == &executor.entry(request.entry)) check_tensor_names(program, function.signature, given);
+  for (const LibraryFunction& function :
+       given.empty() ? std::vector<LibraryFunction>() : executor.functions()) {
+    if (function.source == &executor.entry(request.entry))
+      check_tensor_names(program, function.signature, given);
   }
   request.records_uses = false;
   request.choices.probes_tensors = true;

@@ -203,7 +203,8 @@ class Explorer {
     const Integer next = accepted_near(input, found->value + 1, 1).value_or(found->value + 1);
     const std::optional<Observation>& past = observed(with(held_, input.id, next));
     if (!past) return std::nullopt;
-    if (!past->succeeds || (past->fits && (past->peaks == ByPeak<ByteBounds>() || !reaches_requests(input, *past)))) {
+    if (!past->succeeds ||
+        (past->fits && (past->peaks == ByPeak<ByteBounds>() || !reaches_requests(input, *past)))) {
       found->limit = Limit::Program;
     } else if (past->fits) {
       return std::nullopt;

@@ -235,9 +235,13 @@ Formulas InputStudy::explore_main_range(const Footprint& footprint, const Estima
     return {};
   // Of shapes that nobody gave, a largest extent says little while many others are held at one, or
   // where the call takes nothing.
-  const auto is_open = [&](const Variation& each) { return !each.summary.value && survey.relevant().contains(each.id); };
-  if (std::ranges::any_of(request.choices.tensors, [](const auto& each) { return !each.second.is_given; }) &&
-      (std::ranges::count_if(variations, is_open) > most_open_extents || estimate.device.bytes.max == Bytes()))
+  const auto is_open = [&](const Variation& each) {
+    return !each.summary.value && survey.relevant().contains(each.id);
+  };
+  if (std::ranges::any_of(request.choices.tensors,
+                          [](const auto& each) { return !each.second.is_given; }) &&
+      (std::ranges::count_if(variations, is_open) > most_open_extents ||
+       estimate.device.bytes.max == Bytes()))
     return {};
   const auto run = [&](const InputPoint& point) -> std::optional<Observation> {
     if (point == given && request.arguments && footprint.refusals.empty())

@@ -72,6 +72,23 @@ void add_comparison(const Program& program, const Job& job, const Route& route, 
   sort_by_severity(result.findings);
 }
 
+void add_call_summary(const Route& route, Executor& executor, Result& result) {
+  const Footprint& footprint = result.footprint;
+  const auto is_too_heavy = [&](const Allocation& request) {
+    return std::ranges::any_of(symbols_of(request.bytes), [&](const Expr& each) {
+      return footprint.causes[each.symbol().cause].kind == Cause::Kind::Approximation;
+    });
+  };
+  if (std::ranges::none_of(footprint.allocations, is_too_heavy))
+    return add_call_formulas(footprint, result.target, result.formulas);
+  // Without the cases for negative inputs, a size may be light enough to follow.
+  ExecutionRequest positive = route.request;
+  positive.choices.rest = InputChoices::Rest::Given;
+  positive.choices.fixed = route.settings;
+  positive.records_uses = false;
+  add_call_formulas(executor.run(std::move(positive)).footprint, result.target, result.formulas);
+}
+
 Result analyse_route(const Program& program, const Job& job, const Route& route, InputStudy& study,
                      Monitor& monitor) {
   monitor.enter(Phase::Execute);
@@ -83,7 +100,7 @@ Result analyse_route(const Program& program, const Job& job, const Route& route,
     add_unreached_faults(program, job, route, study.executor(), result, monitor);
   monitor.enter(Phase::Formulas);
   result.formulas = study.formulas(result.footprint, result.estimate);
-  if (result.footprint.library) add_call_formulas(result.footprint, result.target, result.formulas);
+  if (result.footprint.library) add_call_summary(route, study.executor(), result);
   result.formulas.tensors = route.request.choices.tensors;
   result.formulas.copies = route.copies;
   if (const auto& defaults = study.exceeding_defaults()) warn_of_default_run(*defaults, result);

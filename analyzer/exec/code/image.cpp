@@ -34,10 +34,12 @@ std::string_view standard_base(llvm::StringRef type) {
 /// As in `auto kernel = &fill<float>; kernel<<<1, 1>>>();`.
 bool names_its_targets(const llvm::CallBase& call) {
   const auto* load = llvm::dyn_cast<llvm::LoadInst>(call.getCalledOperand());
-  const auto* local = load != nullptr ? llvm::dyn_cast<llvm::AllocaInst>(load->getPointerOperand()) : nullptr;
+  const auto* local =
+      load != nullptr ? llvm::dyn_cast<llvm::AllocaInst>(load->getPointerOperand()) : nullptr;
   return local != nullptr && llvm::all_of(local->users(), [](const llvm::User* user) {
            const auto* store = llvm::dyn_cast<llvm::StoreInst>(user);
-           return store != nullptr ? llvm::isa<llvm::Function>(store->getValueOperand()) : llvm::isa<llvm::LoadInst>(user);
+           return store != nullptr ? llvm::isa<llvm::Function>(store->getValueOperand())
+                                   : llvm::isa<llvm::LoadInst>(user);
          });
 }
 
@@ -328,7 +330,7 @@ const std::vector<const llvm::Function*>& Image::targets_of(const llvm::CallBase
   if (!is_new) return entry->second;
   for (const llvm::Function& candidate : *call.getModule()) {
     if (candidate.getFunctionType() == call.getFunctionType() && candidate.hasAddressTaken() &&
- (may_launch || program_.kernel(candidate) == nullptr))
+        (may_launch || program_.kernel(candidate) == nullptr))
       entry->second.push_back(&candidate);
   }
   return entry->second;

@@ -4,8 +4,8 @@
 
 #include <deque>
 #include <map>
-#include <set>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "analyzer/exec/call.h"

@@ -121,14 +121,20 @@ class ArgumentMaker {
   std::vector<Subject> subjects_ = subjects_of(machine_.image.program(), *call_.function);
 };
 
-void add_handles(Machine& machine, State& state, Value place, const std::string& type, std::vector<Value>& found) {
+void add_handles(Machine& machine, State& state, Value place, const std::string& type,
+                 std::vector<Value>& found) {
   const Program& program = machine.image.program();
   const Shape& shape = program.shape(type);
-  if (!place.is(Value::Kind::Pointer) || state.memory.find_touched(place.object()) == nullptr) return;
+  if (!place.is(Value::Kind::Pointer) || state.memory.find_touched(place.object()) == nullptr)
+    return;
   const auto add = [&](Value start, std::uint64_t offset, const std::string& part) {
-    if (start.is(Value::Kind::Pointer)) add_handles(machine, state, Value::pointer(start.object(), start.offset() + offset), part, found);
+    if (start.is(Value::Kind::Pointer))
+      add_handles(machine, state, Value::pointer(start.object(), start.offset() + offset), part,
+                  found);
   };
-  if (shape.kind == Shape::Kind::Reference && program.shape(shape.element).kind == Shape::Kind::Tensor) found.push_back(place);
+  if (shape.kind == Shape::Kind::Reference &&
+      program.shape(shape.element).kind == Shape::Kind::Tensor)
+    found.push_back(place);
   for (const Shape::Member& member : shape.members) add(place, member.offset, member.type);
   for (std::uint64_t i = 0; shape.kind == Shape::Kind::Vector && i < tuning::named_elements; ++i) {
     if (machine.values.is_foreign(place) && program.shape(shape.element).bytes == sizeof(void*))
@@ -144,11 +150,13 @@ std::vector<Value> dropped_tensors(Machine& machine, State& state, const llvm::F
   const bool is_exported = llvm::is_contained(notes::exports_of(program.host()), &function);
   std::vector<Value> found;
   for (const auto& [name, type] : notes::signature_of(function).value_or(Signature()).parameters) {
-    const auto argument = llvm::find_if(function.args(), [&](const llvm::Argument& each) { return each.getName() == name; });
+    const auto argument = llvm::find_if(
+        function.args(), [&](const llvm::Argument& each) { return each.getName() == name; });
     const Shape& shape = program.shape(type);
     const bool is_reference = shape.kind == Shape::Kind::Reference;
     if (argument != function.arg_end() && name != "this" && (is_exported || !is_reference))
-      add_handles(machine, state, arguments[argument->getArgNo()], is_reference ? shape.element : type, found);
+      add_handles(machine, state, arguments[argument->getArgNo()],
+                  is_reference ? shape.element : type, found);
   }
   return found;
 }

@@ -100,7 +100,10 @@ class LibraryCaller {
     const std::optional<Value> drop = machine_.image.global("__vramfit_drop_tensor");
     if (!drop) return;
     for (const Value handle : dropped_tensors(machine_, *path.state, function, arguments)) {
-      if (path) path.state = std::move(machine_.calls.run(*drop, {{&handle, 1}, {}, 0}, std::move(path.state))[End::Return].state);
+      if (path)
+        path.state = std::move(
+            machine_.calls.run(*drop, {{&handle, 1}, {}, 0}, std::move(path.state))[End::Return]
+                .state);
     }
   }
 

@@ -145,7 +145,9 @@ std::optional<StaticData::Kind> static_kind(const clang::VarDecl& variable) {
 bool is_constant_table(clang::QualType type) {
   const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
   return type.isConstQualified() && record && outermost_namespace(*record) == "std" &&
-         llvm::is_contained({"basic_string", "vector", "map", "set", "unordered_map", "unordered_set"}, record->getName());
+         llvm::is_contained(
+             {"basic_string", "vector", "map", "set", "unordered_map", "unordered_set"},
+             record->getName());
 }
 
 /// A dropped `return` leaves the result to the dropped code, but source cannot name a result.

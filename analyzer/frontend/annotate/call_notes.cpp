@@ -168,8 +168,8 @@ class Collector {
            llvm::ArrayRef<const clang::Expr*> arguments, TypedCall note) {
     for (size_t i = 0; i < arguments.size(); ++i) {
       // As in `owner.reset(make(n))` and `owner = Buffer(n)`, but not in place, as in `x.add_(y)`.
-      const bool moves_into_object =
-          i == note.first_parameter && !note.callee.ends_with('_') && !arguments[i]->getType()->isArithmeticType();
+      const bool moves_into_object = i == note.first_parameter && !note.callee.ends_with('_') &&
+                                     !arguments[i]->getType()->isArithmeticType();
       walk(arguments[i], moves_into_object ? note.object : Receiver{});
       const size_t position = i - note.first_parameter;
       const bool is_declared = callee && position < callee->getNumParams();

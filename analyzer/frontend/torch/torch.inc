@@ -44,13 +44,13 @@
 
 namespace c10 {
 namespace cuda {}
-}
+}  // namespace c10
 namespace at {
 using namespace c10;
 namespace cuda {
 using namespace c10::cuda;
 }
-}
+}  // namespace at
 namespace torch {
 using namespace at;
 }

@@ -5,7 +5,8 @@ namespace c10 {
 
 class AutoGradMode {
  public:
-  explicit AutoGradMode(bool is_on) : was_on_(std::exchange(stand_in::state.records_gradients, is_on)) {}
+  explicit AutoGradMode(bool is_on)
+      : was_on_(std::exchange(stand_in::state.records_gradients, is_on)) {}
   ~AutoGradMode() { stand_in::state.records_gradients = was_on_; }
 
  private:
@@ -49,13 +50,13 @@ class IValue {
   stand_in::Dims list_;
 };
 
-}
+}  // namespace c10
 
 namespace at {
 struct AutoDispatchBelowADInplaceOrView {};
 struct AutoDispatchBelowAutograd {};
 struct AutoNonVariableTypeMode {};
-}
+}  // namespace at
 
 namespace torch::autograd {
 
@@ -123,7 +124,7 @@ struct Function {
   }
 };
 
-}
+}  // namespace torch::autograd
 
 inline void c10::stand_in::let_go(Node* node) {
   if (node->drop()) delete static_cast<torch::autograd::AutogradContext*>(node);

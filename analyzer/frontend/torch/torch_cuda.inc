@@ -39,7 +39,9 @@ class DataPtr {
 };
 
 struct Allocator {
-  void* raw_allocate(size_t bytes) const { return stand_in::allocate(bytes, -1, stand_in::Result, stand_in::Dims().at); }
+  void* raw_allocate(size_t bytes) const {
+    return stand_in::allocate(bytes, -1, stand_in::Result, stand_in::Dims().at);
+  }
   void raw_deallocate(void* data) const { __vramfit_tensor_release(data); }
   DataPtr allocate(size_t bytes) const { return DataPtr(raw_allocate(bytes)); }
 };
@@ -55,7 +57,7 @@ inline Allocator* get() {
 inline void* raw_alloc(size_t bytes) { return get()->raw_allocate(bytes); }
 inline void raw_delete(void* data) { get()->raw_deallocate(data); }
 inline void emptyCache() { __vramfit_tensor_empty_cache(); }
-}
+}  // namespace CUDACachingAllocator
 
 inline DeviceIndex current_device() { return __vramfit_tensor_set_gpu(-1); }
 inline void set_device(DeviceIndex index) { __vramfit_tensor_set_gpu(index); }
@@ -82,10 +84,11 @@ namespace streams {
 constexpr int pooled = 32;
 inline cudaStream_t handles[1 + pooled];
 inline long taken = 0;
-}
+}  // namespace streams
 inline CUDAStream getDefaultCUDAStream(DeviceIndex = -1) { return {}; }
 inline CUDAStream getCurrentCUDAStream(DeviceIndex = -1) {
-  return {stand_in::state.stream == 0 ? nullptr : streams::handles[stand_in::state.stream], stand_in::state.stream};
+  return {stand_in::state.stream == 0 ? nullptr : streams::handles[stand_in::state.stream],
+          stand_in::state.stream};
 }
 inline void setCurrentCUDAStream(CUDAStream stream) { stand_in::state.stream = stream.number; }
 inline CUDAStream getStreamFromPool(bool = false, DeviceIndex = -1) {
@@ -110,8 +113,8 @@ class CUDAStreamGuard {
   CUDAStream earlier_ = getCurrentCUDAStream();
 };
 
-}
-}
+}  // namespace cuda
+}  // namespace c10
 
 namespace at::cuda {
 
@@ -121,7 +124,9 @@ inline cudaDeviceProp* getDeviceProperties(DeviceIndex index) {
   static cudaDeviceProp properties;
   return cudaGetDeviceProperties(&properties, index), &properties;
 }
-inline cudaDeviceProp* getCurrentDeviceProperties() { return getDeviceProperties(current_device()); }
+inline cudaDeviceProp* getCurrentDeviceProperties() {
+  return getDeviceProperties(current_device());
+}
 inline int warp_size() { return C10_WARP_SIZE; }
 inline Allocator* getCUDADeviceAllocator() { return CUDACachingAllocator::get(); }
 inline cublasHandle_t getCurrentCUDABlasHandle() {
@@ -137,13 +142,19 @@ struct CUDAEvent {
 };
 
 template <class T>
-C10_HOST_DEVICE T ATenCeilDiv(T a, T b) { return ceil_div(a, b); }
+C10_HOST_DEVICE T ATenCeilDiv(T a, T b) {
+  return ceil_div(a, b);
+}
 
 namespace detail {
 
 constexpr int CUDA_NUM_THREADS = 1024;
-inline int GET_BLOCKS(int64_t count, int64_t threads = CUDA_NUM_THREADS) { return ceil_div(count, threads); }
-inline bool canUse32BitIndexMath(const TensorBase& x, int64_t most = INT32_MAX) { return x.numel() < most; }
+inline int GET_BLOCKS(int64_t count, int64_t threads = CUDA_NUM_THREADS) {
+  return ceil_div(count, threads);
+}
+inline bool canUse32BitIndexMath(const TensorBase& x, int64_t most = INT32_MAX) {
+  return x.numel() < most;
+}
 
 template <class T, class Index>
 struct TensorInfo {
@@ -167,13 +178,14 @@ template <class T, class Index, int rank>
 struct IndexToOffset {
   C10_HOST_DEVICE static Index get(Index place, const TensorInfo<T, Index>& info) {
     Index offset = 0;
-    for (int i = rank < 0 ? info.dims : rank; i-- > 0; place /= info.sizes[i]) offset += place % info.sizes[i] * info.strides[i];
+    for (int i = rank < 0 ? info.dims : rank; i-- > 0; place /= info.sizes[i])
+      offset += place % info.sizes[i] * info.strides[i];
     return offset;
   }
 };
 
-}
-}
+}  // namespace detail
+}  // namespace at::cuda
 
 namespace at {
 template <class T>
@@ -181,7 +193,7 @@ struct numeric_limits : std::numeric_limits<T> {
   C10_HOST_DEVICE static constexpr T lower_bound() { return std::numeric_limits<T>::lowest(); }
   C10_HOST_DEVICE static constexpr T upper_bound() { return std::numeric_limits<T>::max(); }
 };
-}
+}  // namespace at
 
 #ifdef __CUDACC__
 // Only the frames of kernels matter here, so these need not be atomic.
@@ -192,19 +204,31 @@ __device__ T gpuAtomicAdd(T* address, std::common_type_t<T> value) {
   return earlier;
 }
 template <class T>
-__device__ void gpuAtomicAddNoReturn(T* address, std::common_type_t<T> value) { gpuAtomicAdd(address, value); }
+__device__ void gpuAtomicAddNoReturn(T* address, std::common_type_t<T> value) {
+  gpuAtomicAdd(address, value);
+}
 template <class T>
-__device__ T gpuAtomicMax(T* address, std::common_type_t<T> value) { return gpuAtomicAdd(address, value); }
+__device__ T gpuAtomicMax(T* address, std::common_type_t<T> value) {
+  return gpuAtomicAdd(address, value);
+}
 template <class T>
-__device__ T gpuAtomicMin(T* address, std::common_type_t<T> value) { return gpuAtomicAdd(address, value); }
+__device__ T gpuAtomicMin(T* address, std::common_type_t<T> value) {
+  return gpuAtomicAdd(address, value);
+}
 /// A template gives way to CUDA's overloads, and to the program's own.
 template <class T>
-__device__ T atomicAdd(T* address, std::common_type_t<T> value) { return gpuAtomicAdd(address, value); }
+__device__ T atomicAdd(T* address, std::common_type_t<T> value) {
+  return gpuAtomicAdd(address, value);
+}
 template <class T, std::enable_if_t<c10::stand_in::is_small<T>, int> = 0>
-__device__ T __ldg(const T* address) { return *address; }
+__device__ T __ldg(const T* address) {
+  return *address;
+}
 
 namespace at::native {
 template <class T, class Index>
-__device__ void fastAtomicAdd(T* data, Index index, Index, T value, bool) { gpuAtomicAdd(data + index, value); }
+__device__ void fastAtomicAdd(T* data, Index index, Index, T value, bool) {
+  gpuAtomicAdd(data + index, value);
 }
+}  // namespace at::native
 #endif

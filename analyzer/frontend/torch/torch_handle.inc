@@ -43,7 +43,7 @@ struct Node : Counted {};
 /// Not a virtual call, which could lead to any function as far as the executor can tell ahead.
 inline void let_go(Node* node);
 
-}
+}  // namespace stand_in
 
 struct StorageImpl {
   enum Source : long { Borrowed, Host, Pinned, Gpu };
@@ -63,7 +63,7 @@ struct StorageImpl {
 /// For a tensor of the caller's, the executor fills in the members by their names, and the rest
 /// are zero: see ../../exec/entry/caller_tensors.cpp.
 struct [[clang::annotate("vramfit.tensor")]] TensorImpl {
-  StorageImpl callers;             ///< Its storage, where the next is null.
+  StorageImpl callers;  ///< Its storage, where the next is null.
   StorageImpl* storage = nullptr;
   stand_in::Node* node = nullptr;
   stand_in::Counted count;
@@ -73,7 +73,8 @@ struct [[clang::annotate("vramfit.tensor")]] TensorImpl {
   long is_on_gpu = false;
   long gpu = 0;
   long requires_grad = false;
-  long is_regular = true;    ///< Otherwise nothing is known of its strides, but that it is not contiguous.
+  long is_regular =
+      true;  ///< Otherwise nothing is known of its strides, but that it is not contiguous.
   long has_strides = false;  ///< Otherwise they are those of a contiguous tensor.
   long offset = 0;
   int64_t sizes[stand_in::most_dims] = {};
@@ -92,7 +93,7 @@ class Storage {
   const StorageImpl* storage_;
 };
 
-}
+}  // namespace c10
 
 namespace at {
 
@@ -119,7 +120,9 @@ class TensorBase {
 
   TensorImpl* unsafeGetTensorImpl() const { return impl_; }
   TensorImpl* operator->() const { return impl_; }
-  StorageImpl& store() const { return impl_->storage != nullptr ? *impl_->storage : impl_->callers; }
+  StorageImpl& store() const {
+    return impl_->storage != nullptr ? *impl_->storage : impl_->callers;
+  }
   void drop_storage() const {
     StorageImpl* storage = impl_->storage;
     if (storage == nullptr || !storage->count.drop()) return;
@@ -150,7 +153,8 @@ class TensorBase {
       __vramfit_tensor_prefer(count > (index < 0 ? -index : index));
       stand_in::require(count > (index < 0 ? -index - 1 : index) || index == 0 || index == -1);
     } else {
-      stand_in::require(index >= -std::max<int64_t>(count, 1) && index < std::max<int64_t>(count, 1));
+      stand_in::require(index >= -std::max<int64_t>(count, 1) &&
+                        index < std::max<int64_t>(count, 1));
     }
     return index >= 0 ? index : count == 0 ? 0 : index + count;
   }
@@ -207,7 +211,9 @@ class TensorBase {
   void* data_ptr() const {
     if (!defined()) return nullptr;
     char* data = static_cast<char*>(store().data);
-    return stand_in::is_known(impl_->offset) && impl_->offset == 0 ? data : data + impl_->offset * element_size();
+    return stand_in::is_known(impl_->offset) && impl_->offset == 0
+               ? data
+               : data + impl_->offset * element_size();
   }
   template <class T>
   T* data_ptr() const {
@@ -219,9 +225,13 @@ class TensorBase {
   void* mutable_data_ptr() const { return data_ptr(); }
   const void* const_data_ptr() const { return data_ptr(); }
   template <class T>
-  T* mutable_data_ptr() const { return data_ptr<T>(); }
+  T* mutable_data_ptr() const {
+    return data_ptr<T>();
+  }
   template <class T>
-  const T* const_data_ptr() const { return data_ptr<T>(); }
+  const T* const_data_ptr() const {
+    return data_ptr<T>();
+  }
 
  private:
   /// The index may be an input.
@@ -241,7 +251,9 @@ class TensorBase {
   TensorImpl* impl_ = nullptr;
 };
 
-}
+}  // namespace at
 
 /// The executor calls it for the handles that a function's caller lets go of.
-extern "C" [[gnu::used]] inline void __vramfit_drop_tensor(at::TensorBase& handle) noexcept { handle.reset(); }
+extern "C" [[gnu::used]] inline void __vramfit_drop_tensor(at::TensorBase& handle) noexcept {
+  handle.reset();
+}

@@ -28,7 +28,7 @@ struct TensorIndex {
   TensorBase indices;
 };
 
-}
+}  // namespace at::indexing
 
 namespace c10::stand_in {
 
@@ -37,20 +37,25 @@ using at::indexing::TensorIndex;
 inline Handle nonzero(const Handle& x) {
   const Handle source = contiguous(x);
   const Handle tiles = scratch_up_to(x, tile_state_bytes(x.numel()));
-  const Handle result = make(IntArrayRef{__vramfit_tensor_element(0, x.numel()), x.dim()}, x.options().dtype(kLong));
+  const Handle result =
+      make(IntArrayRef{__vramfit_tensor_element(0, x.numel()), x.dim()}, x.options().dtype(kLong));
   if (x.has_shape() && x.dim() > 1) set_order(result, IntArrayRef{0, 1});
   return compute(result, &source, &tiles);
 }
 
-inline bool is_mask(const Handle& x) { return x.scalar_type() == kBool || x.scalar_type() == kByte; }
+inline bool is_mask(const Handle& x) {
+  return x.scalar_type() == kBool || x.scalar_type() == kByte;
+}
 
 /// A view with the plain indices applied, and what the tensors among the indices pick from it.
 class Selection {
  public:
-  Selection(const Handle& x, ArrayRef<TensorIndex> indices, bool finds_places = true) : view_(alias(x)) {
+  Selection(const Handle& x, ArrayRef<TensorIndex> indices, bool finds_places = true)
+      : view_(alias(x)) {
     long named = 0;
     for (const TensorIndex& index : indices) {
-      if (index.kind > TensorIndex::Rest) named += index.indices.defined() && is_mask(index.indices) ? index.indices.dim() : 1;
+      if (index.kind > TensorIndex::Rest)
+        named += index.indices.defined() && is_mask(index.indices) ? index.indices.dim() : 1;
     }
     __vramfit_tensor_prefer(x.dim() >= named);
     is_followed_ = x.has_shape() && is_known(named);
@@ -60,7 +65,8 @@ class Selection {
       if (index.kind == TensorIndex::NewAxis) view_ = unsqueeze(view_, dim_++);
       if (index.kind == TensorIndex::Rest) dim_ += x.dim() - named;
       if (index.kind == TensorIndex::Integer) view_ = select(view_, dim_, index.range.start);
-      if (index.kind == TensorIndex::Range) view_ = slice(view_, dim_++, index.range.start, index.range.stop, index.range.step);
+      if (index.kind == TensorIndex::Range)
+        view_ = slice(view_, dim_++, index.range.start, index.range.stop, index.range.step);
       if (index.kind == TensorIndex::Indices) add(index.indices, finds_places);
     }
     if (!is_followed_) view_ = some_view(x, __vramfit_tensor_secret(0, most_dims));
@@ -73,7 +79,8 @@ class Selection {
       if (!is_picked_[i]) sizes.add(view_->sizes[i]);
     }
     // The new dimensions replace those that they pick from, or come first if these lie apart.
-    for (long i = 0; sizes.has_rank() && i < picked_.rank; ++i) sizes.insert((is_apart_ ? 0 : first_) + i, picked_[i]);
+    for (long i = 0; sizes.has_rank() && i < picked_.rank; ++i)
+      sizes.insert((is_apart_ ? 0 : first_) + i, picked_[i]);
     const Handle result = make(sizes, view_.options());
     if (!is_plain(view_) || is_apart_) result->is_regular = __vramfit_tensor_secret(0, 1);
     for (const Handle& each : held_) compute(result, &each);
@@ -91,12 +98,15 @@ class Selection {
     const TensorOptions beside = view_.options().dtype(is_flags ? kBool : kLong);
     held_.push_back(convert(indices, beside));
     if (is_flags && finds_places) held_.push_back(nonzero(held_.back()));
-    picked_ = broadcast(picked_, !is_flags ? sizes_of(indices) : Dims(IntArrayRef(finds_places ? held_.back()->sizes[0] : 1)));
+    picked_ = broadcast(picked_,
+                        !is_flags ? sizes_of(indices)
+                                  : Dims(IntArrayRef(finds_places ? held_.back()->sizes[0] : 1)));
     if (first_ < 0) first_ = dim_;
     is_apart_ |= dim_ > first_ && !is_picked_[dim_ - 1];
     for (long i = 0; i < (is_flags ? indices.dim() : 1); ++i) is_picked_[dim_++] = true;
     // The kernel wants all of them in one layout.
-    if (tensors_ > 1) held_.push_back(scratch_up_to(view_, times(picked_.product(), tensors_ == 2 ? 16 : 8)));
+    if (tensors_ > 1)
+      held_.push_back(scratch_up_to(view_, times(picked_.product(), tensors_ == 2 ? 16 : 8)));
   }
 
   Handle view_;
@@ -122,7 +132,9 @@ template <class Tensor>
 Handle join(ArrayRef<Tensor> parts, long dim) {
   require(!parts.empty());
   // An empty vector counts as nothing, whatever the shape of the others.
-  const auto counts = [](const Handle& x) { return typical(x.dim()) != 1 || typical(x->sizes[0]) != 0; };
+  const auto counts = [](const Handle& x) {
+    return typical(x.dim()) != 1 || typical(x->sizes[0]) != 0;
+  };
   Handle first = parts.data()[0];
   ScalarType type = first.scalar_type();
   bool has_one_format = true;
@@ -138,7 +150,8 @@ Handle join(ArrayRef<Tensor> parts, long dim) {
       require(i == first.place(dim) || part->sizes[i] == first->sizes[i]);
   }
   const MemoryFormat format = has_one_format ? suggested_format(first) : MemoryFormat::Contiguous;
-  const Handle result = make(counts(first) ? with_size(first, dim, size) : sizes_of(first), first.options().dtype(type).memory_format(format));
+  const Handle result = make(counts(first) ? with_size(first, dim, size) : sizes_of(first),
+                             first.options().dtype(type).memory_format(format));
   for (const Handle& part : parts) compute(result, &part);
   return result;
 }
@@ -170,7 +183,9 @@ inline Handle pad(const Handle& x, IntArrayRef amounts) {
 template <class Tensor>
 struct Indexing {
   Tensor operator[](int64_t index) const { return stand_in::select(self(), 0, index); }
-  Tensor operator[](const Handle&) const { return stand_in::select(self(), 0, __vramfit_tensor_element(0, self().size(0))); }
+  Tensor operator[](const Handle&) const {
+    return stand_in::select(self(), 0, __vramfit_tensor_element(0, self().size(0)));
+  }
   Tensor index(ArrayRef<TensorIndex> indices) const { return Selection(self(), indices).get(); }
   Tensor& index_put_(ArrayRef<TensorIndex> indices, const Operand& values) const {
     // One number under one mask is a `masked_fill_`.
@@ -178,14 +193,17 @@ struct Indexing {
     return Selection(self(), indices, !fills).put(values.tensor), same();
   }
   Tensor index_select(int64_t dim, const Handle& indices) const {
-    return compute(make(with_size(self(), dim, indices.numel()), self().options()), &self(), &indices);
+    return compute(make(with_size(self(), dim, indices.numel()), self().options()), &self(),
+                   &indices);
   }
   Tensor gather(int64_t dim, const Handle& indices, bool = false) const {
     self().place(dim);
     __vramfit_tensor_prefer(self().dim() == indices.dim());
     return compute(make(sizes_of(indices), self().options()), &self(), &indices);
   }
-  Tensor take(const Handle& indices) const { return compute(make(sizes_of(indices), self().options()), &self(), &indices); }
+  Tensor take(const Handle& indices) const {
+    return compute(make(sizes_of(indices), self().options()), &self(), &indices);
+  }
   Tensor nonzero() const { return stand_in::nonzero(self()); }
   Tensor masked_select(const Handle& mask) const {
     const Dims sizes = broadcast(sizes_of(self()), sizes_of(mask));
@@ -193,11 +211,11 @@ struct Indexing {
     return compute(make(IntArrayRef(places->sizes[0]), self().options()), &self(), &places);
   }
 
-#define VRAMFIT_PLACING(name)                                                              \
-  Tensor& name##_(int64_t dim, const Handle& indices, const Operand& values) const {       \
-    return self().place(dim), compute(self(), &indices, values.tensor), same();            \
-  }                                                                                        \
-  Tensor name(int64_t dim, const Handle& indices, const Operand& values) const {           \
+#define VRAMFIT_PLACING(name)                                                               \
+  Tensor& name##_(int64_t dim, const Handle& indices, const Operand& values) const {        \
+    return self().place(dim), compute(self(), &indices, values.tensor), same();             \
+  }                                                                                         \
+  Tensor name(int64_t dim, const Handle& indices, const Operand& values) const {            \
     return Tensor(copy_of(self(), MemoryFormat::Contiguous)).name##_(dim, indices, values); \
   }
   VRAMFIT_PLACING(scatter)
@@ -207,7 +225,9 @@ struct Indexing {
   VRAMFIT_PLACING(index_fill)
 
   Tensor flip(IntArrayRef) const { return compute(make_like(self()), &self()); }
-  Tensor tril(int64_t = 0) const { return compute(make_like(self(), MemoryFormat::Contiguous), &self()); }
+  Tensor tril(int64_t = 0) const {
+    return compute(make_like(self(), MemoryFormat::Contiguous), &self());
+  }
   Tensor triu(int64_t = 0) const { return tril(); }
   Tensor repeat(IntArrayRef counts) const {
     Dims sizes = self().has_shape() ? Dims(counts) : Dims::unknown(counts.size());
@@ -216,11 +236,18 @@ struct Indexing {
       sizes[sizes.rank - i] = times(sizes[sizes.rank - i], self().size(-i));
     return compute(make(sizes, self().options()), &self());
   }
-  Tensor constant_pad_nd(IntArrayRef amounts, const Scalar& = 0) const { return pad(self(), amounts); }
+  Tensor tile(IntArrayRef counts) const {
+    Dims all = counts;
+    while (self().has_shape() && all.has_rank() && all.rank < self().dim()) all.insert(0, 1);
+    return self().has_shape() ? repeat(all) : Tensor(make(Dims::unknown(), self().options()));
+  }
+  Tensor constant_pad_nd(IntArrayRef amounts, const Scalar& = 0) const {
+    return pad(self(), amounts);
+  }
 
  private:
   const Handle& self() const { return static_cast<const Tensor&>(*this); }
   Tensor& same() const { return const_cast<Tensor&>(static_cast<const Tensor&>(*this)); }
 };
 
-}
+}  // namespace c10::stand_in

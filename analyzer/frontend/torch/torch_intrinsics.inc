@@ -1,4 +1,4 @@
-// The stand-in's way to the executor. ../../models/libraries/torch.cpp has the models.
+// The stand-in's way to the executor. ../../models/torch/torch.cpp has the models.
 #pragma once
 
 extern "C" {
@@ -37,7 +37,8 @@ double __vramfit_tensor_real() noexcept;
 long __vramfit_tensor_secret(long low, long high) noexcept;
 
 /// These help to find the shapes that a function is meant for: a condition that should hold, one of
-/// the values that a number should have, a number that picks a dimension, and an extent that `method` returns.
+/// the values that a number should have, a number that picks a dimension, and an extent that
+/// `method` returns.
 void __vramfit_tensor_prefer(bool condition) noexcept;
 void __vramfit_tensor_want(long number, long value) noexcept;
 void __vramfit_tensor_dimension(long index) noexcept;

@@ -10,7 +10,8 @@ struct Dims {
   Dims() = default;
   Dims(IntArrayRef values) : rank(values.size()) {
     if (is_known(rank) && rank > most_dims) rank = __vramfit_tensor_secret(most_dims + 1, 64);
-    for (long i = 0; i < (has_rank() ? rank : most_dims); ++i) at[i] = has_rank() ? values.data()[i] : any_count();
+    for (long i = 0; i < (has_rank() ? rank : most_dims); ++i)
+      at[i] = has_rank() ? values.data()[i] : any_count();
   }
   static Dims unknown(long rank = __vramfit_tensor_secret(0, most_dims)) {
     Dims dims;
@@ -44,7 +45,9 @@ struct Dims {
   int64_t at[most_dims] = {};
 };
 
-inline long typical(long value) { return is_known(value) ? value : __vramfit_tensor_typical(value); }
+inline long typical(long value) {
+  return is_known(value) ? value : __vramfit_tensor_typical(value);
+}
 inline long larger(long a, long b) { return a > b ? a : b; }
 inline long smaller(long a, long b) { return a < b ? a : b; }
 inline bool is_plain(const Handle& x) { return is_known(x->has_strides) && !x->has_strides; }
@@ -89,7 +92,8 @@ inline MemoryFormat suggested_format(const Handle& x) {
   for (long i = 0; i < order.rank; ++i) {
     const long stride = typical(strides[order[i]]);
     const long size = typical(x->sizes[order[i]]);
-    if (channel_step == 0 || size == 0 || stride < least || (order[i] == 0 && least == channel_step))
+    if (channel_step == 0 || size == 0 || stride < least ||
+        (order[i] == 0 && least == channel_step))
       return MemoryFormat::Contiguous;
     least = stride * size;
   }
@@ -156,7 +160,8 @@ inline Handle without_data(const Dims& sizes, const TensorOptions& options) {
   set_sizes(x, sizes);
   x->type = long(options.dtype().type);
   x->is_on_gpu = options.device().is_cuda();
-  if (x->is_on_gpu) x->gpu = options.device().has_index() ? options.device().index() : __vramfit_tensor_set_gpu(-1);
+  if (x->is_on_gpu)
+    x->gpu = options.device().has_index() ? options.device().index() : __vramfit_tensor_set_gpu(-1);
   x->storage = new StorageImpl;
   x->requires_grad = options.requires_grad();
   if (options.memory_format() >= MemoryFormat::ChannelsLast && sizes.has_rank())
@@ -166,7 +171,10 @@ inline Handle without_data(const Dims& sizes, const TensorOptions& options) {
 
 /// Replaces the storage's data, which stays until the new is there.
 inline void reserve(const Handle& x, long bytes, bool is_pinned = false, Purpose purpose = Result) {
-  StorageImpl fresh{nullptr, bytes, x->is_on_gpu ? StorageImpl::Gpu : is_pinned ? StorageImpl::Pinned : StorageImpl::Host};
+  StorageImpl fresh{nullptr, bytes,
+                    x->is_on_gpu ? StorageImpl::Gpu
+                    : is_pinned  ? StorageImpl::Pinned
+                                 : StorageImpl::Host};
   if (x->is_on_gpu) {
     fresh.data = allocate(bytes, x->gpu, purpose, x->sizes);
   } else {
@@ -193,7 +201,8 @@ inline Dims sizes_of(const Handle& x) {
 }
 
 /// With the layout of `x`, unless the options name one.
-inline Handle make_like(const Handle& x, const TensorOptions& changes = {}, Purpose purpose = Result) {
+inline Handle make_like(const Handle& x, const TensorOptions& changes = {},
+                        Purpose purpose = Result) {
   const TensorOptions options = x.options().merge_in(changes);
   Handle result = make(sizes_of(x), options, purpose);
   if (options.memory_format() != MemoryFormat::Preserve) return result;
@@ -217,14 +226,17 @@ inline Handle scratch_up_to(const Handle& x, long most) {
   return __vramfit_tensor_secret(0, 1) ? scratch(x, most) : Handle();
 }
 
-inline void* data_of(const Handle* x) { return x != nullptr && x->defined() ? x->store().data : nullptr; }
+inline void* data_of(const Handle* x) {
+  return x != nullptr && x->defined() ? x->store().data : nullptr;
+}
 
 /// An operator writes `result`, and reads the others.
-inline const Handle& compute(const Handle& result, const Handle* a = nullptr, const Handle* b = nullptr,
-                             const Handle* c = nullptr) {
+inline const Handle& compute(const Handle& result, const Handle* a = nullptr,
+                             const Handle* b = nullptr, const Handle* c = nullptr) {
   for (const Handle* each : {a, b, c}) {
     // What PyTorch's own operators keep for a backward pass has no model.
-    if (each != nullptr && each->requires_grad() && state.records_gradients) __vramfit_tensor_unmodelled("autograd");
+    if (each != nullptr && each->requires_grad() && state.records_gradients)
+      __vramfit_tensor_unmodelled("autograd");
   }
   if (result.is_cuda() || (a != nullptr && a->is_cuda()))
     __vramfit_tensor_work(data_of(&result), data_of(a), data_of(b), data_of(c));
@@ -262,4 +274,4 @@ inline Handle some_view(const Handle& x, long rank) {
 /// Whether an operator along this dimension can be followed.
 inline bool has_dim(const Handle& x, long place) { return x.has_shape() && is_known(place); }
 
-}
+}  // namespace c10::stand_in

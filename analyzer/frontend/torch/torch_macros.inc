@@ -57,14 +57,14 @@ inline void require(bool condition) {
 inline void require_if_known(bool condition) {
   if (__vramfit_is_known(condition)) require(condition);
 }
-}
+}  // namespace stand_in
 
 template <class... Parts>
 std::string str(const Parts&...) {
   return {};
 }
 
-}
+}  // namespace c10
 
 // A message takes no GPU memory, so it is not compiled.
 #define TORCH_CHECK(condition, ...) \

@@ -21,7 +21,7 @@ struct SmallFloat {
   static constexpr int shift = 32 - 8 * sizeof(Bits);
   Bits x;
 };
-}
+}  // namespace stand_in
 
 struct Half : stand_in::SmallFloat<unsigned short> {
   using SmallFloat::SmallFloat;
@@ -40,9 +40,9 @@ struct BFloat16 : stand_in::SmallFloat<unsigned short> {
   C10_HOST_DEVICE explicit operator __nv_bfloat16() const { return __nv_bfloat16_raw{x}; }
 #endif
 };
-#define VRAMFIT_BYTE_FLOAT(name)                     \
+#define VRAMFIT_BYTE_FLOAT(name)                      \
   struct name : stand_in::SmallFloat<unsigned char> { \
-    using SmallFloat::SmallFloat;                    \
+    using SmallFloat::SmallFloat;                     \
   };
 VRAMFIT_BYTE_FLOAT(Float8_e5m2)
 VRAMFIT_BYTE_FLOAT(Float8_e4m3fn)
@@ -68,7 +68,7 @@ using Mixed = std::enable_if_t<
     return static_cast<float>(a) sign static_cast<float>(b);          \
   }                                                                   \
   template <class A, class B, class = Mixed<A, B>>                    \
-  C10_HOST_DEVICE A& operator sign##=(A& a, const B& b) {             \
+  C10_HOST_DEVICE A& operator sign## = (A & a, const B& b) {          \
     return a = static_cast<float>(a) sign static_cast<float>(b);      \
   }
 VRAMFIT_OPERATORS(VRAMFIT_MIXED)
@@ -82,23 +82,26 @@ template <class A>
 C10_HOST_DEVICE std::enable_if_t<is_small<A>, A> operator-(const A& a) {
   return -static_cast<float>(a);
 }
-}
+}  // namespace stand_in
 
 template <class T>
 struct alignas(2 * sizeof(T)) complex {
   using value_type = T;
   constexpr complex() = default;
-  C10_HOST_DEVICE constexpr complex(const T& real, const T& imag = T()) : real_(real), imag_(imag) {}
+  C10_HOST_DEVICE constexpr complex(const T& real, const T& imag = T())
+      : real_(real), imag_(imag) {}
   template <class U>
   C10_HOST_DEVICE constexpr complex(const complex<U>& other) : complex(other.real_, other.imag_) {}
   C10_HOST_DEVICE constexpr T real() const { return real_; }
   C10_HOST_DEVICE constexpr T imag() const { return imag_; }
   C10_HOST_DEVICE constexpr complex operator-() const { return {-real_, -imag_}; }
-#define VRAMFIT_COMPLEX(sign)                                                                 \
+#define VRAMFIT_COMPLEX(sign)                                                                  \
   C10_HOST_DEVICE friend constexpr complex operator sign(const complex& a, const complex& b) { \
-    return {a.real_ sign b.real_, a.imag_ sign b.imag_};                                      \
-  }                                                                                           \
-  C10_HOST_DEVICE constexpr complex& operator sign##=(const complex& b) { return *this = *this sign b; }
+    return {a.real_ sign b.real_, a.imag_ sign b.imag_};                                       \
+  }                                                                                            \
+  C10_HOST_DEVICE constexpr complex& operator sign## = (const complex& b) {                    \
+    return *this = *this sign b;                                                               \
+  }
   VRAMFIT_OPERATORS(VRAMFIT_COMPLEX)
 
   T real_ = T();
@@ -106,15 +109,19 @@ struct alignas(2 * sizeof(T)) complex {
 };
 
 // The codes are PyTorch's, and so are those in ../../footprint/tensors.cpp.
-#define VRAMFIT_SCALAR_TYPES(each)                                                              \
-  each(Byte, 0, uint8_t) each(Char, 1, int8_t) each(Short, 2, int16_t) each(Int, 3, int)        \
-  each(Long, 4, int64_t) each(Half, 5, ::c10::Half) each(Float, 6, float) each(Double, 7, double) \
-  each(ComplexHalf, 8, complex<::c10::Half>) each(ComplexFloat, 9, complex<float>)              \
-  each(ComplexDouble, 10, complex<double>) each(Bool, 11, bool)                                 \
-  each(BFloat16, 15, ::c10::BFloat16) each(Float8_e5m2, 23, ::c10::Float8_e5m2)                 \
-  each(Float8_e4m3fn, 24, ::c10::Float8_e4m3fn) each(Float8_e5m2fnuz, 25, ::c10::Float8_e5m2fnuz) \
-  each(Float8_e4m3fnuz, 26, ::c10::Float8_e4m3fnuz) each(UInt16, 27, uint16_t)                  \
-  each(UInt32, 28, uint32_t) each(UInt64, 29, uint64_t) each(Float8_e8m0fnu, 44, ::c10::Float8_e8m0fnu)
+#define VRAMFIT_SCALAR_TYPES(each)                                                           \
+  each(Byte, 0, uint8_t) each(Char, 1, int8_t) each(Short, 2, int16_t) each(Int, 3, int)     \
+      each(Long, 4, int64_t) each(Half, 5, ::c10::Half) each(Float, 6, float)                \
+          each(Double, 7, double) each(ComplexHalf, 8, complex<::c10::Half>)                 \
+              each(ComplexFloat, 9, complex<float>) each(ComplexDouble, 10, complex<double>) \
+                  each(Bool, 11, bool) each(BFloat16, 15, ::c10::BFloat16)                   \
+                      each(Float8_e5m2, 23, ::c10::Float8_e5m2)                              \
+                          each(Float8_e4m3fn, 24, ::c10::Float8_e4m3fn)                      \
+                              each(Float8_e5m2fnuz, 25, ::c10::Float8_e5m2fnuz)              \
+                                  each(Float8_e4m3fnuz, 26, ::c10::Float8_e4m3fnuz)          \
+                                      each(UInt16, 27, uint16_t) each(UInt32, 28, uint32_t)  \
+                                          each(UInt64, 29, uint64_t)                         \
+                                              each(Float8_e8m0fnu, 44, ::c10::Float8_e8m0fnu)
 
 #define VRAMFIT_ENUMERATOR(name, code, type) name = code,
 enum class ScalarType : int8_t { VRAMFIT_SCALAR_TYPES(VRAMFIT_ENUMERATOR) Undefined = 46 };
@@ -126,7 +133,7 @@ template <ScalarType>
 struct ScalarTypeToCPPType;
 template <ScalarType code>
 using ScalarTypeToCPPTypeT = typename ScalarTypeToCPPType<code>::type;
-}
+}  // namespace impl
 #define VRAMFIT_TYPE_TRAITS(name, code, Type)                                                 \
   constexpr ScalarType k##name = ScalarType::name;                                            \
   template <>                                                                                 \
@@ -140,25 +147,49 @@ VRAMFIT_SCALAR_TYPES(VRAMFIT_TYPE_TRAITS)
 
 inline size_t elementSize(ScalarType type) {
   switch (type) {
-    case kShort: case kHalf: case kBFloat16: case kUInt16: return 2;
-    case kInt: case kFloat: case kComplexHalf: case kUInt32: return 4;
-    case kLong: case kDouble: case kComplexFloat: case kUInt64: return 8;
-    case kComplexDouble: return 16;
-    default: return 1;
+    case kShort:
+    case kHalf:
+    case kBFloat16:
+    case kUInt16:
+      return 2;
+    case kInt:
+    case kFloat:
+    case kComplexHalf:
+    case kUInt32:
+      return 4;
+    case kLong:
+    case kDouble:
+    case kComplexFloat:
+    case kUInt64:
+      return 8;
+    case kComplexDouble:
+      return 16;
+    default:
+      return 1;
   }
 }
-inline bool isComplexType(ScalarType type) { return (type >= kComplexHalf) & (type <= kComplexDouble); }
+inline bool isComplexType(ScalarType type) {
+  return (type >= kComplexHalf) & (type <= kComplexDouble);
+}
 inline bool isIntegralType(ScalarType type, bool with_bool = false) {
   return (type <= kLong) | ((type >= kUInt16) & (type <= kUInt64)) | (with_bool & (type == kBool));
 }
-inline bool isFloatingType(ScalarType type) { return !isIntegralType(type, true) & !isComplexType(type); }
-inline bool isReducedFloatingType(ScalarType type) { return isFloatingType(type) && elementSize(type) < 4; }
-inline ScalarType toOpMathType(ScalarType type) { return isReducedFloatingType(type) ? kFloat : type; }
+inline bool isFloatingType(ScalarType type) {
+  return !isIntegralType(type, true) & !isComplexType(type);
+}
+inline bool isReducedFloatingType(ScalarType type) {
+  return isFloatingType(type) && elementSize(type) < 4;
+}
+inline ScalarType toOpMathType(ScalarType type) {
+  return isReducedFloatingType(type) ? kFloat : type;
+}
 inline ScalarType toRealValueType(ScalarType type) {
   return isComplexType(type) ? ScalarType(int(type) - int(kComplexHalf) + int(kHalf)) : type;
 }
 inline ScalarType toComplexType(ScalarType type) {
-  return type == kBFloat16 ? kComplexFloat : ScalarType(int(toRealValueType(type)) - int(kHalf) + int(kComplexHalf));
+  return type == kBFloat16
+             ? kComplexFloat
+             : ScalarType(int(toRealValueType(type)) - int(kHalf) + int(kComplexHalf));
 }
 inline const char* toString(ScalarType) { return "a type"; }
 inline std::ostream& operator<<(std::ostream& stream, ScalarType) { return stream; }
@@ -167,11 +198,12 @@ namespace stand_in {
 inline int category_of(ScalarType type) {
   return type == kBool ? 0 : isIntegralType(type) ? 1 : isComplexType(type) ? 3 : 2;
 }
-}
+}  // namespace stand_in
 
 inline ScalarType promoteTypes(ScalarType a, ScalarType b) {
   if (a == b) return a;
-  if (!__vramfit_is_known(long(a) + long(b))) return ScalarType(__vramfit_tensor_secret(0, int(kBFloat16)));
+  if (!__vramfit_is_known(long(a) + long(b)))
+    return ScalarType(__vramfit_tensor_secret(0, int(kBFloat16)));
   if (stand_in::category_of(a) < stand_in::category_of(b)) std::swap(a, b);
   if (isComplexType(a)) return toComplexType(promoteTypes(toRealValueType(a), toRealValueType(b)));
   if (stand_in::category_of(a) > stand_in::category_of(b)) return a;
@@ -183,7 +215,10 @@ class Scalar {
  public:
   Scalar() = default;
   template <class T, std::enable_if_t<stand_in::is_number<T>, int> = 0>
-  Scalar(T value) : type_(std::is_same_v<T, bool> ? kBool : std::is_integral_v<T> ? kLong : kDouble) {
+  Scalar(T value)
+      : type_(std::is_same_v<T, bool> ? kBool
+              : std::is_integral_v<T> ? kLong
+                                      : kDouble) {
     if constexpr (std::is_integral_v<T>) {
       whole_ = value;
     } else {
@@ -192,7 +227,9 @@ class Scalar {
   }
 
   template <class T>
-  T to() const { return type_ == kDouble ? static_cast<T>(real_) : static_cast<T>(whole_); }
+  T to() const {
+    return type_ == kDouble ? static_cast<T>(real_) : static_cast<T>(whole_);
+  }
   int toInt() const { return to<int>(); }
   int64_t toLong() const { return to<int64_t>(); }
   float toFloat() const { return to<float>(); }
@@ -207,19 +244,20 @@ class Scalar {
   double real_ = 0;
 };
 
-}
+}  // namespace c10
 
 namespace at {
 template <class T>
 using opmath_type = std::conditional_t<stand_in::is_small<T>, float, T>;
 template <class T, bool is_cuda>
-using acc_type = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, int64_t,
-                                    std::conditional_t<!is_cuda && std::is_same_v<T, float>, double, opmath_type<T>>>;
+using acc_type = std::conditional_t<
+    std::is_integral_v<T> && !std::is_same_v<T, bool>, int64_t,
+    std::conditional_t<!is_cuda && std::is_same_v<T, float>, double, opmath_type<T>>>;
 template <class T, bool is_cuda>
 struct AccumulateType {
   using type = acc_type<T, is_cuda>;
 };
-}
+}  // namespace at
 
 namespace torch {
 using Dtype = ScalarType;
@@ -227,17 +265,17 @@ constexpr Dtype kUInt8 = kByte, kInt8 = kChar, kInt16 = kShort, kInt32 = kInt, k
 constexpr Dtype kU8 = kByte, kI8 = kChar, kI16 = kShort, kI32 = kInt, kI64 = kLong;
 constexpr Dtype kFloat16 = kHalf, kFloat32 = kFloat, kFloat64 = kDouble;
 constexpr Dtype kF16 = kHalf, kF32 = kFloat, kF64 = kDouble;
-}
+}  // namespace torch
 
-#define VRAMFIT_LIMITS(Type)                                                                  \
-  template <>                                                                                 \
-  struct std::numeric_limits<Type> : std::numeric_limits<float> {                             \
-    static constexpr Type min() { return {1, {}}; }                                           \
-    static constexpr Type max() { return {0x7b, {}}; }                                        \
-    static constexpr Type lowest() { return {0xfb, {}}; }                                     \
-    static constexpr Type epsilon() { return {0x14, {}}; }                                    \
-    static constexpr Type infinity() { return {0x7c, {}}; }                                   \
-    static constexpr Type quiet_NaN() { return {0x7e, {}}; }                                  \
+#define VRAMFIT_LIMITS(Type)                                      \
+  template <>                                                     \
+  struct std::numeric_limits<Type> : std::numeric_limits<float> { \
+    static constexpr Type min() { return {1, {}}; }               \
+    static constexpr Type max() { return {0x7b, {}}; }            \
+    static constexpr Type lowest() { return {0xfb, {}}; }         \
+    static constexpr Type epsilon() { return {0x14, {}}; }        \
+    static constexpr Type infinity() { return {0x7c, {}}; }       \
+    static constexpr Type quiet_NaN() { return {0x7e, {}}; }      \
   };
 VRAMFIT_LIMITS(c10::Half)
 VRAMFIT_LIMITS(c10::BFloat16)

@@ -53,6 +53,8 @@ class ArrayRef {
   std::vector<T> vec() const { return {begin(), end()}; }
 
   bool equals(ArrayRef other) const {
+    __vramfit_tensor_want(size_, other.size_);
+    __vramfit_tensor_prefer(size_ == other.size_);
     if (size_ != other.size_) return false;
     const size_t count = __vramfit_is_known(size()) ? size() : other.size();
     if (!__vramfit_is_known(count)) return __vramfit_tensor_secret(0, 1);
@@ -115,7 +117,9 @@ enum class MemoryFormat : int8_t { Contiguous, Preserve, ChannelsLast, ChannelsL
 
 struct TypeMeta {
   template <class T>
-  static TypeMeta Make() { return {CppTypeToScalarType<T>::value}; }
+  static TypeMeta Make() {
+    return {CppTypeToScalarType<T>::value};
+  }
   static TypeMeta fromScalarType(ScalarType type) { return {type}; }
   ScalarType toScalarType() const { return type; }
   size_t itemsize() const { return elementSize(type); }
@@ -149,14 +153,20 @@ class TensorOptions {
   TensorOptions dtype(TypeMeta meta) const { return merge_in(meta); }
   TensorOptions dtype(optional<ScalarType> type) const { return type ? merge_in(*type) : *this; }
   template <class T>
-  TensorOptions dtype() const { return merge_in(CppTypeToScalarType<T>::value); }
+  TensorOptions dtype() const {
+    return merge_in(CppTypeToScalarType<T>::value);
+  }
   TensorOptions device(Device device) const { return merge_in(device); }
-  TensorOptions device(DeviceType type, DeviceIndex index) const { return merge_in(Device(type, index)); }
+  TensorOptions device(DeviceType type, DeviceIndex index) const {
+    return merge_in(Device(type, index));
+  }
   TensorOptions device_index(DeviceIndex index) const { return device(kCUDA, index); }
   TensorOptions layout(Layout) const { return *this; }
   TensorOptions memory_format(MemoryFormat format) const { return merge_in(format); }
   TensorOptions pinned_memory(bool value) const { return with(&TensorOptions::is_pinned_, value); }
-  TensorOptions requires_grad(bool value) const { return with(&TensorOptions::requires_grad_, value); }
+  TensorOptions requires_grad(bool value) const {
+    return with(&TensorOptions::requires_grad_, value);
+  }
 
   TypeMeta dtype() const { return {type_}; }
   Device device() const { return device_; }
@@ -178,7 +188,7 @@ class TensorOptions {
   }
 
  private:
-  TensorOptions with(long TensorOptions::*flag, bool value) const {
+  TensorOptions with(long TensorOptions::* flag, bool value) const {
     TensorOptions copy = *this;
     copy.*flag = value;
     return copy;
@@ -197,10 +207,14 @@ class TensorOptions {
 inline TensorOptions dtype(ScalarType type) { return type; }
 inline TensorOptions dtype(TypeMeta meta) { return meta; }
 template <class T>
-TensorOptions dtype() { return CppTypeToScalarType<T>::value; }
+TensorOptions dtype() {
+  return CppTypeToScalarType<T>::value;
+}
 inline TensorOptions device(Device device) { return device; }
 inline TensorOptions layout(Layout) { return {}; }
-inline TensorOptions requires_grad(bool value = true) { return TensorOptions().requires_grad(value); }
+inline TensorOptions requires_grad(bool value = true) {
+  return TensorOptions().requires_grad(value);
+}
 
 /// What `Tensor::type` gives.
 struct DeprecatedTypeProperties {
@@ -221,9 +235,9 @@ struct DeprecatedTypeProperties {
 namespace stand_in {
 inline ScalarType code_of(ScalarType type) { return type; }
 inline ScalarType code_of(const DeprecatedTypeProperties& type) { return type.scalarType(); }
-}
+}  // namespace stand_in
 
-}
+}  // namespace c10
 
 namespace caffe2 {
 using c10::TypeMeta;

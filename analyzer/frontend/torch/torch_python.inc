@@ -28,7 +28,7 @@ struct arg {
 };
 namespace literals {
 inline arg operator""_a(const char*, size_t) { return {}; }
-}
+}  // namespace literals
 template <class... Guards>
 struct call_guard {};
 template <size_t, size_t>
@@ -38,18 +38,33 @@ struct gil_scoped_acquire {};
 struct is_operator {};
 struct kw_only {};
 struct module_local {};
-enum class return_value_policy { automatic, take_ownership, copy, move, reference, reference_internal };
+enum class return_value_policy {
+  automatic,
+  take_ownership,
+  copy,
+  move,
+  reference,
+  reference_internal
+};
 
 template <class... Parameters>
-object init(const object& = {}) { return {}; }
+object init(const object& = {}) {
+  return {};
+}
 template <class T>
-object cast(const T&) { return {}; }
+object cast(const T&) {
+  return {};
+}
 template <class... Parameters>
 struct Overload {
   template <class Result>
-  auto operator()(Result (*function)(Parameters...)) const { return function; }
+  auto operator()(Result (*function)(Parameters...)) const {
+    return function;
+  }
   template <class Result, class Class>
-  auto operator()(Result (Class::*method)(Parameters...)) const { return method; }
+  auto operator()(Result (Class::*method)(Parameters...)) const {
+    return method;
+  }
 };
 template <class... Parameters>
 constexpr Overload<Parameters...> overload_cast;
@@ -77,10 +92,10 @@ struct class_ : object {
 template <class T>
 using enum_ = class_<T>;
 
-}
+}  // namespace pybind11
 
 #define PYBIND11_MODULE(name, module, ...) \
-  [[gnu::used]] static void C10_ANONYMOUS_VARIABLE(__vramfit_exports)(::pybind11::module_& module)
+  [[gnu::used]] static void C10_ANONYMOUS_VARIABLE(__vramfit_exports)(::pybind11::module_ & module)
 #endif
 
 namespace py = pybind11;

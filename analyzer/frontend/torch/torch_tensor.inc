@@ -12,10 +12,12 @@ struct RestrictPtrTraits {
   using PtrType = T* __restrict;
 };
 
-template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
+template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits,
+          class Index = int64_t>
 class TensorAccessor {
  public:
-  C10_HOST_DEVICE TensorAccessor(T* data, const Index* sizes, const Index* strides) : data_(data), sizes_(sizes), strides_(strides) {}
+  C10_HOST_DEVICE TensorAccessor(T* data, const Index* sizes, const Index* strides)
+      : data_(data), sizes_(sizes), strides_(strides) {}
   C10_HOST_DEVICE Index size(Index dim) const { return sizes_[dim]; }
   C10_HOST_DEVICE Index stride(Index dim) const { return strides_[dim]; }
   C10_HOST_DEVICE T* data() const { return data_; }
@@ -24,7 +26,8 @@ class TensorAccessor {
     if constexpr (rank == 1) {
       return data_[strides_[0] * index];
     } else {
-      return TensorAccessor<T, rank - 1, Traits, Index>(data_ + strides_[0] * index, sizes_ + 1, strides_ + 1);
+      return TensorAccessor<T, rank - 1, Traits, Index>(data_ + strides_[0] * index, sizes_ + 1,
+                                                        strides_ + 1);
     }
   }
 
@@ -34,7 +37,8 @@ class TensorAccessor {
   const Index* strides_;
 };
 
-template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
+template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits,
+          class Index = int64_t>
 class GenericPackedTensorAccessor {
  public:
   template <class Source>
@@ -53,7 +57,8 @@ class GenericPackedTensorAccessor {
   Index sizes_[rank];
   Index strides_[rank];
 };
-template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
+template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits,
+          class Index = int64_t>
 using PackedTensorAccessor = GenericPackedTensorAccessor<T, rank, Traits, Index>;
 template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits>
 using PackedTensorAccessor32 = GenericPackedTensorAccessor<T, rank, Traits, int32_t>;
@@ -84,11 +89,13 @@ class Tensor : public TensorBase,
   TensorAccessor<T, rank> accessor() const {
     return access<TensorAccessor<T, rank>, T>(rank);
   }
-  template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
+  template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits,
+            class Index = int64_t>
   PackedTensorAccessor<T, rank, Traits, Index> generic_packed_accessor() const {
     return access<PackedTensorAccessor<T, rank, Traits, Index>, T>(rank);
   }
-  template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
+  template <class T, size_t rank, template <class> class Traits = DefaultPtrTraits,
+            class Index = int64_t>
   PackedTensorAccessor<T, rank, Traits, Index> packed_accessor() const {
     return generic_packed_accessor<T, rank, Traits, Index>();
   }
@@ -106,25 +113,28 @@ class Tensor : public TensorBase,
   T item() const {
     if (is_cuda()) stand_in::compute(*this);
     if constexpr (std::is_integral_v<T>) {
-      return __vramfit_tensor_element(std::is_signed_v<T> ? long(std::numeric_limits<T>::min()) : 0,
-                                      long(std::min<uint64_t>(std::numeric_limits<T>::max(), INT64_MAX)));
+      return __vramfit_tensor_element(
+          std::is_signed_v<T> ? long(std::numeric_limits<T>::min()) : 0,
+          long(std::min<uint64_t>(std::numeric_limits<T>::max(), INT64_MAX)));
     } else {
       return __vramfit_tensor_real();
     }
   }
-  Scalar item() const { return is_floating_point() ? Scalar(item<double>()) : Scalar(item<int64_t>()); }
+  Scalar item() const {
+    return is_floating_point() ? Scalar(item<double>()) : Scalar(item<int64_t>());
+  }
   bool is_nonzero() const { return item<bool>(); }
   bool equal(const Tensor& other) const { return eq(other).all().item<bool>(); }
   template <class... Options>
-  Tensor std(const Options&... options) const { return var(options...); }
+  Tensor std(const Options&... options) const {
+    return var(options...);
+  }
 
   const Tensor& requires_grad_(bool value = true) const {
     return (*this)->requires_grad = value, *this;
   }
   const Tensor& set_requires_grad(bool value) const { return requires_grad_(value); }
-  friend std::ostream& operator<<(std::ostream& stream, const Tensor& x) {
-    return x.cpu(), stream;
-  }
+  friend std::ostream& operator<<(std::ostream& stream, const Tensor& x) { return x.cpu(), stream; }
 
   UnmodelledOperator __vramfit_operator(const char* name) const;
 
@@ -142,12 +152,15 @@ using TensorList = ArrayRef<Tensor>;
 struct UnmodelledResult : Tensor {
   UnmodelledResult() {
     const auto type = ScalarType(__vramfit_tensor_secret(0, long(kBFloat16)));
-    Tensor::operator=(stand_in::without_data(stand_in::Dims::unknown(), TensorOptions(kCUDA).dtype(type)));
+    Tensor::operator=(
+        stand_in::without_data(stand_in::Dims::unknown(), TensorOptions(kCUDA).dtype(type)));
     (*this)->is_regular = __vramfit_tensor_secret(0, 1);
     store().bytes = stand_in::any_count();
   }
   template <class... Tensors, std::enable_if_t<(std::is_same_v<Tensors, Tensor> && ...), int> = 0>
-  operator std::tuple<Tensors...>() const { return {Tensors(UnmodelledResult())...}; }
+  operator std::tuple<Tensors...>() const {
+    return {Tensors(UnmodelledResult())...};
+  }
   /// For `std::tie`.
   template <class... Tensors, std::enable_if_t<(std::is_same_v<Tensors, Tensor&> && ...), long> = 0>
   operator std::tuple<Tensors...>() const {
@@ -155,7 +168,9 @@ struct UnmodelledResult : Tensor {
     any = UnmodelledResult();
     return {Tensors(any)...};
   }
-  operator std::vector<Tensor>() const { return std::vector<Tensor>(__vramfit_tensor_secret(0, 1 << 20), *this); }
+  operator std::vector<Tensor>() const {
+    return std::vector<Tensor>(__vramfit_tensor_secret(0, 1 << 20), *this);
+  }
   explicit operator bool() const { return __vramfit_tensor_secret(0, 1); }
 };
 
@@ -171,8 +186,9 @@ struct UnmodelledOperator {
       }
     }
   };
-  UnmodelledResult operator()(Any = {}, Any = {}, Any = {}, Any = {}, Any = {}, Any = {}, Any = {}, Any = {},
-                              Any = {}, Any = {}, Any = {}, Any = {}, Any = {}, Any = {}, Any = {}, Any = {}) const {
+  UnmodelledResult operator()(Any = {}, Any = {}, Any = {}, Any = {}, Any = {}, Any = {}, Any = {},
+                              Any = {}, Any = {}, Any = {}, Any = {}, Any = {}, Any = {}, Any = {},
+                              Any = {}, Any = {}) const {
     __vramfit_tensor_unmodelled(name);
     return {};
   }
@@ -180,14 +196,18 @@ struct UnmodelledOperator {
   const char* name;
 };
 inline UnmodelledOperator __vramfit_operator(const char* name) { return {name}; }
-inline UnmodelledOperator Tensor::__vramfit_operator(const char* name) const { return stand_in::compute(*this), UnmodelledOperator{name}; }
-
+inline UnmodelledOperator Tensor::__vramfit_operator(const char* name) const {
+  return stand_in::compute(*this), UnmodelledOperator{name};
 }
+
+}  // namespace at
 
 namespace std {
 template <size_t>
-at::Tensor get(const at::UnmodelledResult&) { return at::UnmodelledResult(); }
+at::Tensor get(const at::UnmodelledResult&) {
+  return at::UnmodelledResult();
 }
+}  // namespace std
 
 #define VRAMFIT_HAS_OPERATORS(space) \
   namespace space {                  \

@@ -54,11 +54,13 @@ intrusive_ptr<T> make_intrusive(Arguments&&... arguments) {
   return std::make_shared<T>(std::forward<Arguments>(arguments)...);
 }
 
-}
+}  // namespace c10
 
 namespace at {
 
-inline optional<Device> device_of(const Tensor& x) { return x.defined() ? optional(x.device()) : nullopt; }
+inline optional<Device> device_of(const Tensor& x) {
+  return x.defined() ? optional(x.device()) : nullopt;
+}
 inline optional<Device> device_of(const optional<Tensor>& x) { return x ? device_of(*x) : nullopt; }
 
 using CheckedFrom = const char*;
@@ -68,17 +70,27 @@ struct TensorArg {
   const Tensor& operator*() const { return tensor; }
   const Tensor& tensor;
 };
-inline void checkDim(CheckedFrom, const TensorArg& x, int64_t rank) { stand_in::require(x->dim() == rank); }
-inline void checkSize(CheckedFrom, const TensorArg& x, IntArrayRef sizes) { stand_in::require(x->sizes() == sizes); }
-inline void checkSize(CheckedFrom, const TensorArg& x, int64_t dim, int64_t size) { stand_in::require(x->size(dim) == size); }
-inline void checkScalarType(CheckedFrom, const TensorArg& x, ScalarType type) { stand_in::require(x->scalar_type() == type); }
-#define VRAMFIT_CHECK_EACH(name, condition)                             \
-  inline void checkAll##name(CheckedFrom, ArrayRef<TensorArg> all) {    \
-    const TensorArg& first = all.front();                               \
-    for (const TensorArg& x : all) stand_in::require(condition);        \
-  }                                                                     \
-  template <class... All>                                               \
-  void check##name(CheckedFrom from, const All&... all) { checkAll##name(from, {all...}); }
+inline void checkDim(CheckedFrom, const TensorArg& x, int64_t rank) {
+  stand_in::require(x->dim() == rank);
+}
+inline void checkSize(CheckedFrom, const TensorArg& x, IntArrayRef sizes) {
+  stand_in::require(x->sizes() == sizes);
+}
+inline void checkSize(CheckedFrom, const TensorArg& x, int64_t dim, int64_t size) {
+  stand_in::require(x->size(dim) == size);
+}
+inline void checkScalarType(CheckedFrom, const TensorArg& x, ScalarType type) {
+  stand_in::require(x->scalar_type() == type);
+}
+#define VRAMFIT_CHECK_EACH(name, condition)                          \
+  inline void checkAll##name(CheckedFrom, ArrayRef<TensorArg> all) { \
+    const TensorArg& first = all.front();                            \
+    for (const TensorArg& x : all) stand_in::require(condition);     \
+  }                                                                  \
+  template <class... All>                                            \
+  void check##name(CheckedFrom from, const All&... all) {            \
+    checkAll##name(from, {all...});                                  \
+  }
 VRAMFIT_CHECK_EACH(SameGPU, x->is_cuda() && x->device() == first->device())
 VRAMFIT_CHECK_EACH(SameType, x->type() == first->type())
 VRAMFIT_CHECK_EACH(SameSize, x->sizes() == first->sizes())
@@ -108,19 +120,25 @@ void parallel_for(int64_t begin, int64_t end, int64_t, const Body& body) {
 }
 
 template <class T>
-C10_HOST_DEVICE T ceil_div(T a, T b) { return (a + b - 1) / b; }
+C10_HOST_DEVICE T ceil_div(T a, T b) {
+  return (a + b - 1) / b;
+}
 template <class T>
-C10_HOST_DEVICE T round_up(T a, T b) { return ceil_div(a, b) * b; }
+C10_HOST_DEVICE T round_up(T a, T b) {
+  return ceil_div(a, b) * b;
+}
 template <class T>
-C10_HOST_DEVICE bool _isnan(T value) { return value != value; }
+C10_HOST_DEVICE bool _isnan(T value) {
+  return value != value;
+}
 
 namespace cuda {
 inline bool is_available() { return true; }
-}
+}  // namespace cuda
 
-}
+}  // namespace at
 
 namespace torch::cuda {
 using at::cuda::is_available;
 inline void synchronize(int64_t = -1) {}
-}
+}  // namespace torch::cuda

@@ -23,8 +23,8 @@ inline Dims completed(const Handle& x, Dims sizes) {
   return sizes;
 }
 
-/// Whether the elements of `x` can be had in `sizes` without moving. Each run of dimensions that lie
-/// next to each other in memory must be split on its own.
+/// Whether the elements of `x` can be had in `sizes` without moving. Each run of dimensions that
+/// lie next to each other in memory must be split on its own.
 inline bool find_strides(const Handle& x, const Dims& sizes, Dims& strides) {
   const int64_t* steps = x.strides().data();
   long next = sizes.rank - 1;
@@ -34,7 +34,8 @@ inline bool find_strides(const Handle& x, const Dims& sizes, Dims& strides) {
   long step = base;
   for (long i = x.dim(); i-- > 0;) {
     have *= typical(x->sizes[i]);
-    if (i > 0 && (typical(x->sizes[i - 1]) == 1 || typical(steps[i - 1]) == have * typical(base))) continue;
+    if (i > 0 && (typical(x->sizes[i - 1]) == 1 || typical(steps[i - 1]) == have * typical(base)))
+      continue;
     for (; next >= 0 && (taken < have || typical(sizes[next]) == 1); --next) {
       strides[next] = step;
       step = times(step, sizes[next]);
@@ -130,7 +131,6 @@ inline Handle unsqueeze(const Handle& x, long dim) {
   return view;
 }
 
-
 inline Handle squeeze(const Handle& x, long dim) {
   dim = x.place(dim);
   if (x.dim() == 0) return alias(x);
@@ -159,7 +159,8 @@ inline Handle flatten(const Handle& x, long first, long last) {
   first = x.place(first), last = x.place(last);
   if (x.dim() == 0 || (!x.has_shape() && is_known(first) && first == 0 && !is_known(last)))
     return reshape(x, IntArrayRef(x.numel()));
-  if (!has_dim(x, first) || !is_known(last)) return reshape(x, Dims::unknown(x.dim() - last + first));
+  if (!has_dim(x, first) || !is_known(last))
+    return reshape(x, Dims::unknown(x.dim() - last + first));
   Dims sizes = sizes_of(x);
   sizes[first] = sizes.product(first, last + 1);
   for (long i = first; i < last; ++i) sizes.erase(first + 1);
@@ -171,7 +172,9 @@ inline Handle reinterpret(const Handle& x, ScalarType type) {
   view->type = long(type);
   if (x.element_size() == view.element_size()) return view;
   if (!x.has_shape()) return some_view(view, x.dim());
-  const auto scale = [&](int64_t& count) { count = times(count, x.element_size()) / view.element_size(); };
+  const auto scale = [&](int64_t& count) {
+    count = times(count, x.element_size()) / view.element_size();
+  };
   scale(view->sizes[x.dim() - 1]);
   scale(view->offset);
   for (long i = 0; x->has_strides && i + 1 < x.dim(); ++i) scale(view->strides[i]);
@@ -186,10 +189,13 @@ struct Views {
   Tensor view_as(const Handle& other) const { return view(other.sizes()); }
   Tensor reshape(IntArrayRef sizes) const { return stand_in::reshape(self(), sizes); }
   Tensor reshape_as(const Handle& other) const { return reshape(other.sizes()); }
-  Tensor flatten(int64_t first = 0, int64_t last = -1) const { return stand_in::flatten(self(), first, last); }
+  Tensor flatten(int64_t first = 0, int64_t last = -1) const {
+    return stand_in::flatten(self(), first, last);
+  }
   Tensor unflatten(int64_t dim, IntArrayRef parts) const {
     dim = self().place(dim);
-    if (!has_dim(self(), dim) || !is_known(parts.size())) return some_view(self(), self().dim() + parts.size() - 1);
+    if (!has_dim(self(), dim) || !is_known(parts.size()))
+      return some_view(self(), self().dim() + parts.size() - 1);
     Dims sizes = sizes_of(self());
     sizes.erase(dim);
     for (const int64_t part : parts) sizes.insert(dim++, part);
@@ -204,7 +210,8 @@ struct Views {
     require_if_known(start + count <= self().size(dim));
     return stand_in::narrow(self(), self().place(dim), start, count);
   }
-  Tensor slice(int64_t dim = 0, optional<int64_t> start = {}, optional<int64_t> end = {}, int64_t step = 1) const {
+  Tensor slice(int64_t dim = 0, optional<int64_t> start = {}, optional<int64_t> end = {},
+               int64_t step = 1) const {
     return stand_in::slice(self(), dim, start.value_or(0), end.value_or(INT64_MAX), step);
   }
   Tensor select(int64_t dim, int64_t index) const { return stand_in::select(self(), dim, index); }
@@ -229,7 +236,9 @@ struct Views {
   Tensor detach() const { return alias().requires_grad_(false); }
   Tensor data() const { return detach(); }
   template <class T>
-  T* data() const { return self().template data_ptr<T>(); }
+  T* data() const {
+    return self().template data_ptr<T>();
+  }
 
   std::vector<Tensor> split_with_sizes(IntArrayRef counts, int64_t dim = 0) const {
     std::vector<Tensor> parts;
@@ -243,7 +252,9 @@ struct Views {
       parts.push_back(slice(dim, start, start + count));
     return parts;
   }
-  std::vector<Tensor> chunk(int64_t parts, int64_t dim = 0) const { return split(larger((self().size(dim) + parts - 1) / parts, 1), dim); }
+  std::vector<Tensor> chunk(int64_t parts, int64_t dim = 0) const {
+    return split(larger((self().size(dim) + parts - 1) / parts, 1), dim);
+  }
   std::vector<Tensor> unbind(int64_t dim = 0) const {
     std::vector<Tensor> parts;
     for (int64_t i = 0; i < self().size(dim); ++i) parts.push_back(select(dim, i));
@@ -266,4 +277,4 @@ struct Views {
   }
 };
 
-}
+}  // namespace c10::stand_in

@@ -6,6 +6,7 @@
 
 #include <numeric>
 
+#include "analyzer/program/notes.h"
 #include "driver/project/programs/reach.h"
 
 namespace vramfit::project {
@@ -121,6 +122,8 @@ bool Workspace::may_use_gpu(std::span<const UnitId> ids) {
 CompileRequest Workspace::request_for(std::span<const UnitId> ids) const {
   return index_->request_for(ids);
 }
+
+bool is_extension(const Program& program) { return !notes::exports_of(program.host()).empty(); }
 
 bool defines_main(const Program& program) {
   const llvm::Function* main = program.host().getFunction("main");

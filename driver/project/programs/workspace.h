@@ -51,6 +51,8 @@ class Workspace {
 };
 
 [[nodiscard]] bool defines_main(const Program& program);
+/// Whether it exports functions to Python.
+bool is_extension(const Program& program);
 /// The demangled name, which `find_model` takes beside the symbol.
 std::string signature_of(const std::string& symbol);
 

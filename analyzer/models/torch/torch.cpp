@@ -215,8 +215,10 @@ void note_dimension(Call& call) {
   if (!hints) return;
   for (const Expr& input : symbols_of(call.integer(0))) {
     if (input.symbol().kind != Symbol::Kind::Input) continue;
-    const auto* caller = std::get_if<origins::Caller>(&call.tables().inputs[input.symbol().id].origin);
-    if (caller != nullptr && caller->tensor.empty() && !caller->is_choice) hints->wanted.emplace_back(input, 0);
+    const auto* caller =
+        std::get_if<origins::Caller>(&call.tables().inputs[input.symbol().id].origin);
+    if (caller != nullptr && caller->tensor.empty() && !caller->is_choice)
+      hints->wanted.emplace_back(input, 0);
   }
 }
 

@@ -110,13 +110,7 @@ std::vector<Expr> demands_of(const Execution& probe) {
   }
   for (const auto& [id, any] : wanted) demands.push_back(any);
   demands.insert(demands.end(), hints.preferred.begin(), hints.preferred.end());
-  // The checks of an optional tensor hold where it is passed.
-  Assignment passed;
-  for (std::uint32_t id = 0; id < probe.footprint.inputs.size(); ++id) {
-    if (probe.footprint.inputs[id].name.ends_with(".has_value()"))
-      passed.emplace_back(Expr({Symbol::Kind::Input, id}, Range()), 1);
-  }
-  return mapped(demands, [&](const Expr& each) { return at_values(each, passed); });
+  return mapped(demands, [&](const Expr& each) { return with_optionals(each, probe.footprint); });
 }
 
 }  // namespace
@@ -125,6 +119,16 @@ const origins::Caller* tensor_facet(const Expr& symbol, const Footprint& footpri
   if (symbol.op() != Op::Symbol || symbol.symbol().kind != Symbol::Kind::Input) return nullptr;
   const auto* caller = std::get_if<origins::Caller>(&footprint.inputs[symbol.symbol().id].origin);
   return caller != nullptr && caller->facet != TensorFacet::None ? caller : nullptr;
+}
+
+Expr with_optionals(const Expr& condition, const Footprint& footprint) {
+  Assignment passed;
+  for (const Expr& each : symbols_of(condition)) {
+    if (each.symbol().kind == Symbol::Kind::Input &&
+        footprint.inputs[each.symbol().id].name.ends_with(".has_value()"))
+      passed.emplace_back(each, 1);
+  }
+  return at_values(condition, passed);
 }
 
 TensorSpecs choose_tensor_kinds(const Execution& probe) {

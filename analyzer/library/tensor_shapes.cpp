@@ -28,7 +28,10 @@ class ExtentClasses {
         if (const auto* name = std::get_if<std::string>(&extent)) fixed_.insert(*name);
       }
     }
-    for (const Expr& condition : probe.conditions) add_condition(without_wraps(condition));
+    for (const Expr& each : probe.conditions) {
+      const Expr condition = with_optionals(without_wraps(each), footprint_);
+      add_condition(condition, condition);
+    }
     for (const auto& [input, name] : footprint_.tensor_hints.value_or(TensorHints()).names)
       add_name(input, name);
   }
@@ -71,12 +74,16 @@ class ExtentClasses {
            links_.emplace(*name, to).second;
   }
 
-  void add_condition(const Expr& condition) {
-    for (const Expr& part :
-         condition.op() == Op::Product ? condition.operands() : std::span<const Expr>())
-      add_condition(part);
-    if (condition.op() != Op::Zero) return;
-    const Polynomial sum(condition.operands()[0]);
+  /// Takes each equality in `part` without which `condition` cannot hold.
+  void add_condition(const Expr& condition, const Expr& part) {
+    for (const Expr& operand : part.operands()) add_condition(condition, operand);
+    if (part.op() == Op::Zero && rewrite(condition, [&](const Expr& each) {
+                                   return each == part ? std::optional(Expr(0)) : std::nullopt;
+                                 }) == Expr(0))
+      add_equality(Polynomial(part.operands()[0]));
+  }
+
+  void add_equality(const Polynomial& sum) {
     const std::optional<Extent> first =
         sum.terms.empty() ? std::nullopt : class_of(sum.terms[0].monomial);
     if (!first) return;

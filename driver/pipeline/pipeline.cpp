@@ -75,11 +75,16 @@ Outcome review(Analysed head, const Request& request, const std::optional<BaseCo
 Request with_extensions(Request request, Monitor& monitor) {
   project::Configuration& configuration = request.configuration;
   if (!request.sources.files.empty() || !configuration.scenarios.empty() ||
-      !project::is_python_project() || database_for(request))
+      request.selection.database || configuration.database || !project::is_python_project())
+    return request;
+  // A database from a folder above is that of the project around this one.
+  const std::optional<FilePath> database = database_for(request);
+  if (database && *real_path(*database).lexically_relative(real_path(".")).begin() != "..")
     return request;
   for (project::Starter::Entry& extension :
        project::find_extensions(monitor.watching(request.sources), is_modelled)) {
     project::NamedScenario& scenario = configuration.scenarios.emplace_back();
+    request.selection.searches_project = false;
     scenario.name = std::move(extension.name);
     scenario.files = {extension.files.begin(), extension.files.end()};
     scenario.flags = project::flags_from(real_path("."), extension.flags);

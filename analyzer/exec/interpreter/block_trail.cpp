@@ -141,8 +141,12 @@ BlockTrail::Missed BlockTrail::missed_at(const llvm::Instruction& test,
   const std::vector<const llvm::Instruction*> calls = calls_on_other_ways(block);
   if (calls.empty()) return {};
   const llvm::DenseSet<const llvm::BasicBlock*> optional = blocks_before(*taken, block);
-  // A way that comes back to the test only skips an iteration.
-  const bool leaves = !blocks_before(block, block).contains(taken);
+  // A way that comes back to the test only skips an iteration, and a loop may have none.
+  const llvm::DenseSet<const llvm::BasicBlock*> earlier = blocks_before(block, block);
+  const bool heads_loop = llvm::pred_size(&block) > 1 &&
+                          llvm::any_of(llvm::successors(&block),
+                                       [&](const auto* next) { return earlier.contains(next); });
+  const bool leaves = !earlier.contains(taken) && !heads_loop;
   Missed missed;
   for (const llvm::Instruction* call : calls) {
     for (const llvm::Function* code : gpu_code_of(*call)) {

@@ -145,28 +145,15 @@ using ScalarTypeToCPPTypeT = typename ScalarTypeToCPPType<code>::type;
   };
 VRAMFIT_SCALAR_TYPES(VRAMFIT_TYPE_TRAITS)
 
+/// Without a branch, so that it stays one formula where the type is not known.
 inline size_t elementSize(ScalarType type) {
-  switch (type) {
-    case kShort:
-    case kHalf:
-    case kBFloat16:
-    case kUInt16:
-      return 2;
-    case kInt:
-    case kFloat:
-    case kComplexHalf:
-    case kUInt32:
-      return 4;
-    case kLong:
-    case kDouble:
-    case kComplexFloat:
-    case kUInt64:
-      return 8;
-    case kComplexDouble:
-      return 16;
-    default:
-      return 1;
-  }
+  constexpr auto bit = [](ScalarType each) { return 1UL << int(each); };
+  constexpr unsigned long two = bit(kShort) | bit(kHalf) | bit(kBFloat16) | bit(kUInt16);
+  constexpr unsigned long four = bit(kInt) | bit(kFloat) | bit(kComplexHalf) | bit(kUInt32);
+  constexpr unsigned long eight = bit(kLong) | bit(kDouble) | bit(kComplexFloat) | bit(kUInt64);
+  const int code = int(type);
+  return 1 + (two >> code & 1) + 3 * (four >> code & 1) + 7 * (eight >> code & 1) +
+         15 * (type == kComplexDouble);
 }
 inline bool isComplexType(ScalarType type) {
   return (type >= kComplexHalf) & (type <= kComplexDouble);

@@ -58,10 +58,9 @@ class ArrayRef {
     if (size_ != other.size_) return false;
     const size_t count = __vramfit_is_known(size()) ? size() : other.size();
     if (!__vramfit_is_known(count)) return __vramfit_tensor_secret(0, 1);
-    for (size_t i = 0; i < count; ++i) {
-      if (data_[i] != other.data_[i]) return false;
-    }
-    return true;
+    bool are_equal = true;
+    for (size_t i = 0; i < count; ++i) are_equal &= data_[i] == other.data_[i];
+    return are_equal;
   }
   friend bool operator==(ArrayRef a, ArrayRef b) { return a.equals(b); }
   friend bool operator!=(ArrayRef a, ArrayRef b) { return !a.equals(b); }

@@ -30,6 +30,8 @@ void allocate_tensor(Call& call) {
   }
   Allocation request = request_for(call, Space::Device, Family::Device, call.size(1));
   if (call.integer(2).range().low >= 0) request.gpu = ordinal(call, call.integer(2));
+  // Reading the extents lets the search for overflows see them.
+  for (unsigned extent = 5; extent < call.arity(); ++extent) std::ignore = call.integer(extent);
   const std::optional<Integer> stream = call.integer(3).constant();
   if (!stream) call.assume("tensors whose stream is not known share the default stream's cache");
   request.pool = first_tensor_pool + static_cast<PoolId>(stream.value_or(0));

@@ -2,13 +2,14 @@
 
 #include "analyzer/exec/memory/choice.h"
 #include "analyzer/models/symbol_names.h"
+#include "analyzer/support/signatures.h"
 
 namespace vramfit::models {
 
 namespace {
 
 std::string called_name(const Call& call) {
-  return without_parameters(lookup_name(call.symbol(), call.signature()));
+  return std::string(without_parameters(lookup_name(call.symbol(), call.signature())));
 }
 
 }  // namespace

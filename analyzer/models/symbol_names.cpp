@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analyzer/support/signatures.h"
+
 namespace vramfit::models {
 namespace {
 
@@ -22,25 +24,13 @@ bool is_in_std(std::string_view symbol) {
       [&](std::string_view start) { return symbol.starts_with(start); });
 }
 
-std::string without_template_arguments(std::string_view signature) {
-  std::string result;
-  unsigned depth = 0;
-  for (std::size_t at = 0; at < signature.size(); ++at) {
-    const std::string_view rest = signature.substr(at);
-    if (depth == 0 && (rest.starts_with("operator<<") || rest.starts_with("operator>>"))) {
-      result += rest.substr(0, 10);
-      at += 9;
-    } else if (rest.starts_with("__cxx11::")) {
-      at += 8;
-    } else if (rest[0] == '<' || rest.starts_with("[abi:")) {
-      ++depth;
-    } else if (depth > 0) {
-      if (rest[0] == '>' || rest.starts_with("](") || rest.starts_with("]<")) --depth;
-    } else {
-      result += rest[0] == '*' ? " ptr" : rest.substr(0, 1);
-    }
+/// `*` is a wildcard in a table of models.
+std::string as_in_tables(std::string name) {
+  for (const auto& [from, to] : {std::pair{"__cxx11::", ""}, std::pair{"*", " ptr"}}) {
+    for (std::size_t at = 0; (at = name.find(from, at)) != std::string::npos;)
+      name.replace(at, std::string_view(from).size(), to);
   }
-  return result;
+  return name;
 }
 
 std::string without_result(std::string name) {
@@ -51,19 +41,15 @@ std::string without_result(std::string name) {
 
 }  // namespace
 
-std::string without_parameters(std::string_view name) {
-  return std::string(name.substr(0, name.find('(')));
-}
-
 std::string lookup_name(std::string_view symbol, std::string_view signature) {
   if (!symbol.starts_with("_Z")) return std::string(without_affixes(symbol));
   // NVTX is a header of static C functions, whose names C++ mangles.
   if (symbol.starts_with("_ZL") && signature.starts_with("nvtx"))
-    return without_parameters(signature);
+    return std::string(without_parameters(signature));
   if (!is_in_std(symbol) || signature.find("char_traits<wchar_t>") != std::string_view::npos) {
     return std::string(symbol);
   }
-  return without_result(without_template_arguments(signature));
+  return without_result(as_in_tables(without_template_arguments(signature)));
 }
 
 }  // namespace vramfit::models

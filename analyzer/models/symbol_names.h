@@ -13,7 +13,4 @@ namespace vramfit::models {
 /// C++ function keeps its symbol.
 std::string lookup_name(std::string_view symbol, std::string_view signature);
 
-/// A demangled name up to its first parenthesis.
-std::string without_parameters(std::string_view name);
-
 }  // namespace vramfit::models

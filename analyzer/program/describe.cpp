@@ -10,6 +10,7 @@
 #include "analyzer/program/name_part.h"
 #include "analyzer/program/notes.h"
 #include "analyzer/program/program_parts.h"
+#include "analyzer/support/signatures.h"
 
 namespace vramfit {
 namespace {
@@ -46,7 +47,7 @@ std::string name_of(const llvm::Function& function) {
   // An OpenMP region is named after its function, with a suffix.
   const llvm::StringRef symbol = function.getName().split('.').first;
   if (symbol == "__cxx_global_var_init") return "a global initialiser";
-  return llvm::demangle(symbol).substr(0, llvm::demangle(symbol).find('('));
+  return std::string(without_parameters(llvm::demangle(symbol)));
 }
 
 std::string callee_of(const llvm::Instruction& instruction) {

@@ -41,6 +41,8 @@ std::string values_text(const Assignment& values, const Footprint& footprint) {
     if (symbol.symbol().kind != Symbol::Kind::Input) continue;
     const Input& input = footprint.inputs[symbol.symbol().id];
     const auto* caller = std::get_if<origins::Caller>(&input.origin);
+    // PyTorch's code for a type or a device tells a reader nothing.
+    if (caller != nullptr && caller->is_choice && !caller->tensor.empty()) continue;
     in_order[symbol.symbol().id] =
         caller != nullptr && caller->is_pointer
             ? fmt::format("`{}` {}", input.name, value == 0 ? "null" : "set")

@@ -9,6 +9,7 @@
 #include "analyzer/support/child.h"
 #include "analyzer/support/input_error.h"
 #include "analyzer/support/lists.h"
+#include "analyzer/support/signatures.h"
 
 namespace vramfit::verifier {
 namespace {
@@ -46,16 +47,11 @@ std::string library_of(const std::string& module, std::string_view function) {
 /// Without its result, its parameters and its template arguments.
 std::string short_name(std::string_view signature) {
   constexpr std::string_view unnamed = "(anonymous namespace)::";
-  std::string name;
-  for (int depth = 0; !signature.empty() &&
-                      (depth > 0 || signature[0] != '(' || signature.starts_with(unnamed));) {
-    const char next = signature[0];
-    if (depth == 0 && next == ' ') name.clear();
-    if (depth == 0 && std::string_view(" <(").find(next) == std::string_view::npos) name += next;
-    depth += (next == '<' ? 1 : 0) - (next == '>' && depth > 0 ? 1 : 0);
-    signature.remove_prefix(signature.starts_with(unnamed) ? unnamed.size() : 1);
-  }
-  return name;
+  std::string name(without_parameters(without_template_arguments(signature)));
+  for (std::size_t at = 0; (at = name.find(unnamed)) != std::string::npos;)
+    name.erase(at, unnamed.size());
+  name.resize(std::min(name.find('('), name.size()));
+  return name.substr(name.rfind(' ') + 1);
 }
 
 Location location_in(const std::string& line) {

@@ -12,6 +12,7 @@
 #include "analyzer/exec/tuning.h"
 #include "analyzer/program/kernel.h"
 #include "analyzer/support/lists.h"
+#include "analyzer/support/signatures.h"
 
 namespace vramfit {
 namespace {
@@ -132,14 +133,7 @@ std::string_view without_link_number(std::string_view signature) {
 }  // namespace
 
 std::string_view short_name(const Function& function) {
-  // The name can hold parentheses too, as in `std::function<int (int)>::operator()`.
-  const std::string_view signature = without_link_number(function.signature);
-  int depth = 0;
-  for (std::size_t at = signature.size(); at-- > 0;) {
-    if (signature[at] == ')') ++depth;
-    if (signature[at] == '(' && --depth == 0) return signature.substr(0, at);
-  }
-  return signature;
+  return without_parameters(without_link_number(function.signature));
 }
 
 std::string_view parameters_of(const Function& function) {

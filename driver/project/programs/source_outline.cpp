@@ -8,6 +8,7 @@
 
 #include "analyzer/frontend/command/raw_tokens.h"
 #include "analyzer/program/name_part.h"
+#include "analyzer/support/signatures.h"
 
 namespace vramfit::project {
 namespace {
@@ -225,13 +226,7 @@ std::string source_name(const std::string& symbol) {
   // Such as `vtable for grid::Field<float>`, `~Field`, or `operator new`.
   StringRef name = text;
   if (name.starts_with("operator") && !is_name_letter(name.substr(8).str()[0])) return "operator";
-  std::string plain;
-  int depth = 0;
-  for (const char letter : name) {
-    if (letter == '<' || letter == '[') ++depth;
-    if (depth == 0) plain += letter;
-    if (letter == '>' || letter == ']') --depth;
-  }
+  const std::string plain = without_template_arguments(text);
   name = plain;
   name = name.substr(name.find_last_of(" :~") + 1);
   name.consume_front("__device_stub__");

@@ -108,7 +108,9 @@ class LifetimeTracer {
     }
     if (buffer.birth == 0) result_.requests.push_back(allocate.id);
     taken_.push_back(allocate.id);
-    buffer.taken = buffer.live = either(buffer.live, when);
+    buffer.live = either(buffer.live, when);
+    // One request stands in both arms of a branch whose paths met only at a library's return.
+    buffer.taken = footprint_.library ? either(buffer.taken, when) : buffer.live;
     buffer.released = both(buffer.released, negate(when));
     buffer.birth = clock_;
     const bool counts = request.space == Space::Device || request.space == Space::Managed;

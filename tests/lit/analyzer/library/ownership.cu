@@ -34,6 +34,16 @@ void throws(int mode) {
   cudaFree(data);
 }
 
+void throws_twice(int rows, int mode) {
+  if (rows < 1) throw std::invalid_argument("rows");
+  char* data;
+  // CHECK-DAG: :[[@LINE+1]]:3: warning: `data` may leak 32 B on each call of `throws_twice`
+  cudaMalloc(&data, 32);
+  cudaMemset(data, 0, 32);
+  if (mode == 3) throw std::invalid_argument("mode");
+  cudaFree(data);
+}
+
 void handles(bool releases) {
   cublasHandle_t blas;
   cufftHandle plan;

@@ -149,7 +149,8 @@ class Lifecycles {
     }
     std::size_t count = 0;
     for (const auto& [score, cleanup] : cleanups) {
-      if (count++ == most_cleanups || (score == 1 && count > 1)) break;
+      if (count == most_cleanups || (score == 1 && count > 0)) break;
+      ++count;
       trials_.run({&producer, cleanup.first},
                   {call, {cleanup.first->source, cleanup.second, true}});
     }

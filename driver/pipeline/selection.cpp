@@ -198,8 +198,7 @@ class SelectionRun {
     std::vector<Job> jobs = jobs_of(request_, task);
     CompileRequest sources = sources_of(assembly, workspace, jobs.front());
     Program program = load_program(sources, monitor_);
-    const bool is_library =
-        task.candidate->is_library || project::is_extension(program);
+    const bool is_library = task.candidate->is_library || project::is_extension(program);
     if (jobs.front().run.entry.empty() && (is_library || !plan_.is_plain()) &&
         !project::defines_main(program)) {
       const bool has_entries = !Executor(program, find_model).library_entries().empty();

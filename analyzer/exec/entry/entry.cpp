@@ -42,7 +42,8 @@ class EntryNames {
       const std::string name = source_name(*function);
       for (std::size_t at = 0; at != std::string::npos;) {
         signatures_[name.substr(at)].insert(signature_of(*function));
-        if ((at = name.find("::", at)) != std::string::npos) at += 2;
+        at = name.find("::", at);
+        if (at != std::string::npos) at += 2;
       }
     }
   }

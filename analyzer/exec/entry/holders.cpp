@@ -91,11 +91,12 @@ class HolderSearch {
 
 }  // namespace
 
-llvm::DenseMap<ObjectId, Expr> reach_conditions(const State& state, std::vector<Value> roots,
+llvm::DenseMap<ObjectId, Expr> reach_conditions(const State& state, std::span<const Value> roots,
                                                 Values& values) {
   llvm::DenseMap<ObjectId, Expr> conditions;
   llvm::DenseMap<ObjectId, unsigned> visits;
   std::vector<std::pair<Value, Expr>> open;
+  open.reserve(roots.size());
   for (const Value root : roots) open.emplace_back(root, 1);
   while (!open.empty()) {
     const auto [value, when] = std::move(open.back());

@@ -13,7 +13,7 @@ class Machine;
 
 /// For each object that `roots` lead to, the condition under which they do. Where that is too
 /// intricate, it is taken to hold.
-llvm::DenseMap<ObjectId, Expr> reach_conditions(const State& state, std::vector<Value> roots,
+llvm::DenseMap<ObjectId, Expr> reach_conditions(const State& state, std::span<const Value> roots,
                                                 Values& values);
 
 /// Adds the place of each allocation that the object of `type` at `pointer` leads to. `start` is

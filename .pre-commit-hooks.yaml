@@ -1,18 +1,21 @@
 - id: vramfit
   name: vramfit
   description: >-
-    Refuses a commit after which a program no longer fits its GPU. The first run builds vramfit.
-  entry: scripts/run check --changed
+    Says what a commit does to GPU memory, and refuses one after which a program no longer fits.
+    The first run builds vramfit.
+  entry: scripts/run check --pre-commit
   language: script
-  types: [text]
-  files: &sources '(?i)(\.(cu|cuh|cuf|f90|hip|c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl)|(^|/)vramfit\.toml)$'
+  types: []
+  always_run: true
   require_serial: true
+  verbose: true
 
 - id: vramfit-installed
   name: vramfit
   description: The same, with the vramfit that is on the PATH.
-  entry: vramfit check --changed
+  entry: vramfit check --pre-commit
   language: system
-  types: [text]
-  files: *sources
+  types: []
+  always_run: true
   require_serial: true
+  verbose: true

@@ -4,7 +4,8 @@ find_path(TOMLPLUSPLUS_HEADERS toml++/toml.h REQUIRED)
 vramfit_library(project driver/project json vramfit_frontend vramfit_rules)
 target_link_libraries(vramfit_project PRIVATE vramfit_llvm)
 target_include_directories(vramfit_project SYSTEM PRIVATE ${TOMLPLUSPLUS_HEADERS})
-vramfit_library(changes driver/changes result vramfit_project vramfit_report)
+vramfit_library(changes driver/changes result vramfit_project vramfit_report vramfit_lifecycles)
+target_link_libraries(vramfit_changes PRIVATE vramfit_llvm)
 vramfit_library(pipeline driver/pipeline result vramfit_changes vramfit_models vramfit_lifecycles
   vramfit_verifier)
 

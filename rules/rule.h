@@ -120,7 +120,9 @@ struct Rule {
 };
 
 // The rules whose findings are also made outside `check_rules`.
+extern const Rule allocation_growth;
 extern const Rule incomplete_analysis;
+extern const Rule not_analysed;
 extern const Rule peak_regression;
 
 std::span<const Rule* const> all_rules();

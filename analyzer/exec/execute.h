@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -77,7 +78,9 @@ struct ExecutionRequest {
   /// The function to start from, with its parameters as inputs. Empty for `main`.
   std::string entry;
   InputChoices choices;
-  std::string input_folder;   ///< The files under it are read. Empty for none.
+  std::string input_folder;  ///< The files under it are read. Empty for none.
+  /// Stands in for those on the disk, by real path. An empty entry hides the file.
+  const std::map<std::filesystem::path, std::optional<std::string>>* input_overlay = nullptr;
   bool records_uses = false;  ///< Fills in `Footprint::activity`.
   bool counts_host = false;   ///< Records the program's own heap as `Space::Host`.
   std::string focus;          ///< A function whose calls go into `Activity::focus`.
@@ -87,6 +90,7 @@ struct ExecutionRequest {
   RefusalPlan refusals{};
   Inquiry inquiry = Inquiry::None;
   std::vector<TrialCall> trial{};  ///< In place of `entry`.
+  bool notes_unseen_calls = false;
 
   [[nodiscard]] bool is_trial() const { return !trial.empty(); }
   [[nodiscard]] bool is_library() const { return is_trial() || !entry.empty(); }

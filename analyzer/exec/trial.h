@@ -31,10 +31,14 @@ struct LibraryFunction {
   const llvm::Function* source = nullptr;
   std::string name;  ///< As `ExecutionRequest::entry` takes it.
   Signature signature;
+  Location where{};
   std::vector<Subject> subjects{};  ///< The structs and classes that it takes or returns.
   bool takes_gpu_memory = false;
   bool uses_gpu = false;
-  bool is_called = false;  ///< By any code of the program.
+  bool calls_unseen_code = false;  ///< Or takes GPU memory.
+  bool is_called = false;          ///< By any code of the program.
+
+  [[nodiscard]] bool is_main() const { return name == "main"; }
 };
 
 /// All the calls of one trial have the same subject.
@@ -56,7 +60,18 @@ struct HeldAt {
   unsigned call = 0;
 };
 
+/// A call that was not followed, with the integers that it was given.
+struct UnseenCall {
+  struct Number {
+    Expr value;
+    bool is_wide = false;  ///< As a `size_t` is.
+  };
+  SiteId site = 0;
+  std::vector<Number> numbers{};
+};
+
 struct TrialNotes {
+  std::vector<UnseenCall> unseen{};
   std::vector<HeldAt> kept{};      ///< What the calls left in their subjects.
   std::vector<HeldAt> released{};  ///< What they released of the caller's.
   bool works = false;              ///< They launched a kernel or computed with a library.

@@ -117,9 +117,9 @@ Program compile(const CompileRequest& request) {
   Translator translator(request, files);
   resolve_toolchains(sources, request, translator.environment(), files);
   aim_at(request.capability, sources, files);
-  translator.run(jobs_for(sources, translator, files));
+  translator.run(request.is_host_only ? host_jobs(sources) : jobs_for(sources, translator, files));
   // Those that the guess missed.
-  translator.run(jobs_for(sources, translator, files));
+  if (!request.is_host_only) translator.run(jobs_for(sources, translator, files));
 
   std::vector<CompiledFile> compiled;
   std::vector<Omission> lost = request.omissions;
@@ -129,7 +129,7 @@ Program compile(const CompileRequest& request) {
       lost.push_back(
           {{path, 1, 1}, fmt::format("what `{}` makes the compiler put on the GPU", flag)});
     const Translation& host = *translator.find({&source});
-    const DevicePass pass = host.device_pass();
+    const DevicePass pass = request.is_host_only ? DevicePass::None : host.device_pass();
     if (pass != DevicePass::None && request.capability) {
       if (auto problem = why_nothing_runs(source, *request.capability))
         source.assumptions.push_back(std::move(*problem));
@@ -141,8 +141,10 @@ Program compile(const CompileRequest& request) {
            pass == DevicePass::None ? TaskResult{} : translator.find({&source, pass})->result(),
            device_build(source, request.capability)});
     } else {
-      lost.push_back(
-          {{path, 1, 1}, fmt::format("`{}`, which did not compile ({})", path, result.text)});
+      lost.push_back({{path, 1, 1},
+                      fmt::format("`{}`, which did not compile ({})", path, result.text),
+                      false,
+                      true});
     }
   }
   compile_fortran(fortran_commands(request), request, files, compiled, lost);

@@ -31,6 +31,8 @@ struct CompileRequest {
   /// In any compiler's spelling, for every file. They follow a command's own, and start at the
   /// working directory.
   std::vector<std::string> flags;
+  /// Leaves out device code, so that the program says nothing of what its kernels take.
+  bool is_host_only = false;
   bool for_windows = false;  ///< Gives `long` 32 bits, and defines MSVC's macros.
   /// Of the target GPU: 86 for 8.6. It picks the device code that the driver would load.
   std::optional<unsigned> capability;

@@ -32,18 +32,6 @@ bool is_signed_quotient(const Expr& expr) {
          has_quotient(expr.operands()[1], -1) && has_quotient(expr.operands()[2], 1);
 }
 
-/// `expr` where every count is positive and nothing overflows.
-Expr in_usual_range(const Expr& expr, const Footprint& footprint) {
-  return rewrite(without_wraps(expr), [&](const Expr& part) -> std::optional<Expr> {
-    if (is_signed_quotient(part)) return in_usual_range(part.operands()[2], footprint);
-    if (part.op() != Op::Symbol || part.symbol().kind != Symbol::Kind::Input) return std::nullopt;
-    const auto* caller = std::get_if<origins::Caller>(&footprint.inputs[part.symbol().id].origin);
-    return caller != nullptr && !caller->is_choice
-               ? Expr(part.symbol(), intersect(part.range(), {1, unbounded}))
-               : part;
-  });
-}
-
 /// Takes the larger arm of each choice whose condition is too heavy, or is not up to the inputs.
 Expr larger_arms(const Expr& expr, std::uint32_t heaviest_condition = UINT32_MAX) {
   return rewrite(expr, [&](const Expr& part) -> std::optional<Expr> {
@@ -156,6 +144,17 @@ class TermWriter {
 };
 
 }  // namespace
+
+Expr in_usual_range(const Expr& expr, const Footprint& footprint) {
+  return rewrite(without_wraps(expr), [&](const Expr& part) -> std::optional<Expr> {
+    if (is_signed_quotient(part)) return in_usual_range(part.operands()[2], footprint);
+    if (part.op() != Op::Symbol || part.symbol().kind != Symbol::Kind::Input) return std::nullopt;
+    const auto* caller = std::get_if<origins::Caller>(&footprint.inputs[part.symbol().id].origin);
+    return caller != nullptr && !caller->is_choice
+               ? Expr(part.symbol(), intersect(part.range(), {1, unbounded}))
+               : part;
+  });
+}
 
 void add_call_formulas(const Footprint& footprint, const Target& target, Formulas& formulas) {
   TermWriter(footprint).write(target, formulas);

@@ -112,6 +112,7 @@ std::vector<const LibraryFunction*> run_functions(Trials& trials, const SearchSc
 
 FaultSearch search_for_faults(const Program& program, ExecutionRequest request,
                               const SearchScope& scope) {
+  request.notes_unseen_calls = scope.surveys != nullptr;
   Trials trials(program, std::move(request));
   const std::vector<const LibraryFunction*> producers = run_functions(trials, scope);
   const std::size_t own_runs = trials.runs().size();
@@ -129,7 +130,13 @@ FaultSearch search_for_faults(const Program& program, ExecutionRequest request,
     keep_true_losses(trials, run, borrowers);
     if (run.functions.size() == 2 && named.signature.role == Signature::Role::Constructor)
       find_unused_members(run);
-    search.trials.push_back({named.name, std::move(run.execution.footprint)});
+    search.trials.push_back({named.name, run.execution.footprint});
+  }
+  for (const LibraryFunction& function : trials.with_main()) {
+    if (!scope.surveys || !scope.surveys(function)) continue;
+    const TrialRun& run = trials.alone(function);
+    search.surveys.push_back(
+        {function, run.execution.footprint, run.notes().unseen, run.is_cut_short});
   }
   search.stats = trials.executor().stats();
   return search;

@@ -24,14 +24,24 @@ struct Trial {
   Footprint footprint;
 };
 
+/// One call of a function, which shows the sizes that it asks for. It bounds nothing.
+struct SizeSurvey {
+  LibraryFunction function;
+  Footprint footprint;
+  std::vector<UnseenCall> unseen;
+  bool is_cut_short = false;
+};
+
 struct SearchScope {
   /// Whether faults in this function are to be reported. A trial counts if any of its calls does.
   std::function<bool(const LibraryFunction&)> includes;
   bool has_lifecycles = true;
+  std::function<bool(const LibraryFunction&)> surveys{};  ///< Whether it is to get a `SizeSurvey`.
 };
 
 struct FaultSearch {
   std::vector<Trial> trials;
+  std::vector<SizeSurvey> surveys;
   std::vector<std::string> cut_short;  ///< The functions that used up their budget.
   ExecutionStats stats;
 };

@@ -16,6 +16,9 @@ Trials::Trials(const Program& program, ExecutionRequest request)
     : executor_(program, request.find_model),
       request_(std::move(request)),
       functions_(executor_.functions()) {
+  const auto main = std::ranges::find_if(functions_, &LibraryFunction::is_main);
+  has_main_ = main != functions_.end();
+  if (has_main_) std::rotate(main, main + 1, functions_.end());
   request_.entry.clear();
   request_.focus.clear();
   request_.replaced.clear();

@@ -22,7 +22,11 @@ class Trials {
  public:
   Trials(const Program& program, ExecutionRequest request);
 
-  [[nodiscard]] const std::vector<LibraryFunction>& functions() const { return functions_; }
+  /// What `main` still holds at its end is no leak, so it is not among these.
+  [[nodiscard]] std::span<const LibraryFunction> functions() const {
+    return std::span(functions_).first(functions_.size() - (has_main_ ? 1 : 0));
+  }
+  [[nodiscard]] std::span<const LibraryFunction> with_main() const { return functions_; }
   [[nodiscard]] std::deque<TrialRun>& runs() { return runs_; }
   [[nodiscard]] Executor& executor() { return executor_; }
 
@@ -38,6 +42,7 @@ class Trials {
   Executor executor_;
   ExecutionRequest request_;
   std::vector<LibraryFunction> functions_;
+  bool has_main_ = false;
   std::deque<TrialRun> runs_;
   std::map<const LibraryFunction*, const TrialRun*> alone_;
   std::uint64_t steps_ = 0;

@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
 
 #include "analyzer/program/element_notes.h"
@@ -268,6 +269,17 @@ std::shared_ptr<const Element> element_at(std::span<const UserFrame> frames, con
 }
 
 }  // namespace
+
+std::vector<Location> Program::calls_by_users() const {
+  std::vector<Location> places;
+  for (const llvm::Function& function : host()) {
+    if (!notes::is_users(function)) continue;
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (llvm::isa<llvm::CallBase>(instruction)) places.push_back(location_of(instruction));
+    }
+  }
+  return places;
+}
 
 Site Program::describe(std::span<const llvm::Instruction* const> stack,
                        const CallShape& shape) const {

@@ -57,6 +57,7 @@ struct Omission {
   std::string what;  ///< Completes "depends on ...".
   /// A build may choose other code than was analysed, so not even a lower bound is sure.
   bool chooses_code = false;
+  bool is_whole_file = false;
 };
 
 /// The host code of one program, linked, and what the source says about it.
@@ -94,6 +95,8 @@ class Program {
   [[nodiscard]] std::vector<std::string> overriders(std::string_view type) const;
   /// The header for want of which code was dropped with this text. Empty where there is none.
   [[nodiscard]] std::string missing_header(std::string_view what) const;
+  /// Where the functions of the user's make calls.
+  [[nodiscard]] std::vector<Location> calls_by_users() const;
   /// `stack` holds the calls from the entry inwards. Its last element may be any instruction.
   [[nodiscard]] Site describe(std::span<const llvm::Instruction* const> stack,
                               const CallShape& shape) const;

@@ -19,6 +19,14 @@ auto mapped(const Items& items, const Convert& convert) {
   return results;
 }
 
+/// Appends those of `more` that `items` lacks.
+template <class T>
+void append_new(const std::vector<T>& more, std::vector<T>& items) {
+  for (const T& each : more) {
+    if (std::ranges::find(items, each) == items.end()) items.push_back(each);
+  }
+}
+
 /// In the order of their keys.
 template <class Map>
 auto values_in(const Map& map) {

@@ -1,7 +1,10 @@
 #include "analyzer/support/paths.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <fstream>
+#include <numeric>
 #include <sstream>
 
 #include "analyzer/support/strings.h"
@@ -56,6 +59,22 @@ std::vector<FilePath> entries_of(const FilePath& folder) {
   return entries;
 }
 
+std::vector<FilePath> glob(const FilePath& folder, const FilePath& pattern) {
+  if (pattern.empty())
+    return is_file(folder) ? std::vector{real_path(folder)} : std::vector<FilePath>();
+  const std::string step = *pattern.begin();
+  const FilePath rest =
+      std::accumulate(std::next(pattern.begin()), pattern.end(), FilePath(), std::divides());
+  if (step.find_first_of("*?[") == std::string::npos) return glob(folder / step, rest);
+  std::vector<FilePath> found = step == "**" ? glob(folder, rest) : std::vector<FilePath>();
+  for (const FilePath& entry : entries_of(folder)) {
+    if (fnmatch(step.c_str(), entry.filename().c_str(), FNM_PERIOD) == 0 &&
+        !(step == "**" && is_symlink(entry)))
+      std::ranges::move(glob(entry, step == "**" ? pattern : rest), std::back_inserter(found));
+  }
+  return found;
+}
+
 bool lies_in(const FilePath& path, const FilePath& folder) {
   return std::mismatch(path.begin(), path.end(), folder.begin(), folder.end()).second ==
          folder.end();
@@ -67,7 +86,8 @@ bool is_source(const FilePath& path) {
 }
 
 bool is_header(const FilePath& path) {
-  return has_extension(path, {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".tpp", ".ipp"});
+  return has_extension(path, {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".tpp", ".ipp",
+                              ".tcc", ".txx", ".icc", ".h++", ".cuinl"});
 }
 
 bool is_object(const FilePath& path) {

@@ -18,6 +18,9 @@ std::string shown(const FilePath& path);
 std::optional<std::string> read_text(const FilePath& path);
 /// What a folder holds, sorted. Empty for anything else.
 std::vector<FilePath> entries_of(const FilePath& folder);
+/// The files that `pattern` matches from `folder`, by their real paths. `**` is any number of
+/// folders.
+std::vector<FilePath> glob(const FilePath& folder, const FilePath& pattern);
 [[nodiscard]] bool lies_in(const FilePath& path, const FilePath& folder);
 [[nodiscard]] bool is_source(const FilePath& path);
 [[nodiscard]] bool is_header(const FilePath& path);

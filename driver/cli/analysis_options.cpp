@@ -144,6 +144,7 @@ pipeline::Request request_of(const AnalysisOptions& analysis) {
   if (!request.sources.cache_dir) request.sources.cache_dir = default_cache_dir();
   if (analysis.no_cache) request.sources.cache_dir.reset();
   request.configuration = configuration_from(analysis.configuration_file);
+  request.finds_configurations = !analysis.configuration_file;
   return request;
 }
 

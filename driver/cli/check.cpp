@@ -1,15 +1,19 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <csignal>
 #include <iostream>
 #include <memory>
+#include <mutex>
 
 #include "analyzer/support/input_error.h"
 #include "driver/changes/git/git.h"
+#include "driver/changes/git/revision.h"
 #include "driver/cli/analysis_options.h"
 #include "driver/cli/commands.h"
 #include "driver/cli/output_review.h"
 #include "driver/cli/progress.h"
+#include "driver/cli/watchdog.h"
 #include "driver/pipeline/pipeline.h"
 #include "report/text/labels.h"
 #include "report/text/text_layout.h"
@@ -18,6 +22,7 @@ namespace vramfit {
 namespace {
 
 constexpr unsigned most_blame_runs = 1000;
+constexpr unsigned most_seconds = 1'000'000;
 
 struct CheckCommand {
   AnalysisOptions analysis;
@@ -25,25 +30,35 @@ struct CheckCommand {
   std::optional<FilePath> baseline;
   std::optional<FilePath> baseline_to_write;
   bool no_baseline = false;
-  bool changed = false;
+  bool is_pre_commit = false;
+  unsigned time_limit = 0;
   bool verify = false;
   bool is_report = false;
 };
 
 pipeline::Request request_for(const CheckCommand& command) {
   pipeline::Request request = request_of(command.analysis);
-  if (command.changed) request.selection.tracked_files = changes::tracked_files();
-  request.baseline = command.baseline ? command.baseline : request.configuration.baseline;
+  request.selection.is_change |= command.is_pre_commit;
+  if (command.is_pre_commit && !request.base)
+    request.base = changes::pre_commit_base(request.sources.files);
+  // With a base, git knows the files better: pre-commit names none that was deleted.
+  if (command.is_pre_commit && request.base) request.sources.files.clear();
+  request.baseline = command.baseline_to_write ? command.baseline_to_write : command.baseline;
+  request.updates_baseline = command.baseline_to_write.has_value();
+  request.ignores_baseline = command.no_baseline && !request.updates_baseline;
   std::vector<FilePath> inputs = request.sources.files;
   inputs.insert(inputs.end(), {request.configuration.file, request.baseline.value_or(""),
-                               command.baseline_to_write.value_or("")});
+                               request.configuration.baseline.value_or("")});
   protect_inputs(command.review, inputs);
-  request.updates_baseline = command.baseline_to_write.has_value();
-  if (request.updates_baseline || command.no_baseline) request.baseline = command.baseline_to_write;
   request.explains = command.is_report || wants(command.review, Format::Html);
   if (command.verify) request.verifier = verifier_path();
   request.policy = command.review.policy;
-  request.guard_crashes = [](std::size_t tasks) { return std::make_unique<CrashGuard>(tasks); };
+  // Other tools compare these formats from run to run, and take what is absent as mended.
+  request.selection.keeps_unchanged =
+      request.policy.all_findings || request.explains || request.updates_baseline ||
+      command.verify ||
+      std::ranges::any_of(std::array{Format::Json, Format::Sarif, Format::Gitlab},
+                          [&](Format each) { return wants(command.review, each); });
   return request;
 }
 
@@ -70,28 +85,71 @@ void print_stats(const pipeline::Stats& stats) {
   }
 }
 
-bool run_check(const CheckCommand& command) {
-  pipeline::Request request = request_for(command);
-  Progress progress;
-  request.progress = [&](const std::string& line) { progress.show(line); };
-  const pipeline::Outcome outcome = pipeline::run(request);
+void write_outcome(const pipeline::Outcome& outcome, const pipeline::Request& request,
+                   const CheckCommand& command) {
   for (const std::string& note : outcome.notes)
     std::cerr << fmt::format("vramfit: note: {}\n", printable(note));
   if (outcome.baseline) write_output(*outcome.baseline, {.file = request.baseline});
 
   const std::vector<Result>& results = outcome.results;
-  const auto text = [&](const TextStyle& style) {
-    return (command.is_report ? report_to_text : to_text)(results, style) +
-           (request.base ? '\n' + changes_to_text(outcome.review) : "");
+  const bool compares = !outcome.review.base.empty();
+  const auto text = [&](TextStyle style) {
+    style.hides_old = outcome.review.hides_old;
+    style.omits_summaries = style.hides_old && request.selection.is_change;
+    const std::string own = (command.is_report ? report_to_text : to_text)(results, style);
+    return compares ? own + (own.empty() ? "" : "\n") + changes_to_text(as_shown(outcome.review))
+                    : own;
   };
-  const auto json = [&] {
-    return request.base ? to_json(results, outcome.review) : to_json(results);
-  };
+  const auto json = [&] { return compares ? to_json(results, outcome.review) : to_json(results); };
   OwnFormats own{text, json,
                  [&](const TextStyle& style) { return report_to_html(results, style); }};
   if (command.is_report)
     own.markdown = [&](const TextStyle& style) { return report_to_markdown(results, style); };
   write_outputs(outcome.review, own, command.review);
+}
+
+/// Where the run is stopped, this prints what is finished and ends the process.
+pipeline::Outcome run_watched(pipeline::Request& request, const CheckCommand& command) {
+  std::mutex lock;
+  Progress progress;
+  std::vector<Result> finished;
+  const pipeline::Request given = request;
+  Watchdog watchdog(command.time_limit, [&](bool is_interrupted) {
+    lock.lock();
+    progress.show("");
+    const pipeline::Outcome outcome = pipeline::unfinished(
+        given, finished,
+        is_interrupted ? "the run was interrupted"
+                       : fmt::format("the time limit of {} s was reached", command.time_limit));
+    try {
+      write_outcome(outcome, given, command);
+    } catch (const InputError& error) {
+      std::cerr << "vramfit: error: " << printable(error.what()) << '\n';
+      return 2;
+    }
+    return is_interrupted ? 128 + SIGINT : (outcome.passes ? 0 : 1);
+  });
+  request.progress = [&](const std::string& line) {
+    const std::scoped_lock held(lock);
+    progress.show(line);
+  };
+  request.on_result = [&](const Result& result) {
+    const std::scoped_lock held(lock);
+    finished.push_back(result);
+  };
+  request.guard_crashes = [&](std::size_t tasks) {
+    watchdog.pause();
+    auto guard = std::make_unique<CrashGuard>(tasks);
+    watchdog.resume();
+    return guard;
+  };
+  return pipeline::run(request);
+}
+
+bool run_check(const CheckCommand& command) {
+  pipeline::Request request = request_for(command);
+  const pipeline::Outcome outcome = run_watched(request, command);
+  write_outcome(outcome, request, command);
   if (outcome.stats) print_stats(*outcome.stats);
   if (!outcome.error.empty()) throw InputError(outcome.error);
   return outcome.passes;
@@ -102,12 +160,21 @@ Action declare(OptionSet& options, bool is_report) {
   check->is_report = is_report;
   declare_analysis(options, check->analysis);
   declare_review(options, check->review, true);
+  pipeline::Selection& selection = check->analysis.request.selection;
   options.flag("--changed",
-               "The files are those of a commit. Without a compile database, find their programs "
-               "among the sources that git tracks",
-               check->changed);
+               "The files are those of a commit: check the functions and the small programs that "
+               "they reach. With --base and no file, all that differ",
+               selection.is_change);
+  options.flag("--pre-commit", "As --changed, against the revision that pre-commit means",
+               check->is_pre_commit);
+  options.flag("--whole-programs", "With --changed, analyse programs of any size",
+               selection.whole_programs);
   options.word("--base", "REF", "Also analyse this git revision, and report the change",
                check->analysis.request.base);
+  options.flag("--all-findings", "With --base, also show and fail on the findings that it has too",
+               check->review.policy.all_findings);
+  options.count("--time-limit", "Stop after this many seconds, and report what is finished",
+                check->time_limit, most_seconds);
   options.count("--blame-runs",
                 "How often a program is analysed again to find the changed line that caused a "
                 "finding (default: 24 at most)",

@@ -73,11 +73,12 @@ std::string formatted(const Review& review, const OwnFormats& own, const OutputO
     case Format::Sarif:
       return to_sarif(review, checkout);
     case Format::Github:
-      return to_github(review, checkout);
+      return to_github(as_shown(review), checkout);
     case Format::Gitlab:
       return to_gitlab(review, checkout);
     case Format::Markdown:
-      return own.markdown ? own.markdown(style) : to_markdown(review, checkout, comment_limit);
+      return own.markdown ? own.markdown(style)
+                          : to_markdown(as_shown(review), checkout, comment_limit);
     case Format::Html:
       return own.html(style);
     default:
@@ -138,7 +139,7 @@ void protect_inputs(const ReviewOptions& options, const std::vector<fs::path>& i
 void write_outputs(const Review& review, const OwnFormats& own, const ReviewOptions& options) {
   for (const OutputOptions& output : outputs_of(options))
     write_output(formatted(review, own, output), output);
-  if (wants(options, Format::Github)) add_step_summary(review, working_checkout());
+  if (wants(options, Format::Github)) add_step_summary(as_shown(review), working_checkout());
 }
 
 }  // namespace vramfit

@@ -84,9 +84,8 @@ BaseComparison::BaseComparison(const Request& request, Monitor& monitor)
       apart_from_renames_(with_names_renewed(revision_.files, edits_)) {}
 
 std::vector<ProgramSummary> BaseComparison::analyse_base(
-    const std::vector<ProgramSummary>& heads) const {
-  if (revision_.files.empty()) return heads;
-  Request request = request_;
+    Request request, const std::vector<ProgramSummary>& heads) const {
+  if (revision_.files.empty() || heads.empty()) return heads;
   request.explains = false;
   request.sources.overlay = overlay_of(revision_);
   std::vector<ProgramSummary> programs;
@@ -110,14 +109,14 @@ std::vector<ProgramSummary> BaseComparison::analyse_base(
   return programs;
 }
 
-Review BaseComparison::compare(std::span<Result> results) const {
+Review BaseComparison::compare(const Request& selected, std::span<Result> results) const {
   const auto heads = mapped(results, [](const Result& result) { return summary_of(result); });
-  Review review{changes::compare(analyse_base(heads), heads, threshold_), *request_.base,
+  Review review{changes::compare(analyse_base(selected, heads), heads, threshold_), *request_.base,
                 revision_.commit};
   // The work tree selects the programs. What only the base has is a library that is now linked.
   review.programs.resize(heads.size());
   if (!revision_.not_compared.empty())
-    review.notes.push_back(not_compared_note(revision_.not_compared));
+    review.notes.push_back(not_compared_note(mapped(revision_.not_compared, shown)));
   for (std::size_t i = 0; i < results.size(); ++i) {
     results[i].findings = review.programs[i].head->findings;
     // A program that was deleted stays in the database until the build is configured again.
@@ -133,7 +132,8 @@ Review BaseComparison::compare(std::span<Result> results) const {
 void BaseComparison::place_findings(Result& result, const ResultOrigin& origin,
                                     const ProgramReview& program) const {
   const bool has_news = std::ranges::any_of(result.findings, [](const Finding& finding) {
-    return finding.is_new == true && finding.severity != Severity::Note;
+    return finding.is_new == true && finding.severity != Severity::Note &&
+           finding.rule != allocation_growth.name && finding.rule != not_analysed.name;
   });
   if (!program.base || !has_news) return;
   const std::optional<std::set<fs::path>> files = files_read_by(origin.job.sources);

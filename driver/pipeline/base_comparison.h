@@ -12,16 +12,21 @@ class BaseComparison {
   /// Reads the revision. Throws `InputError`.
   BaseComparison(const Request& request, Monitor& monitor);
 
-  /// Analyses the revision. The results' findings then say whether they are new, and
-  /// `peak-regression` is among them. The review's programs are those of `results`.
-  [[nodiscard]] Review compare(std::span<Result> results) const;
+  [[nodiscard]] const changes::Revision& revision() const { return revision_; }
+  [[nodiscard]] const changes::Edits& edits() const { return edits_; }
+  [[nodiscard]] changes::Overlay overlay() const { return overlay_of(revision_); }
+  [[nodiscard]] const project::GrowthThreshold& threshold() const { return threshold_; }
+
+  /// Analyses the revision as `selected` says. The results' findings then say whether they are new,
+  /// and `peak-regression` is among them. The review's programs are those of `results`.
+  [[nodiscard]] Review compare(const Request& selected, std::span<Result> results) const;
   /// Moves the result's new findings to the changed lines that caused them.
   void place_findings(Result& result, const ResultOrigin& origin,
                       const ProgramReview& program) const;
 
  private:
   [[nodiscard]] std::vector<ProgramSummary> analyse_base(
-      const std::vector<ProgramSummary>& heads) const;
+      Request request, const std::vector<ProgramSummary>& heads) const;
 
   const Request& request_;
   Monitor& monitor_;

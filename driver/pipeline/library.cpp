@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "analyzer/library/fault_search.h"
 #include "analyzer/support/lists.h"
@@ -12,26 +11,6 @@ namespace vramfit::pipeline {
 namespace {
 
 constexpr std::size_t most_named_functions = 3;
-
-/// Many calls lead to one faulty line, and each instance of a template does.
-class SeenFaults {
- public:
-  bool is_new(const Finding& finding) {
-    const Rule& rule = rule_named(finding.rule);
-    if (rule.scope == Rule::Scope::Program || finding.rule == incomplete_analysis.name) return true;
-    // A line of arithmetic is one cause, whichever buffers it sizes.
-    const bool is_arithmetic = rule.trials == Rule::Trials::SingleCalls;
-    const std::string name = is_arithmetic || finding.names.empty() ? "" : finding.names.front();
-    return seen_.emplace(finding.rule, finding.where.file, finding.where.line, name).second;
-  }
-
-  void drop_repeats(Findings& findings) {
-    std::erase_if(findings, [this](const Finding& each) { return !is_new(each); });
-  }
-
- private:
-  std::set<std::tuple<std::string, std::string, unsigned, std::string>> seen_;
-};
 
 FaultSearch search(const Program& program, const Job& job, ExecutionRequest request,
                    const SearchScope& scope, Monitor& monitor) {
@@ -85,6 +64,19 @@ Result* owner_of(const Finding& finding, const Trial& trial, std::vector<Result>
 
 }  // namespace
 
+bool SeenFaults::is_new(const Finding& finding) {
+  const Rule& rule = rule_named(finding.rule);
+  if (rule.scope == Rule::Scope::Program || finding.rule == incomplete_analysis.name) return true;
+  // A line of arithmetic is one cause, whichever buffers it sizes.
+  const bool is_arithmetic = rule.trials == Rule::Trials::SingleCalls;
+  const std::string name = is_arithmetic || finding.names.empty() ? "" : finding.names.front();
+  return seen_.emplace(finding.rule, finding.where.file, finding.where.line, name).second;
+}
+
+void SeenFaults::drop_repeats(Findings& findings) {
+  std::erase_if(findings, [this](const Finding& each) { return !is_new(each); });
+}
+
 void add_unreached_faults(const Program& program, const Job& job, const Route& route,
                           Executor& executor, Result& result, Monitor& monitor) {
   const bool has_lost_way =
@@ -94,8 +86,8 @@ void add_unreached_faults(const Program& program, const Job& job, const Route& r
       });
   // A call that a whole analysis passes by belongs to other arguments, and is judged with those.
   const auto is_unreached = [&](const LibraryFunction& function) {
-    return function.takes_gpu_memory && (has_lost_way || !function.is_called) &&
-           !executor.has_followed(*function.source);
+    return function.takes_gpu_memory && !function.is_main() &&
+           (has_lost_way || !function.is_called) && !executor.has_followed(*function.source);
   };
   if (std::ranges::none_of(executor.functions(), is_unreached)) return;
   FaultSearch found = search(program, job, route.request, {is_unreached}, monitor);

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "analyzer/support/lists.h"
 #include "driver/changes/accept/baseline.h"
 #include "driver/changes/accept/suppression.h"
 #include "driver/changes/compare/compare.h"
-#include "driver/pipeline/base_comparison.h"
+#include "driver/changes/git/git.h"
+#include "driver/pipeline/commit/change_check.h"
+#include "driver/pipeline/commit/unseen_code.h"
 #include "driver/pipeline/replay.h"
 #include "driver/pipeline/selection_plan.h"
 #include "driver/project/config/extensions.h"
@@ -18,8 +21,10 @@ namespace {
 
 /// One that is to be updated is read too: it may hold other programs, or be no baseline at all.
 std::optional<changes::Baseline> baseline_of(const Request& request) {
-  if (!request.baseline) return std::nullopt;
-  const FilePath& file = *request.baseline;
+  const std::optional<FilePath>& named =
+      request.baseline ? request.baseline : request.configuration.baseline;
+  if (!named || request.ignores_baseline) return std::nullopt;
+  const FilePath& file = *named;
   const bool is_new = request.updates_baseline && (!is_file(file) || is_empty(file));
   return is_new ? changes::Baseline(file) : changes::Baseline::read(file);
 }
@@ -37,20 +42,27 @@ bool passes(const Review& review, const Policy& policy,
   const std::optional<Severity> fail_on =
       policy.fail_on.value_or(configuration.fail_on.value_or(Severity::Error));
   const bool strict = policy.strict || configuration.strict;
-  const auto fails = [&](const Finding& each) { return fail_on && each.severity <= *fail_on; };
+  const auto fails = [&](const Finding& each) {
+    return !(review.hides_old && each.is_new == false) && fail_on &&
+           (each.severity <= *fail_on || (strict && each.rule == not_analysed.name));
+  };
   return std::ranges::none_of(review.programs, [&](const ProgramReview& each) {
-    return each.head && ((strict && each.head->verdict == Verdict::Unknown) ||
-                         std::ranges::any_of(each.head->findings, fails));
+    if (!each.head) return false;
+    const bool was_unknown =
+        review.hides_old && each.base && each.base->verdict == Verdict::Unknown;
+    return (strict && each.head->verdict == Verdict::Unknown && !each.head->is_file_check &&
+            !was_unknown) ||
+           std::ranges::any_of(each.head->findings, fails);
   });
 }
 
 /// Suppresses the results' accepted findings, and moves the new ones to their causes.
-Outcome review(Analysed head, const Request& request, const std::optional<BaseComparison>& base,
+Outcome review(Analysed head, Review compared, const Request& request, const BaseComparison* base,
                std::optional<changes::Baseline> baseline) {
   Outcome outcome;
+  outcome.review = std::move(compared);
   std::vector<Result>& results = outcome.results = std::move(head.results);
   outcome.notes = std::move(head.notes);
-  if (base) outcome.review = base->compare(results);
   outcome.review.programs.resize(results.size());
   changes::Comments comments;
   for (Result& result : results) apply_comments(result, comments);
@@ -92,21 +104,55 @@ Request with_extensions(Request request, Monitor& monitor) {
   return request;
 }
 
-}  // namespace
+/// Analyses the programs on both sides, and then the functions that the change reaches.
+Analysed analyse_change(const Request& request, Repository& repository, const BaseComparison* base,
+                        Review& compared, Monitor& monitor) {
+  ChangeScope scope(request, repository, base ? &base->revision() : nullptr,
+                    base ? &base->edits() : nullptr);
+  Analysed head;
+  std::vector<std::string> notes;
+  const bool is_idle =
+      scope.is_empty() && (request.selection.is_change || !request.selection.keeps_unchanged);
+  const Request selected = is_idle ? request : scope.narrowed(notes);
+  if (!is_idle) head = analyse_selection(selected, monitor);
+  // The jobs outlive `selected`.
+  for (std::optional<ResultOrigin>& origin : head.origins) {
+    if (origin) origin->job.request = &request;
+  }
+  if (base != nullptr) compared = base->compare(selected, head.results);
+  compared.hides_old = base != nullptr && !request.policy.all_findings && !scope.changes_settings();
+  if (!scope.is_empty()) check_change({request, repository, scope.reach(), base, monitor}, head);
+  if (head.results.empty()) notes.assign(1, "nothing that changed can affect GPU memory");
+  std::ranges::move(notes, std::back_inserter(base != nullptr ? compared.notes : head.notes));
+  return head;
+}
 
-Outcome run(const Request& given) {
-  Monitor monitor(given.progress);
-  const Request request = with_extensions(given, monitor);
+Outcome run_with_configuration(Request request, Monitor& monitor) {
+  Selection& selection = request.selection;
+  // A base alone says which files are meant.
+  selection.is_change |= request.base && request.sources.files.empty() &&
+                         !selection.keeps_unchanged && request.configuration.scenarios.empty() &&
+                         !database_for(request);
+  selection.whole_programs |= request.policy.strict || request.configuration.strict;
+  if (!selection.is_change) request = with_extensions(std::move(request), monitor);
   // Both come first, so that a mistake in either does not cost an analysis.
   std::optional<changes::Baseline> baseline = baseline_of(request);
   std::optional<BaseComparison> base;
   if (request.base) base.emplace(request, monitor);
 
-  Analysed head = analyse_selection(request, monitor);
+  Repository repository(request);
+  if (selection.searches_project && !selection.is_change && !database_for(request))
+    selection.units = repository.mend_named_files();
+  Review compared;
+  Analysed head =
+      base || selection.is_change
+          ? analyse_change(request, repository, base ? &*base : nullptr, compared, monitor)
+          : analyse_selection(request, monitor);
   if (request.verifier) monitor.enter(Phase::Replay);
   const Replay replayed = request.verifier ? replay(*request.verifier, head.results) : Replay();
   monitor.enter(Phase::Review);
-  Outcome outcome = review(std::move(head), request, base, std::move(baseline));
+  Outcome outcome = review(std::move(head), std::move(compared), request, base ? &*base : nullptr,
+                           std::move(baseline));
   outcome.passes = replayed.agrees && passes(outcome.review, request.policy, request.configuration);
 
   const std::vector<Result>& results = outcome.results;
@@ -117,6 +163,69 @@ Outcome run(const Request& given) {
   } else if (!replayed.error.empty()) {
     outcome.error = "--verify: " + replayed.error;
   }
+  return outcome;
+}
+
+/// One request for each `vramfit.toml` that is the nearest to a named or a changed file.
+std::vector<Request> by_configuration(const Request& given) {
+  std::vector<FilePath> files = given.sources.files;
+  if (!given.finds_configurations || given.updates_baseline) return {given};
+  if (files.empty() && given.base && given.selection.is_change)
+    files = changes::paths_in(changes::read_revision(".", *given.base));
+  std::map<FilePath, std::vector<FilePath>> groups;
+  for (const FilePath& file : files) {
+    const std::optional<FilePath> nearest =
+        project::find_configuration(real_path(file).parent_path());
+    groups[nearest.value_or(given.configuration.file)].push_back(file);
+  }
+  // Files that are simply named together are one program.
+  if (groups.size() > 1 && !given.selection.is_change) return {given};
+  std::vector<Request> requests;
+  for (const auto& [file, members] : groups) {
+    Request& request = requests.emplace_back(given);
+    if (file != given.configuration.file) request.configuration = project::read_configuration(file);
+    if (groups.size() > 1) request.sources.files = members;
+  }
+  return requests.empty() ? std::vector{given} : requests;
+}
+
+void append(Outcome more, Outcome& all) {
+  const auto add = [](auto& to, auto& from) { std::ranges::move(from, std::back_inserter(to)); };
+  if (more.results.empty()) return;
+  if (all.results.empty()) all.review.notes.clear();
+  add(all.results, more.results);
+  add(all.review.programs, more.review.programs);
+  append_new(more.review.notes, all.review.notes);
+  append_new(more.notes, all.notes);
+  all.review.hides_old &= more.review.hides_old;
+  all.passes &= more.passes;
+  if (all.error.empty()) all.error = more.error;
+}
+
+}  // namespace
+
+Outcome unfinished(const Request& request, std::vector<Result> results, const std::string& reason) {
+  Job job;
+  job.name = "the rest";
+  Result& rest = results.emplace_back(without_bounds(job));
+  rest.failure = reason;
+  rest.findings = {not_analysed_finding({}, "the rest was not analysed: " + reason)};
+  Analysed head;
+  head.results = std::move(results);
+  Outcome outcome = review(std::move(head), {}, request, nullptr, baseline_of(request));
+  outcome.baseline.reset();
+  outcome.passes = passes(outcome.review, request.policy, request.configuration);
+  return outcome;
+}
+
+Outcome run(const Request& request) {
+  if (request.selection.is_change && !changes::repository_of("."))
+    throw InputError("--changed needs a git repository, and this folder lies in none");
+  Monitor monitor(request.progress);
+  const std::vector<Request> requests = by_configuration(request);
+  Outcome outcome = run_with_configuration(requests.front(), monitor);
+  for (const Request& each : std::span(requests).subspan(1))
+    append(run_with_configuration(each, monitor), outcome);
   if (Stats stats = monitor.finish(); request.run.stats || !stats.programs.empty())
     outcome.stats = std::move(stats);
   return outcome;

@@ -29,7 +29,9 @@ struct Outcome {
 };
 
 /// Throws `InputError` where there is no result to show.
-Outcome run(const Request& given);
+Outcome run(const Request& request);
+/// Of a run that was stopped, from the results that `Request::on_result` has got.
+Outcome unfinished(const Request& request, std::vector<Result> results, const std::string& reason);
 
 /// What changed between two stored results. Only `review`, which holds the new findings, and
 /// `passes` are set. Throws `InputError`.

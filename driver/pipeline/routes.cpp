@@ -39,6 +39,7 @@ ExecutionRequest request_for(const Job& job, const std::string& entry) {
   request.arguments = job.run.arguments;
   request.budgets = job.request->budgets.times(std::max(job.run.effort, 1U));
   request.input_folder = job.run.read_inputs.value_or("");
+  request.input_overlay = &job.sources.overlay;
   request.records_uses = true;
   request.rank.world_size = world_size_of(job);
   if (entry != "main") request.entry = entry;

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "analyzer/models/models.h"
+#include "driver/pipeline/commit/unseen_code.h"
 #include "driver/pipeline/measured.h"
 #include "driver/pipeline/routes.h"
 #include "driver/pipeline/selection_plan.h"
@@ -50,13 +51,9 @@ std::optional<unsigned> capability_of(const Target& target) {
   return static_cast<unsigned>(10 * major->second + minor->second);
 }
 
-CompileRequest sources_of(const Assembly& assembly, const project::Workspace& workspace,
-                          const Job& job) {
-  CompileRequest sources = workspace.request_for(assembly.members);
-  sources.for_windows = job.target.os == Os::Windows;
-  sources.capability = capability_of(job.target);
-  // The plan's own path may come from a database.
-  sources.trusted_cuda_path = job.request->sources.cuda_path;
+CompileRequest sources_of(const Assembly& assembly, const project::Workspace& workspace, Job job) {
+  CompileRequest& sources = job.sources = workspace.request_for(assembly.members);
+  aim_sources(job);
   for (const Assembly::Doubt& doubt : assembly.doubts) sources.omissions.push_back(doubt.omission);
   return sources;
 }
@@ -85,18 +82,11 @@ std::shared_ptr<const advice::CpuPath> cpu_path_from(const std::string& name, co
 }
 
 Result failure_of(const Job& job, const Location& where, const std::string& reason) {
-  Result result;
-  result.name = job.name;
-  result.target = job.target;
+  Result result = without_bounds(job);
   result.failure = reason;
-  for (const auto& [name, usage] : peak_kinds) (result.estimate.*usage).bytes.max.reset();
-  result.estimate.total.max.reset();
-  std::vector<std::string> names = quoted_names(reason);
-  names.insert(names.begin(), result.name);
-  result.findings.push_back({.rule = std::string(incomplete_analysis.name),
-                             .where = where,
-                             .message = fmt::format("no result for `{}`: {}", result.name, reason),
-                             .names = std::move(names)});
+  result.findings = {
+      not_analysed_finding(where, fmt::format("no result for `{}`: {}", result.name, reason))};
+  result.findings[0].names = {result.name};
   return result;
 }
 
@@ -220,13 +210,34 @@ class SelectionRun {
       job.sources.cache_dir = request_.sources.cache_dir;
       if (!task.scenario->cpu_scenario.empty())
         job.cpu_path = cpu_path_from(task.scenario->cpu_scenario, job, monitor_);
-      for (Result& result : run_job(job, task, program)) {
+      Results results = run_job(job, task, program);
+      add_unseen_files(job, program, results);
+      for (Result& result : results) {
         add_assembly_notes(assembly, result);
         std::optional<ResultOrigin> origin;
         // Only the work tree's results are analysed again, and a job holds a copy of the overlay.
         if (request_.sources.overlay.empty()) origin = {job, result.name};
         add(task, std::move(result), std::move(origin));
       }
+    }
+  }
+
+  /// Says which named files have GPU code that the results know nothing of.
+  void add_unseen_files(const Job& job, const Program& program, Results& results) {
+    if (!request_.sources.overlay.empty()) return;
+    for (const SourceCommand& command : job.sources.commands) {
+      const FilePath file = real_path(command.directory / command.file);
+      if (std::ranges::count(request_.sources.files, file, real_path) == 0) continue;
+      const auto guessed = request_.selection.units.find(file);
+      if (guessed != request_.selection.units.end() && !guessed->second.switches.empty() &&
+          guessed->second.flags == command.flags)
+        switch_notes_.insert(switch_note(shown(file), guessed->second.switches));
+      // With a base, the check of the change does better: it switches the code on.
+      std::optional<Finding> unseen =
+          request_.base ? std::nullopt : unseen_file(command, job.sources, program);
+      if (!unseen) continue;
+      if (results.empty()) results.emplace_back(without_bounds(job)).is_file_check = true;
+      results.front().findings.push_back(*std::move(unseen));
     }
   }
 
@@ -276,6 +287,7 @@ class SelectionRun {
       result.name = task.candidate->name + "/" + result.name;
     }
     add_fingerprints(result.footprint, result.target, result.findings);
+    if (request_.on_result && request_.sources.overlay.empty()) request_.on_result(result);
     out_.results.push_back(std::move(result));
     out_.origins.push_back(std::move(origin));
   }
@@ -290,7 +302,12 @@ class SelectionRun {
       if (inputs_used_.contains(name) || request_.selection.shards > 1) continue;
       throw InputError(fmt::format("--set: no program has an input named '{}'", name));
     }
+    for (const project::Unit& unit : plan_.build().units)
+      out_.commands.emplace(unit.file, unit.command);
+    out_.cuda_path = plan_.cuda_path();
     std::vector<std::string>& notes = out_.notes = plan_.notes();
+    notes.insert(notes.end(), switch_notes_.begin(), switch_notes_.end());
+    if (request_.selection.skips_unlisted) return;
     if (!without_gpu_.empty()) {
       const auto shown = std::span(without_gpu_).first(std::min(without_gpu_.size(), most_names));
       const std::size_t more = without_gpu_.size() - shown.size();
@@ -309,10 +326,32 @@ class SelectionRun {
   Analysed out_;
   std::vector<std::string> without_gpu_;
   std::set<std::string> inputs_used_;
+  std::set<std::string> switch_notes_;
   bool is_mistake_of_user_ = false;  ///< Such an error ends the run, not just one program.
 };
 
 }  // namespace
+
+void aim_sources(Job& job) {
+  job.sources.for_windows = job.target.os == Os::Windows;
+  job.sources.capability = capability_of(job.target);
+  // The plan's own path may come from a database.
+  job.sources.trusted_cuda_path = job.request->sources.cuda_path;
+}
+
+Result without_bounds(const Job& job) {
+  Result result;
+  result.name = job.name;
+  result.target = job.target;
+  for (const auto& [name, usage] : peak_kinds) (result.estimate.*usage).bytes.max.reset();
+  result.estimate.total.max.reset();
+  return result;
+}
+
+std::string switch_note(const std::string& file, std::span<const std::string> switches) {
+  return fmt::format("{} was analysed with `{}`, since code in it is otherwise switched off", file,
+                     fmt::join(switches, " "));
+}
 
 Analysed analyse_selection(const Request& request, Monitor& monitor) {
   monitor.enter(Phase::Find);

@@ -19,7 +19,15 @@ struct Analysed {
   /// One for each result. Empty for a failure, and under an overlay.
   std::vector<std::optional<ResultOrigin>> origins;
   std::vector<std::string> notes;
+  std::map<FilePath, SourceCommand> commands;  ///< Of all the project's files, by real path.
+  std::optional<FilePath> cuda_path;
 };
+
+/// Makes the job's sources those that its target's system and GPU would get.
+void aim_sources(Job& job);
+/// A result that claims nothing.
+Result without_bounds(const Job& job);
+std::string switch_note(const std::string& file, std::span<const std::string> switches);
 
 /// Analyses all that the request selects. Findings get their configured severities and their
 /// fingerprints. With `request.sources.overlay`, the programs that the disk's files select are

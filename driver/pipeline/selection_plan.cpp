@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "analyzer/models/models.h"
 #include "analyzer/support/input_error.h"
@@ -18,15 +17,20 @@ using project::NamedScenario;
 using project::UnitId;
 using project::UnitIds;
 
-std::vector<project::Unit> tracked_units(const Request& request) {
+SourceCommand guessed_command(const FilePath& file, const Selection& selection) {
+  const auto found = selection.units.find(real_path(file));
+  return {file, found != selection.units.end() ? found->second.flags : std::vector<std::string>()};
+}
+
+/// A scenario's files are analysed as it says, and in no other way.
+std::vector<project::Unit> guessed_units(const Request& request) {
   std::vector<project::Unit> units;
-  const auto has_files = [](const NamedScenario& scenario) { return !scenario.files.empty(); };
-  if (!request.selection.tracked_files ||
-      std::ranges::any_of(request.configuration.scenarios, has_files))
-    return units;
-  for (const FilePath& file : *request.selection.tracked_files) {
-    if (is_source(file) && is_file(file))
-      units.push_back(project::make_unit(file, {}, real_path(".")));
+  for (const auto& [file, command] : request.selection.units) {
+    const auto lists_it = [&](const NamedScenario& scenario) {
+      return std::ranges::count(scenario.files, file) != 0;
+    };
+    const bool is_listed = std::ranges::any_of(request.configuration.scenarios, lists_it);
+    if (!is_listed) units.push_back({{shown(file), command.flags}, file});
   }
   return units;
 }
@@ -48,12 +52,6 @@ CompileRequest without_overlay(CompileRequest sources) {
 
 bool is_named(const Candidate& candidate, const std::string& name) {
   return !name.empty() && (candidate.name == name || candidate.file_name == name);
-}
-
-FilePath make_scratch_folder() {
-  std::error_code ignored;
-  std::string folder = fs::temp_directory_path(ignored) / "vramfit-XXXXXX";
-  return mkdtemp(folder.data()) != nullptr ? folder : "";
 }
 
 }  // namespace
@@ -84,6 +82,7 @@ SelectionPlan::SelectionPlan(const Request& request, CompileRequest sources)
     : request_(request), sources_(std::move(sources)) {
   load_project();
   Numbers picked;
+  if (request.selection.is_change && request.sources.files.empty()) return;
   if (request.sources.files.empty() && database_.empty() && disk_->build().candidates.empty()) {
     throw InputError(
         "no source files, and no compile_commands.json: try `vramfit check FILE...` or -p DIR");
@@ -95,12 +94,6 @@ SelectionPlan::SelectionPlan(const Request& request, CompileRequest sources)
     if (request.sources.files.empty() || picked.contains(i)) add_tasks(candidates[i]);
   }
   keep_shard();
-}
-
-void SelectionPlan::RemoveFolder::operator()(const FilePath* folder) const {
-  std::error_code ignored;
-  fs::remove_all(*folder, ignored);
-  delete folder;
 }
 
 void SelectionPlan::load_project() {
@@ -121,17 +114,42 @@ void SelectionPlan::load_project() {
     if (!sources_.cuda_path) sources_.cuda_path = database.toolkit;
   }
   if (!sources_.cache_dir && (!database_.empty() || names_several_devices(request_))) {
-    sources_.cache_dir = make_scratch_folder();
-    scratch_cache_.reset(new FilePath(*sources_.cache_dir));
+    sources_.cache_dir = scratch_cache_.emplace().path();
   }
-  if (database_.empty()) build.units = tracked_units(request_);
+  if (database_.empty() && request_.selection.is_change) build.units = guessed_units(request_);
   disk_ = std::make_unique<project::Workspace>(std::move(build), without_overlay(sources_),
                                                is_modelled);
   disk_->find_programs();
+  if (request_.selection.is_confined) confine();
   if (request_.selection.searches_project || request_.sources.files.empty() ||
       !request_.selection.scenarios.empty()) {
     add_scenario_programs();
   }
+}
+
+void SelectionPlan::confine() {
+  const Selection& selection = request_.selection;
+  const auto is_asked_for = [&](const Candidate& each) {
+    const auto has_name = [&](const std::string& name) { return is_named(each, name); };
+    return std::ranges::any_of(selection.programs, has_name) ||
+           std::ranges::any_of(request_.configuration.scenarios, has_name, &NamedScenario::program);
+  };
+  const auto is_inside = [&](UnitId id) {
+    return selection.units.contains(disk_->build().units[id].file);
+  };
+  std::vector<Candidate> kept;
+  for (Candidate each : disk_->build().candidates) {
+    if (!is_asked_for(each)) {
+      if (each.own.empty() || !std::ranges::all_of(each.own, is_inside) ||
+          (each.is_library && selection.skips_unlisted))
+        continue;
+      UnitIds pool = *each.pool;
+      if (!each.links_are_known) std::erase_if(pool, std::not_fn(is_inside));
+      each.pool = std::make_shared<UnitIds>(std::move(pool));
+    }
+    kept.push_back(std::move(each));
+  }
+  disk_->set_candidates(std::move(kept));
 }
 
 void SelectionPlan::add_scenario_programs() {
@@ -157,7 +175,7 @@ SelectionPlan::Numbers SelectionPlan::pick_by_files() {
     notes_.push_back(fmt::format("{} excludes all the named files", shown(configuration.file)));
     return {};
   }
-  if (database_.empty() && disk_->build().candidates.empty() && !request_.selection.tracked_files) {
+  if (database_.empty() && disk_->build().candidates.empty() && !request_.selection.is_change) {
     make_plain(named, false);
     return {0};
   }
@@ -178,7 +196,7 @@ SelectionPlan::Numbers SelectionPlan::pick_by_files() {
   const UnitIds listed = disk_->units_with(named_files_, known);
   for (const UnitId id : listed) picked.merge(disk_->candidates_with(id));
   std::erase_if(files, [&](const std::string& file) { return known.contains(real_path(file)); });
-  picked.merge(add_unlisted(files, listed));
+  if (!request_.selection.skips_unlisted) picked.merge(add_unlisted(files, listed));
   return picked;
 }
 
@@ -195,7 +213,7 @@ SelectionPlan::Numbers SelectionPlan::add_unlisted(const std::vector<std::string
       continue;
     }
     sources.push_back(file);
-    const UnitId id = disk_->add_unit({{file}, real_path(file)});
+    const UnitId id = disk_->add_unit({guessed_command(file, request_.selection), real_path(file)});
     (disk_->has_main(id) ? mains : others).push_back(id);
   }
   if (listed.empty() && mains.size() <= 1 && !sources.empty()) {
@@ -230,7 +248,7 @@ void SelectionPlan::make_plain(const std::vector<std::string>& files, bool is_li
   Candidate candidate{.name = project::program_name(files.front()), .is_library = is_library};
   for (const std::string& file : files) {
     candidate.own.push_back(build.units.size());
-    build.units.push_back({{file}, real_path(file)});
+    build.units.push_back({guessed_command(file, request_.selection), real_path(file)});
   }
   build.candidates = {candidate};
   disk_ = std::make_unique<project::Workspace>(std::move(build), without_overlay(sources_),

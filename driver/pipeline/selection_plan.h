@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/pipeline/request.h"
+#include "driver/pipeline/repository.h"
 #include "driver/project/programs/workspace.h"
 
 namespace vramfit::pipeline {
@@ -31,6 +31,8 @@ class SelectionPlan {
   /// Those of one program are neighbours.
   [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  [[nodiscard]] const project::Build& build() const { return disk_->build(); }
+  [[nodiscard]] const std::optional<FilePath>& cuda_path() const { return sources_.cuda_path; }
   /// Whether the named files are simply the files of one program.
   [[nodiscard]] bool is_plain() const { return is_plain_; }
   /// With the scenario's flags and the request's overlay.
@@ -42,12 +44,10 @@ class SelectionPlan {
 
  private:
   using Numbers = std::set<std::size_t>;
-  struct RemoveFolder {
-    void operator()(const FilePath* folder) const;
-  };
 
   project::Workspace& workspace(const project::NamedScenario& scenario, bool with_overlay);
   void load_project();
+  void confine();
   void add_scenario_programs();
   Numbers pick_by_files();
   Numbers add_unlisted(const std::vector<std::string>& files, const project::UnitIds& listed);
@@ -63,7 +63,7 @@ class SelectionPlan {
   CompileRequest sources_;
   FilePath database_;  ///< Empty where there is none.
   /// Keeps `--no-cache` from compiling a file twice.
-  std::unique_ptr<const FilePath, RemoveFolder> scratch_cache_;
+  std::optional<ScratchFolder> scratch_cache_;
   std::unique_ptr<project::Workspace> disk_;
   std::map<std::pair<std::vector<std::string>, bool>, project::Workspace> variants_;
   std::set<FilePath> named_files_;

@@ -55,6 +55,8 @@ struct Result {
   /// Why the program could not be analysed. If it is set, so is a finding that says the same.
   std::string failure{};
   std::vector<SuppressedFinding> suppressed{};
+  /// It has the findings in the changed functions of one file, and no amounts.
+  bool is_file_check = false;
   /// Of a library's entry: all that keeps it from being exact, of which few get a note.
   std::vector<Related> unknowns{};
   /// With the CPU; null where none is made.
@@ -66,6 +68,8 @@ struct TextStyle {
   bool colour = false;
   /// The line at a location, without its ending. Empty where it cannot be read.
   std::function<std::optional<std::string>(const Location&)> source_line;
+  bool hides_old = false;  ///< As in `Review`.
+  bool omits_summaries = false;
 };
 
 std::string to_text(std::span<const Result> results, const TextStyle& style);

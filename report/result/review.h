@@ -33,7 +33,12 @@ struct Review {
   std::string base{};                ///< As the user named it. Empty where nothing is compared.
   std::string commit{};              ///< That `base` names, if it is a revision.
   std::vector<std::string> notes{};  ///< What the comparison cannot see.
+  /// Text, annotations and the comment leave out the findings that the base has too.
+  bool hides_old = false;
 };
+
+/// `review` without the findings that it hides.
+Review as_shown(Review review);
 
 /// Where the files are that a review speaks of.
 struct Checkout {

@@ -74,7 +74,8 @@ ProgramSummary summary_of(const Result& result) {
                          .inputs = result.formulas.inputs,
                          .sites = sites_of(result),
                          .findings = result.findings,
-                         .suppressed = result.suppressed};
+                         .suppressed = result.suppressed,
+                         .is_file_check = result.is_file_check};
   for (std::size_t i = 0; i < peak_kinds.size(); ++i)
     program.peaks[i] = {(result.estimate.*peak_kinds[i].second).bytes, result.formulas.peaks[i]};
   return program;

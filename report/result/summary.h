@@ -46,6 +46,7 @@ struct ProgramSummary {
   std::vector<SiteSummary> sites{};
   Findings findings{};
   std::vector<SuppressedFinding> suppressed{};
+  bool is_file_check = false;  ///< As in `Result`.
 };
 
 /// Without its bytes and its formula.

@@ -93,6 +93,23 @@ std::vector<Annotation> annotations_of(const Review& review, const Checkout& che
   return all;
 }
 
+Review as_shown(Review review) {
+  std::size_t hidden = 0;
+  for (ProgramReview& each : review.programs) {
+    if (!review.hides_old || !each.head) continue;
+    std::erase_if(each.head->findings, [&](const Finding& finding) {
+      hidden += finding.is_new == false && finding.severity != Severity::Note ? 1 : 0;
+      return finding.is_new == false;
+    });
+  }
+  if (hidden > 0) {
+    review.notes.push_back(fmt::format("{} older finding{} left out; --all-findings shows {}",
+                                       hidden, hidden == 1 ? " is" : "s are",
+                                       hidden == 1 ? "it" : "them"));
+  }
+  return review;
+}
+
 std::string programs_text(const Annotation& annotation) {
   const std::span all(annotation.programs);
   const std::size_t shown = std::min(all.size(), most_programs);
@@ -113,6 +130,7 @@ std::string count_text(const std::vector<Annotation>& annotations) {
 }
 
 std::string verdict_text(const ProgramSummary& program) {
+  if (program.is_file_check) return "functions checked";
   return program.failure.empty() ? std::string(to_string(program.verdict)) : "not analysed";
 }
 

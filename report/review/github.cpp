@@ -55,6 +55,7 @@ std::string program_line(const ProgramReview& each) {
   const ProgramSummary& program = each.latest();
   const std::string title = title_of(program);
   if (!each.head) return log_line(fmt::format("{}: {}", title, each.summary));
+  if (program.is_file_check) return log_line(title + ": the changed functions were checked");
   if (!program.failure.empty())
     return log_line(fmt::format("{}: not analysed: {}", title, program.failure));
   return log_line(fmt::format("{} on {}: {}, peak {}{}{}", title, program.device,

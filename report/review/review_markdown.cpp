@@ -68,7 +68,8 @@ Blocks program_rows(const Review& review) {
   Blocks rows;
   for (const bool quiet : {false, true}) {
     for (const ProgramReview& each : review.programs) {
-      if (quiet == (each.summary.empty() && each.latest().verdict == Verdict::Fits))
+      if (!each.latest().is_file_check &&
+          quiet == (each.summary.empty() && each.latest().verdict == Verdict::Fits))
         rows.push_back(program_row(each, !review.base.empty()));
     }
   }
@@ -95,6 +96,8 @@ std::string change_block(const ProgramReview& each, const Checkout& checkout) {
   const std::vector<ChangeRow> sites = site_rows(each);
   const std::size_t shown = std::min(sites.size(), most_sites);
   rows.insert(rows.end(), sites.begin(), sites.begin() + shown);
+  if (each.latest().is_file_check)
+    return fmt::format("\n{}: the changed functions were checked.\n", name_text(each.latest()));
   if (rows.empty() && each.summary.empty() && each.resolved.empty()) return "";
   const ProgramSummary& program = each.latest();
   std::string text = fmt::format(
@@ -119,7 +122,8 @@ std::string heading(const Review& review, const std::vector<Annotation>& annotat
   std::size_t suppressed = 0;
   for (const ProgramReview& each : review.programs) {
     if (!each.head) continue;
-    if (each.head->verdict == Verdict::Unknown) ++(each.head->failure.empty() ? open : failed);
+    if (each.head->verdict == Verdict::Unknown && !each.head->is_file_check)
+      ++(each.head->failure.empty() ? open : failed);
     suppressed += each.head->suppressed.size();
   }
   // The marker lets a job find its own comment again.
@@ -128,7 +132,7 @@ std::string heading(const Review& review, const std::vector<Annotation>& annotat
   if (open > 0) text += fmt::format(", {} unknown", open);
   if (suppressed > 0) text += fmt::format(", {} suppressed", suppressed);
   text += '\n';
-  if (review.programs.empty()) return text + "\nNo program was selected.\n";
+  if (review.programs.empty() && review.notes.empty()) return text + "\nNo program was selected.\n";
   if (review.base.empty()) return text;
   return text + fmt::format("\nCompared with {}.\n", markdown_code(shortened(review.base, 200)));
 }

@@ -26,6 +26,8 @@ std::string rows_text(const std::vector<ChangeRow>& changes, std::string_view in
 
 std::string program_text(const ProgramReview& program) {
   const ProgramSummary& latest = program.latest();
+  if (latest.is_file_check)
+    return printable("  " + latest.name) + ": the changed functions were checked\n";
   const std::string device = latest.device.empty() ? "" : " on " + latest.device;
   const std::string summary = program.summary.empty()
                                   ? "no change in the peak: " + peak_text(latest.peaks[0])
@@ -47,7 +49,13 @@ std::string changes_to_text(const Review& review) {
   std::string text = "changes against " + printable(review.base);
   if (!review.commit.empty() && !review.commit.starts_with(review.base))
     text += fmt::format(" ({:.10})", review.commit);
-  text += review.programs.empty() ? ": no program to compare\n" : ":\n";
+  if (review.programs.empty()) {
+    return text + ": " +
+           printable(review.notes.empty() ? "no program to compare"
+                                          : fmt::format("{}", fmt::join(review.notes, "; "))) +
+           '\n';
+  }
+  text += ":\n";
   for (const ProgramReview& program : review.programs) text += program_text(program);
   for (const std::string& note : review.notes) text += "  note: " + printable(note) + '\n';
   return text;

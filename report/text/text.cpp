@@ -26,8 +26,12 @@ class Writer {
       : result_(result), style_(style), stated_(stated) {}
 
   std::string write(bool with_summary) && {
-    for (const Finding& finding : result_.findings) add_finding(finding);
-    if (with_summary) add_summary();
+    for (const Finding& finding : result_.findings) {
+      if (!style_.hides_old || finding.is_new != false) add_finding(finding);
+    }
+    if (with_summary && !result_.is_file_check) add_summary();
+    if (with_summary && result_.is_file_check)
+      text_ += printable(result_.name) + ": its functions were checked one by one\n";
     return std::move(text_);
   }
 
@@ -224,9 +228,10 @@ std::string to_text(std::span<const Result> results, const TextStyle& style) {
   std::set<std::string> stated;
   std::vector<std::string> others;
   for (const Result& result : results) {
-    const bool is_listed = results.size() > 1 && only_passes_on(result);
+    const bool is_listed = results.size() > 1 && !style.omits_summaries && only_passes_on(result);
     if (is_listed) others.push_back(printable(result.name));
-    const std::string own = Writer(result, style, stated).write(!is_listed);
+    const std::string own =
+        Writer(result, style, stated).write(!is_listed && !style.omits_summaries);
     text += (text.empty() || own.empty() || text.ends_with("\n\n") ? "" : "\n") + own;
   }
   if (others.empty()) return text;

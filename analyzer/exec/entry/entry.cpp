@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
 
@@ -154,7 +155,8 @@ std::vector<LibraryFunction> library_functions(Image& image) {
   std::map<std::string, std::size_t> variants;
   for (const llvm::Function* function : functions) {
     std::optional<Signature> signature = notes::signature_of(*function);
-    if (!signature || function->getName() == "main") continue;
+    const llvm::DISubprogram* place = function->getSubprogram();
+    if (!signature || place == nullptr) continue;
     const auto [entry, is_new] = variants.try_emplace(signature_of(*function), found.size());
     // The variant for a complete object has the lower symbol.
     if (!is_new && found[entry->second].source->getName() < function->getName()) continue;
@@ -163,9 +165,11 @@ std::vector<LibraryFunction> library_functions(Image& image) {
         function,
         unique.of(*function),
         *std::move(signature),
+        {notes::tidy_path(place->getFilename()), place->getLine(), 1},
         subjects_of(image.program(), *function),
         reach.takes_gpu_memory,
         reach.uses_gpu,
+        reach.allocates,
         is_called(*function)};
   }
   return found;

@@ -55,6 +55,7 @@ class Calls {
   [[nodiscard]] bool stays_with_caller(Value value) const;
   /// `run_unknown_code` in a trial.
   void lend_arguments(State& state, const Arguments& arguments, CauseId cause);
+  void note_unseen(const State& state, const Arguments& arguments);
   void lend(State& state, Value value, const Argument& type, CauseId cause);
   Outcome call_unmodelled(Function& function, const Arguments& arguments,
                           std::unique_ptr<State> state);

@@ -12,6 +12,11 @@
 namespace vramfit {
 
 const std::string& Surroundings::input_folder() const { return machine_.request.input_folder; }
+const std::optional<std::string>* Surroundings::input_stand_in(const std::string& path) const {
+  const auto* overlay = machine_.request.input_overlay;
+  return overlay != nullptr && overlay->contains(path) ? &overlay->at(path) : nullptr;
+}
+
 const RankChoice& Surroundings::rank() const { return machine_.request.rank; }
 bool Surroundings::is_library() const { return machine_.request.is_library(); }
 bool Surroundings::threads_overlap() const { return machine_.observers.threads_overlap(); }

@@ -34,6 +34,8 @@ class Surroundings {
 
   /// The files under it may be read. Empty for none.
   [[nodiscard]] const std::string& input_folder() const;
+  /// Null unless the request has other contents for the file than the disk has.
+  [[nodiscard]] const std::optional<std::string>* input_stand_in(const std::string& path) const;
   [[nodiscard]] const RankChoice& rank() const;
   /// Whether other calls, which are not seen, may have come before this execution.
   [[nodiscard]] bool is_library() const;

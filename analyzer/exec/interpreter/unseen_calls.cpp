@@ -162,7 +162,27 @@ void Calls::lend(State& state, Value value, const Argument& type, CauseId cause)
   clobber_argument(state, value, type, cause);
 }
 
+void Calls::note_unseen(const State& state, const Arguments& arguments) {
+  if (!machine_.request.notes_unseen_calls || recorder_.here == nullptr) return;
+  UnseenCall call;
+  for (const auto& [type, value] : llvm::zip(arguments.types, arguments.values)) {
+    if (type.is_pointer || type.is_real || holds_pointer(value) ||
+        (type.bytes != 4 && type.bytes != 8))
+      continue;
+    call.numbers.push_back(
+        {values_.to_expr(value, 8 * type.bytes, true, state.facts), type.bytes == 8});
+  }
+  // Were it an allocator, its first number would be the size.
+  CallShape shape;
+  const notes::Call written = notes::call_at(*recorder_.here).value_or(notes::Call());
+  const auto size = llvm::find_if(written.arguments, std::mem_fn(&notes::Argument::is_integer));
+  if (size != written.arguments.end()) shape.sizes.push_back(size - written.arguments.begin());
+  call.site = recorder_.quiet_site(shape);
+  machine_.trial_notes.unseen.push_back(std::move(call));
+}
+
 void Calls::lend_arguments(State& state, const Arguments& arguments, CauseId cause) {
+  note_unseen(state, arguments);
   machine_.callbacks.let_escape(state, arguments.values);
   for (std::size_t i = 0; i < arguments.values.size(); ++i) {
     lend(state, Values::resolve(arguments.values[i], state.facts),
@@ -216,6 +236,7 @@ Outcome Calls::call_unmodelled(Function& function, const Arguments& arguments,
 Outcome Calls::skip_call(const Reach& reach, const Arguments& arguments,
                          std::unique_ptr<State> state, CauseId cause) {
   const std::size_t escapes = values_.escapes().size();
+  if (reach.allocates) note_unseen(*state, arguments);
   for (std::size_t i = 0; i < arguments.values.size(); ++i) {
     const Value value = arguments.values[i];
     const std::uint32_t extent = i < arguments.types.size() ? arguments.types[i].extent : 0;

@@ -35,6 +35,15 @@ DiskEntry::DiskEntry(const fs::path& root, const fs::path& from, std::string spe
   }
 }
 
+void DiskEntry::stand_in(const std::optional<std::string>& text) {
+  if (kind == Kind::Hidden) return;
+  kind = text ? Kind::File : Kind::Absent;
+  error = text ? 0 : ENOENT;
+  size = text ? text->size() : 0;
+  // It is only ever read.
+  if (text) mapping_.reset(const_cast<char*>(text->data()), [](char* /*bytes*/) {});
+}
+
 std::optional<std::string_view> DiskEntry::contents() {
   if (kind != Kind::File) return std::nullopt;
   if (!mapping_) {

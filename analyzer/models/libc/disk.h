@@ -35,6 +35,8 @@ class DiskEntry {
   std::uint64_t size = 0;
   int error = 0;  ///< What `errno` is for one that is absent.
 
+  /// Takes `text` for its contents, which must outlive it. Without one, it is absent.
+  void stand_in(const std::optional<std::string>& text);
   /// Mapped, so that only what is looked at is read. Empty where that fails.
   [[nodiscard]] std::optional<std::string_view> contents();
   /// A stream over `contents`, which must have succeeded. Null where it cannot be had.

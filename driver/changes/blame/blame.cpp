@@ -10,6 +10,7 @@
 #include "analyzer/support/paths.h"
 #include "analyzer/support/strings.h"
 #include "driver/changes/blame/cause_search.h"
+#include "driver/project/sources/words.h"
 #include "report/text/text_layout.h"
 #include "rules/support/fingerprint.h"
 
@@ -20,20 +21,6 @@ constexpr std::size_t longest_code = 120;
 
 std::string code_text(const SourceLine& line) {
   return '`' + shortened(line.code, longest_code) + '`';
-}
-
-std::string what_happened(const Edit& edit, const Edits& edits) {
-  switch (edit.kind) {
-    case Edit::Kind::Changed:
-      return "this line was " + code_text(edits.old_line_of(edit));
-    case Edit::Kind::Added:
-      return "this line is new";
-    case Edit::Kind::Removed:
-      return code_text(edits.old_line_of(edit)) + " was removed here";
-    case Edit::Kind::Moved:
-      break;
-  }
-  return "this line was moved here";
 }
 
 std::vector<std::string> numbers_in(const SourceLine& line) {
@@ -92,6 +79,24 @@ std::ptrdiff_t count_like(const Finding& finding, const ProgramSummary& program)
   });
 }
 
+bool lies_on(const Location& where, const Edit& edit, const Edits& edits) {
+  return where.line == edit.at.line + 1 && real_path(where.file) == edits.path_of(edit);
+}
+
+void move_finding(Finding& finding, const Edit& cause, const Edits& edits) {
+  const std::string label = std::exchange(finding.label, what_happened(cause, edits));
+  if (finding.where.file.empty() || !lies_on(finding.where, cause, edits)) {
+    const Location former = std::exchange(finding.where, edits.place_of(cause));
+    std::vector<Related>& related = finding.related;
+    const auto known = std::ranges::find(related, former, &Related::where);
+    if (known != related.end()) {
+      std::rotate(related.begin(), known, known + 1);
+    } else if (!former.file.empty()) {
+      related.insert(related.begin(), {former, label.empty() ? "it shows here" : label});
+    }
+  }
+}
+
 class Blamer {
  public:
   Blamer(const ProgramReview& program, const BlameRequest& request, const Edits& edits,
@@ -122,7 +127,7 @@ class Blamer {
     const auto weight = [&](std::size_t i) { return weigh(clues, i); };
     const std::size_t likeliest = std::ranges::max(first.edits, {}, weight);
     if (!first.measured && first.edits.size() > 1 && weight(likeliest) <= 0) return false;
-    move(finding, edits_[likeliest]);
+    move_finding(finding, edits_[likeliest], request_.edits);
     finding.notes.insert(finding.notes.begin(), evidence(first, yardstick));
     for (std::size_t i = 1; i < causes.size(); ++i) {
       const Edit& other = edits_[causes[i].edits.front()];
@@ -138,13 +143,10 @@ class Blamer {
     return clues.weigh(edits_[edit], request_.edits.path_of(edits_[edit]));
   }
 
-  [[nodiscard]] bool lies_on(const Location& where, const Edit& edit) const {
-    return where.line == edit.at.line + 1 && real_path(where.file) == request_.edits.path_of(edit);
-  }
-
   [[nodiscard]] bool is_on_new_line(const Finding& finding) const {
     return std::ranges::any_of(relevant_, [&](std::size_t i) {
-      return edits_[i].kind == Edit::Kind::Added && lies_on(finding.where, edits_[i]);
+      return edits_[i].kind == Edit::Kind::Added &&
+             lies_on(finding.where, edits_[i], request_.edits);
     });
   }
 
@@ -202,20 +204,6 @@ class Blamer {
         yardstick ? state_text(*yardstick, *without(cause.edits)) : "this is not reported");
   }
 
-  void move(Finding& finding, const Edit& cause) const {
-    const std::string label = std::exchange(finding.label, what_happened(cause, request_.edits));
-    if (finding.where.file.empty() || !lies_on(finding.where, cause)) {
-      const Location former = std::exchange(finding.where, request_.edits.place_of(cause));
-      std::vector<Related>& related = finding.related;
-      const auto known = std::ranges::find(related, former, &Related::where);
-      if (known != related.end()) {
-        std::rotate(related.begin(), known, known + 1);
-      } else if (!former.file.empty()) {
-        related.insert(related.begin(), {former, label.empty() ? "it shows here" : label});
-      }
-    }
-  }
-
   const ProgramReview& program_;
   const BlameRequest& request_;
   const Edits& source_;
@@ -227,13 +215,47 @@ class Blamer {
 
 }  // namespace
 
+std::string what_happened(const Edit& edit, const Edits& edits) {
+  switch (edit.kind) {
+    case Edit::Kind::Changed:
+      return "this line was " + code_text(edits.old_line_of(edit));
+    case Edit::Kind::Added:
+      return "this line is new";
+    case Edit::Kind::Removed:
+      return code_text(edits.old_line_of(edit)) + " was removed here";
+    case Edit::Kind::Moved:
+      break;
+  }
+  return "this line was moved here";
+}
+
+void place_by_text(const Edits& edits, Finding& fault) {
+  const auto name = fault.names.empty() ? std::vector<std::string>() : tokens_of(fault.names[0]);
+  const Edit* release = nullptr;
+  for (const Edit& edit : edits.all()) {
+    if (edit.kind != Edit::Kind::Removed && lies_on(fault.where, edit, edits)) {
+      // The fault came with its line from another function.
+      fault.is_new = edit.kind != Edit::Kind::Moved;
+      return;
+    }
+    const std::vector<std::string> old = tokens_of(edit.before.code);
+    if (edit.kind != Edit::Kind::Moved && !name.empty() &&
+        std::ranges::count(old, name.back()) != 0 &&
+        std::ranges::any_of(old, project::names_release))
+      release = &edit;
+  }
+  if (release != nullptr) move_finding(fault, *release, edits);
+}
+
 void place_on_causes(const ProgramReview& program, const BlameRequest& request,
                      Findings& findings) {
   unsigned runs_left = request.most_runs;
   Blamer renames_aside(program, request, request.apart_from_renames, runs_left);
   Blamer literal(program, request, request.edits, runs_left);
   for (Finding& finding : findings) {
-    if (finding.is_new != true || finding.severity == Severity::Note) continue;
+    if (finding.is_new != true || finding.severity == Severity::Note ||
+        finding.rule == allocation_growth.name || finding.rule == not_analysed.name)
+      continue;
     // What looks like a new name may be another constant, and then it is the cause.
     if (!renames_aside.place(finding, 0.5)) literal.place(finding, 0);
   }

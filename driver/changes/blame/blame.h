@@ -17,6 +17,12 @@ struct BlameRequest {
   project::GrowthThreshold threshold;
 };
 
+/// Such as "this line was `n = 4;`".
+std::string what_happened(const Edit& edit, const Edits& edits);
+
+/// Without an analysis: moves a fault to the release that was taken away, if there is one.
+void place_by_text(const Edits& edits, Finding& fault);
+
 /// Moves each new error and warning among `findings` to the edit that caused it, which it finds by
 /// undoing edits and analysing again. Its former place becomes its first related one.
 void place_on_causes(const ProgramReview& program, const BlameRequest& request, Findings& findings);

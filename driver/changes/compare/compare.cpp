@@ -49,18 +49,9 @@ std::vector<SiteChange> changed_sites(const ProgramSummary& base, const ProgramS
 }
 
 void mark_findings(ProgramReview& program) {
-  const Findings& before = program.base->findings;
-  Findings& after = program.head->findings;
-  const Counterparts pairs = match_findings(before, after);
-  for (std::size_t i = 0; i < after.size(); ++i) {
-    const Finding* old = pairs.base_of(i);
-    after[i].is_new = old == nullptr || after[i].severity < old->severity;
-  }
+  Findings gone = mark_new(program.base->findings, program.head->findings);
   // A head that could not be analysed resolves nothing.
-  if (!program.head->failure.empty()) return;
-  for (const std::size_t i : pairs.single_bases()) {
-    if (before[i].severity != Severity::Note) program.resolved.push_back(before[i]);
-  }
+  if (program.head->failure.empty()) program.resolved = std::move(gone);
 }
 
 bool stops_fitting(const ProgramSummary& base, const ProgramSummary& head) {
@@ -173,6 +164,16 @@ Finding regression_finding(const ProgramReview& program, const Yardstick& yardst
   return finding;
 }
 
+/// Where a bound falls, the peak itself may still have risen.
+std::optional<Yardstick> decrease_of(const ProgramSummary& base, const ProgramSummary& head,
+                                     std::size_t peak) {
+  const std::optional<Yardstick> moved = growth_of(head, base, peak, any_growth);
+  const std::optional<Bytes> most = head.peaks.at(peak).bytes.max;
+  const bool is_bound = moved && (moved->kind == Yardstick::Kind::LowerBound ||
+                                  moved->kind == Yardstick::Kind::UpperBound);
+  return is_bound && !(most && *most < base.peaks.at(peak).bytes.min) ? std::nullopt : moved;
+}
+
 std::string summary_of(const ProgramReview& program) {
   const ProgramSummary& base = *program.base;
   const ProgramSummary& head = *program.head;
@@ -180,7 +181,7 @@ std::string summary_of(const ProgramReview& program) {
   for (std::size_t peak = 0; peak < peak_kinds.size(); ++peak) {
     std::optional<Yardstick> moved = regression_of(program, peak, any_growth);
     const std::string cost = moved ? damage(base, head, peak) : "";
-    if (!moved) moved = growth_of(head, base, peak, any_growth);
+    if (!moved) moved = decrease_of(base, head, peak);
     const bool repeats = moved && moved->kind == Yardstick::Kind::Ignorance && !parts.empty();
     if (moved && !repeats) parts.push_back(movement_text(*moved, base, head) + cost);
   }
@@ -220,6 +221,21 @@ void compare_sides(ProgramReview& program, const Threshold& threshold) {
 }
 
 }  // namespace
+
+Findings mark_new(const Findings& base, Findings& head) {
+  const Counterparts pairs = match_findings(base, head);
+  for (std::size_t i = 0; i < head.size(); ++i) {
+    const Finding* old = pairs.base_of(i);
+    // Code that the change touches and nobody has seen is news each time.
+    head[i].is_new =
+        old == nullptr || head[i].severity < old->severity || head[i].rule == not_analysed.name;
+  }
+  Findings gone;
+  for (const std::size_t i : pairs.single_bases()) {
+    if (base[i].severity != Severity::Note) gone.push_back(base[i]);
+  }
+  return gone;
+}
 
 std::vector<ProgramReview> compare(const std::vector<ProgramSummary>& base,
                                    const std::vector<ProgramSummary>& head,

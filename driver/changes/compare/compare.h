@@ -21,6 +21,9 @@ std::vector<ProgramReview> compare(const std::vector<ProgramSummary>& base,
                                    const std::vector<ProgramSummary>& head,
                                    const project::GrowthThreshold& threshold);
 
+/// Says of each finding of `head` whether it is new. Returns the errors and warnings that are gone.
+Findings mark_new(const Findings& base, Findings& head);
+
 /// The figure whose growth brought a new finding about, if it is about a sum.
 std::optional<Yardstick> yardstick_for(const Finding& finding, const ProgramReview& program,
                                        const project::GrowthThreshold& threshold);

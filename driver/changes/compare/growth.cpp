@@ -61,7 +61,11 @@ std::vector<Yardstick> yardsticks(const ProgramSummary& base, const ProgramSumma
                                   std::size_t peak) {
   const PeakSummary& before = base.peaks.at(peak);
   const PeakSummary& after = head.peaks.at(peak);
-  if (before.bytes.exact() && after.bytes.exact()) return {{Kind::Exact, peak}};
+  if (before.bytes.exact() && after.bytes.exact()) {
+    // Kernels, handles and device variables count towards the total alone.
+    if (peak > 0 || base.device != head.device) return {{Kind::Exact, peak}};
+    return {{Kind::Exact, peak}, {Kind::Total}};
+  }
   std::vector<Yardstick> all{{Kind::Ignorance, peak}};
   bool has_formulas = false;
   for (Yardstick& each : formula_yardsticks(base, peak)) {
@@ -77,12 +81,6 @@ std::vector<Yardstick> yardsticks(const ProgramSummary& base, const ProgramSumma
   }
   if (!before.bytes.max && !after.bytes.max) all.push_back({Kind::LowerBound, peak});
   return all;
-}
-
-bool passes(double before, double after, const project::GrowthThreshold& threshold) {
-  if (threshold.size) return after - before > number(*threshold.size);
-  if (threshold.percent) return 100 * (after - before) > before * *threshold.percent;
-  return 100 * (after - before) > before * default_percent && after - before >= number(Bytes(mib));
 }
 
 std::string subject_of(const Yardstick& yardstick) {
@@ -158,13 +156,19 @@ std::optional<double> measure(const Yardstick& yardstick, const ProgramSummary& 
   return upper(program.total);
 }
 
+bool passes_threshold(double before, double after, const project::GrowthThreshold& threshold) {
+  if (threshold.size) return after - before > number(*threshold.size);
+  if (threshold.percent) return 100 * (after - before) > before * *threshold.percent;
+  return 100 * (after - before) > before * default_percent && after - before >= number(Bytes(mib));
+}
+
 std::optional<Yardstick> growth_of(const ProgramSummary& base, const ProgramSummary& head,
                                    std::size_t peak, const project::GrowthThreshold& threshold) {
   for (Yardstick& yardstick : yardsticks(base, head, peak)) {
     const std::optional<double> before = measure(yardstick, base);
     const std::optional<double> after = measure(yardstick, head);
     if (!before || !after || *after <= *before) continue;
-    if (yardstick.kind == Kind::Ignorance || passes(*before, *after, threshold))
+    if (yardstick.kind == Kind::Ignorance || passes_threshold(*before, *after, threshold))
       return std::move(yardstick);
   }
   return std::nullopt;

@@ -26,8 +26,9 @@ struct Yardstick {
 /// Empty where the program has no such figure.
 std::optional<double> measure(const Yardstick& yardstick, const ProgramSummary& program);
 
-/// The most telling yardstick by which a peak grew past the threshold. With neither of its members
-/// set, that is 5% and 1 MiB.
+/// With neither of its members set, the threshold is 5% and 1 MiB.
+bool passes_threshold(double before, double after, const project::GrowthThreshold& threshold);
+/// The most telling yardstick by which a peak grew past the threshold.
 std::optional<Yardstick> growth_of(const ProgramSummary& base, const ProgramSummary& head,
                                    std::size_t peak, const project::GrowthThreshold& threshold);
 

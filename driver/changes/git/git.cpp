@@ -31,6 +31,10 @@ Captured ask_git(const fs::path& top, const std::vector<std::string>& arguments,
   std::vector<std::string> words{
       "git", "-C", top.string(), "--no-pager", "--no-optional-locks", "-c", "core.fsmonitor="};
   words.insert(words.end(), arguments.begin(), arguments.end());
+  // A hook's environment names the outer repository and its index.
+  if (nearest_repository(".") != top)
+    words.insert(words.begin(),
+                 {"env", "-u", "GIT_DIR", "-u", "GIT_INDEX_FILE", "-u", "GIT_WORK_TREE"});
   // A partial clone would fetch what it lacks, through whatever its configuration names.
   Captured answer =
       capture({words, {{"GIT_NO_LAZY_FETCH", "1"}, {"GIT_ALLOW_PROTOCOL", "none"}}}, input);
@@ -45,14 +49,23 @@ std::vector<std::string> split(const std::string& text, char separator) {
   return parts;
 }
 
-std::vector<fs::path> tracked_files() {
-  const std::optional<fs::path> top = repository_of(".");
-  if (!top) throw InputError("--changed needs a git repository, and this folder lies in none");
-  const Captured answer = ask_git(*top, {"ls-files", "-z", "--cached", "--deduplicate"});
+std::vector<fs::path> files_of(const fs::path& top) {
+  const Captured answer = ask_git(
+      top, {"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"});
   if (!answer.ending.succeeded()) throw InputError("git ls-files says: " + answer.errors);
   std::vector<fs::path> files;
-  for (const std::string& path : split(answer.output, '\0')) files.push_back(*top / path);
+  const bool has_submodules = is_file(top / ".gitmodules");
+  for (const std::string& path : split(answer.output, '\0')) {
+    files.push_back(top / path);
+    if (has_submodules && is_submodule(files.back()))
+      std::ranges::move(files_of(top / path), std::back_inserter(files));
+  }
   return files;
+}
+
+bool is_submodule(const fs::path& folder) {
+  std::error_code ignored;
+  return !fs::is_symlink(folder, ignored) && fs::exists(folder / ".git", ignored);
 }
 
 }  // namespace vramfit::changes

@@ -13,8 +13,10 @@ namespace vramfit::changes {
 /// The top of the repository that holds `path`: the working directory's, if that one does.
 std::optional<std::filesystem::path> repository_of(const std::filesystem::path& path);
 
-/// The files in the index of the working directory's repository. Throws `InputError`.
-std::vector<std::filesystem::path> tracked_files();
+/// The files that git tracks or does not ignore, in submodules too. Throws `InputError`.
+std::vector<std::filesystem::path> files_of(const std::filesystem::path& top);
+/// Whether it is one that is checked out.
+bool is_submodule(const std::filesystem::path& folder);
 
 /// Runs git in `top`, with no file system monitor, no optional write and no network.
 /// Gives the first line of its errors.

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
+#include <cstdlib>
 #include <set>
 #include <utility>
 
@@ -17,6 +17,7 @@
 #include "driver/changes/git/git.h"
 #include "driver/changes/git/source_lines.h"
 #include "driver/project/config/configuration.h"
+#include "driver/project/setup/build_files.h"
 
 namespace vramfit::changes {
 namespace {
@@ -44,10 +45,7 @@ bool same_text(std::string left, std::string right) {
 }
 
 bool sets_flags(const fs::path& file) {
-  constexpr std::array names{"CMakeLists.txt", "CMakePresets.json",     "Makefile",   "makefile",
-                             "GNUmakefile",    "compile_commands.json", "meson.build"};
-  return std::ranges::count(names, file.filename().string()) != 0 || file.extension() == ".cmake" ||
-         file.extension() == ".mk" || file.filename() == project::configuration_name;
+  return project::is_build_file(file) || file.filename() == project::configuration_name;
 }
 
 std::string quoted_line(const std::string& path) {
@@ -164,12 +162,26 @@ class RevisionReader {
            (is_source_name(file) || fs::file_size(file, ignored) <= largest_other_file);
   }
 
-  [[nodiscard]] bool submodule_differs(const TreeEntry& entry) const {
-    std::error_code ignored;
-    const fs::path folder = top_ / entry.path / ".git";
-    if (!fs::exists(folder, ignored)) return false;
-    return !ask_git(top_, {"--git-dir", folder.string(), "rev-parse", "HEAD"})
-                .output.starts_with(entry.id);
+  void add_submodule(const TreeEntry& entry) {
+    const fs::path folder = top_ / entry.path;
+    if (!is_submodule(folder)) return;
+    try {
+      Revision inner = RevisionReader(folder, entry.id).read();
+      std::ranges::move(inner.files, std::back_inserter(revision_.files));
+      std::ranges::move(inner.not_compared, std::back_inserter(revision_.not_compared));
+      std::ranges::move(inner.binary_files, std::back_inserter(revision_.binary_files));
+    } catch (const InputError&) {
+      // A shallow clone lacks the old commit.
+      revision_.not_compared.push_back(folder);
+    }
+  }
+
+  /// The overlay cannot redirect a link, so it gives the new target the text of the old one.
+  void add_link(const fs::path& link, const fs::path& old_target) {
+    const std::optional<std::string> before = read_text(link.parent_path() / old_target);
+    const std::optional<std::string> now = read_text(link);
+    if (!before || !now || !is_text(*before)) return revision_.not_compared.push_back(link);
+    revision_.files.push_back({real_path(link), real_path(link), *before, *now});
   }
 
   /// The entries whose file is gone or has other bytes, and every link.
@@ -179,7 +191,7 @@ class RevisionReader {
     std::string paths;
     for (const TreeEntry& entry : entries) {
       if (entry.mode == "160000") {
-        if (submodule_differs(entry)) revision_.not_compared.push_back(entry.path);
+        add_submodule(entry);
       } else if (entry.mode == "120000" || !is_file(top_ / entry.path)) {
         found.push_back(entry);
       } else if (could_be_source(entry.path)) {
@@ -232,12 +244,13 @@ class RevisionReader {
   void add_old_file(const TreeEntry& entry, std::string text) {
     const fs::path file = top_ / entry.path;
     const std::optional<std::string> now = read_text(file);
-    if (!is_text(text) || (now && same_text(text, *now))) return;
+    if (now && same_text(text, *now)) return;
+    if (!is_text(text)) return revision_.binary_files.push_back(file);
     std::error_code ignored;
     if (entry.mode == "120000") {
-      if (fs::read_symlink(file, ignored) != text) revision_.not_compared.push_back(entry.path);
+      if (fs::read_symlink(file, ignored) != text) add_link(file, text);
     } else if (sets_flags(file)) {
-      revision_.not_compared.push_back(entry.path);
+      revision_.not_compared.push_back(file);
     } else {
       revision_.files.push_back({file, now ? file : fs::path(), std::move(text), now.value_or("")});
     }
@@ -264,9 +277,9 @@ class RevisionReader {
     for (const std::string& path : paths) {
       std::error_code ignored;
       const fs::path file = top_ / path;
-      if (!known.insert(path).second || fs::is_symlink(file, ignored) || sets_flags(file) ||
-          !could_be_source(path))
-        continue;
+      if (!known.insert(path).second || fs::is_symlink(file, ignored)) continue;
+      if (file.filename() == project::configuration_name) revision_.not_compared.push_back(file);
+      if (sets_flags(file) || !could_be_source(path)) continue;
       std::string text = read_text(file).value_or("");
       if (is_text(text)) revision_.files.push_back({.new_path = file, .new_text = std::move(text)});
     }
@@ -286,6 +299,33 @@ Revision read_revision(const fs::path& inside, const std::string& name) {
                                  real_path(inside).string()));
   }
   return RevisionReader(*top, name).read();
+}
+
+std::optional<std::string> pre_commit_base(const std::vector<fs::path>& files) {
+  const std::optional<fs::path> top = repository_of(".");
+  if (!top) return std::nullopt;
+  // pre-commit sets it for a push, and for `--from-ref`.
+  if (const char* from = std::getenv("PRE_COMMIT_FROM_REF"); from != nullptr && *from != '\0') {
+    const Captured answer = ask_git(*top, {"merge-base", "--end-of-options", from, "HEAD"});
+    return answer.ending.succeeded() ? split(answer.output, '\n').at(0) : from;
+  }
+  const Captured staged =
+      ask_git(*top, {"diff-index", "--cached", "--name-only", "-z", "HEAD", "--"});
+  const std::vector<std::string> names = split(staged.output, '\0');
+  const auto is_staged = [&](const fs::path& file) {
+    return std::ranges::count(names, fs::absolute(file).lexically_relative(*top).string()) != 0;
+  };
+  // Before the first commit there is no HEAD.
+  if (staged.ending.succeeded() && !std::ranges::all_of(files, is_staged)) return std::nullopt;
+  return "HEAD";
+}
+
+std::vector<fs::path> paths_in(const Revision& revision) {
+  std::vector<fs::path> paths = revision.not_compared;
+  std::ranges::copy(revision.binary_files, std::back_inserter(paths));
+  for (const ChangedFile& file : revision.files)
+    paths.push_back(file.new_path.empty() ? file.old_path : file.new_path);
+  return paths;
 }
 
 Overlay overlay_of(const Revision& revision) {

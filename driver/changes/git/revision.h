@@ -32,12 +32,20 @@ struct ChangedFile {
 struct Revision {
   std::string commit{};
   std::vector<ChangedFile> files{};
-  /// From the top of the repository: what differs too, and both sides take from the work tree.
-  std::vector<std::string> not_compared{};
+  /// What differs too, and both sides take from the work tree.
+  std::vector<std::filesystem::path> not_compared{};
+  std::vector<std::filesystem::path> binary_files{};  ///< Likewise, but they matter only as input.
 };
 
 /// Of the repository that holds `inside`. It writes nothing. Throws `InputError`.
 Revision read_revision(const std::filesystem::path& inside, const std::string& name);
+
+/// What a hook's `files` are to be compared with. Empty where they are all the repository's, as
+/// under `pre-commit run --all-files`, and so no change. Throws `InputError`.
+std::optional<std::string> pre_commit_base(const std::vector<std::filesystem::path>& files);
+
+/// All that differs, by its name in the work tree if it has one.
+std::vector<std::filesystem::path> paths_in(const Revision& revision);
 
 /// Makes the work tree look like the revision.
 Overlay overlay_of(const Revision& revision);

@@ -141,6 +141,11 @@ Overlay Edits::undone(std::span<const std::size_t> chosen) const {
   return overlay;
 }
 
+std::filesystem::path Edits::former_path(const std::filesystem::path& file) const {
+  const auto found = std::ranges::find(files_, file, &File::new_path);
+  return found != files_.end() ? found->old_path : file;
+}
+
 Location Edits::followed(const Location& old) const {
   if (old.line == 0) return old;
   const auto file = std::ranges::find(files_, real_path(old.file), &File::old_path);

@@ -40,6 +40,8 @@ class Edits {
   [[nodiscard]] const SourceLine& old_line_of(const Edit& edit) const;
   /// The work tree without these edits.
   [[nodiscard]] Overlay undone(std::span<const std::size_t> chosen) const;
+  /// Of a file of the work tree. Empty where it is new.
+  [[nodiscard]] std::filesystem::path former_path(const std::filesystem::path& file) const;
   /// Where a line of the revision is now.
   [[nodiscard]] Location followed(const Location& old) const;
 

@@ -120,7 +120,7 @@ std::vector<std::string> tokens_of(std::string_view code) {
 }
 
 bool is_source_name(const std::filesystem::path& file) {
-  constexpr std::array others{".cl", ".tcc", ".def"};
+  constexpr std::array others{".cl", ".def"};
   return is_source(file) || is_header(file) ||
          std::ranges::count(others, lower_case(file.extension().string())) != 0;
 }

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "analyzer/support/input_error.h"
+#include "analyzer/support/lists.h"
 #include "analyzer/support/nearest_name.h"
 #include "analyzer/support/paths.h"
 #include "analyzer/support/strings.h"
@@ -71,6 +72,12 @@ class Setting {
   }
 
   [[nodiscard]] FilePath path() const { return real_path(file_->folder / text()); }
+  /// A pattern that matches nothing stands for itself, and is reported where it is needed.
+  [[nodiscard]] std::vector<FilePath> paths() const {
+    const std::vector<FilePath> found =
+        is_file(path()) ? std::vector<FilePath>() : glob(file_->folder, text());
+    return found.empty() ? std::vector{path()} : found;
+  }
 
   [[nodiscard]] GrowthThreshold threshold() const {
     constexpr std::string_view kind = R"(a share such as "5%" or a size such as "512 MiB")";
@@ -203,7 +210,7 @@ NamedScenario read_scenario(const Setting& table) {
       {{"program", [&](const Setting& value) { scenario.program = value.text(); }},
        {"files",
         [&](const Setting& value) {
-          for (const Setting& file : value.elements()) scenario.files.push_back(file.path());
+          for (const Setting& file : value.elements()) append_new(file.paths(), scenario.files);
         }},
        {"flags", [&](const Setting& value) { scenario.flags = value.words(); }},
        {"args", [&](const Setting& value) { run.arguments = value.words(); }},

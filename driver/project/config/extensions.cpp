@@ -1,69 +1,26 @@
 #include "driver/project/config/extensions.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 
 #include <map>
 
+#include "analyzer/support/lists.h"
 #include "driver/project/config/source_tree.h"
 #include "driver/project/programs/workspace.h"
+#include "driver/project/setup/guessed_flags.h"
 
 namespace vramfit::project {
 namespace {
 
 constexpr std::array python_build_files{"setup.py", "pyproject.toml"};
 
-std::string text_of_file(const FilePath& file) {
-  const auto content = llvm::MemoryBuffer::getFile(file.native());
-  return content ? (*content)->getBuffer().str() : "";
-}
-
 bool exports_functions(const FilePath& source) {
   static const llvm::Regex table(
       "^[ \t]*(PYBIND11_MODULE|TORCH_LIBRARY[A-Z_]*) *\\(|::RegisterOperators",
       llvm::Regex::Newline);
-  return table.match(text_of_file(source));
-}
-
-/// A script sets these only where it builds for something else.
-bool is_for_other_build(llvm::StringRef macro) {
-  static const llvm::Regex other(
-      "(^|_)(ROCM|HIP|MPS|XPU|SYCL|NPU|MLU|MUSA|WIN|WIN32|WINDOWS|CPU|DEBUG)(_|$)");
-  return other.match(macro.split('=').first);
-}
-
-/// From `"-DNAME=1"`, `"-UNAME"` and `("NAME", None)`.
-void add_macros(llvm::StringRef script, std::vector<std::string>& flags) {
-  static const llvm::Regex macro(
-      R"(["'](-[DU])([A-Za-z_0-9]+(=[-A-Za-z_0-9.]+)?)["']|\(["']([A-Z_][A-Z_0-9]+)["'], *(None|["']?([0-9]+)["']?)\))");
-  for (const llvm::StringRef line : llvm::split(script, '\n')) {
-    llvm::SmallVector<llvm::StringRef> parts;
-    for (llvm::StringRef rest = line.split('#').first; macro.match(rest, &parts);
-         rest = rest.substr(parts[0].end() - rest.begin())) {
-      const std::string name = !parts[1].empty()
-                                   ? parts[2].str()
-                                   : (parts[4] + (parts[6].empty() ? "" : "=") + parts[6]).str();
-      const std::string flag = (parts[1].empty() ? "-D" : parts[1].str()) + name;
-      // As in `os.getenv("NAME", "0")`.
-      const bool is_call = parts[1].empty() && parts[0].begin() > line.begin() &&
-                           llvm::isAlnum(*(parts[0].begin() - 1));
-      if (!is_call && !is_for_other_build(name) && !llvm::is_contained(flags, flag))
-        flags.push_back(flag);
-    }
-  }
-  if (script.contains("-std=c++20")) flags.emplace_back("-std=c++20");
-}
-
-std::vector<std::string> macros_for(FilePath folder) {
-  // PyTorch's own build adds these.
-  std::vector<std::string> flags{"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__",
-                                 "-D__CUDA_NO_BFLOAT16_CONVERSIONS__",
-                                 "-D__CUDA_NO_HALF2_OPERATORS__"};
-  while (!folder.empty() && !is_file(folder / "setup.py")) folder = folder.parent_path();
-  for (const char* name : python_build_files) add_macros(text_of_file(folder / name), flags);
-  return flags;
+  return table.match(read_text(source).value_or(""));
 }
 
 }  // namespace
@@ -80,15 +37,14 @@ std::vector<Starter::Entry> find_extensions(const CompileRequest& request,
   if (roots.empty()) return {};
   // A file goes with the nearest table of exports, and files that go together share their flags.
   Build build;
+  SourceMap map = map_of(tree);
   std::map<FilePath, std::vector<std::string>> flags;
   for (const FilePath& source : tree.sources) {
     const FilePath group =
         std::ranges::max(roots, {}, [&](const FilePath& root) {
           return std::pair(shared_folders(root, source), -std::distance(root.begin(), root.end()));
         }).parent_path();
-    const auto [own, is_new] = flags.try_emplace(group);
-    own->second =
-        with_include_flags(is_new ? macros_for(group) : own->second, source, tree, request);
+    append_new(guess_flags(map, map.id_of(real_path(source)), std::nullopt).flags, flags[group]);
     build.units.push_back({{source}, real_path(source)});
     build.units.back().group = "." / group;
   }
@@ -112,10 +68,7 @@ std::vector<Starter::Entry> find_extensions(const CompileRequest& request,
         build.units[id].command.flags});
     for (const UnitId member : assembly.members) {
       extension.files.push_back(tree.sources[member]);
-      for (const std::string& flag : build.units[member].command.flags) {
-        if (flag.starts_with("-I") && !llvm::is_contained(extension.flags, flag))
-          extension.flags.push_back(flag);
-      }
+      append_new(build.units[member].command.flags, extension.flags);
     }
   }
   return extensions;

@@ -3,7 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
-#include <map>
+#include "analyzer/support/lists.h"
 
 namespace vramfit::project {
 namespace {
@@ -50,26 +50,6 @@ std::size_t shared_folders(const FilePath& left, const FilePath& right) {
       std::mismatch(folder.begin(), folder.end(), other.begin(), other.end()).first);
 }
 
-std::vector<std::string> with_include_flags(std::vector<std::string> flags, const FilePath& source,
-                                            const SourceTree& tree, const CompileRequest& request) {
-  for (std::size_t known = flags.size();; known = flags.size()) {
-    CompileRequest scan = request;
-    scan.commands = {{source, flags}};
-    const std::vector<IncludeScan> scans = scan_includes(scan);
-    for (const std::string& name : scans.front().not_found) {
-      std::multimap<std::size_t, std::string, std::greater<>> folders;
-      for (const FilePath& header : tree.headers) {
-        const std::string path = "./" + header.string();
-        if (path.ends_with("/" + name))
-          folders.emplace(shared_folders(header, source),
-                          path.substr(0, path.size() - name.size() - 1));
-      }
-      if (folders.empty() || folders.count(folders.begin()->first) != 1) continue;
-      const std::string flag = "-I" + FilePath(folders.begin()->second).lexically_normal().string();
-      if (!llvm::is_contained(flags, flag)) flags.push_back(flag);
-    }
-    if (flags.size() == known) return flags;
-  }
-}
+SourceMap map_of(const SourceTree& tree) { return SourceMap(mapped(tree.headers, real_path)); }
 
 }  // namespace vramfit::project

@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/frontend/compile.h"
-#include "driver/project/build/build.h"
+#include "driver/project/sources/source_map.h"
 
 namespace vramfit::project {
 
@@ -20,9 +19,6 @@ bool is_vendored(const FilePath& folder);
 /// How many folders two paths start with alike.
 std::size_t shared_folders(const FilePath& left, const FilePath& right);
 
-/// `flags`, and `-I` for the folder of each header that `source` does not find. Of several such
-/// folders it takes the nearest, if there is one.
-std::vector<std::string> with_include_flags(std::vector<std::string> flags, const FilePath& source,
-                                            const SourceTree& tree, const CompileRequest& request);
+SourceMap map_of(const SourceTree& tree);
 
 }  // namespace vramfit::project

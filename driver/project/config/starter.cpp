@@ -6,10 +6,12 @@
 #include <llvm/Support/JSON.h>
 
 #include "analyzer/support/input_error.h"
+#include "analyzer/support/lists.h"
 #include "driver/project/config/configuration.h"
 #include "driver/project/config/extensions.h"
 #include "driver/project/config/source_tree.h"
 #include "driver/project/programs/workspace.h"
+#include "driver/project/setup/guessed_flags.h"
 
 namespace vramfit::project {
 namespace {
@@ -26,9 +28,10 @@ std::vector<Starter::Entry> programs_in_tree(const CompileRequest& request,
   const SourceTree tree = read_source_tree();
   if (tree.sources.size() > most_sources || !tree.is_whole) return {};
   Build build;
+  SourceMap map = map_of(tree);
   for (const FilePath& source : tree.sources) {
-    build.units.push_back(
-        {{source, with_include_flags({}, source, tree, request)}, real_path(source)});
+    const FilePath file = real_path(source);
+    build.units.push_back({{source, guess_flags(map, map.id_of(file), std::nullopt).flags}, file});
   }
   Workspace workspace(build, request, is_supplied);
   workspace.find_programs();
@@ -41,9 +44,7 @@ std::vector<Starter::Entry> programs_in_tree(const CompileRequest& request,
     Starter::Entry& program = programs.emplace_back(Starter::Entry{candidate.name});
     for (const UnitId id : assembly.members) {
       program.files.push_back(build.units[id].command.file);
-      for (const std::string& flag : build.units[id].command.flags) {
-        if (!llvm::is_contained(program.flags, flag)) program.flags.push_back(flag);
-      }
+      append_new(build.units[id].command.flags, program.flags);
     }
   }
   return programs;

@@ -2,6 +2,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "driver/project/programs/source_outline.h"
+#include "driver/project/sources/words.h"
 
 namespace vramfit::project {
 namespace {

@@ -1,7 +1,6 @@
 #include "driver/project/programs/source_outline.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include <functional>
@@ -9,45 +8,12 @@
 #include "analyzer/frontend/command/raw_tokens.h"
 #include "analyzer/program/name_part.h"
 #include "analyzer/support/signatures.h"
+#include "driver/project/sources/words.h"
 
 namespace vramfit::project {
 namespace {
 
 using llvm::StringRef;
-using Tokens = llvm::ArrayRef<StringRef>;
-
-bool is_name_letter(char letter) {
-  return llvm::isAlnum(letter) || letter == '_' || !llvm::isASCII(letter);
-}
-
-bool is_name(StringRef token) {
-  return !token.empty() && !llvm::isDigit(token[0]) && llvm::all_of(token, is_name_letter);
-}
-
-bool has_any(Tokens tokens, std::initializer_list<StringRef> words) {
-  return std::ranges::find_first_of(tokens, words) != tokens.end();
-}
-
-/// The last name before the parameters, the bounds or the initialiser.
-StringRef declared_name(Tokens statement) {
-  StringRef name;
-  for (std::size_t i = 0, depth = 0; i < statement.size(); ++i) {
-    const StringRef token = statement[i];
-    const bool is_attribute = i > 0 && statement[i - 1].starts_with("__");
-    if (token == "(" && (depth > 0 || is_attribute)) {
-      ++depth;
-    } else if (depth > 0) {
-      depth -= token == ")" ? 1 : 0;
-    } else if (token == "operator") {
-      return token;
-    } else if (has_any(token, {"(", "[", "=", "{"}) && !name.empty()) {
-      break;
-    } else if (is_name(token)) {
-      name = token;
-    }
-  }
-  return name;
-}
 
 /// Whether the declaration, which a `;` ended, may be a variable that code initialises.
 bool may_need_initialiser(Tokens statement) {
@@ -205,19 +171,6 @@ class Outliner {
 }  // namespace
 
 Outline outline_of(StringRef text) { return Outliner().read(raw_tokens(text.str())); }
-
-bool is_gpu_api_name(StringRef name) {
-  for (const StringRef prefix : {"cu", "cl", "hip", "npp"}) {
-    StringRef rest = name;
-    if (rest.consume_front(prefix) && !rest.empty() && llvm::isUpper(rest[0])) return true;
-  }
-  for (const StringRef prefix :
-       {"cuda", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "cutensor", "cl_",
-        "hipblas", "hipfft", "rocblas", "nccl", "nppi", "nvjpeg", "nvrtc", "opencl"}) {
-    if (name.starts_with(prefix)) return true;
-  }
-  return has_any(name, {"thrust", "cub", "CL", "hip", "__global__"});
-}
 
 std::string source_name(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return symbol;

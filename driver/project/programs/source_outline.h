@@ -25,7 +25,6 @@ struct Outline {
 
 /// For C, C++ and CUDA.
 Outline outline_of(llvm::StringRef text);
-[[nodiscard]] bool is_gpu_api_name(llvm::StringRef name);
 /// The name by which source text would refer to a mangled symbol. `operator` stands for any.
 std::string source_name(const std::string& symbol);
 

@@ -74,8 +74,12 @@ UnitIds Workspace::units_with(const std::set<FilePath>& files, std::set<FilePath
   index_->scan_all(all);
   UnitIds unsure;
   if (llvm::any_of(files, is_header)) {
-    std::ranges::copy_if(all, std::back_inserter(unsure),
-                         [&](UnitId id) { return !index_->scan(id).is_complete; });
+    std::ranges::copy_if(all, std::back_inserter(unsure), [&](UnitId id) {
+      return !index_->scan(id).is_complete &&
+             llvm::any_of(build_.candidates, [&](const Candidate& each) {
+               return llvm::is_contained(each.own, id) || llvm::is_contained(*each.pool, id);
+             });
+    });
     index_->summarise_all(unsure);
   }
   UnitIds found;

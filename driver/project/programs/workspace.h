@@ -27,6 +27,7 @@ class Workspace {
   void find_programs();
   UnitId add_unit(Unit unit);
   void add_candidate(Candidate candidate);
+  void set_candidates(std::vector<Candidate> kept) { build_.candidates = std::move(kept); }
   void add_spare(const FilePath& file);
 
   /// The units that are, may include, or lie in one of `files`, which are real paths.

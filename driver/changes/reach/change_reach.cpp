@@ -1,0 +1,220 @@
+#include "driver/changes/reach/change_reach.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analyzer/support/lists.h"
+#include "driver/project/sources/words.h"
+
+namespace vramfit::changes {
+namespace {
+
+using project::Definition;
+using project::FileId;
+using project::Word;
+using Kind = Definition::Kind;
+
+constexpr unsigned most_calls = 2;
+constexpr std::size_t most_reached = 5000;
+
+bool is_function(const Reached& each) { return each.definition->kind == Kind::Function; }
+
+}  // namespace
+
+ChangeReach::ChangeReach(project::SourceMap& map, const Edits& edits,
+                         const std::set<FilePath>& files)
+    : map_(map) {
+  for (const Edit& edit : edits.all()) {
+    const FilePath& path = edits.path_of(edit);
+    if (!files.contains(path)) continue;
+    const FileId file = map.id_of(path);
+    if (!map.is_code(file) && !is_fortran(path)) continue;
+    edited_.insert(file);
+    if (is_source(path)) touched_.insert(file);
+    if (is_fortran(path)) continue;
+    const project::Listing before = project::listing_of(edit.before.code);
+    edits_release_ |=
+        llvm::any_of(before.code, [](Word word) { return project::names_release(word.text); });
+    add_edit(edit, file, before);
+  }
+  spread();
+}
+
+ChangeReach::ChangeReach(project::SourceMap& map, const std::set<FilePath>& files) : map_(map) {
+  for (const FilePath& path : files) {
+    const FileId file = map.id_of(path);
+    if (!map.is_code(file) && !is_fortran(path)) continue;
+    edited_.insert(file);
+    touched_.insert(file);
+    if (is_fortran(path)) continue;
+    for (const project::Lines lines : allocating_statements(map.listing(file)))
+      lines_.push_back({file, lines.last});
+    for (const Definition& each : map.listing(file).definitions) add({{file, &each}});
+    if (!is_source(path))
+      llvm::for_each(map.includers_of(file), [&](FileId id) { touched_.insert(id); });
+  }
+  spread();
+}
+
+bool ChangeReach::takes_device_memory(std::span<const Word> code, unsigned calls) {
+  for (const auto& [i, word] : llvm::enumerate(code)) {
+    const llvm::StringRef token = word.text;
+    const bool declares_array = token == "[" && i >= 2 && project::is_name(code[i - 1].text) &&
+                                (project::is_name(code[i - 2].text) || code[i - 2].text == ">") &&
+                                code[i - 2].text != "return" && code[i - 2].text != "else";
+    if (declares_array || project::has_any(token, {"__shared__", "__launch_bounds__", "malloc",
+                                                   "new", "alloca", "free", "delete"}))
+      return true;
+    if (calls == 0 || !project::is_name(token)) continue;
+    for (const auto& [file, callee] : map_.definitions_of(word.text)) {
+      if (callee->is_device_code && callee->kind == Kind::Function &&
+          takes_device_memory(map_.listing(file).code_in(callee->lines), calls - 1))
+        return true;
+    }
+  }
+  return false;
+}
+
+bool ChangeReach::takes_device_memory(const Reached& code) {
+  return takes_device_memory(map_.listing(code.file).code_in(code.definition->lines), 0);
+}
+
+void ChangeReach::add_edit(const Edit& edit, FileId file, const project::Listing& before) {
+  const project::Listing& listing = map_.listing(file);
+  const auto line = static_cast<unsigned>(edit.at.line + 1);
+  const bool is_removed = edit.kind == Edit::Kind::Removed;
+  if (!is_removed) lines_.push_back({file, line});
+  // A condition decides on all that lies in its arm.
+  project::Lines lines{line, line};
+  for (const project::Arm& arm : listing.arms) {
+    if (arm.lines.first == line + 1 && !is_removed) lines = arm.lines;
+  }
+  bool is_explained = false;
+  for (const Definition& each : listing.definitions) {
+    if (each.lines.first > lines.last || each.lines.last < lines.first ||
+        (is_removed && each.lines.first == line))
+      continue;
+    is_explained = true;
+    const bool only_computes = each.is_device_code && each.kind == Kind::Function &&
+                               !takes_device_memory(listing.code_in(lines), 1) &&
+                               !takes_device_memory(before.code, 1);
+    if (!only_computes) add({{file, &each}, &edit});
+    if (only_computes) is_explained = false;
+  }
+  // The users of a macro that is gone, or has another name now.
+  for (const Definition& gone : before.definitions) {
+    if (gone.kind == Kind::Macro) add_users({{file, &gone}, &edit}, gone.name());
+  }
+  if (!is_explained && !is_source(map_.path(file)) && touched_.insert(file).second)
+    llvm::for_each(map_.includers_of(file), [&](FileId id) { touched_.insert(id); });
+}
+
+void ChangeReach::add(Reached reached) {
+  if (reached_.size() == most_reached || !seen_.insert(reached.definition).second) return;
+  if (is_source(map_.path(reached.file))) touched_.insert(reached.file);
+  reached_.push_back(reached);
+}
+
+bool ChangeReach::sees(FileId user, const Reached& used) {
+  const FilePath& home = map_.path(used.file);
+  if (llvm::is_contained(map_.with_headers(user), used.file)) return true;
+  // A header may rely on what its includer has included before it.
+  if (!is_source(home))
+    return !is_source(map_.path(user)) && map_.path(user).parent_path() == home.parent_path();
+  if (!used.definition->gives_number || map_.may_allocate(*used.definition)) return false;
+  const project::FileIds definers = map_.definers_of(used.definition->name(), user);
+  return !definers.empty() && definers.front() == used.file;
+}
+
+void ChangeReach::add_users(const Reached& from, std::string_view name) {
+  const bool is_in_source = is_source(map_.path(from.file));
+  const unsigned calls = from.calls + (is_function(from) ? 1 : 0);
+  if (is_in_source && calls > most_calls) return;
+  for (const project::Defined& user : map_.users_of(name)) {
+    if (seen_.contains(user.definition) || !sees(user.file, from)) continue;
+    const bool is_linked = is_in_source && user.file != from.file;
+    if (is_linked && from.through) continue;
+    add({user, from.cause, calls, is_linked ? from.file : from.through});
+  }
+}
+
+void ChangeReach::spread() {
+  for (std::size_t i = 0; i < reached_.size(); ++i) {
+    const Reached from = reached_[i];
+    for (const std::string_view name : from.definition->names) add_users(from, name);
+    if (from.definition->kind == Kind::Field) add_users(from, from.definition->owner);
+  }
+}
+
+const Reached* ChangeReach::at(const project::FileLine& place) const {
+  const Reached* found = nullptr;
+  for (const Reached& each : reached_) {
+    if (each.file == place.file && each.definition->lines.contains(place.line) &&
+        (found == nullptr || is_function(each)))
+      found = &each;
+  }
+  return found;
+}
+
+const Reached* ChangeReach::named(std::string_view name) const {
+  const auto found = llvm::find_if(reached_, [&](const Reached& each) {
+    return llvm::is_contained(each.definition->names, name) ||
+           (each.definition->kind == Kind::Field && each.definition->owner == name);
+  });
+  return found != reached_.end() ? &*found : nullptr;
+}
+
+std::vector<FileId> ChangeReach::roots() {
+  std::vector<std::pair<unsigned, FileId>> ranked;
+  for (const Reached& each : reached_) {
+    const Definition& definition = *each.definition;
+    const bool is_in_source = is_source(map_.path(each.file));
+    const bool is_edited = is_in_source && edited_.contains(each.file);
+    const bool matters =
+        definition.is_device_code
+            ? takes_device_memory(each)
+            : is_function(each) && (is_edited || map_.may_allocate(definition) ||
+                                    llvm::any_of(definition.uses, project::is_release_name));
+    if (!matters || !map_.may_use_gpu(each.file)) continue;
+    const unsigned rank = 1 + 2 * each.calls + (map_.may_allocate(definition, 0) ? 0 : 1);
+    if (is_in_source) {
+      ranked.emplace_back(is_edited ? 0 : rank, each.file);
+      continue;
+    }
+    // A source that uses it would instantiate it. Any other is next best, and then the header.
+    const project::FileIds includers = map_.includers_of(each.file);
+    const auto user = llvm::find_if(includers, [&](FileId id) {
+      return llvm::any_of(reached_, [&](const Reached& other) {
+        return other.file == id && (other.definition->has_use(definition.name()) ||
+                                    other.definition->has_use(definition.owner));
+      });
+    });
+    if (edited_.contains(each.file) || user == includers.end()) {
+      ranked.emplace_back(rank, user != includers.end() ? *user
+                                : includers.empty()     ? each.file
+                                                        : includers.front());
+    }
+  }
+  sort_stably(ranked, std::less(), [](const auto& each) { return each.first; });
+  std::vector<FileId> files;
+  for (const auto& [rank, file] : ranked) {
+    if (!llvm::is_contained(files, file)) files.push_back(file);
+  }
+  return files;
+}
+
+std::vector<project::Lines> allocating_statements(const project::Listing& listing) {
+  std::vector<project::Lines> statements;
+  for (const Definition& each : listing.definitions) {
+    if (each.kind != Kind::Function || each.is_device_code) continue;
+    const std::span<const Word> code = listing.code_in(each.lines);
+    for (std::size_t i = 0, start = 0; i + 1 < code.size(); ++i) {
+      if (project::has_any(llvm::StringRef(code[i].text), {";", "{", "}"})) start = i + 1;
+      // The function may itself have such a name.
+      if (start > 0 && code[i + 1].text == "(" && project::is_allocator_name(code[i].text))
+        statements.push_back({code[start].line, code[i].line});
+    }
+  }
+  return statements;
+}
+
+}  // namespace vramfit::changes

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "analyzer/library/fault_search.h"
+#include "driver/pipeline/commit/change_check.h"
+
+namespace vramfit::pipeline {
+
+/// The reached functions of one compilation, each called alone.
+struct FunctionCheck {
+  std::vector<SizeSurvey> surveys;
+  Findings faults;
+  std::vector<Location> functions;  ///< Where each that was compiled starts.
+  std::vector<Omission> omissions;
+  std::vector<StaticData> statics;
+  std::set<std::string> surveyed;  ///< By name, for the other side.
+  std::set<std::string> searched;
+};
+
+struct FaultScope {
+  bool is_wanted = true;
+  bool takes_whole_file = false;  ///< A lost release shows in the function that allocates.
+};
+
+project::FileLine line_of(project::SourceMap& map, const Location& where);
+
+/// Of the work tree. Throws `InputError`.
+FunctionCheck check_functions(const ChangeContext& context, const Job& job, FaultScope faults);
+/// Of the base, for the functions of `head`. Throws `InputError`.
+FunctionCheck check_base_functions(const ChangeContext& context, Job job,
+                                   const FunctionCheck& head);
+
+}  // namespace vramfit::pipeline

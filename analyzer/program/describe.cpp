@@ -10,6 +10,7 @@
 #include "analyzer/program/fortran_statement.h"
 #include "analyzer/program/name_part.h"
 #include "analyzer/program/notes.h"
+#include "analyzer/program/places.h"
 #include "analyzer/program/program_parts.h"
 #include "analyzer/support/signatures.h"
 
@@ -25,21 +26,6 @@ struct View {
   std::string size_pattern;
   bool in_thin_function = false;
 };
-
-Location location_of(const llvm::Instruction& instruction) {
-  const llvm::DILocation* place = instruction.getDebugLoc().get();
-  // What the compiler adds has no line of its own; the code before it is the nearest.
-  for (const auto* before = instruction.getPrevNode(); before && !(place && place->getLine());
-       before = before->getPrevNode()) {
-    place = before->getDebugLoc().get();
-  }
-  if (place && place->getLine() != 0) {
-    return {notes::tidy_path(place->getFilename()), place->getLine(), place->getColumn()};
-  }
-  const llvm::DISubprogram* function = instruction.getFunction()->getSubprogram();
-  if (!function || function->getLine() == 0) return {};
-  return {notes::tidy_path(function->getFilename()), function->getLine(), 1};
-}
 
 std::string name_of(const llvm::Function& function) {
   if (function.hasFnAttribute(notes::name_attribute)) {
@@ -270,12 +256,27 @@ std::shared_ptr<const Element> element_at(std::span<const UserFrame> frames, con
 
 }  // namespace
 
+Location place_of(const llvm::Instruction& instruction) {
+  const llvm::DILocation* place = instruction.getDebugLoc().get();
+  // What the compiler adds has no line of its own; the code before it is the nearest.
+  for (const auto* before = instruction.getPrevNode(); before && !(place && place->getLine());
+       before = before->getPrevNode()) {
+    place = before->getDebugLoc().get();
+  }
+  if (place && place->getLine() != 0) {
+    return {notes::tidy_path(place->getFilename()), place->getLine(), place->getColumn()};
+  }
+  const llvm::DISubprogram* function = instruction.getFunction()->getSubprogram();
+  if (!function || function->getLine() == 0) return {};
+  return {notes::tidy_path(function->getFilename()), function->getLine(), 1};
+}
+
 std::vector<Location> Program::calls_by_users() const {
   std::vector<Location> places;
   for (const llvm::Function& function : host()) {
     if (!notes::is_users(function)) continue;
     for (const llvm::Instruction& instruction : llvm::instructions(function)) {
-      if (llvm::isa<llvm::CallBase>(instruction)) places.push_back(location_of(instruction));
+      if (llvm::isa<llvm::CallBase>(instruction)) places.push_back(place_of(instruction));
     }
   }
   return places;
@@ -292,13 +293,13 @@ Site Program::describe(std::span<const llvm::Instruction* const> stack,
     const llvm::Function& function = *instruction->getFunction();
     // A launch is where `<<<...>>>` is, and not in the stub that Clang makes for it.
     if (function.hasFnAttribute(notes::library_attribute) || kernel(function)) continue;
-    Location where = location_of(*instruction);
+    Location where = place_of(*instruction);
     if (!parts_->user_files.contains(where.file)) continue;
     site.path.push_back({std::move(where), name_of(function)});
     frames.push_back({instruction, depth});
   }
   if (frames.empty()) {
-    site.where = location_of(*stack.back());
+    site.where = place_of(*stack.back());
     return site;
   }
   site.where = site.path[0].where;

@@ -74,7 +74,7 @@ class Repairer {
       if (error.place.isInvalid() || remove_directive(error)) continue;
       const std::optional<size_t> token = scopes_.token_at(error.place);
       if (!token || skip_device_body(*token, error, skipped_before) ||
-          forget_address(*token, error))
+          forget_address(*token, error) || keep_signature(*token, error))
         continue;
       if (const auto region = region_to_drop(*token)) drops.push_back({*region, &error, *token});
     }
@@ -192,6 +192,31 @@ class Repairer {
     }
     const Token& comma = syntax_.at(token - 3);
     edit_of(comma.file).blank(comma.begin, syntax_.at(token + 1).end);
+    return true;
+  }
+
+  /// Makes a missing header's type in a signature an incomplete one, so that the function keeps the
+  /// statements that do not use it. A parameter by value becomes a reference.
+  bool keep_signature(size_t token, const CompileError& error) {
+    const std::optional<size_t> parenthesis = syntax_.parent(token);
+    if (!error.is_unknown_name || !context_.getLangOpts().CPlusPlus || is_own(token) ||
+        transcript_.missing_headers.empty() || !scopes_.bodies_around(token).empty() ||
+        !parenthesis || !syntax_.is(*parenthesis, tok::l_paren) ||
+        !syntax_.is(token, tok::identifier) || syntax_.is(token - 1, tok::coloncolon))
+      return false;
+    SourceRegion type{token, token + 1};
+    std::string name = syntax_.at(token).name.str();
+    for (; syntax_.is(type.end, tok::coloncolon) && syntax_.is(type.end + 1, tok::identifier);
+         type.end += 2)
+      name += "_" + syntax_.at(type.end + 1).name.str();
+    const size_t next = type.end + (syntax_.is(type.end, tok::kw_const) ? 1 : 0);
+    const bool is_by_value = syntax_.is(next, tok::identifier) && next == type.end;
+    if (!syntax_.has_own_text(type) ||
+        !(is_by_value || syntax_.is(next, tok::star) || syntax_.is(next, tok::amp) ||
+          syntax_.is(next, tok::greater)))
+      return false;
+    if (kept_.insert({syntax_.at(token).file, syntax_.at(token).begin}).second)
+      replace(type, {fmt::format("struct {}_missing{}", name, is_by_value ? " const&" : "")});
     return true;
   }
 
@@ -385,6 +410,7 @@ class Repairer {
   Syntax syntax_;
   Scopes scopes_;
   std::map<std::string, FileEdit> edits_;
+  std::set<std::pair<clang::FileID, unsigned>> kept_;  ///< Where a type was replaced.
 };
 
 }  // namespace

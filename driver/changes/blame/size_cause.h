@@ -13,6 +13,10 @@ class SizeCauses {
   const Edit* in_calls(std::span<const project::FileLine> calls);
   /// That, or else the nearest edit among the variables, constants and functions that they use.
   const Edit* behind(std::span<const project::FileLine> calls);
+  /// Of one statement, from its start to the call in it.
+  const Edit* behind(project::FileId file, project::Lines lines) {
+    return behind(std::array{project::FileLine{file, lines.last}, project::FileLine{file, lines.first}});
+  }
 
  private:
   struct Statement {

@@ -18,6 +18,19 @@ constexpr std::size_t most_reached = 5000;
 
 bool is_function(const Reached& each) { return each.definition->kind == Kind::Function; }
 
+/// Whether `code` starts with a call such as `at::zeros(shape, x.options())`.
+bool makes_gpu_tensor(std::span<const Word> code) {
+  if (!project::has_any(llvm::StringRef(code[0].text), {"at", "torch"}) ||
+      !project::has_any(llvm::StringRef(code[2].text), {"empty", "zeros", "ones", "full"}))
+    return false;
+  const auto has = [&](const char* part) {
+    return std::any_of(code.begin(), std::ranges::find(code, ";", &Word::text), [&](Word word) {
+      return llvm::StringRef(word.text).contains_insensitive(part);
+    });
+  };
+  return (has("opt") || has("device") || has("cuda")) && !has("cpu");
+}
+
 }  // namespace
 
 ChangeReach::ChangeReach(project::SourceMap& map, const Edits& edits,
@@ -210,7 +223,8 @@ std::vector<project::Lines> allocating_statements(const project::Listing& listin
     for (std::size_t i = 0, start = 0; i + 1 < code.size(); ++i) {
       if (project::has_any(llvm::StringRef(code[i].text), {";", "{", "}"})) start = i + 1;
       // The function may itself have such a name.
-      if (start > 0 && code[i + 1].text == "(" && project::is_allocator_name(code[i].text))
+      if (start > 1 && code[i + 1].text == "(" &&
+          (project::is_allocator_name(code[i].text) || makes_gpu_tensor(code.subspan(i - 2))))
         statements.push_back({code[start].line, code[i].line});
     }
   }

@@ -1,6 +1,8 @@
 #include "driver/pipeline/commit/function_check.h"
 
 #include "analyzer/models/models.h"
+#include "analyzer/program/steering.h"
+#include "driver/changes/blame/size_cause.h"
 #include "driver/pipeline/library.h"
 #include "driver/pipeline/routes.h"
 #include "rules/support/fingerprint.h"
@@ -15,6 +17,11 @@ constexpr std::size_t most_instances = 2;
 /// It outlasts a change of the parameters.
 std::string stem_of(const LibraryFunction& function) {
   return function.name.substr(0, function.name.find('('));
+}
+
+/// Its parent's survey shows it, with the values that it captures.
+bool is_local(const LibraryFunction& function) {
+  return function.name.find(")::") != std::string::npos;
 }
 
 /// What a function passes whatever its caller holds.
@@ -44,10 +51,20 @@ void run_trials(const ChangeContext& context, const Program& program, const Job&
       .has_lifecycles = !check.searched.empty(),
       .surveys =
           [&](const LibraryFunction& each) {
-            return check.surveyed.contains(stem_of(each)) &&
+            return check.surveyed.contains(stem_of(each)) && !is_local(each) &&
                    ++instances[each.where] <= most_instances;
           }};
   FaultSearch found = search_for_faults(program, plain_route(job, "").request, scope);
+  if (getenv("VDEBUG")) {  // DEBUG
+    for (const SizeSurvey& s : found.surveys) {  // DEBUG
+      const Footprint& f = s.footprint;  // DEBUG
+      auto nm = [&](const Symbol& y) { return y.kind == Symbol::Kind::Input ? f.inputs[y.id].name : "?" + f.causes[y.cause].what.substr(0, 40); };  // DEBUG
+      fprintf(stderr, "%s %s cut=%d\n", job.sources.overlay.empty() ? "HEAD" : "BASE", s.function.name.c_str(), s.is_cut_short);  // DEBUG
+      for (auto& a : f.allocations) fprintf(stderr, "  A %s:%u %s %s\n", f.sites[a.site].where.file.c_str(), f.sites[a.site].where.line, f.sites[a.site].name.c_str(), to_string(a.bytes, nm).substr(0, 300).c_str());  // DEBUG
+      for (auto& u : s.unseen) { fprintf(stderr, "  U %u %s/%s", f.sites[u.site].where.line, f.sites[u.site].call.c_str(), f.sites[u.site].spelling.c_str()); for (auto& n : u.numbers) fprintf(stderr, " [%s]", to_string(n.value, nm).substr(0, 200).c_str()); fprintf(stderr, "\n"); }  // DEBUG
+      for (auto& c : f.causes) if (c.kind == Cause::Kind::Dropped || c.kind == Cause::Kind::Unmodelled) fprintf(stderr, "  C %u %s\n", f.sites[c.site].where.line, c.what.substr(0, 200).c_str());  // DEBUG
+    }  // DEBUG
+  }  // DEBUG
   if (job.run.stats)
     context.monitor.add({job.name, job.scenario, job.target.device.name, to_string(found.stats)});
   context.monitor.enter(Phase::Rules);
@@ -67,6 +84,87 @@ void run_trials(const ChangeContext& context, const Program& program, const Job&
   check.statics.assign(program.statics().begin(), program.statics().end());
 }
 
+/// Whether a size was given up as too large a formula.
+bool has_lost_formula(const SizeSurvey& survey) {
+  const auto is_lost = [&](const Expr& size) {
+    return std::ranges::any_of(symbols_of(size), [&](const Expr& each) {
+      return each.symbol().kind != Symbol::Kind::Input &&
+             survey.footprint.causes[each.symbol().cause].kind == Cause::Kind::Approximation;
+    });
+  };
+  return std::ranges::any_of(survey.footprint.allocations, is_lost, &Allocation::bytes) ||
+         std::ranges::any_of(survey.unseen, [&](const UnseenCall& call) {
+           return std::ranges::any_of(call.numbers, is_lost, &UnseenCall::Number::value);
+         });
+}
+
+/// The statements of a function that may allocate, and whose sizes the change may have altered.
+std::vector<project::Lines> changed_requests(const ChangeContext& context, changes::SizeCauses& causes,
+                                             const changes::Reached& function) {
+  project::SourceMap& map = context.repository.map();
+  const project::Listing& listing = map.listing(function.file);
+  std::vector<project::Lines> statements = changes::allocating_statements(listing);
+  const auto allocates = [&](const project::Word& word) { return map.may_allocate(word.text, 2); };
+  for (const auto& [file, line] : context.reach.lines()) {
+    if (file == function.file && std::ranges::any_of(listing.code_in({line, line}), allocates))
+      statements.push_back({line, line});
+  }
+  std::erase_if(statements, [&](project::Lines lines) {
+    return !function.definition->lines.contains(lines.last) || causes.behind(function.file, lines) == nullptr;
+  });
+  return statements;
+}
+
+/// Notes the functions whose surveys do not show the sizes that the change is about.
+void find_hidden_sizes(const ChangeContext& context, FunctionCheck& check) {
+  project::SourceMap& map = context.repository.map();
+  std::set<std::pair<project::FileId, unsigned>> seen;
+  for (const SizeSurvey& survey : check.surveys) {
+    const auto add = [&](SiteId site) {
+      for (const Frame& frame : survey.footprint.sites[site].path)
+        seen.emplace(line_of(map, frame.where).file, frame.where.line);
+    };
+    std::ranges::for_each(survey.footprint.allocations, add, &Allocation::site);
+    std::ranges::for_each(survey.unseen, add, &UnseenCall::site);
+  }
+  changes::SizeCauses causes(map, context.base->edits(), context.reach);
+  for (const SizeSurvey& survey : check.surveys) {
+    const changes::Reached* function = context.reach.at(line_of(map, survey.function.where));
+    if (function == nullptr) continue;
+    if (has_lost_formula(survey)) check.resurveyed.insert(stem_of(survey.function));
+    for (const auto [first, last] : changed_requests(context, causes, *function)) {
+      if (seen.lower_bound({function->file, first}) != seen.upper_bound({function->file, last}))
+        continue;
+      check.resurveyed.insert(stem_of(survey.function));
+      check.hidden_lines.emplace(function->file, last);
+    }
+  }
+}
+
+/// `now` gives the place in the work tree of one in the program.
+void survey_again(const ChangeContext& context, Program program, const Job& job,
+                  const std::function<Location(const Location&)>& now, FunctionCheck& check) {
+  if (check.resurveyed.empty()) return;
+  std::map<std::pair<std::string, unsigned>, bool> known;
+  steer_to(program, [&](const Location& where) {
+    const auto [entry, is_new] = known.try_emplace({where.file, where.line}, false);
+    if (is_new && !where.file.empty()) {
+      const project::FileLine place = line_of(context.repository.map(), now(where));
+      entry->second = check.hidden_lines.contains({place.file, place.line});
+    }
+    return entry->second;
+  });
+  assume_positive_quotients(program);
+  FunctionCheck again;
+  again.surveyed = check.resurveyed;
+  run_trials(context, program, job, again);
+  for (SizeSurvey& survey : again.surveys) {
+    // The sides are paired by name.
+    survey.function.name.insert(0, "again ");
+    check.surveys.push_back(std::move(survey));
+  }
+}
+
 }  // namespace
 
 project::FileLine line_of(project::SourceMap& map, const Location& where) {
@@ -74,7 +172,7 @@ project::FileLine line_of(project::SourceMap& map, const Location& where) {
 }
 
 FunctionCheck check_functions(const ChangeContext& context, const Job& job, FaultScope faults) {
-  const Program program = load_program(job.sources, context.monitor);
+  Program program = load_program(job.sources, context.monitor);
   FunctionCheck check;
   check.omissions.assign(program.omissions().begin(), program.omissions().end());
   std::multimap<unsigned, std::string> reached;
@@ -95,6 +193,8 @@ FunctionCheck check_functions(const ChangeContext& context, const Job& job, Faul
     if (faults.is_wanted && (!is_caller || !job.sources.is_host_only)) check.searched.insert(name);
   }
   run_trials(context, program, job, check);
+  if (context.base != nullptr) find_hidden_sizes(context, check);
+  survey_again(context, std::move(program), job, std::identity(), check);
   return check;
 }
 
@@ -110,11 +210,16 @@ FunctionCheck check_base_functions(const ChangeContext& context, Job job,
   std::erase_if(job.sources.commands, [](const SourceCommand& each) { return each.file.empty(); });
   FunctionCheck check;
   check.surveyed = head.surveyed;
+  check.resurveyed = head.resurveyed;
+  check.hidden_lines = head.hidden_lines;
   // Old faults only matter to tell which of the head's are new.
   if (!head.faults.empty()) check.searched = head.searched;
   if (job.sources.commands.empty()) return check;
-  run_trials(context, load_program(job.sources, context.monitor), job, check);
-  for (Finding& fault : check.faults) fault.where = context.base->edits().followed(fault.where);
+  Program program = load_program(job.sources, context.monitor);
+  run_trials(context, program, job, check);
+  const auto now = [&](const Location& old) { return context.base->edits().followed(old); };
+  survey_again(context, std::move(program), job, now, check);
+  for (Finding& fault : check.faults) fault.where = now(fault.where);
   return check;
 }
 

@@ -14,6 +14,9 @@ struct FunctionCheck {
   std::vector<StaticData> statics;
   std::set<std::string> surveyed;  ///< By name, for the other side.
   std::set<std::string> searched;
+  /// The functions that got a second survey, and the lines of the work tree that it was steered to.
+  std::set<std::string> resurveyed;
+  std::set<std::pair<project::FileId, unsigned>> hidden_lines;
 };
 
 struct FaultScope {

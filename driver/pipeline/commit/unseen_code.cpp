@@ -112,11 +112,18 @@ void UnseenCode::add(FileId source, std::span<const std::string> flags, const Fu
       continue;
     std::vector<project::Lines> statements = changes::allocating_statements(map.listing(each.file));
     std::erase_if(statements, [&](project::Lines lines) {
-      const project::FileLine place{each.file, lines.first};
       return !function.lines.contains(lines.last) ||
-             (causes_ != nullptr ? causes_->behind({&place, 1}) == nullptr
+             (causes_ != nullptr ? causes_->behind(each.file, lines) == nullptr
                                  : !context_.reach.edited().contains(each.file));
     });
+    // Another arm of the `#if` shows what the change does to the size.
+    const auto is_off = [&](project::Lines lines) { return conditions.is_off({each.file, lines.last}); };
+    if (causes_ != nullptr && !std::ranges::all_of(statements, is_off)) {
+      std::erase_if(statements, [&](project::Lines lines) {
+        const project::FileLine place{each.file, lines.last};
+        return is_off(lines) && causes_->in_calls({&place, 1}) == nullptr;
+      });
+    }
     // It may allocate through a wrapper or a container.
     const bool is_edited =
         each.cause != nullptr && each.calls == 0 && each.cause->at.line < function.lines.last &&

@@ -195,7 +195,8 @@ void fill_cache(const CompileRequest& request) {
   Translator translator(request, files);
   resolve_toolchains(sources, request, translator.environment(), files);
   aim_at(request.capability, sources, files);
-  if (request.cache_dir) translator.run(jobs_for(sources, translator, files));
+  if (!request.cache_dir) return;
+  translator.run(request.is_host_only ? host_jobs(sources) : jobs_for(sources, translator, files));
 }
 
 std::vector<IncludeScan> scan_includes(const CompileRequest& request) {

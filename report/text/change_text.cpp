@@ -26,8 +26,6 @@ std::string rows_text(const std::vector<ChangeRow>& changes, std::string_view in
 
 std::string program_text(const ProgramReview& program) {
   const ProgramSummary& latest = program.latest();
-  if (latest.is_file_check)
-    return printable("  " + latest.name) + ": the changed functions were checked\n";
   const std::string device = latest.device.empty() ? "" : " on " + latest.device;
   const std::string summary = program.summary.empty()
                                   ? "no change in the peak: " + peak_text(latest.peaks[0])
@@ -56,7 +54,16 @@ std::string changes_to_text(const Review& review) {
            '\n';
   }
   text += ":\n";
-  for (const ProgramReview& program : review.programs) text += program_text(program);
+  std::vector<std::string> files;
+  for (const ProgramReview& program : review.programs) {
+    if (program.latest().is_file_check) {
+      files.push_back(printable(program.latest().name));
+    } else {
+      text += program_text(program);
+    }
+  }
+  if (!files.empty())
+    text += fmt::format("  checked the functions that it reaches in {}\n", fmt::join(files, ", "));
   for (const std::string& note : review.notes) text += "  note: " + printable(note) + '\n';
   return text;
 }

@@ -21,7 +21,7 @@ bool is_function(const Reached& each) { return each.definition->kind == Kind::Fu
 /// Whether `code` starts with a call such as `at::zeros(shape, x.options())`.
 bool makes_gpu_tensor(std::span<const Word> code) {
   if (!project::has_any(llvm::StringRef(code[0].text), {"at", "torch"}) ||
-      !project::has_any(llvm::StringRef(code[2].text), {"empty", "zeros", "ones", "full"}))
+      !project::is_tensor_factory(code[2].text))
     return false;
   const auto has = [&](const char* part) {
     return std::any_of(code.begin(), std::ranges::find(code, ";", &Word::text), [&](Word word) {
@@ -176,6 +176,17 @@ const Reached* ChangeReach::named(std::string_view name) const {
   return found != reached_.end() ? &*found : nullptr;
 }
 
+bool ChangeReach::uses_gpu(const Reached& function) {
+  const auto is_gpu_call = [&](std::string_view name) {
+    return project::is_gpu_api_name(name) || project::names_release(name) ||
+           llvm::any_of(map_.definitions_of(name), [](const project::Defined& each) {
+             return each.definition->is_device_code ||
+                    llvm::any_of(each.definition->uses, project::is_gpu_api_name);
+           });
+  };
+  return llvm::any_of(function.definition->uses, is_gpu_call);
+}
+
 std::vector<FileId> ChangeReach::roots() {
   std::vector<std::pair<unsigned, FileId>> ranked;
   for (const Reached& each : reached_) {
@@ -185,7 +196,7 @@ std::vector<FileId> ChangeReach::roots() {
     const bool matters =
         definition.is_device_code
             ? takes_device_memory(each)
-            : is_function(each) && (is_edited || map_.may_allocate(definition) ||
+            : is_function(each) && ((is_edited && uses_gpu(each)) || map_.may_allocate(definition) ||
                                     llvm::any_of(definition.uses, project::is_release_name));
     if (!matters || !map_.may_use_gpu(each.file)) continue;
     const unsigned rank = 1 + 2 * each.calls + (map_.may_allocate(definition, 0) ? 0 : 1);

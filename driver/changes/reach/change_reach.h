@@ -48,6 +48,7 @@ class ChangeReach {
   void add(Reached reached);
   void spread();
   void add_users(const Reached& from, std::string_view name);
+  bool uses_gpu(const Reached& function);
   bool sees(project::FileId user, const Reached& used);
   bool takes_device_memory(std::span<const project::Word> code, unsigned calls);
 

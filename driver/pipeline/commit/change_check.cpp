@@ -8,6 +8,7 @@
 #include "driver/changes/compare/compare.h"
 #include "driver/pipeline/commit/growth_findings.h"
 #include "driver/pipeline/commit/unseen_code.h"
+#include "driver/project/sources/words.h"
 #include "rules/support/fingerprint.h"
 
 namespace vramfit::pipeline {
@@ -35,17 +36,27 @@ class ChangeChecker {
   }
 
   void run() && {
-    std::size_t unedited = 0;
-    const FileIds roots = reach_.roots();
-    for (const auto& [number, root] : enumerated(roots)) {
+    FileIds needed;
+    FileIds users;
+    for (const FileId root : reach_.roots()) {
       if (excludes_path(context_.request.configuration, map_.path(root))) continue;
-      const bool is_extra = !reach_.edited().contains(root) && !holds_edited_function(root);
+      if (reach_.edited().contains(root) || holds_edited_function(root)) {
+        needed.push_back(root);
+      } else if (!growth_ || has_changed_request(root)) {
+        users.push_back(root);
+      }
+    }
+    compile_ahead(needed);
+    for (std::size_t i = 0; i < needed.size(); ++i) {
+      context_.monitor.at_program(i + 1, needed.size(), shown(map_.path(needed[i])));
+      check_root(needed[i]);
+    }
+    std::size_t checked = 0;
+    for (const FileId root : users) {
       // One user of a changed constant shows that it matters.
-      if (is_extra &&
-          (unedited == most_unedited_roots || (unedited > 0 && growth_ && !growth_->empty())))
-        continue;
-      context_.monitor.at_program(number + 1, roots.size(), shown(map_.path(root)));
-      if (check_root(root) && is_extra) ++unedited;
+      if (checked == most_unedited_roots || (checked > 0 && growth_ && !growth_->empty())) break;
+      context_.monitor.at_program(checked + 1, users.size(), shown(map_.path(root)));
+      checked += check_root(root) ? 1 : 0;
     }
     context_.monitor.end_progress();
     if (growth_) {
@@ -55,9 +66,49 @@ class ChangeChecker {
   }
 
  private:
-  static std::vector<std::pair<std::size_t, FileId>> enumerated(const FileIds& ids) {
-    std::size_t number = 0;
-    return mapped(ids, [&](FileId id) { return std::pair(number++, id); });
+  /// Whether an edit flows into a statement of the file, or of its headers, that may allocate.
+  bool has_changed_request(FileId root) {
+    return std::ranges::any_of(reach_.all(), [&](const changes::Reached& each) {
+      if (std::ranges::count(map_.with_headers(root), each.file) == 0) return false;
+      if (each.definition->is_device_code) return reach_.takes_device_memory(each);
+      return each.definition->kind == project::Definition::Kind::Function &&
+             std::ranges::any_of(
+                 map_.listing(each.file).code_in(each.definition->lines), [&](project::Word word) {
+                   return word.text != each.definition->name() &&
+                          (map_.may_allocate(word.text) || project::is_tensor_factory(word.text)) &&
+                          growth_->causes.behind(each.file, {word.line, word.line}) != nullptr;
+                 });
+    });
+  }
+
+  /// Gives every core work.
+  void compile_ahead(const FileIds& roots) {
+    std::map<bool, CompileRequest> requests;
+    for (const FileId root : roots) {
+      if (roots.size() == 1 || holder_of(root) || !checks_files()) continue;
+      Job job = job_for(root);
+      switch_on(root, job);
+      job.sources.is_host_only = !reaches_kernel(root);
+      const auto [entry, is_new] = requests.try_emplace(job.sources.is_host_only, job.sources);
+      if (!is_new) entry->second.commands.push_back(job.sources.commands.front());
+    }
+    context_.monitor.enter(Phase::Compile);
+    for (const auto& [is_host_only, sources] : requests)
+      fill_cache(context_.monitor.watching(sources));
+  }
+
+  [[nodiscard]] bool checks_files() const {
+    return context_.request.selection.is_change && context_.request.selection.shard == 1;
+  }
+
+  /// Adds the macros that turn the changed lines on.
+  GuessedCommand switch_on(FileId root, Job& job) {
+    std::vector<SourceCommand>& commands = job.sources.commands;
+    std::vector<std::string> flags = std::ranges::find(commands, map_.path(root), file_of)->flags;
+    std::ranges::copy(job.sources.flags, std::back_inserter(flags));
+    GuessedCommand turned = context_.repository.turning_on(root, flags, reach_.lines());
+    for (SourceCommand& command : commands) append_new(turned.switches, command.flags);
+    return turned;
   }
 
   /// Whether it is the first to include an edited header that has a reached function.
@@ -112,28 +163,20 @@ class ChangeChecker {
     return job;
   }
 
-  bool link(FileId file, Job& job) {
+  void link(FileId file, Job& job) {
     std::vector<SourceCommand>& commands = job.sources.commands;
-    if (std::ranges::count(commands, map_.path(file), file_of) != 0) return false;
-    commands.push_back(command_for(file));
-    append_new(switches_, commands.back().flags);
-    return true;
+    if (std::ranges::count(commands, map_.path(file), file_of) == 0)
+      commands.push_back(command_for(file));
   }
 
   /// Returns whether it compiled anything.
   bool check_root(FileId root) {
     const std::optional<std::size_t> holder = holder_of(root);
-    if (holder ? !growth_
-               : !context_.request.selection.is_change || context_.request.selection.shard > 1)
-      return false;
+    if (holder ? !growth_ : !checks_files()) return false;
     Job job = holder ? head_.origins[*holder]->job : job_for(root);
     job.run.stats = context_.request.run.stats;
-    std::vector<SourceCommand>& commands = job.sources.commands;
-    std::vector<std::string> flags = std::ranges::find(commands, map_.path(root), file_of)->flags;
-    std::ranges::copy(job.sources.flags, std::back_inserter(flags));
-    GuessedCommand turned = context_.repository.turning_on(root, flags, reach_.lines());
+    const GuessedCommand turned = switch_on(root, job);
     switches_ = turned.switches;
-    for (SourceCommand& command : commands) append_new(switches_, command.flags);
     const std::size_t owner = holder ? *holder : add_result(job);
     if (!switches_.empty()) head_.notes.push_back(switch_note(shown(map_.path(root)), switches_));
     job.sources.is_host_only = (holder && switches_.empty()) || !reaches_kernel(root);
@@ -221,6 +264,7 @@ class ChangeChecker {
         link(definers[0], job);
     }
     if (job.sources.commands.size() == linked) return;
+    for (SourceCommand& command : job.sources.commands) append_new(switches_, command.flags);
     job.sources.is_host_only = true;
     try {
       const FunctionCheck wider = check_functions(context_, job, {.is_wanted = false});

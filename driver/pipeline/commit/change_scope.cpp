@@ -35,8 +35,7 @@ bool names_programs(const Request& request) {
 std::string left_out_note(std::span<const std::string> names) {
   const std::span shown = at_most(most_named_programs, names);
   return fmt::format(
-      "only the changed functions were checked, and not the whole of `{}`{}; a scenario or "
-      "--whole-programs does that",
+      "the peak of `{}`{} was not worked out; a scenario or --whole-programs does that",
       fmt::join(shown, "`, `"),
       shown.size() < names.size() ? fmt::format(" and {} more", names.size() - shown.size()) : "");
 }
@@ -74,7 +73,8 @@ ChangeScope::ChangeScope(const Request& request, Repository& repository,
   for (const changes::ChangedFile& file : revision->files) {
     // Data has no comments, and the includers of a header that is gone do not compile.
     const FilePath& path = file.new_path.empty() ? file.old_path : file.new_path;
-    if (is_input(request, path) || file.new_path.empty()) edited.insert(path);
+    if (is_input(request, path) || file.old_path.extension() != file.new_path.extension() || file.new_path.empty())
+      edited.insert(path);
   }
   if (std::ranges::count(revision->not_compared, settings) != 0) edited.insert(settings);
   for (const FilePath& file : revision->binary_files) {

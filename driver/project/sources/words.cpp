@@ -62,6 +62,8 @@ bool is_allocator_name(StringRef name) {
                                    name.ends_with("HostAlloc") || name.ends_with("SVMAlloc"));
 }
 
+bool is_tensor_factory(StringRef name) { return has_any(name, {"empty", "zeros", "ones", "full"}); }
+
 bool is_release_name(StringRef name) {
   return is_gpu_api_name(name) && (name.contains("Free") || name.contains("Destroy") ||
                                    name.contains("Release") || name.contains("Unregister"));

@@ -18,6 +18,8 @@ llvm::StringRef declared_name(Tokens statement);
 bool is_gpu_api_name(llvm::StringRef name);
 /// A function or a container of a GPU library that takes memory.
 bool is_allocator_name(llvm::StringRef name);
+/// One of PyTorch's, if it follows `at::` or `torch::`.
+bool is_tensor_factory(llvm::StringRef name);
 bool is_release_name(llvm::StringRef name);
 /// That, or what a wrapper around one is likely to be called.
 bool names_release(llvm::StringRef name);

@@ -15,6 +15,8 @@ struct Attempt {
   /// Whether another attempt would get further, and whether code was dropped for it.
   enum class Next { None, Adapted, Repaired } next = Next::None;
   std::uint64_t header_bytes = 0;
+  bool lacks_headers = false;
+  bool has_name_clash = false;  ///< An error is about two things of one name.
 };
 
 /// Runs Clang once, with `repairs` applied, and adds to them what its errors call for. Nothing is

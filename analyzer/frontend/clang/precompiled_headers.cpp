@@ -5,7 +5,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "analyzer/frontend/clang/precompile.h"
-#include "analyzer/frontend/command/include_scanner.h"
 
 namespace vramfit {
 namespace {
@@ -96,10 +95,15 @@ CacheEntry PrecompiledHeaders::build(const Cache::Key& key, const Compilation& c
   return entry;
 }
 
-std::optional<CacheEntry> PrecompiledHeaders::prelude_for(const Source& empty,
-                                                          DevicePass pass) const {
-  // The prelude launches no kernel, so one serves both device passes.
-  pass = std::min(pass, DevicePass::OwnKernels);
+std::optional<CacheEntry> PrecompiledHeaders::prelude_for(Source empty, DevicePass pass,
+                                                          Libraries libraries) const {
+  // Without Thrust the prelude has no kernel, so one serves both device passes.
+  if (libraries != Libraries::Thrust) pass = std::min(pass, DevicePass::OwnKernels);
+  if (libraries != Libraries::None) {
+    const char* name = libraries == Libraries::Thrust ? "thrust" : "standard";
+    llvm::append_values(empty.flags.preprocessor, "-include",
+                        (built_in_folder + name + "_headers.inc").str());
+  }
   const Cache::Key key = key_of("prelude", clang_arguments(empty, pass), pass);
   if (std::optional<CacheEntry> entry = cache_.find(key, files_)) return entry;
   const ClangCommand command = make_command(empty, pass, files_);
@@ -107,10 +111,10 @@ std::optional<CacheEntry> PrecompiledHeaders::prelude_for(const Source& empty,
   return build(key, {command.invocation, new RecordingFileSystem(files_), &empty, "", pass});
 }
 
-Compilation PrecompiledHeaders::with_prelude(const Compilation& plain) {
+std::optional<Compilation> PrecompiledHeaders::with_prelude(const Compilation& plain, Libraries libraries) {
   const std::vector<std::string>& words = source_.flags.preprocessor;
   // The macros of `-imacros` come before the prelude, and could be any.
-  if (source_.language != Language::Cuda || llvm::is_contained(words, "-imacros")) return plain;
+  if (source_.language != Language::Cuda || llvm::is_contained(words, "-imacros")) return std::nullopt;
   std::vector<PreprocessorFlag> flags;
   for (size_t i = 0; i + 1 < words.size(); i += 2) {
     PreprocessorFlag& flag = flags.emplace_back(words[i], words[i + 1]);
@@ -118,9 +122,9 @@ Compilation PrecompiledHeaders::with_prelude(const Compilation& plain) {
   }
   // One flag may lead the prelude to read what another changes.
   for (bool is_right = false; !is_right;) {
-    prelude_ = prelude_for(empty_source_like(source_, flags), plain.pass);
+    prelude_ = prelude_for(empty_source_like(source_, flags), plain.pass, libraries);
     if (prelude_ && prelude_->part(Header).empty()) prelude_.reset();
-    if (!prelude_) return plain;
+    if (!prelude_) return std::nullopt;
     is_right = true;
     for (PreprocessorFlag& flag : flags) {
       if (flag.shapes_prelude || !shapes(flag, *prelude_, *plain.files)) continue;

@@ -3,11 +3,12 @@
 #include "analyzer/frontend/cache/cache.h"
 #include "analyzer/frontend/clang/clang_run.h"
 #include "analyzer/frontend/command/clang_command.h"
+#include "analyzer/frontend/command/include_scanner.h"
 
 namespace vramfit {
 
 /// Spares one compilation the reading of headers, which is most of its work. The *prelude* is what
-/// every CUDA file starts with; a *preamble* is the start of one file, on top of that.
+/// every CUDA file starts with, and may take in the usual headers of large libraries; a *preamble* is the start of one file, on top of that.
 /// It must outlive the compilations that it gives.
 class PrecompiledHeaders {
  public:
@@ -15,15 +16,15 @@ class PrecompiledHeaders {
                      FileView& files)
       : source_(source), environment_(environment), cache_(cache), files_(files) {}
 
-  /// `plain` itself where no prelude can be had.
-  Compilation with_prelude(const Compilation& plain);
+  /// Empty where none can be had.
+  std::optional<Compilation> with_prelude(const Compilation& plain, Libraries libraries);
   /// `base` is from `with_prelude`. Empty where no preamble pays, or can be had.
   std::optional<Compilation> with_preamble(const Compilation& base, bool may_build);
 
  private:
   [[nodiscard]] Cache::Key key_of(const char* kind, Cache::Key key, DevicePass pass) const;
   [[nodiscard]] CacheEntry build(const Cache::Key& key, const Compilation& compilation) const;
-  [[nodiscard]] std::optional<CacheEntry> prelude_for(const Source& empty, DevicePass pass) const;
+  [[nodiscard]] std::optional<CacheEntry> prelude_for(Source empty, DevicePass pass, Libraries libraries) const;
 
   const Source& source_;
   const ClangEnvironment& environment_;

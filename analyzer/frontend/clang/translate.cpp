@@ -14,16 +14,27 @@ unsigned most_rounds(std::uint64_t header_bytes) {
 }
 
 constexpr unsigned most_adaptations = 8;
+/// What instantiating its precompiled templates costs a round, in bytes of headers.
+constexpr std::uint64_t thrust_bytes = 4 << 20;
 
-TaskResult compile_with_repairs(const Compilation& compilation) {
+/// Whether an error may come from a header that the prelude has and the file does not include. A
+/// file with streams has their macros anyway, so only a name can be in the way.
+bool may_blame_prelude(const Attempt& attempt, Libraries libraries) {
+  return libraries != Libraries::None && attempt.next != Attempt::Next::Adapted &&
+         (attempt.has_name_clash || (libraries == Libraries::Standard && !attempt.lacks_headers));
+}
+
+TaskResult compile_with_repairs(const Compilation& compilation, Libraries libraries = Libraries::None) {
   Repairs repairs;
   for (unsigned adaptations = 0;;) {
     Attempt attempt = parse(compilation, repairs);
     if (attempt.bitcode && !(attempt.is_empty && !repairs.omissions.empty()))
       return {true, std::move(*attempt.bitcode)};
+    if (repairs.rounds == 0 && may_blame_prelude(attempt, libraries)) return {false, attempt.error};
     adaptations += attempt.next == Attempt::Next::Adapted;
     repairs.rounds += attempt.next == Attempt::Next::Repaired;
-    const unsigned limit = most_rounds(attempt.header_bytes);
+    const unsigned limit =
+        most_rounds(attempt.header_bytes + (libraries == Libraries::Thrust ? thrust_bytes : 0));
     if (attempt.next == Attempt::Next::None || adaptations > most_adaptations ||
         repairs.rounds > limit) {
       return {false, repairs.first_error.empty() ? attempt.error : repairs.first_error};
@@ -32,15 +43,16 @@ TaskResult compile_with_repairs(const Compilation& compilation) {
   }
 }
 
-TaskResult compile_with_headers(const Source& source, const Compilation& plain,
-                                const Workshop& workshop) {
-  PrecompiledHeaders headers(source, workshop.environment, *workshop.headers, workshop.files);
-  const Compilation base = headers.with_prelude(plain);
-  if (const auto quick = headers.with_preamble(base, workshop.builds_preambles)) {
+TaskResult compile_with_headers(const Compilation& plain, const Workshop& workshop,
+                                Libraries libraries) {
+  PrecompiledHeaders headers(*plain.source, workshop.environment, *workshop.headers, workshop.files);
+  const std::optional<Compilation> base = headers.with_prelude(plain, libraries);
+  if (!base && libraries != Libraries::None) return {false, ""};
+  if (const auto quick = headers.with_preamble(base.value_or(plain), workshop.builds_preambles)) {
     TaskResult result = compile_with_repairs(*quick);
     if (result.succeeded) return result;
   }
-  return compile_with_repairs(base);
+  return compile_with_repairs(base.value_or(plain), libraries);
 }
 
 }  // namespace
@@ -48,11 +60,17 @@ TaskResult compile_with_headers(const Source& source, const Compilation& plain,
 Translation translate(const Source& source, DevicePass pass, const Workshop& workshop) {
   const ClangCommand command = make_command(source, pass, workshop.files);
   if (!command.invocation) return {{false, command.error}, {}};
-  const Compilation plain{command.invocation, new RecordingFileSystem(workshop.files), &source,
-                          source.text, pass};
-  const TaskResult result = workshop.headers ? compile_with_headers(source, plain, workshop)
-                                             : compile_with_repairs(plain);
-  return {result, plain.files->dependencies()};
+  Libraries libraries = workshop.headers && !source.flags.for_windows
+                            ? IncludeScanner(workshop.files).libraries_of(source)
+                            : Libraries::None;
+  for (;; libraries = Libraries::None) {
+    const Compilation plain{command.invocation, new RecordingFileSystem(workshop.files), &source,
+                            source.text, pass};
+    const TaskResult result = workshop.headers ? compile_with_headers(plain, workshop, libraries)
+                                               : compile_with_repairs(plain);
+    if (result.succeeded || libraries == Libraries::None)
+      return {result, plain.files->dependencies()};
+  }
 }
 
 }  // namespace vramfit

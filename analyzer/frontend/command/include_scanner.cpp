@@ -55,6 +55,12 @@ bool has_target_directive(StringRef text) {
   return false;
 }
 
+bool is_libraries_macro(StringRef name) {
+  name = name.ltrim('_');
+  return llvm::any_of(std::array{"THRUST_", "CUB_", "CCCL_", "LIBCUDACXX_", "GLIBCXX_", "CUDA_NO_"},
+                      [&](StringRef prefix) { return name.starts_with(prefix); });
+}
+
 }  // namespace
 
 /// What one source file leads to.
@@ -88,12 +94,14 @@ class IncludeScanner::Walk {
   bool is_complete = true;
   bool mentions_kernels = false;
   bool mentions_target = false;
+  bool configures_libraries = false;
 
  private:
   void add(const Outline& outline, StringRef path) {
     is_complete &= outline.is_complete;
     mentions_kernels |= outline.mentions_kernels;
     mentions_target |= outline.mentions_target;
+    configures_libraries |= outline.configures_libraries;
     for (const Include& include : outline.includes) waiting_.emplace_back(&include, path);
   }
 
@@ -136,6 +144,9 @@ IncludeScanner::Outline IncludeScanner::outline_of(StringRef text) {
   llvm::SmallVector<directives::Directive> lines;
   outline.is_complete = !clang::scanSourceForDependencyDirectives(text, tokens, lines);
   for (const directives::Directive& line : lines) {
+    if ((line.Kind == directives::pp_define || line.Kind == directives::pp_undef) &&
+        line.Tokens.size() > 2)
+      outline.configures_libraries |= is_libraries_macro(text.substr(line.Tokens[2].Offset));
     const bool is_next = line.Kind == directives::pp_include_next;
     if (line.Kind != directives::pp_include && line.Kind != directives::pp_import && !is_next)
       continue;
@@ -185,6 +196,21 @@ bool IncludeScanner::mentions_target_directives(const Source& source) {
   Walk walk(*this, source);
   walk.follow(outline, source.path);
   return walk.mentions_target;
+}
+
+Libraries IncludeScanner::libraries_of(const Source& source) {
+  Walk walk(*this, source);
+  walk.follow(outline_of(source.text), source.path);
+  if (walk.configures_libraries) return Libraries::None;
+  const auto includes = [&](const char* name) { return walk.not_found.contains(name); };
+  if (llvm::any_of(walk.not_found, [](StringRef name) {
+        return name.starts_with("thrust/") || name.starts_with("cub/");
+      }))
+    return Libraries::Thrust;
+  if (llvm::any_of(std::array{"fstream", "iostream", "sstream"}, includes))
+    return Libraries::Streams;
+  const std::array others{"algorithm", "chrono", "map", "memory", "random", "string", "vector"};
+  return llvm::any_of(others, includes) ? Libraries::Standard : Libraries::None;
 }
 
 size_t IncludeScanner::preamble_size(const Source& source, llvm::StringSet<> known) {

@@ -7,6 +7,9 @@
 
 namespace vramfit {
 
+/// The large libraries that a file includes. Each stands for those before it too.
+enum class Libraries : std::uint8_t { None, Standard, Streams, Thrust };
+
 /// Follows `#include` lines without a preprocessor, and reads each header once.
 class IncludeScanner {
  public:
@@ -17,6 +20,8 @@ class IncludeScanner {
   bool mentions_kernels(const Source& source);
   /// The same for OpenMP's `target`.
   bool mentions_target_directives(const Source& source);
+  /// None where the file sets a macro that they read.
+  Libraries libraries_of(const Source& source);
   /// How much of the file's start is worth precompiling: up to the last `#include`, before any
   /// body, that leads to a library header which is not yet `known`.
   size_t preamble_size(const Source& source, llvm::StringSet<> known);
@@ -33,6 +38,7 @@ class IncludeScanner {
     bool is_complete = true;
     bool mentions_kernels = false;
     bool mentions_target = false;
+    bool configures_libraries = false;
   };
   class Walk;
 

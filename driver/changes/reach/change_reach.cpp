@@ -91,11 +91,45 @@ bool ChangeReach::takes_device_memory(const Reached& code) {
   return takes_device_memory(map_.listing(code.file).code_in(code.definition->lines), 0);
 }
 
+bool ChangeReach::is_aside(const project::FileLine& place) {
+  const project::Listing& listing = map_.listing(place.file);
+  const auto function = llvm::find_if(listing.definitions, [&](const Definition& each) {
+    return each.kind == Kind::Function && each.lines.contains(place.line);
+  });
+  if (function == listing.definitions.end()) return false;
+  const auto arm = llvm::find_if(listing.arms, [&](const project::Arm& each) {
+    return each.lines.contains(place.line) && each.lines.first > function->lines.first;
+  });
+  if (arm == listing.arms.end()) return false;
+  const std::span<const Word> code = listing.code_in(arm->lines);
+  const auto is_used_later = [&](std::string_view name) {
+    return llvm::any_of(listing.code_in({arm->lines.last + 1, function->lines.last}), [&](Word word) {
+      return word.text == name && llvm::none_of(listing.arms, [&](const project::Arm& each) {
+               return each.lines.contains(word.line) && each.lines.first > function->lines.first;
+             });
+    });
+  };
+  const auto is_declared = [&](std::string_view name) {
+    return std::ranges::adjacent_find(code, [&](Word type, Word next) {
+             return next.text == name && project::is_name(type.text) && type.text != "else";
+           }) != code.end();
+  };
+  for (const auto& [i, word] : llvm::enumerate(code)) {
+    const llvm::StringRef token = word.text;
+    const bool assigns = i > 0 && token.ends_with("=") && !project::has_any(token, {"==", "!=", "<=", ">="});
+    if (token == "return" || token == "__shared__" || map_.may_allocate(token, 2) || project::is_tensor_factory(token) ||
+        project::is_release_name(token) ||
+        (assigns && (!is_declared(code[i - 1].text) || is_used_later(code[i - 1].text))))
+      return false;
+  }
+  return true;
+}
+
 void ChangeReach::add_edit(const Edit& edit, FileId file, const project::Listing& before) {
   const project::Listing& listing = map_.listing(file);
   const auto line = static_cast<unsigned>(edit.at.line + 1);
   const bool is_removed = edit.kind == Edit::Kind::Removed;
-  if (!is_removed) lines_.push_back({file, line});
+  if (!is_removed && !is_aside({file, line})) lines_.push_back({file, line});
   // A condition decides on all that lies in its arm.
   project::Lines lines{line, line};
   for (const project::Arm& arm : listing.arms) {

@@ -48,6 +48,8 @@ class ChangeReach {
   void add(Reached reached);
   void spread();
   void add_users(const Reached& from, std::string_view name);
+  /// Whether the line is in an `#if` within a function that only prints or measures.
+  bool is_aside(const project::FileLine& place);
   bool uses_gpu(const Reached& function);
   bool sees(project::FileId user, const Reached& used);
   bool takes_device_memory(std::span<const project::Word> code, unsigned calls);

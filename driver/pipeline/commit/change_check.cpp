@@ -210,7 +210,7 @@ class ChangeChecker {
     FunctionCheck now = check_functions(context_, job, {wants_faults, reach_.edits_release()});
     Findings faults = now.faults;
     if (growth_ && (!faults.empty() || asks_for_memory(now))) {
-      const std::optional<FunctionCheck> old = check_base(job, now);
+      const std::optional<FunctionCheck> old = check_base(job, root, owner, now);
       if (old) mark_new_faults(old->faults, faults);
       if (old && !old->surveys.empty()) compare(job, root, owner, *old, now);
       if (old) growth_->add_statics(*old, now, owner);
@@ -229,12 +229,16 @@ class ChangeChecker {
            });
   }
 
-  std::optional<FunctionCheck> check_base(const Job& job, const FunctionCheck& now) {
+  std::optional<FunctionCheck> check_base(const Job& job, FileId root, std::size_t owner, const FunctionCheck& now) {
     try {
       return check_base_functions(context_, job, now);
     } catch (const InputError& error) {
-      head_.notes.push_back(
-          fmt::format("{} has no base to compare with: {}", job.name, error.what()));
+      const std::string message = fmt::format("{} has no base to compare with: {}", job.name, error.what());
+      if (has_changed_request(root)) {
+        add(owner, not_analysed_finding(first_edit_in(root), message));
+      } else {
+        head_.notes.push_back(message);
+      }
       return std::nullopt;
     }
   }

@@ -141,6 +141,7 @@ std::vector<std::pair<std::size_t, Finding>> GrowthFindings::findings() {
   sort_stably(grown_, std::less(), [](const Grown& each) { return each.growth.site.path.size(); });
   std::set<std::pair<Location, std::string>> places;
   std::map<const changes::Edit*, std::vector<const Grown*>> groups;
+  std::map<std::string, const changes::Edit*> first_added;
   for (const Grown& each : grown_) {
     const Site& site = each.growth.site;
     const auto is_same_request = [&](const Grown* other) {
@@ -148,7 +149,11 @@ std::vector<std::pair<std::size_t, Finding>> GrowthFindings::findings() {
       return std::ranges::equal(inner, at_most(inner.size(), site.path), {}, &Frame::where,
                                 &Frame::where);
     };
-    std::vector<const Grown*>& group = groups[each.cause];
+    // A function's new buffers are one piece of news.
+    const changes::Edit* cause = each.cause;
+    if (each.growth.kind == Growth::Kind::Added)
+      cause = first_added.try_emplace(site.path.front().function, cause).first->second;
+    std::vector<const Grown*>& group = groups[cause];
     if (std::ranges::none_of(group, is_same_request) &&
         places.emplace(site.where, site.name).second)
       group.push_back(&each);

@@ -6,7 +6,8 @@
 namespace vramfit {
 namespace {
 
-/// A preamble takes megabytes and pays at the next edit. Of a whole project, few files get one.
+/// A preamble takes megabytes and pays at the next edit. Of a whole project, few files get one,
+/// and of an older revision none.
 constexpr size_t most_jobs_with_preambles = 32;
 
 Translation translation_from(const TaskResult& output) {
@@ -68,7 +69,7 @@ void Translator::run(std::span<const Job> jobs) {
   if (missing.empty()) return;
   const std::vector<Job> crashed =
       run_afresh(missing, {files_, environment_, cache_ ? &*cache_ : nullptr,
-                           missing.size() <= most_jobs_with_preambles});
+                           missing.size() <= most_jobs_with_preambles && request_.overlay.empty()});
   if (!cache_) return;
   // A precompiled header must never cost a result.
   run_afresh(crashed, {files_, environment_});

@@ -223,7 +223,9 @@ size_t IncludeScanner::preamble_size(const Source& source, llvm::StringSet<> kno
     walk.follow({.includes = {include}}, source.path);
     // A library that is found through a flag is named in angle brackets too.
     bool is_new = include.is_angled && walk.headers.size() > headers_before;
-    for (const std::string& name : walk.not_found) is_new |= known.insert(name).second;
+    // Portable code names HIP's headers in the arm of an `#if` that is not taken.
+    for (const std::string& name : walk.not_found)
+      is_new |= known.insert(name).second && !name.starts_with("hip");
     if (is_new) size = include.end;
   }
   return size;

@@ -36,18 +36,21 @@ SizeCauses::Statement SizeCauses::statement_at(const project::FileLine& place) {
   return {place.file, rest.first(size)};
 }
 
-std::vector<SizeCauses::Statement> SizeCauses::assignments_before(const Statement& use,
+std::vector<SizeCauses::Statement> SizeCauses::assignments_before(const Statement& use, const Reached* function,
                                                                   std::string_view name) {
   std::vector<Statement> found;
   const unsigned line = use.words.front().line;
-  const Reached* function = reach_.at({use.file, line});
   if (function == nullptr) return found;
   const std::span<const Word> code =
       map_.listing(use.file).code_in({function->definition->lines.first, line - 1});
   for (std::size_t i = code.size(); i-- > 1;) {
+    if (code[i - 1].text != name) continue;
     const llvm::StringRef sign = code[i].text;
     const bool assigns = sign.ends_with("=") && !project::has_any(sign, {"==", "!=", "<=", ">="});
-    if (code[i - 1].text == name && (assigns || sign == "(" || sign == "{"))
+    // A call of a function is no declaration of it.
+    const bool declares = (sign == "(" || sign == "{") && i >= 2 &&
+                          (project::is_name(code[i - 2].text) || code[i - 2].text == ">");
+    if (assigns || declares)
       found.push_back(statement_at({use.file, code[i].line}));
   }
   return found;
@@ -74,13 +77,15 @@ const Edit* SizeCauses::behind(std::span<const project::FileLine> calls) {
   std::vector<Statement> open;
   for (const project::FileLine& call : calls) open.push_back(statement_at(call));
   std::set<const Word*> seen;
+  std::set<std::pair<const Reached*, std::string_view>> followed;
   for (std::size_t i = 0; i < std::min(open.size(), most_statements); ++i) {
     const Statement statement = open[i];
     if (statement.words.empty() || !seen.insert(statement.words.data()).second) continue;
     if (const Edit* edit = edit_in(statement)) return edit;
+    const Reached* function = reach_.at({statement.file, statement.words.front().line});
     for (const Word& word : statement.words) {
-      if (!project::is_name(word.text)) continue;
-      llvm::append_range(open, assignments_before(statement, word.text));
+      if (!project::is_name(word.text) || !followed.emplace(function, word.text).second) continue;
+      llvm::append_range(open, assignments_before(statement, function, word.text));
       // A function on the way is among the calls, and is looked at there.
       const Reached* used = reach_.named(word.text);
       if (used != nullptr &&

@@ -25,7 +25,7 @@ class SizeCauses {
   };
 
   Statement statement_at(const project::FileLine& place);
-  std::vector<Statement> assignments_before(const Statement& use, std::string_view name);
+  std::vector<Statement> assignments_before(const Statement& use, const Reached* function, std::string_view name);
   [[nodiscard]] const Edit* edit_in(const Statement& statement) const;
 
   project::SourceMap& map_;

@@ -18,6 +18,25 @@ constexpr std::size_t most_reached = 5000;
 
 bool is_function(const Reached& each) { return each.definition->kind == Kind::Function; }
 
+bool is_device_function(const Definition& each) {
+  return each.is_device_code && each.kind == Kind::Function;
+}
+
+/// Whether device code has an array, shared memory or a heap.
+bool takes_device_memory(std::span<const Word> code) {
+  for (const auto& [i, word] : llvm::enumerate(code)) {
+    const llvm::StringRef token = word.text;
+    const bool declares_array =
+        token == "[" && i >= 2 && project::is_name(code[i - 1].text) &&
+        project::is_name(code[i - 2].text) &&
+        !project::has_any(llvm::StringRef(code[i - 2].text), {"return", "else"});
+    if (declares_array || project::has_any(token, {"__shared__", "__launch_bounds__", "malloc",
+                                                   "new", "alloca", "free", "delete"}))
+      return true;
+  }
+  return false;
+}
+
 /// Whether `code` starts with a call such as `at::zeros(shape, x.options())`.
 bool makes_gpu_tensor(std::span<const Word> code) {
   if (!project::has_any(llvm::StringRef(code[0].text), {"at", "torch"}) ||
@@ -47,6 +66,7 @@ ChangeReach::ChangeReach(project::SourceMap& map, const Edits& edits,
     const project::Listing before = project::listing_of(edit.before.code);
     edits_release_ |=
         llvm::any_of(before.code, [](Word word) { return project::names_release(word.text); });
+    for (const Word& word : before.code) old_words_.emplace(word.text);
     add_edit(edit, file, before);
   }
   spread();
@@ -61,34 +81,25 @@ ChangeReach::ChangeReach(project::SourceMap& map, const std::set<FilePath>& file
     if (is_fortran(path)) continue;
     for (const project::Lines lines : allocating_statements(map.listing(file)))
       lines_.push_back({file, lines.last});
-    for (const Definition& each : map.listing(file).definitions) add({{file, &each}});
+    const project::Listing& listing = map.listing(file);
+    for (const Definition& each : listing.definitions) {
+      if (!is_device_function(each) || takes_device_memory(listing.code_in(each.lines)))
+        add({{file, &each}});
+    }
     if (!is_source(path))
       llvm::for_each(map.includers_of(file), [&](FileId id) { touched_.insert(id); });
   }
   spread();
 }
 
-bool ChangeReach::takes_device_memory(std::span<const Word> code, unsigned calls) {
-  for (const auto& [i, word] : llvm::enumerate(code)) {
-    const llvm::StringRef token = word.text;
-    const bool declares_array = token == "[" && i >= 2 && project::is_name(code[i - 1].text) &&
-                                (project::is_name(code[i - 2].text) || code[i - 2].text == ">") &&
-                                code[i - 2].text != "return" && code[i - 2].text != "else";
-    if (declares_array || project::has_any(token, {"__shared__", "__launch_bounds__", "malloc",
-                                                   "new", "alloca", "free", "delete"}))
-      return true;
-    if (calls == 0 || !project::is_name(token)) continue;
-    for (const auto& [file, callee] : map_.definitions_of(word.text)) {
-      if (callee->is_device_code && callee->kind == Kind::Function &&
-          takes_device_memory(map_.listing(file).code_in(callee->lines), calls - 1))
-        return true;
-    }
-  }
-  return false;
-}
-
-bool ChangeReach::takes_device_memory(const Reached& code) {
-  return takes_device_memory(map_.listing(code.file).code_in(code.definition->lines), 0);
+bool ChangeReach::calls_new_taker(std::span<const Word> code, std::span<const Word> other) {
+  return llvm::any_of(code, [&](Word word) {
+    return project::is_name(word.text) && std::ranges::count(other, word.text, &Word::text) == 0 &&
+           llvm::any_of(map_.definitions_of(word.text), [&](const project::Defined& each) {
+             return is_device_function(*each.definition) &&
+                    takes_device_memory(map_.listing(each.file).code_in(each.definition->lines));
+           });
+  });
 }
 
 bool ChangeReach::is_aside(const project::FileLine& place) {
@@ -141,9 +152,9 @@ void ChangeReach::add_edit(const Edit& edit, FileId file, const project::Listing
         (is_removed && each.lines.first == line))
       continue;
     is_explained = true;
-    const bool only_computes = each.is_device_code && each.kind == Kind::Function &&
-                               !takes_device_memory(listing.code_in(lines), 1) &&
-                               !takes_device_memory(before.code, 1);
+    const std::span<const Word> code = is_removed ? std::span<const Word>() : listing.code_in(lines);
+    const bool only_computes = is_device_function(each) && !takes_device_memory(code) &&
+                               !takes_device_memory(before.code) && !calls_new_taker(code, before.code);
     if (!only_computes) add({{file, &each}, &edit});
     if (only_computes) is_explained = false;
   }
@@ -161,15 +172,49 @@ void ChangeReach::add(Reached reached) {
   reached_.push_back(reached);
 }
 
-bool ChangeReach::sees(FileId user, const Reached& used) {
+bool ChangeReach::sees(FileId user, const Reached& used, std::string_view name) {
   const FilePath& home = map_.path(used.file);
   if (llvm::is_contained(map_.with_headers(user), used.file)) return true;
   // A header may rely on what its includer has included before it.
-  if (!is_source(home))
-    return !is_source(map_.path(user)) && map_.path(user).parent_path() == home.parent_path();
+  if (!is_source(home)) {
+    return !is_source(map_.path(user)) && map_.path(user).parent_path() == home.parent_path() &&
+           map_.definitions_of(name).size() == 1;
+  }
   if (!used.definition->gives_number || map_.may_allocate(*used.definition)) return false;
   const project::FileIds definers = map_.definers_of(used.definition->name(), user);
   return !definers.empty() && definers.front() == used.file;
+}
+
+bool ChangeReach::depends_on(const project::Defined& user, const Reached& used,
+                             std::string_view name) {
+  const Definition& own = *user.definition;
+  const Definition& other = *used.definition;
+  const project::Listing& listing = map_.listing(user.file);
+  const std::span<const Word> code = listing.code_in(own.lines);
+  if (own.kind != Kind::Function && own.kind != Kind::Macro && llvm::is_contained(own.names, name))
+    return false;
+  if (is_device_function(own) && !is_device_function(other)) {
+    return llvm::any_of(code, [&](Word word) {
+      return word.text == name && takes_device_memory(listing.code_in({word.line, word.line}));
+    });
+  }
+  // A constructor has the name of its class, which is a scope too.
+  if (other.kind == Kind::Function && own.kind != Kind::Macro) {
+    return std::ranges::adjacent_find(code, [&](Word word, Word next) {
+             return word.text == name && next.text != "::";
+           }) != code.end();
+  }
+  if (other.kind != Kind::Field) return true;
+  if (name != other.owner) {
+    // Many classes have a member of one name.
+    return map_.definitions_of(name).size() == 1 || own.owner == other.owner ||
+           own.has_use(other.owner);
+  }
+  // All that a member changes in its class is the size.
+  return own.kind != Kind::Function || own.has_use("sizeof") ||
+         std::ranges::adjacent_find(code, [&](Word first, Word next) {
+           return first.text == "<" && next.text == name;
+         }) != code.end();
 }
 
 void ChangeReach::add_users(const Reached& from, std::string_view name) {
@@ -177,7 +222,7 @@ void ChangeReach::add_users(const Reached& from, std::string_view name) {
   const unsigned calls = from.calls + (is_function(from) ? 1 : 0);
   if (is_in_source && calls > most_calls) return;
   for (const project::Defined& user : map_.users_of(name)) {
-    if (seen_.contains(user.definition) || !sees(user.file, from)) continue;
+    if (seen_.contains(user.definition) || !sees(user.file, from, name) || !depends_on(user, from, name)) continue;
     const bool is_linked = is_in_source && user.file != from.file;
     if (is_linked && from.through) continue;
     add({user, from.cause, calls, is_linked ? from.file : from.through});
@@ -187,8 +232,16 @@ void ChangeReach::add_users(const Reached& from, std::string_view name) {
 void ChangeReach::spread() {
   for (std::size_t i = 0; i < reached_.size(); ++i) {
     const Reached from = reached_[i];
-    for (const std::string_view name : from.definition->names) add_users(from, name);
-    if (from.definition->kind == Kind::Field) add_users(from, from.definition->owner);
+    const Definition& definition = *from.definition;
+    // The users of a new variable, member or type have edits of their own.
+    const bool is_new = from.cause != nullptr && from.cause->kind == Edit::Kind::Added &&
+                        from.calls == 0 && edited_.contains(from.file) &&
+                        definition.lines.first == from.cause->at.line + 1 &&
+                        definition.kind != Kind::Function && definition.kind != Kind::Macro;
+    for (const std::string_view name : definition.names) {
+      if (!is_new || old_words_.contains(std::string(name))) add_users(from, name);
+    }
+    if (definition.kind == Kind::Field) add_users(from, definition.owner);
   }
 }
 
@@ -228,10 +281,8 @@ std::vector<FileId> ChangeReach::roots() {
     const bool is_in_source = is_source(map_.path(each.file));
     const bool is_edited = is_in_source && edited_.contains(each.file);
     const bool matters =
-        definition.is_device_code
-            ? takes_device_memory(each)
-            : is_function(each) && ((is_edited && uses_gpu(each)) || map_.may_allocate(definition) ||
-                                    llvm::any_of(definition.uses, project::is_release_name));
+        definition.is_device_code || (is_function(each) && ((is_edited && uses_gpu(each)) || map_.may_allocate(definition) ||
+                                    llvm::any_of(definition.uses, project::is_release_name)));
     if (!matters || !map_.may_use_gpu(each.file)) continue;
     const unsigned rank = 1 + 2 * each.calls + (map_.may_allocate(definition, 0) ? 0 : 1);
     if (is_in_source) {

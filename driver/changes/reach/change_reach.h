@@ -1,7 +1,8 @@
 #pragma once
 
 // The definitions that a change reaches, by their text alone. It starts from those with an edit,
-// and goes on to what uses a reached macro, constant or type, and to a function's callers.
+// and goes on to what uses a reached macro, constant or type, and to a function's callers. Device
+// code is reached only in its arrays, its shared memory and its heap.
 //
 //   constexpr int halo = 8;               edited
 //   size_t cells(int n) { ... halo ... }  uses `halo`
@@ -38,8 +39,6 @@ class ChangeReach {
   /// The files to compile to see the change: first the edited sources with GPU code, then other
   /// files whose allocations it may reach, the likeliest first.
   std::vector<project::FileId> roots();
-  /// Whether device code has an array, shared memory or a heap.
-  bool takes_device_memory(const Reached& code);
   /// Whether a line that changed or went releases GPU memory, or ends an object.
   [[nodiscard]] bool edits_release() const { return edits_release_; }
 
@@ -51,8 +50,11 @@ class ChangeReach {
   /// Whether the line is in an `#if` within a function that only prints or measures.
   bool is_aside(const project::FileLine& place);
   bool uses_gpu(const Reached& function);
-  bool sees(project::FileId user, const Reached& used);
-  bool takes_device_memory(std::span<const project::Word> code, unsigned calls);
+  bool sees(project::FileId user, const Reached& used, std::string_view name);
+  /// Whether `user`, which has the word `name`, may take other memory once `used` has changed.
+  bool depends_on(const project::Defined& user, const Reached& used, std::string_view name);
+  /// Whether `code` calls a device function that takes memory, and `other` does not.
+  bool calls_new_taker(std::span<const project::Word> code, std::span<const project::Word> other);
 
   project::SourceMap& map_;
   std::vector<Reached> reached_;
@@ -60,6 +62,7 @@ class ChangeReach {
   std::set<project::FileId> touched_;
   std::set<project::FileId> edited_;
   std::vector<project::FileLine> lines_;
+  std::set<std::string> old_words_;  ///< Of the lines that changed or went.
   bool edits_release_ = false;
 };
 

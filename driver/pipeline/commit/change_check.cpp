@@ -42,10 +42,11 @@ class ChangeChecker {
       if (excludes_path(context_.request.configuration, map_.path(root))) continue;
       if (reach_.edited().contains(root) || holds_edited_function(root)) {
         needed.push_back(root);
-      } else if (!growth_ || has_changed_request(root)) {
+      } else {
         users.push_back(root);
       }
     }
+    if (getenv("RDEBUG")) for (auto& e : reach_.all()) fprintf(stderr, "R %s %s::%s k%d c%u by %s:%zu\n", shown(map_.path(e.file)).c_str(), std::string(e.definition->owner).c_str(), std::string(e.definition->name()).c_str(), (int)e.definition->kind, e.calls, e.cause ? context_.base->edits().path_of(*e.cause).filename().c_str() : "", e.cause ? e.cause->at.line + 1 : 0);  // DEBUG
     compile_ahead(needed);
     for (std::size_t i = 0; i < needed.size(); ++i) {
       context_.monitor.at_program(i + 1, needed.size(), shown(map_.path(needed[i])));
@@ -55,6 +56,7 @@ class ChangeChecker {
     for (const FileId root : users) {
       // One user of a changed constant shows that it matters.
       if (checked == most_unedited_roots || (checked > 0 && growth_ && !growth_->empty())) break;
+      if (growth_ && !has_changed_request(root, compiled_)) continue;
       context_.monitor.at_program(checked + 1, users.size(), shown(map_.path(root)));
       checked += check_root(root) ? 1 : 0;
     }
@@ -67,10 +69,10 @@ class ChangeChecker {
 
  private:
   /// Whether an edit flows into a statement of the file, or of its headers, that may allocate.
-  bool has_changed_request(FileId root) {
+  bool has_changed_request(FileId root, const std::set<FileId>& left_out = {}) {
     return std::ranges::any_of(reach_.all(), [&](const changes::Reached& each) {
-      if (std::ranges::count(map_.with_headers(root), each.file) == 0) return false;
-      if (each.definition->is_device_code) return reach_.takes_device_memory(each);
+      if (left_out.contains(each.file) || std::ranges::count(map_.with_headers(root), each.file) == 0) return false;
+      if (each.definition->is_device_code) return true;
       return each.definition->kind == project::Definition::Kind::Function &&
              std::ranges::any_of(
                  map_.listing(each.file).code_in(each.definition->lines), [&](project::Word word) {
@@ -177,6 +179,8 @@ class ChangeChecker {
     job.run.stats = context_.request.run.stats;
     const GuessedCommand turned = switch_on(root, job);
     switches_ = turned.switches;
+    if (getenv("RDEBUG")) fprintf(stderr, "%s\n", fmt::format("ROOT {} {}", job.name, fmt::join(job.sources.commands[0].flags, " ")).c_str());  // DEBUG
+    compiled_.insert(map_.with_headers(root).begin(), map_.with_headers(root).end());
     const std::size_t owner = holder ? *holder : add_result(job);
     if (!switches_.empty()) head_.notes.push_back(switch_note(shown(map_.path(root)), switches_));
     job.sources.is_host_only = (holder && switches_.empty()) || !reaches_kernel(root);
@@ -196,8 +200,7 @@ class ChangeChecker {
   bool reaches_kernel(FileId root) {
     return std::ranges::any_of(reach_.all(), [&](const changes::Reached& each) {
       return each.definition->is_device_code &&
-             std::ranges::count(map_.with_headers(root), each.file) != 0 &&
-             reach_.takes_device_memory(each);
+             std::ranges::count(map_.with_headers(root), each.file) != 0;
     });
   }
 
@@ -304,7 +307,7 @@ class ChangeChecker {
     sort_by_severity(result.findings);
   }
 
-  /// A program's `peak-regression` says the same and more. A library's entries would each repeat
+  /// A new `leak`, or a program's `peak-regression`, says the same and more. A library's entries would each repeat
   /// it.
   void add_growth(std::size_t owner, Finding growth) {
     std::set<std::pair<FilePath, unsigned>> places{
@@ -317,8 +320,13 @@ class ChangeChecker {
                return places.contains({real_path(each.where.file), each.where.line});
              });
     };
+    const auto is_its_leak = [&](const Finding& other) {
+      return other.rule == "leak" && other.is_new == true && !other.names.empty() &&
+             other.names.front() == growth.names.front();
+    };
     for (std::size_t i = 0; i < head_.results.size(); ++i) {
       Findings& findings = head_.results[i].findings;
+      if (growth.related.size() <= 1 && std::ranges::any_of(findings, is_its_leak)) return;
       if (head_.results[i].footprint.library && head_.origins[i]->job.run.entry.empty()) {
         std::erase_if(findings, says_so);
       } else if (std::ranges::any_of(findings, says_so)) {
@@ -336,6 +344,7 @@ class ChangeChecker {
   std::optional<UnseenCode> unseen_;
   std::vector<std::string> switches_;  ///< Of the root that is being checked.
   std::set<FileId> headers_;
+  std::set<FileId> compiled_;  ///< The roots so far, and their headers.
   std::map<std::pair<std::size_t, std::vector<std::string>>, FunctionCheck> checks_;
 };
 

@@ -16,6 +16,8 @@ using project::FileIds;
 constexpr std::size_t most_files_of_program = 8;
 constexpr std::size_t most_programs_of_change = 6;
 constexpr std::size_t most_named_programs = 3;
+/// A program that nobody asked for must not hold up a commit.
+constexpr std::uint64_t unasked_budget_divisor = 8;
 
 bool is_input(const Request& request, const FilePath& file) {
   const auto reads = [&](const project::RunSettings& run) {
@@ -150,6 +152,8 @@ void ChangeScope::choose_programs(Request& request, std::vector<std::string>& no
       units.insert(id);
   }
   selection.is_confined = !takes_all;
+  if (!takes_all && edits_ != nullptr && request.configuration.scenarios.empty() && !request.run.effort)
+    request.budgets.steps /= unasked_budget_divisor;
   std::vector<std::string> switches;
   for (const FileId id : units) {
     const bool is_guessed = !has_database && !is_fortran(map.path(id));

@@ -128,9 +128,14 @@ void UnseenCode::add(FileId source, std::span<const std::string> flags, const Fu
     const bool is_edited =
         each.cause != nullptr && each.calls == 0 && each.cause->at.line < function.lines.last &&
         context_.reach.at(line_of(map, context_.base->edits().place_of(*each.cause))) == &each;
-    if (statements.empty() && is_edited && map.may_allocate(function, 1) &&
-        !was_compiled(check, each))
-      statements.push_back({unsigned(each.cause->at.line + 1), unsigned(each.cause->at.line + 1)});
+    if (statements.empty() && is_edited && map.may_allocate(function, 1)) {
+      const auto line = static_cast<unsigned>(each.cause->at.line + 1);
+      if (was_compiled(check, each)) {
+        seen_[each.file].insert(line);
+      } else {
+        statements.push_back({line, line});
+      }
+    }
     for (const project::Lines lines : statements) {
       if (!conditions.is_for_other_build({each.file, lines.last}))
         doubts_[each.file].try_emplace(

@@ -163,10 +163,17 @@ devices = {}
 
 std::string next_step(const Starter& starter) {
   if (starter.programs.empty() && !starter.database) {
+    const char* peaks = starter.has_cmake ? "make a compile_commands.json with `cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`"
+                        : is_file("meson.build") ? "make a compile_commands.json with `meson setup build`"
+                        : is_file("Makefile") || is_file("makefile") || is_file("configure")
+                            ? "make a compile_commands.json with `bear -- make`"
+                            : "list its files in a scenario";
     return fmt::format(
-        "There is no compile_commands.json yet.\nMake one with `{}`, or list a "
-        "program's files in a scenario; then run `vramfit check`.",
-        starter.has_cmake ? "cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON" : "bear -- make");
+        "These need nothing more:\n"
+        "  vramfit check --changed --base HEAD   what your edits do to GPU memory\n"
+        "  vramfit check FILE                    the functions of one file\n"
+        "For the peak of a whole program, {}, and run `vramfit check`.",
+        peaks);
   }
   Words names;
   for (const Starter::Entry& program : starter.programs) {

@@ -219,6 +219,21 @@ std::span<const Defined> SourceMap::users_of(std::string_view name) {
   return found != users_.end() ? found->second : std::span<const Defined>();
 }
 
+bool SourceMap::declares(FileId id, std::string_view name) {
+  std::optional<std::set<std::string_view>>& declared = files_[id].declared;
+  if (declared) return declared->contains(name);
+  declared.emplace();
+  const std::vector<Word>& code = listing(id).code;
+  for (std::size_t i = 1; i + 1 < code.size(); ++i) {
+    // A type comes before the name in a declaration, and never in a call.
+    const llvm::StringRef before = code[i - 1].text;
+    if (code[i + 1].text == "(" && !has_any(before, {"return", "else", "new"}) &&
+        (is_name(before) || has_any(before, {"*", "&", ">", ")"})))
+      declared->insert(code[i].text);
+  }
+  return declared->contains(name);
+}
+
 FileIds SourceMap::definers_of(std::string_view name, FileId user) {
   const FileIds& seen = with_headers(user);
   FileIds found;
@@ -227,13 +242,15 @@ FileIds SourceMap::definers_of(std::string_view name, FileId user) {
         !is_source(path(file)) || llvm::is_contained(found, file))
       continue;
     if (llvm::is_contained(seen, file) && definition->owner.empty()) return {};
-    const auto is_in_view = [&](const Defined& type) {
-      return llvm::is_contained(seen, type.file);
-    };
-    // A method belongs to a class that the user has seen. Any other scope is a namespace.
+    if (llvm::is_contained(seen, file) || has_main(file)) continue;
+    // A method belongs to a class that both have seen. Any other scope is a namespace.
     const std::span<const Defined> types = definitions_of(definition->owner);
-    if (!llvm::is_contained(seen, file) && !has_main(file) &&
-        (definition->owner.empty() || types.empty() || llvm::any_of(types, is_in_view)))
+    const auto is_shared = [&](const Defined& type) {
+      return llvm::is_contained(seen, type.file) && llvm::is_contained(with_headers(file), type.file);
+    };
+    if (definition->owner.empty() || types.empty()
+            ? llvm::any_of(seen, [&](FileId id) { return declares(id, name); })
+            : llvm::any_of(types, is_shared))
       found.push_back(file);
   }
   sort_by_nearness(found, user);

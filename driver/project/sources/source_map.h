@@ -86,6 +86,7 @@ class SourceMap {
     FileIds with_headers{};
     std::optional<bool> names_gpu_api{};
     std::optional<FileId> target{};
+    std::optional<std::set<std::string_view>> declared{};
   };
   using Index = std::unordered_map<std::string_view, std::vector<Defined>>;
 
@@ -93,6 +94,8 @@ class SourceMap {
   void sort_by_nearness(FileIds& ids, FileId to) const;
   /// The file itself, unless it is a symbolic link.
   FileId target_of(FileId id);
+  /// Whether the file seems to declare a function of this name.
+  bool declares(FileId id, std::string_view name);
   void index_includes();
   void index_names();
 

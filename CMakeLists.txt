@@ -33,7 +33,10 @@ find_package(nlohmann_json REQUIRED)
 # Only the libraries that link this target can include LLVM's headers.
 add_library(vramfit_llvm INTERFACE)
 target_include_directories(vramfit_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(vramfit_llvm INTERFACE LLVM)
+find_library(CLANG_CPP clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
+# Loading the shared libraries takes as long as a whole cached run. Tests keep them, to link quickly.
+set(has_own_llvm $<BOOL:$<TARGET_PROPERTY:VRAMFIT_STATIC_LLVM>>)
+target_link_libraries(vramfit_llvm INTERFACE "$<$<NOT:${has_own_llvm}>:${CLANG_CPP};LLVM>")
 
 include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/embed.cmake)

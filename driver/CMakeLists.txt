@@ -31,6 +31,18 @@ add_executable(vramfit ${commands})
 target_link_libraries(vramfit PRIVATE vramfit_pipeline vramfit_command_line)
 target_precompile_headers(vramfit REUSE_FROM result_headers)
 vramfit_unity(vramfit ${commands})
+file(GLOB archives ${LLVM_LIBRARY_DIR}/libclang[A-Z]*.a ${LLVM_LIBRARY_DIR}/libLLVM?*.a)
+find_library(ZLIB NAMES z libz.so.1)
+find_library(ZSTD NAMES zstd libzstd.so.1)
+if(archives MATCHES "libclangSema" AND archives MATCHES "libLLVMCore" AND ZLIB AND ZSTD
+   AND CMAKE_EXE_LINKER_FLAGS MATCHES "-fuse-ld=lld")
+  set_target_properties(vramfit PROPERTIES VRAMFIT_STATIC_LLVM ON)
+  target_link_libraries(vramfit PRIVATE ${archives} ${ZLIB} ${ZSTD})
+  # Without relocations to apply, it starts sooner still.
+  target_link_options(vramfit PRIVATE -no-pie LINKER:--gc-sections LINKER:--as-needed)
+  # Debian's Clang refers to Polly in a back end that vramfit never runs.
+  target_link_options(vramfit PRIVATE LINKER:--defsym=_Z18getPollyPluginInfov=0)
+endif()
 
 add_executable(vramfit-verify cli/verifier_main.cpp)
 target_link_libraries(vramfit-verify PRIVATE vramfit_gpu vramfit_command_line)

@@ -1,7 +1,4 @@
-find_library(CLANG_CPP clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
-
 vramfit_library(frontend analyzer/frontend clang vramfit_program)
-target_link_libraries(vramfit_frontend PRIVATE ${CLANG_CPP})
 target_compile_definitions(
   vramfit_frontend
   PRIVATE VRAMFIT_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang"

@@ -148,6 +148,12 @@ Program compile(const CompileRequest& request) {
     }
   }
   compile_fortran(fortran_commands(request), request, files, compiled, lost);
+  if (request.on_read) {
+    FileStates read = translator.dependencies();
+    // Flang reads files that are not listed. This state never holds.
+    if (!fortran_commands(request).empty()) read[""] = "unknown";
+    request.on_read(read);
+  }
   if (compiled.empty())
     refuse_source(sources[0].path, translator.find({&sources[0]})->result().text);
   return link(compiled, request.libraries, lost, assumptions_of(sources),

@@ -25,6 +25,9 @@
 
 namespace vramfit {
 
+/// For each path that a compilation looked at, what it found there.
+using FileStates = std::map<std::string, std::string>;
+
 struct CompileRequest {
   std::vector<std::filesystem::path> files;
   std::vector<SourceCommand> commands;  ///< More files, after `files`.
@@ -48,6 +51,8 @@ struct CompileRequest {
   std::vector<Omission> omissions;  ///< Parts of the program that are not among its files.
   /// Called as each run of Clang ends, with the file's name. What is cached needs no run.
   std::function<void(size_t done, size_t total, const std::string& file)> progress;
+  /// Told by `compile` all that its program depends on. See memo.h.
+  std::function<void(const FileStates&)> on_read;
 };
 
 /// What a linker and a build tool would know of one file's host code. Symbols are mangled.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <csignal>
+#include <fstream>
 #include <iostream>
 #include <memory>
 #include <mutex>
@@ -14,6 +15,7 @@
 #include "driver/cli/output_review.h"
 #include "driver/cli/progress.h"
 #include "driver/cli/watchdog.h"
+#include "driver/pipeline/memos.h"
 #include "driver/pipeline/pipeline.h"
 #include "report/text/labels.h"
 #include "report/text/text_layout.h"
@@ -36,8 +38,21 @@ struct CheckCommand {
   bool is_report = false;
 };
 
+/// The words of the command line, but for the files and the base.
+std::vector<std::string> settings_in(const pipeline::Request& request) {
+  std::vector<std::string> words;
+  std::ifstream line("/proc/self/cmdline");
+  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
+  std::erase_if(words, [&](const std::string& word) {
+    return std::ranges::count(request.sources.files, FilePath(word)) != 0 || word == request.base ||
+           word.starts_with("--base=");
+  });
+  return words;
+}
+
 pipeline::Request request_for(const CheckCommand& command) {
   pipeline::Request request = request_of(command.analysis);
+  request.settings = settings_in(request);
   request.selection.is_change |= command.is_pre_commit;
   if (command.is_pre_commit && !request.base)
     request.base = changes::pre_commit_base(request.sources.files);
@@ -85,8 +100,9 @@ void print_stats(const pipeline::Stats& stats) {
   }
 }
 
-void write_outcome(const pipeline::Outcome& outcome, const pipeline::Request& request,
-                   const CheckCommand& command) {
+/// Returns the main output.
+std::string write_outcome(const pipeline::Outcome& outcome, const pipeline::Request& request,
+                          const CheckCommand& command) {
   for (const std::string& note : outcome.notes)
     std::cerr << fmt::format("vramfit: note: {}\n", printable(note));
   if (outcome.baseline) write_output(*outcome.baseline, {.file = request.baseline});
@@ -105,7 +121,7 @@ void write_outcome(const pipeline::Outcome& outcome, const pipeline::Request& re
                  [&](const TextStyle& style) { return report_to_html(results, style); }};
   if (command.is_report)
     own.markdown = [&](const TextStyle& style) { return report_to_markdown(results, style); };
-  write_outputs(outcome.review, own, command.review);
+  return write_outputs(outcome.review, own, command.review);
 }
 
 /// Where the run is stopped, this prints what is finished and ends the process.
@@ -146,12 +162,30 @@ pipeline::Outcome run_watched(pipeline::Request& request, const CheckCommand& co
   return pipeline::run(request);
 }
 
+/// Empty unless the one output depends on nothing but the sources and the settings.
+std::optional<Memo> memo_of(const pipeline::Request& request, const ReviewOptions& review) {
+  const bool is_own = wants(review, Format::Text) || wants(review, Format::Json);
+  std::optional<std::vector<std::string>> key =
+      is_own && review.further_outputs.empty() ? pipeline::key_of_run(request) : std::nullopt;
+  if (!key) return std::nullopt;
+  key->emplace_back(wants_colour(review.output) ? "colour" : "plain");
+  return Memo(request.sources, *std::move(key));
+}
+
 bool run_check(const CheckCommand& command) {
   pipeline::Request request = request_for(command);
+  const std::optional<Memo> memo = memo_of(request, command.review);
+  // Its first letter says whether the run passed.
+  if (const std::optional<std::string> known = memo ? memo->find() : std::nullopt) {
+    write_output(std::string_view(*known).substr(1), command.review.output);
+    return known->starts_with('+');
+  }
+  const auto read = memo ? pipeline::note_reads(request.sources) : nullptr;
   const pipeline::Outcome outcome = run_watched(request, command);
-  write_outcome(outcome, request, command);
+  const std::string text = write_outcome(outcome, request, command);
   if (outcome.stats) print_stats(*outcome.stats);
   if (!outcome.error.empty()) throw InputError(outcome.error);
+  if (memo && outcome.notes.empty()) memo->store(*read, (outcome.passes ? "+" : "-") + text);
   return outcome.passes;
 }
 

@@ -136,10 +136,13 @@ void protect_inputs(const ReviewOptions& options, const std::vector<fs::path>& i
   }
 }
 
-void write_outputs(const Review& review, const OwnFormats& own, const ReviewOptions& options) {
-  for (const OutputOptions& output : outputs_of(options))
+std::string write_outputs(const Review& review, const OwnFormats& own, const ReviewOptions& options) {
+  std::string text = formatted(review, own, options.output);
+  write_output(text, options.output);
+  for (const OutputOptions& output : options.further_outputs)
     write_output(formatted(review, own, output), output);
   if (wants(options, Format::Github)) add_step_summary(as_shown(review), working_checkout());
+  return text;
 }
 
 }  // namespace vramfit

@@ -31,7 +31,7 @@ struct OwnFormats {
   std::function<std::string(const TextStyle&)> markdown{};  ///< In place of the comment.
 };
 
-/// Throws `InputError`.
-void write_outputs(const Review& review, const OwnFormats& own, const ReviewOptions& options);
+/// Returns the main one. Throws `InputError`.
+std::string write_outputs(const Review& review, const OwnFormats& own, const ReviewOptions& options);
 
 }  // namespace vramfit

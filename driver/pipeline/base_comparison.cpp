@@ -90,8 +90,10 @@ std::vector<ProgramSummary> BaseComparison::analyse_base(
   request.sources.overlay = overlay_of(revision_);
   std::vector<ProgramSummary> programs;
   try {
-    for (const Result& result : analyse_selection(request, monitor_).results) {
-      ProgramSummary& program = programs.emplace_back(summary_of(result));
+    const Analysed base = analyse_selection(request, monitor_);
+    programs = base.recalled;
+    for (const Result& result : base.results) programs.push_back(summary_of(result));
+    for (ProgramSummary& program : programs) {
       for (Finding& finding : program.findings) finding.where = edits_.followed(finding.where);
       for (SiteSummary& site : program.sites) site.where = edits_.followed(site.where);
       program.home = edits_.followed(program.home);

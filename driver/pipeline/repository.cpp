@@ -72,14 +72,7 @@ GuessedCommand Repository::turning_on(FileId source, std::vector<std::string> fl
 
 std::map<FilePath, GuessedCommand> Repository::mend_named_files() {
   std::map<FilePath, GuessedCommand> commands;
-  // It has no other files, so that this costs no call of git.
-  project::SourceMap alone({});
-  const auto is_wanting = [&](const FilePath& file) {
-    if (!is_source(file) || is_fortran(file)) return false;
-    const FileId id = alone.id_of(real_path(file));
-    return lacks_header(alone, id) || !switched_off_allocations(alone, id, {}).empty();
-  };
-  if (std::ranges::none_of(request_.sources.files, is_wanting)) return commands;
+  if (!need_repository(request_.sources.files)) return commands;
   bool has_helped = false;
   for (const FilePath& file : request_.sources.files) {
     if (!is_source(file) || is_fortran(file)) continue;
@@ -94,6 +87,16 @@ std::map<FilePath, GuessedCommand> Repository::mend_named_files() {
   }
   if (!has_helped) commands.clear();
   return commands;
+}
+
+bool need_repository(std::span<const FilePath> files) {
+  // It has no other files, so that this costs no call of git.
+  project::SourceMap alone({});
+  return std::ranges::any_of(files, [&](const FilePath& file) {
+    if (!is_source(file) || is_fortran(file)) return false;
+    const FileId id = alone.id_of(real_path(file));
+    return lacks_header(alone, id) || !switched_off_allocations(alone, id, {}).empty();
+  });
 }
 
 std::vector<FileLine> switched_off_allocations(project::SourceMap& map, FileId source,

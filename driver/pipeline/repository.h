@@ -29,6 +29,9 @@ class Repository {
   std::unique_ptr<ScratchFolder> scratch_;
 };
 
+/// Whether one of them lacks a header, or has all its GPU code switched off.
+bool need_repository(std::span<const FilePath> files);
+
 /// Where all the allocations of a source are behind a macro that `flags` leave off: those lines.
 std::vector<project::FileLine> switched_off_allocations(project::SourceMap& map,
                                                         project::FileId source,

@@ -83,6 +83,9 @@ struct Request {
   std::optional<FilePath> verifier;  ///< The program that replays the results on this GPU.
   Policy policy;
 
+  /// Words that stand for every setting here, but for the files, the base and the configuration.
+  /// Without any, no result is cached.
+  std::vector<std::string> settings;
   ProgressCallback progress;
   /// Takes each result of the work tree as it is finished, for `unfinished`.
   std::function<void(const Result&)> on_result;

@@ -8,6 +8,7 @@
 #include "analyzer/models/models.h"
 #include "driver/pipeline/commit/unseen_code.h"
 #include "driver/pipeline/measured.h"
+#include "driver/pipeline/memos.h"
 #include "driver/pipeline/routes.h"
 #include "driver/pipeline/selection_plan.h"
 #include "rules/support/fingerprint.h"
@@ -187,6 +188,15 @@ class SelectionRun {
                        const project::Workspace& workspace) {
     std::vector<Job> jobs = jobs_of(request_, task);
     CompileRequest sources = sources_of(assembly, workspace, jobs.front());
+    const std::size_t first = out_.results.size();
+    // Only a comparison reads summaries, and one with a CPU path has more sources.
+    std::optional<ProgramMemo> memo;
+    if (request_.base && task.scenario->cpu_scenario.empty() && !task.candidate->is_library)
+      memo.emplace(jobs.front(), sources);
+    if (const auto known = memo && !request_.sources.overlay.empty() ? memo->find() : std::nullopt) {
+      std::ranges::copy(*known, std::back_inserter(out_.recalled));
+      return;
+    }
     Program program = load_program(sources, monitor_);
     const bool is_library = task.candidate->is_library || project::is_extension(program);
     if (jobs.front().run.entry.empty() && (is_library || !plan_.is_plain()) &&
@@ -220,6 +230,7 @@ class SelectionRun {
         add(task, std::move(result), std::move(origin));
       }
     }
+    if (memo) memo->store(std::span(out_.results).subspan(first));
   }
 
   /// Says which named files have GPU code that the results know nothing of.

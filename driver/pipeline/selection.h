@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "driver/pipeline/analysis.h"
+#include "report/result/summary.h"
 
 namespace vramfit::pipeline {
 
@@ -18,6 +19,7 @@ struct Analysed {
   std::vector<Result> results;
   /// One for each result. Empty for a failure, and under an overlay.
   std::vector<std::optional<ResultOrigin>> origins;
+  std::vector<ProgramSummary> recalled;  ///< Under an overlay, in place of results.
   std::vector<std::string> notes;
   std::map<FilePath, SourceCommand> commands;  ///< Of all the project's files, by real path.
   std::optional<FilePath> cuda_path;

@@ -208,6 +208,13 @@ ResultDocument read_document(const std::filesystem::path& file) {
   return document;
 }
 
+ResultDocument parse_document(std::string_view text) {
+  ResultDocument document;
+  Json root = Json::parse(text);
+  JsonMembers::read(root, document);
+  return document;
+}
+
 std::vector<ProgramSummary> changes::read_results(const std::filesystem::path& file) {
   ResultDocument document = read_document(file);
   std::vector<ProgramSummary> programs;

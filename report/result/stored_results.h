@@ -72,6 +72,8 @@ ResultDocument document_of(std::span<const Result> results);
 std::string to_json(ResultDocument document);
 /// Throws `InputError`.
 ResultDocument read_document(const std::filesystem::path& file);
+/// Of a text that `to_json` gave.
+ResultDocument parse_document(std::string_view text);
 
 // The parts that other documents hold too.
 inline Severity last_of(Severity /*any*/) { return Severity::Note; }

@@ -137,8 +137,9 @@ FileView::Found& FileView::find(StringRef path) {
 llvm::ErrorOr<Status> FileView::status(StringRef path) { return find(path).status; }
 
 Content FileView::read(StringRef path) {
-  const Found& found = find(path);
+  Found& found = find(path);
   if (!found.status) return found.status.getError();
+  found.was_read = true;
   // A pipe or a device may never end.
   if (!found.status->isRegularFile()) {
     return std::make_error_code(std::errc::no_such_file_or_directory);
@@ -155,6 +156,17 @@ bool FileView::holds(StringRef path, StringRef state) {
   if (kind != unread_file) return false;
   if (found.content_state.empty()) found.content_state = state_of(read(path));
   return found.content_state == state;
+}
+
+Dependencies FileView::seen() {
+  Dependencies all;
+  for (auto& [path, found] : found_) {
+    const StringRef kind = kind_of(found.status);
+    const bool has_content = found.was_read && kind == unread_file;
+    if (has_content && found.content_state.empty()) found.content_state = state_of(read(path));
+    all.emplace(path, has_content ? found.content_state : kind);
+  }
+  return all;
 }
 
 RecordingFileSystem::RecordingFileSystem(FileView& view)

@@ -29,12 +29,15 @@ class FileView {
   llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> read(llvm::StringRef path);
   /// Whether `path` is still in a `state` from `Dependencies`.
   bool holds(llvm::StringRef path, llvm::StringRef state);
+  /// All that was looked at through this view, in this process.
+  Dependencies seen();
 
  private:
   struct Found {
     llvm::ErrorOr<llvm::vfs::Status> status = std::error_code();
     const std::string* stand_in = nullptr;
     std::string content_state;  ///< Empty until it is asked for.
+    bool was_read = false;
   };
 
   Found& find(llvm::StringRef path);

@@ -40,6 +40,21 @@ const Translation* Translator::find(const Job& job) {
   return translation ? &*translation : nullptr;
 }
 
+Dependencies Translator::dependencies() {
+  Dependencies all = files_.seen();
+  for (const auto& [job, translation] : known_) {
+    if (!translation) continue;
+    // A compiler that crashed or was killed may do better next time.
+    if (!translation->result().succeeded) all[""] = "unknown";
+    translation->entry().all_dependencies([&](llvm::StringRef path, llvm::StringRef state) {
+      const auto [entry, is_new] = all.try_emplace(path.str(), state);
+      if (!is_new && is_content(state)) entry->second = state;
+      return true;
+    });
+  }
+  return all;
+}
+
 std::vector<Translator::Job> Translator::run_afresh(std::span<const Job> jobs,
                                                     const Workshop& workshop) {
   const auto task = [&](size_t index) {

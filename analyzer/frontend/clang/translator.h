@@ -19,6 +19,8 @@ class Translator {
 
   /// Null unless the job was run, or is in the cache.
   const Translation* find(const Job& job);
+  /// What the translations so far depend on, and all else that was read for them.
+  Dependencies dependencies();
   /// Afterwards `find` has each of them.
   void run(std::span<const Job> jobs);
   [[nodiscard]] const ClangEnvironment& environment() const { return environment_; }

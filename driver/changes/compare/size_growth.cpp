@@ -227,6 +227,9 @@ class FunctionComparison {
       text += fmt::format(", and takes `{}` bytes", formula);
     } else if (!now.site.size_text.empty()) {
       text += fmt::format(", with a size of `{}`", now.site.size_text);
+    } else if (now.site.name.empty()) {
+      // A library's scratch memory, of which nothing is known.
+      return;
     }
     out_.growths.push_back({Growth::Kind::Added, now.site, text, "", measure(*point).after});
   }

@@ -189,7 +189,11 @@ class RevisionReader {
     std::vector<TreeEntry> found;
     std::vector<const TreeEntry*> hashed;
     std::string paths;
+    // What a sparse checkout leaves out is not deleted.
+    const std::vector<std::string> listed = split(ask({"ls-files", "-z", "-t"}), '\0');
+    const std::set<std::string> states(listed.begin(), listed.end());
     for (const TreeEntry& entry : entries) {
+      if (states.contains("S " + entry.path) && !exists(top_ / entry.path)) continue;
       if (entry.mode == "160000") {
         add_submodule(entry);
       } else if (entry.mode == "120000" || !is_file(top_ / entry.path)) {

@@ -141,7 +141,7 @@ std::vector<std::pair<std::size_t, Finding>> GrowthFindings::findings() {
   sort_stably(grown_, std::less(), [](const Grown& each) { return each.growth.site.path.size(); });
   std::set<std::pair<Location, std::string>> places;
   std::map<const changes::Edit*, std::vector<const Grown*>> groups;
-  std::map<std::string, const changes::Edit*> first_added;
+  std::map<const changes::Reached*, const changes::Edit*> first_added;
   for (const Grown& each : grown_) {
     const Site& site = each.growth.site;
     const auto is_same_request = [&](const Grown* other) {
@@ -151,8 +151,11 @@ std::vector<std::pair<std::size_t, Finding>> GrowthFindings::findings() {
     };
     // A function's new buffers are one piece of news.
     const changes::Edit* cause = each.cause;
-    if (each.growth.kind == Growth::Kind::Added)
-      cause = first_added.try_emplace(site.path.front().function, cause).first->second;
+    if (each.growth.kind == Growth::Kind::Added) {
+      const Location edited = context_.base->edits().place_of(*cause);
+      const changes::Reached* function = context_.reach.at(line_of(context_.repository.map(), edited));
+      cause = first_added.try_emplace(function, cause).first->second;
+    }
     std::vector<const Grown*>& group = groups[cause];
     if (std::ranges::none_of(group, is_same_request) &&
         places.emplace(site.where, site.name).second)

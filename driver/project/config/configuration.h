@@ -33,6 +33,7 @@ inline constexpr unsigned most_effort = 100;
 /// What one source of settings says about the target. What it leaves open is empty or zero.
 struct MachineSettings {
   std::vector<DeviceProfile> devices;
+  std::vector<std::string> device_names;  ///< As a configuration gives them: some are files.
   unsigned gpus = 0;
   unsigned ranks = 0;
   std::optional<Os> os;

@@ -157,12 +157,13 @@ class Setting {
   unsigned line_;
 };
 
-std::vector<DeviceProfile> read_devices(const Setting& list) {
-  std::vector<DeviceProfile> devices;
+void read_devices(const Setting& list, MachineSettings& machine) {
+  std::vector<DeviceProfile>& devices = machine.devices;
   for (const Setting& element : list.elements()) {
     const std::string name = is_file(element.path()) ? shown(element.path()) : element.text();
     try {
       devices.push_back(load_device(name));
+      machine.device_names.push_back(name);
     } catch (const InputError& error) {
       element.refuse(error.what());
     }
@@ -171,13 +172,12 @@ std::vector<DeviceProfile> read_devices(const Setting& list) {
     }
   }
   if (devices.empty()) list.expect("at least one device");
-  return devices;
 }
 
 Setting::Handlers with_machine_keys(MachineSettings& machine, Setting::Handlers handlers) {
   handlers.insert(
       handlers.end(),
-      {{"devices", [&](const Setting& value) { machine.devices = read_devices(value); }},
+      {{"devices", [&](const Setting& value) { read_devices(value, machine); }},
        {"gpus", [&](const Setting& value) { machine.gpus = value.count(most_gpus); }},
        {"ranks", [&](const Setting& value) { machine.ranks = value.count(most_ranks); }},
        {"os",

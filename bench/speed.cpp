@@ -103,7 +103,10 @@ class Bench {
     if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("vramfit-speed", folder))
       throw std::system_error(error);
     scratch_ = folder.c_str();
-    std::ofstream(scratch_ / "first.cu") << "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }";
+    for (const char* header : first_headers) {
+      std::ofstream(first_file(header))
+          << fmt::format("#include <{}>\n", header) << "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }";
+    }
   }
   Bench(const Bench&) = delete;
   Bench& operator=(const Bench&) = delete;
@@ -133,6 +136,13 @@ class Bench {
   }
 
  private:
+  /// One for each kind of prelude.
+  static constexpr std::array first_headers{"stdio.h", "iostream", "thrust/sort.h"};
+
+  [[nodiscard]] fs::path first_file(const fs::path& header) const {
+    return scratch_ / header.filename().replace_extension(".cu");
+  }
+
   /// With its default checks, on the host code.
   [[nodiscard]] Words clang_tidy_command(const std::string& source, Words flags) const {
     std::erase_if(flags, [](StringRef flag) { return flag.starts_with("--"); });
@@ -164,8 +174,8 @@ class Bench {
       timing.peak_mib = std::max(timing.peak_mib, result.peak_mib);
       return result.seconds;
     };
-    // Each program starts with the prelude, and with nothing that another program left.
-    check({scratch_ / "first.cu"}, "prelude");
+    // Each program starts with the preludes, and with nothing that another program left.
+    for (const char* header : first_headers) check({first_file(header)}, "prelude");
     fs::copy(scratch_ / "prelude", scratch_ / "cache");
     timing.never_seen = check(subject.sources, "cache");
     edit_a_function(edited);

@@ -266,6 +266,7 @@ const Reached* ChangeReach::named(std::string_view name) const {
 bool ChangeReach::uses_gpu(const Reached& function) {
   const auto is_gpu_call = [&](std::string_view name) {
     return project::is_gpu_api_name(name) || project::names_release(name) ||
+ llvm::StringRef(name).starts_with_insensitive("alloc") ||
            llvm::any_of(map_.definitions_of(name), [](const project::Defined& each) {
              return each.definition->is_device_code ||
                     llvm::any_of(each.definition->uses, project::is_gpu_api_name);

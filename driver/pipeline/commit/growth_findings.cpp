@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "analyzer/support/lists.h"
-#include "analyzer/support/strings.h"
 #include "driver/changes/blame/blame.h"
 #include "driver/changes/compare/growth.h"
+#include "driver/project/sources/words.h"
 
 namespace vramfit::pipeline {
 namespace {
@@ -43,13 +43,9 @@ std::vector<project::FileLine> GrowthFindings::calls_of(const Site& site) {
 }
 
 bool GrowthFindings::may_allocate(const Site& call) {
-  const std::string spelling = lower_case(call.spelling);
-  const auto has = [&](const char* word) { return spelling.find(word) != std::string::npos; };
   project::SourceMap& map = context_.repository.map();
-  // Of a closed library, only the name is known.
-  if (map.definitions_of(callee_name(call)).empty())
-    return has("alloc") && (has("gpu") || has("cuda") || has("dev"));
-  return map.may_allocate(callee_name(call));
+  return map.definitions_of(callee_name(call)).empty() ? project::names_gpu_allocation(call.spelling)
+                                                       : map.may_allocate(callee_name(call));
 }
 
 void GrowthFindings::add(const changes::SizeChanges& changes, std::size_t owner) {

@@ -301,7 +301,8 @@ bool SourceMap::may_allocate(const Definition& definition, unsigned calls) {
 bool SourceMap::may_allocate(std::string_view name, unsigned calls) {
   if (is_allocator_name(name)) return true;
   const std::span<const Defined> all = definitions_of(name);
-  if (all.empty() || all.size() > most_namesakes) return false;
+  if (all.empty()) return names_gpu_allocation(name);
+  if (all.size() > most_namesakes) return false;
   const auto [known, is_new] = allocates_.try_emplace({std::string(name), calls}, false);
   if (is_new) {
     known->second = llvm::any_of(all, [&](const Defined& each) {

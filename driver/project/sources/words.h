@@ -18,6 +18,8 @@ llvm::StringRef declared_name(Tokens statement);
 bool is_gpu_api_name(llvm::StringRef name);
 /// A function or a container of a GPU library that takes memory.
 bool is_allocator_name(llvm::StringRef name);
+/// Whether code that is not at hand, such as a pool's, says by its name that it takes GPU memory.
+bool names_gpu_allocation(llvm::StringRef name);
 /// One of PyTorch's, if it follows `at::` or `torch::`.
 bool is_tensor_factory(llvm::StringRef name);
 bool is_release_name(llvm::StringRef name);

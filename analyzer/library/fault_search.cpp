@@ -100,8 +100,9 @@ std::vector<const LibraryFunction*> run_functions(Trials& trials, const SearchSc
             !scope.includes(function) ||
             (!is_public && trials.executor().has_followed(*function.source)))
           continue;
-        trials.alone(function);
-        if (function.takes_gpu_memory) producers.push_back(&function);
+        // Under a commit, there is no time to call again what has used up its budget once.
+        const bool is_too_long = trials.alone(function).is_cut_short && scope.surveys;
+        if (function.takes_gpu_memory && !is_too_long) producers.push_back(&function);
       }
     }
   }

@@ -37,6 +37,37 @@ bool takes_device_memory(std::span<const Word> code) {
   return false;
 }
 
+bool is_assignment(llvm::StringRef token) {
+  return token.ends_with("=") && !project::has_any(token, {"==", "!=", "<=", ">="});
+}
+
+bool declares(std::span<const Word> code, std::string_view name) {
+  return std::ranges::adjacent_find(code, [&](Word type, Word next) {
+           return next.text == name && project::is_name(type.text) && type.text != "else";
+         }) != code.end();
+}
+
+/// Whether a function's body may give its caller a value other than its result.
+bool writes_outside(std::span<const Word> body) {
+  for (std::size_t i = 2; i + 1 < body.size(); ++i) {
+    const bool is_pointer = body[i - 2].text == "*" && i >= 3 && project::is_name(body[i - 3].text);
+    if ((is_assignment(body[i].text) && !is_pointer && !declares(body, body[i - 1].text)) ||
+        (body[i].text == "return" && body[i + 1].text != ";") || body[i].text == "resize" || body[i].text == "push_back")
+      return true;
+  }
+  return false;
+}
+
+/// Whether the line is a whole statement that only writes text.
+bool only_prints(std::span<const Word> line) {
+  if (line.empty()) return true;
+  const llvm::StringRef first = line[line.size() > 2 && line[0].text == "std" ? 2 : 0].text;
+  return (first.contains("printf") || project::has_any(first, {"puts", "cout", "cerr"})) &&
+         !first.starts_with("s") && line.back().text == ";" &&
+         std::ranges::count(line, ";", &Word::text) == 1 &&
+         llvm::none_of(line, [](Word word) { return is_assignment(word.text) || word.text == "++"; });
+}
+
 /// Whether `code` starts with a call such as `at::zeros(shape, x.options())`.
 bool makes_gpu_tensor(std::span<const Word> code) {
   if (!project::has_any(llvm::StringRef(code[0].text), {"at", "torch"}) ||
@@ -60,10 +91,15 @@ ChangeReach::ChangeReach(project::SourceMap& map, const Edits& edits,
     if (!files.contains(path)) continue;
     const FileId file = map.id_of(path);
     if (!map.is_code(file) && !is_fortran(path)) continue;
+    const project::Listing before = project::listing_of(edit.before.code);
+    const project::Listing after = project::listing_of(edit.after.code);
+    if (!(before.code.empty() && after.code.empty()) && !edit.before.code.starts_with('#') &&
+        !edit.after.code.starts_with('#') && only_prints(before.code) && only_prints(after.code) &&
+        llvm::none_of(after.code, [&](Word word) { return map.may_allocate(word.text); }))
+      continue;
     edited_.insert(file);
     if (is_source(path)) touched_.insert(file);
     if (is_fortran(path)) continue;
-    const project::Listing before = project::listing_of(edit.before.code);
     edits_release_ |=
         llvm::any_of(before.code, [](Word word) { return project::names_release(word.text); });
     for (const Word& word : before.code) old_words_.emplace(word.text);
@@ -120,17 +156,12 @@ bool ChangeReach::is_aside(const project::FileLine& place) {
              });
     });
   };
-  const auto is_declared = [&](std::string_view name) {
-    return std::ranges::adjacent_find(code, [&](Word type, Word next) {
-             return next.text == name && project::is_name(type.text) && type.text != "else";
-           }) != code.end();
-  };
   for (const auto& [i, word] : llvm::enumerate(code)) {
     const llvm::StringRef token = word.text;
-    const bool assigns = i > 0 && token.ends_with("=") && !project::has_any(token, {"==", "!=", "<=", ">="});
+    const bool assigns = i > 0 && is_assignment(token);
     if (token == "return" || token == "__shared__" || map_.may_allocate(token, 2) || project::is_tensor_factory(token) ||
         project::is_release_name(token) ||
-        (assigns && (!is_declared(code[i - 1].text) || is_used_later(code[i - 1].text))))
+        (assigns && (!declares(code, code[i - 1].text) || is_used_later(code[i - 1].text))))
       return false;
   }
   return true;
@@ -204,8 +235,8 @@ bool ChangeReach::depends_on(const project::Defined& user, const Reached& used,
              return word.text == name && next.text != "::";
            }) != code.end();
   }
-  if (other.kind != Kind::Field) return true;
-  if (name != other.owner) {
+  if (other.kind != Kind::Field && !used.is_resized) return true;
+  if (name != other.owner && !used.is_resized) {
     // Many classes have a member of one name.
     return map_.definitions_of(name).size() == 1 || own.owner == other.owner ||
            own.has_use(other.owner);
@@ -223,10 +254,25 @@ void ChangeReach::add_users(const Reached& from, std::string_view name) {
   if (is_in_source && calls > most_calls) return;
   for (const project::Defined& user : map_.users_of(name)) {
     if (seen_.contains(user.definition) || !sees(user.file, from, name) || !depends_on(user, from, name)) continue;
-    const bool is_linked = is_in_source && user.file != from.file;
+    const bool is_linked = is_in_source && !llvm::is_contained(map_.with_headers(user.file), from.file);
     if (is_linked && from.through) continue;
-    add({user, from.cause, calls, is_linked ? from.file : from.through});
+    add({user, from.cause, calls, is_linked ? from.file : from.through,
+ (from.is_resized || (from.definition->kind == Kind::Field && name == from.definition->owner)) && user.definition->kind != Kind::Function});
   }
+}
+
+bool ChangeReach::matters_to_callers(const Reached& function) {
+  const Definition& definition = *function.definition;
+  const std::span<const Word> code = map_.listing(function.file).code_in(definition.lines);
+  const auto body = std::ranges::find(code, "{", &Word::text);
+  const bool has_new_head = body == code.end() || llvm::any_of(lines_, [&](const project::FileLine& each) {
+    return each.file == function.file && each.line >= definition.lines.first && each.line <= body->line;
+  });
+  if (has_new_head || function.cause == nullptr || definition.is_device_code) return true;
+  // It shows its own sizes, but a header's function may be compiled only where it is called.
+  if (map_.may_allocate(definition, 2)) return !is_source(map_.path(function.file)) && function.calls == 0;
+  return definition.gives_number || writes_outside({body, code.end()}) ||
+         llvm::any_of(definition.uses, project::names_release);
 }
 
 void ChangeReach::spread() {
@@ -238,7 +284,9 @@ void ChangeReach::spread() {
                         from.calls == 0 && edited_.contains(from.file) &&
                         definition.lines.first == from.cause->at.line + 1 &&
                         definition.kind != Kind::Function && definition.kind != Kind::Macro;
+    if (is_function(from) && !matters_to_callers(from)) continue;
     for (const std::string_view name : definition.names) {
+      if (from.is_resized && definition.kind == Kind::Field) break;
       if (!is_new || old_words_.contains(std::string(name))) add_users(from, name);
     }
     if (definition.kind == Kind::Field) add_users(from, definition.owner);

@@ -18,6 +18,7 @@ struct Reached : project::Defined {
   unsigned calls = 0;           ///< Between it and the edit.
   /// The other source whose function leads here, which must then be linked in.
   std::optional<project::FileId> through{};
+  bool is_resized = false;  ///< It has a class whose size may have changed, and nothing else has.
 };
 
 class ChangeReach {
@@ -49,6 +50,7 @@ class ChangeReach {
   void add_users(const Reached& from, std::string_view name);
   /// Whether the line is in an `#if` within a function that only prints or measures.
   bool is_aside(const project::FileLine& place);
+  bool matters_to_callers(const Reached& function);
   bool uses_gpu(const Reached& function);
   bool sees(project::FileId user, const Reached& used, std::string_view name);
   /// Whether `user`, which has the word `name`, may take other memory once `used` has changed.

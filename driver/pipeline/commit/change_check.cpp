@@ -22,6 +22,7 @@ constexpr std::size_t most_unedited_roots = 3;
 /// Files that are linked in for the functions that a changed size goes to.
 constexpr std::size_t most_callee_files = 3;
 constexpr std::size_t largest_callee_file = 100'000;
+constexpr unsigned glance_divisor = 5;
 
 FilePath file_of(const SourceCommand& command) {
   return real_path(command.directory / command.file);
@@ -159,7 +160,7 @@ class ChangeChecker {
     job.sources.cuda_path = head_.cuda_path;
     job.sources.commands = {command_for(root)};
     for (const changes::Reached& each : reach_.all()) {
-      if (each.file == root && each.through) link(*each.through, job);
+      if (each.file == root && each.through && std::ranges::count(map_.with_headers(root), *each.through) == 0) link(*each.through, job);
     }
     aim_sources(job);
     return job;
@@ -183,6 +184,8 @@ class ChangeChecker {
     compiled_.insert(map_.with_headers(root).begin(), map_.with_headers(root).end());
     const std::size_t owner = holder ? *holder : add_result(job);
     if (!switches_.empty()) head_.notes.push_back(switch_note(shown(map_.path(root)), switches_));
+    // Where the text shows no size that has changed, a glance will do.
+    budget_divisor_ = !growth_ || reach_.edits_release() || has_changed_request(root) ? 1 : glance_divisor;
     job.sources.is_host_only = (holder && switches_.empty()) || !reaches_kernel(root);
     try {
       const auto key = std::pair(owner, switches_);
@@ -210,7 +213,7 @@ class ChangeChecker {
   }
 
   FunctionCheck check_job(Job job, FileId root, std::size_t owner, bool wants_faults) {
-    FunctionCheck now = check_functions(context_, job, {wants_faults, reach_.edits_release()});
+    FunctionCheck now = check_functions(context_, job, {wants_faults, reach_.edits_release(), budget_divisor_});
     Findings faults = now.faults;
     if (growth_ && (!faults.empty() || asks_for_memory(now))) {
       const std::optional<FunctionCheck> old = check_base(job, root, owner, now);
@@ -274,7 +277,7 @@ class ChangeChecker {
     for (SourceCommand& command : job.sources.commands) append_new(switches_, command.flags);
     job.sources.is_host_only = true;
     try {
-      const FunctionCheck wider = check_functions(context_, job, {.is_wanted = false});
+      const FunctionCheck wider = check_functions(context_, job, {.wants_faults = false});
       compare(job, root, owner, check_base_functions(context_, job, wider), wider);
     } catch (const InputError&) {
       // The files were a guess, and may define one name twice.
@@ -343,6 +346,7 @@ class ChangeChecker {
   std::optional<GrowthFindings> growth_;
   std::optional<UnseenCode> unseen_;
   std::vector<std::string> switches_;  ///< Of the root that is being checked.
+  unsigned budget_divisor_ = 1;        ///< Likewise.
   std::set<FileId> headers_;
   std::set<FileId> compiled_;  ///< The roots so far, and their headers.
   std::map<std::pair<std::size_t, std::vector<std::string>>, FunctionCheck> checks_;

@@ -15,9 +15,8 @@ constexpr std::size_t most_callers = 8;
 constexpr std::size_t most_instances = 2;
 
 /// It outlasts a change of the parameters.
-std::string stem_of(const LibraryFunction& function) {
-  return function.name.substr(0, function.name.find('('));
-}
+std::string stem_of(const std::string& name) { return name.substr(0, name.find('(')); }
+std::string stem_of(const LibraryFunction& function) { return stem_of(function.name); }
 
 /// Its parent's survey shows it, with the values that it captures.
 bool is_local(const LibraryFunction& function) {
@@ -54,7 +53,9 @@ void run_trials(const ChangeContext& context, const Program& program, const Job&
             return check.surveyed.contains(stem_of(each)) && !is_local(each) &&
                    ++instances[each.where] <= most_instances;
           }};
-  FaultSearch found = search_for_faults(program, plain_route(job, "").request, scope);
+  ExecutionRequest request = plain_route(job, "").request;
+  request.budgets.steps /= check.budget_divisor;
+  FaultSearch found = search_for_faults(program, std::move(request), scope);
   if (getenv("VDEBUG")) {  // DEBUG
     for (const SizeSurvey& s : found.surveys) {  // DEBUG
       const Footprint& f = s.footprint;  // DEBUG
@@ -69,15 +70,17 @@ void run_trials(const ChangeContext& context, const Program& program, const Job&
     context.monitor.add({job.name, job.scenario, job.target.device.name, to_string(found.stats)});
   context.monitor.enter(Phase::Rules);
   SeenFaults seen;
-  const auto add = [&](Findings more) {
+  const auto add = [&](const std::string& function, Findings more) {
+    if (!more.empty()) check.faulty.insert(stem_of(function));
+    for (const Finding& each : more) check.faulty.insert(stem_of(each.function));
     seen.drop_repeats(more);
     std::ranges::move(more, std::back_inserter(check.faults));
   };
-  for (const Trial& trial : found.trials) add(check_trial(trial.footprint, job.target));
+  for (const Trial& trial : found.trials) add(trial.entry, check_trial(trial.footprint, job.target));
   for (const SizeSurvey& survey : found.surveys) {
     if (!check.searched.contains(stem_of(survey.function))) continue;
     for (const Target& target : targets_of(job.run.machine))
-      add(limits_passed(survey, target, !job.sources.is_host_only));
+      add(survey.function.name, limits_passed(survey, target, !job.sources.is_host_only));
   }
   add_fingerprints({}, job.target, check.faults);
   check.surveys = std::move(found.surveys);
@@ -157,6 +160,7 @@ void survey_again(const ChangeContext& context, Program program, const Job& job,
   assume_positive_quotients(program);
   FunctionCheck again;
   again.surveyed = check.resurveyed;
+  again.budget_divisor = check.budget_divisor;
   run_trials(context, program, job, again);
   for (SizeSurvey& survey : again.surveys) {
     // The sides are paired by name.
@@ -171,14 +175,15 @@ project::FileLine line_of(project::SourceMap& map, const Location& where) {
   return {map.id_of_spelling(where.file), where.line};
 }
 
-FunctionCheck check_functions(const ChangeContext& context, const Job& job, FaultScope faults) {
+FunctionCheck check_functions(const ChangeContext& context, const Job& job, CheckScope scope) {
   Program program = load_program(job.sources, context.monitor);
   FunctionCheck check;
+  check.budget_divisor = scope.budget_divisor;
   check.omissions.assign(program.omissions().begin(), program.omissions().end());
   std::multimap<unsigned, std::string> reached;
   for (const LibraryFunction& function : Executor(program, find_model).functions()) {
     check.functions.push_back(function.where);
-    if (faults.is_wanted && faults.takes_whole_file && function.signature.is_in_main_file)
+    if (scope.wants_faults && scope.takes_whole_file && function.signature.is_in_main_file)
       check.searched.insert(stem_of(function));
     const changes::Reached* found =
         context.reach.at(line_of(context.repository.map(), function.where));
@@ -190,7 +195,7 @@ FunctionCheck check_functions(const ChangeContext& context, const Job& job, Faul
     const bool is_caller = rank >= 2;
     if (check.surveyed.size() == most_checked_functions || callers == most_callers) break;
     if (check.surveyed.insert(name).second && is_caller) ++callers;
-    if (faults.is_wanted && (!is_caller || !job.sources.is_host_only)) check.searched.insert(name);
+    if (scope.wants_faults && (!is_caller || !job.sources.is_host_only)) check.searched.insert(name);
   }
   run_trials(context, program, job, check);
   if (context.base != nullptr) find_hidden_sizes(context, check);
@@ -210,10 +215,13 @@ FunctionCheck check_base_functions(const ChangeContext& context, Job job,
   std::erase_if(job.sources.commands, [](const SourceCommand& each) { return each.file.empty(); });
   FunctionCheck check;
   check.surveyed = head.surveyed;
+  check.budget_divisor = head.budget_divisor;
   check.resurveyed = head.resurveyed;
   check.hidden_lines = head.hidden_lines;
   // Old faults only matter to tell which of the head's are new.
-  if (!head.faults.empty()) check.searched = head.searched;
+  const auto is_faulty = [&](const std::string& name) { return head.faulty.contains(name); };
+  std::ranges::copy_if(head.searched, std::inserter(check.searched, check.searched.end()), is_faulty);
+  if (check.searched.empty() && !head.faults.empty()) check.searched = head.searched;
   if (job.sources.commands.empty()) return check;
   Program program = load_program(job.sources, context.monitor);
   run_trials(context, program, job, check);

@@ -14,20 +14,23 @@ struct FunctionCheck {
   std::vector<StaticData> statics;
   std::set<std::string> surveyed;  ///< By name, for the other side.
   std::set<std::string> searched;
+  unsigned budget_divisor = 1;
+  std::set<std::string> faulty;  ///< Those of them whose trials found something.
   /// The functions that got a second survey, and the lines of the work tree that it was steered to.
   std::set<std::string> resurveyed;
   std::set<std::pair<project::FileId, unsigned>> hidden_lines;
 };
 
-struct FaultScope {
-  bool is_wanted = true;
+struct CheckScope {
+  bool wants_faults = true;
   bool takes_whole_file = false;  ///< A lost release shows in the function that allocates.
+  unsigned budget_divisor = 1;
 };
 
 project::FileLine line_of(project::SourceMap& map, const Location& where);
 
 /// Of the work tree. Throws `InputError`.
-FunctionCheck check_functions(const ChangeContext& context, const Job& job, FaultScope faults);
+FunctionCheck check_functions(const ChangeContext& context, const Job& job, CheckScope scope);
 /// Of the base, for the functions of `head`. Throws `InputError`.
 FunctionCheck check_base_functions(const ChangeContext& context, Job job,
                                    const FunctionCheck& head);

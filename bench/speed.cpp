@@ -104,8 +104,8 @@ class Bench {
       throw std::system_error(error);
     scratch_ = folder.c_str();
     for (const char* header : first_headers) {
-      std::ofstream(first_file(header))
-          << fmt::format("#include <{}>\n", header) << "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }";
+      std::ofstream(first_file(header)) << fmt::format("#include <{}>\n", header)
+                                        << "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }";
     }
   }
   Bench(const Bench&) = delete;

@@ -19,7 +19,8 @@ constexpr RuleDoc doc{
         "threshold is that of `peak-regression`.",
     .limits =
         "The sizes are compared as formulas, at values of their inputs from small to large. One "
-        "that grows at some values and shrinks at others gives no finding. Nor does a buffer that takes "
+        "that grows at some values and shrinks at others gives no finding. Nor does a buffer that "
+        "takes "
         "the place of others, or one that `peak-regression` already names."};
 
 /// The pipeline reports it, since it takes two revisions.

@@ -17,7 +17,8 @@ void add_environment(std::vector<std::string>& key) {
     const llvm::StringRef name = llvm::StringRef(*each).split('=').first;
     if (llvm::any_of(std::array{"PATH", "CUDA", "CONDA", "NVCC", "VRAMFIT"},
                      [&](const char* part) { return name.contains(part); }) ||
-        llvm::any_of(key, [&](llvm::StringRef word) { return word.contains('$') && word.contains(name); }))
+        llvm::any_of(
+            key, [&](llvm::StringRef word) { return word.contains('$') && word.contains(name); }))
       key.emplace_back(*each);
   }
 }

@@ -53,8 +53,7 @@ void steer_to(Program& program, const std::function<bool(const Location&)>& is_w
     if (!notes::is_users(function)) continue;
     Blocks wanted;
     for (llvm::Instruction& each : llvm::instructions(function)) {
-      if (isa<llvm::CallBase>(each) && is_wanted(place_of(each)))
-        wanted.insert(each.getParent());
+      if (isa<llvm::CallBase>(each) && is_wanted(place_of(each))) wanted.insert(each.getParent());
     }
     if (!wanted.empty()) steer(function, std::move(wanted));
   }

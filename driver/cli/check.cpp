@@ -113,7 +113,8 @@ std::string write_outcome(const pipeline::Outcome& outcome, const pipeline::Requ
     style.hides_old = outcome.review.hides_old;
     style.omits_summaries = style.hides_old && request.selection.is_change;
     const std::string own = (command.is_report ? report_to_text : to_text)(results, style);
-    return compares ? own + (own.empty() || own.ends_with("\n\n") ? "" : "\n") + changes_to_text(as_shown(outcome.review))
+    return compares ? own + (own.empty() || own.ends_with("\n\n") ? "" : "\n") +
+                          changes_to_text(as_shown(outcome.review))
                     : own;
   };
   const auto json = [&] { return compares ? to_json(results, outcome.review) : to_json(results); };

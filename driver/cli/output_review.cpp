@@ -136,7 +136,8 @@ void protect_inputs(const ReviewOptions& options, const std::vector<fs::path>& i
   }
 }
 
-std::string write_outputs(const Review& review, const OwnFormats& own, const ReviewOptions& options) {
+std::string write_outputs(const Review& review, const OwnFormats& own,
+                          const ReviewOptions& options) {
   std::string text = formatted(review, own, options.output);
   write_output(text, options.output);
   for (const OutputOptions& output : options.further_outputs)

@@ -32,6 +32,7 @@ struct OwnFormats {
 };
 
 /// Returns the main one. Throws `InputError`.
-std::string write_outputs(const Review& review, const OwnFormats& own, const ReviewOptions& options);
+std::string write_outputs(const Review& review, const OwnFormats& own,
+                          const ReviewOptions& options);
 
 }  // namespace vramfit

@@ -193,7 +193,8 @@ class SelectionRun {
     std::optional<ProgramMemo> memo;
     if (request_.base && task.scenario->cpu_scenario.empty() && !task.candidate->is_library)
       memo.emplace(jobs.front(), sources);
-    if (const auto known = memo && !request_.sources.overlay.empty() ? memo->find() : std::nullopt) {
+    if (const auto known =
+            memo && !request_.sources.overlay.empty() ? memo->find() : std::nullopt) {
       std::ranges::copy(*known, std::back_inserter(out_.recalled));
       return;
     }

@@ -159,8 +159,9 @@ Attempt parse(const Compilation& compilation, Repairs& repairs) {
   if (!transcript.errors.empty()) attempt.error = transcript.errors.front().message;
   attempt.lacks_headers = !transcript.missing_headers.empty();
   attempt.has_name_clash = llvm::any_of(transcript.errors, [](const CompileError& error) {
-    return llvm::any_of(std::array{"ambiguous", "redefinition", "conflict"},
-                        [&](const char* word) { return llvm::StringRef(error.message).contains(word); });
+    return llvm::any_of(std::array{"ambiguous", "redefinition", "conflict"}, [&](const char* word) {
+      return llvm::StringRef(error.message).contains(word);
+    });
   });
   return attempt;
 }

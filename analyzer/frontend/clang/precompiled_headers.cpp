@@ -111,10 +111,12 @@ std::optional<CacheEntry> PrecompiledHeaders::prelude_for(Source empty, DevicePa
   return build(key, {command.invocation, new RecordingFileSystem(files_), &empty, "", pass});
 }
 
-std::optional<Compilation> PrecompiledHeaders::with_prelude(const Compilation& plain, Libraries libraries) {
+std::optional<Compilation> PrecompiledHeaders::with_prelude(const Compilation& plain,
+                                                            Libraries libraries) {
   const std::vector<std::string>& words = source_.flags.preprocessor;
   // The macros of `-imacros` come before the prelude, and could be any.
-  if (source_.language != Language::Cuda || llvm::is_contained(words, "-imacros")) return std::nullopt;
+  if (source_.language != Language::Cuda || llvm::is_contained(words, "-imacros"))
+    return std::nullopt;
   std::vector<PreprocessorFlag> flags;
   for (size_t i = 0; i + 1 < words.size(); i += 2) {
     PreprocessorFlag& flag = flags.emplace_back(words[i], words[i + 1]);

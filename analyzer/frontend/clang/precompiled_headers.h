@@ -8,8 +8,8 @@
 namespace vramfit {
 
 /// Spares one compilation the reading of headers, which is most of its work. The *prelude* is what
-/// every CUDA file starts with, and may take in the usual headers of large libraries; a *preamble* is the start of one file, on top of that.
-/// It must outlive the compilations that it gives.
+/// every CUDA file starts with, and may take in the usual headers of large libraries; a *preamble*
+/// is the start of one file, on top of that. It must outlive the compilations that it gives.
 class PrecompiledHeaders {
  public:
   PrecompiledHeaders(const Source& source, const ClangEnvironment& environment, const Cache& cache,
@@ -24,7 +24,8 @@ class PrecompiledHeaders {
  private:
   [[nodiscard]] Cache::Key key_of(const char* kind, Cache::Key key, DevicePass pass) const;
   [[nodiscard]] CacheEntry build(const Cache::Key& key, const Compilation& compilation) const;
-  [[nodiscard]] std::optional<CacheEntry> prelude_for(Source empty, DevicePass pass, Libraries libraries) const;
+  [[nodiscard]] std::optional<CacheEntry> prelude_for(Source empty, DevicePass pass,
+                                                      Libraries libraries) const;
 
   const Source& source_;
   const ClangEnvironment& environment_;

@@ -24,7 +24,8 @@ bool may_blame_prelude(const Attempt& attempt, Libraries libraries) {
          (attempt.has_name_clash || (libraries == Libraries::Standard && !attempt.lacks_headers));
 }
 
-TaskResult compile_with_repairs(const Compilation& compilation, Libraries libraries = Libraries::None) {
+TaskResult compile_with_repairs(const Compilation& compilation,
+                                Libraries libraries = Libraries::None) {
   Repairs repairs;
   for (unsigned adaptations = 0;;) {
     Attempt attempt = parse(compilation, repairs);
@@ -45,7 +46,8 @@ TaskResult compile_with_repairs(const Compilation& compilation, Libraries librar
 
 TaskResult compile_with_headers(const Compilation& plain, const Workshop& workshop,
                                 Libraries libraries) {
-  PrecompiledHeaders headers(*plain.source, workshop.environment, *workshop.headers, workshop.files);
+  PrecompiledHeaders headers(*plain.source, workshop.environment, *workshop.headers,
+                             workshop.files);
   const std::optional<Compilation> base = headers.with_prelude(plain, libraries);
   if (!base && libraries != Libraries::None) return {false, ""};
   if (const auto quick = headers.with_preamble(base.value_or(plain), workshop.builds_preambles)) {

@@ -36,7 +36,8 @@ SizeCauses::Statement SizeCauses::statement_at(const project::FileLine& place) {
   return {place.file, rest.first(size)};
 }
 
-std::vector<SizeCauses::Statement> SizeCauses::assignments_before(const Statement& use, const Reached* function,
+std::vector<SizeCauses::Statement> SizeCauses::assignments_before(const Statement& use,
+                                                                  const Reached* function,
                                                                   std::string_view name) {
   std::vector<Statement> found;
   const unsigned line = use.words.front().line;
@@ -50,8 +51,7 @@ std::vector<SizeCauses::Statement> SizeCauses::assignments_before(const Statemen
     // A call of a function is no declaration of it.
     const bool declares = (sign == "(" || sign == "{") && i >= 2 &&
                           (project::is_name(code[i - 2].text) || code[i - 2].text == ">");
-    if (assigns || declares)
-      found.push_back(statement_at({use.file, code[i].line}));
+    if (assigns || declares) found.push_back(statement_at({use.file, code[i].line}));
   }
   return found;
 }

@@ -15,7 +15,8 @@ class SizeCauses {
   const Edit* behind(std::span<const project::FileLine> calls);
   /// Of one statement, from its start to the call in it.
   const Edit* behind(project::FileId file, project::Lines lines) {
-    return behind(std::array{project::FileLine{file, lines.last}, project::FileLine{file, lines.first}});
+    return behind(
+        std::array{project::FileLine{file, lines.last}, project::FileLine{file, lines.first}});
   }
 
  private:
@@ -25,7 +26,8 @@ class SizeCauses {
   };
 
   Statement statement_at(const project::FileLine& place);
-  std::vector<Statement> assignments_before(const Statement& use, const Reached* function, std::string_view name);
+  std::vector<Statement> assignments_before(const Statement& use, const Reached* function,
+                                            std::string_view name);
   [[nodiscard]] const Edit* edit_in(const Statement& statement) const;
 
   project::SourceMap& map_;

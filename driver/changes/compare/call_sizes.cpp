@@ -149,6 +149,12 @@ std::vector<CallSizes::Step> CallSizes::steps_of(const Events& events, std::vect
   return steps;
 }
 
+bool CallSizes::always_takes(const Step& step, std::size_t site) {
+  if (step.kind != Step::Kind::Repeat) return step.kind == Step::Kind::Take && step.site == site;
+  return std::ranges::any_of(step.bodies.front(),
+                             [&](const Step& inner) { return always_takes(inner, site); });
+}
+
 void CallSizes::walk(std::span<const Step> steps, const Point& point, Levels& levels) const {
   std::vector<double>& live = levels.live;
   for (const Step& step : steps) {
@@ -173,10 +179,16 @@ void CallSizes::walk(std::span<const Step> steps, const Point& point, Levels& le
       }
     }
     const double times = step.kind == Step::Kind::Repeat ? std::max(amount, 1.0) : 1;
-    for (std::size_t row = 0; row < start.size(); ++row) {
-      live[row] = std::max(start[row] + times * (gain[row] - loss[row]), 0.0);
-      levels.most[row] = std::max(levels.most[row], live[row]);
+    live.back() = start.back() + gain.back() - loss.back();
+    for (std::size_t row = 0; row < sites_.size(); ++row) {
+      const double change = gain[row] - loss[row];
+      // Under a condition, it may well be made on first use alone.
+      const double more = always_takes(step, row) ? (times - 1) * change : 0;
+      live[row] = std::max(start[row] + change + more, 0.0);
+      live.back() = std::max(live.back() + more, 0.0);
     }
+    for (std::size_t row = 0; row < start.size(); ++row)
+      levels.most[row] = std::max(levels.most[row], live[row]);
   }
 }
 

@@ -79,6 +79,7 @@ class CallSizes {
 
   std::optional<Step> step_for(AllocationId id, Step::Kind kind);
   std::vector<Step> steps_of(const Events& events, std::vector<Expr> loops);
+  static bool always_takes(const Step& step, std::size_t site);
   void walk(std::span<const Step> steps, const Point& point, Levels& levels) const;
 
   const Footprint& footprint_;

@@ -195,8 +195,7 @@ std::string summary_of(const ProgramReview& program) {
                        to_string(head.verdict));
   }
   const PeakSummary& peak = head.peaks[0];
-  if (!peak.bytes.max && peak.formula.empty())
-    return "the peak has no upper bound on either side";
+  if (!peak.bytes.max && peak.formula.empty()) return "the peak has no upper bound on either side";
   if (peak.bytes == base.peaks[0].bytes && peak.formula == base.peaks[0].formula) return "";
   return fmt::format("the peak was {} and is now {}", peak_text(base.peaks[0]), peak_text(peak));
 }

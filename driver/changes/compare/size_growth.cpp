@@ -66,7 +66,7 @@ class FunctionComparison {
                      const project::GrowthThreshold& threshold, SizeChanges& out)
       : base_(base, symbols_),
         head_(head, symbols_),
-        is_base_whole_(!base.is_cut_short),
+        base_survey_(base),
         threshold_(threshold),
         out_(out) {}
 
@@ -76,7 +76,7 @@ class FunctionComparison {
     for (std::size_t i = 0; i < head_.sites().size(); ++i) {
       if (const SizedSite* old = pairs.base_of(i)) {
         compare_site(old - base_.sites().data(), i);
-      } else if (is_base_whole_) {
+      } else if (!may_have_missed(head_.sites()[i].site, edits)) {
         add_new_site(i);
       }
     }
@@ -99,6 +99,23 @@ class FunctionComparison {
   }
 
  private:
+  [[nodiscard]] SymbolIds unnamed_in(SymbolIds ids) const {
+    std::erase_if(ids, [&](std::uint32_t id) { return symbols_.is_input(id); });
+    return ids;
+  }
+
+  /// Whether the base may make the request too, in code that was not followed.
+  [[nodiscard]] bool may_have_missed(const Site& site, const Edits& edits) const {
+    const Footprint& old = base_survey_.footprint;
+    return base_survey_.is_cut_short || std::ranges::any_of(old.causes, [&](const Cause& cause) {
+             return cause.kind == Cause::Kind::Dropped &&
+                    std::ranges::any_of(site.path, [&](const Frame& each) {
+                      return place(each.where) ==
+                             place(edits.followed(old.sites[cause.site].where));
+                    });
+           });
+  }
+
   /// Where a symbol of the head's is neither an input nor the base's, it is as small as can be.
   [[nodiscard]] Point least_unknowns(const SymbolIds& before, const SymbolIds& after) const {
     Point start;
@@ -206,6 +223,9 @@ class FunctionComparison {
     const auto [before, after] = measure(*point);
     if (!adds_to_total(*point, after - before)) return;
     ids.merge(base_.symbols_at(was));
+    // Numbers without a name go by their order, which says little once there are more of them.
+    const SymbolIds unknown = unnamed_in(base_.symbols_at(was));
+    if (!unknown.empty() && unknown != unnamed_in(head_.symbols_at(is))) return;
     Change change{old.site, now.site, std::nullopt, std::move(ids), measure};
     if (old.sizes.size() == 1 && now.sizes.size() == 1 && old.sizes != now.sizes)
       change.formulas = {old.sizes[0], now.sizes[0]};
@@ -258,7 +278,7 @@ class FunctionComparison {
   SharedSymbols symbols_;
   CallSizes base_;
   CallSizes head_;
-  bool is_base_whole_;
+  const SizeSurvey& base_survey_;
   bool has_lost_site_ = false;
   const project::GrowthThreshold& threshold_;
   SizeChanges& out_;
@@ -282,7 +302,12 @@ SizeChanges compare_sizes(std::span<const SizeSurvey> base, std::span<const Size
     const Footprint& footprint = after[i]->footprint;
     for (const Allocation& request : footprint.allocations)
       changes.seen.push_back(footprint.sites[request.site]);
-    if (pairs.base_of(i) == nullptr) continue;
+    // Code that compiles only now may have set any size.
+    const auto dropped = [](const SizeSurvey* each) {
+      return std::ranges::count(each->footprint.causes, Cause::Kind::Dropped, &Cause::kind);
+    };
+    if (pairs.base_of(i) == nullptr || (dropped(after[i]) == 0 && dropped(*pairs.base_of(i)) > 0))
+      continue;
     FunctionComparison comparison(**pairs.base_of(i), *after[i], threshold, changes);
     comparison.compare_requests(edits);
     comparison.compare_unseen_calls(edits);

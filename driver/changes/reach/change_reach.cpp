@@ -52,7 +52,8 @@ bool writes_outside(std::span<const Word> body) {
   for (std::size_t i = 2; i + 1 < body.size(); ++i) {
     const bool is_pointer = body[i - 2].text == "*" && i >= 3 && project::is_name(body[i - 3].text);
     if ((is_assignment(body[i].text) && !is_pointer && !declares(body, body[i - 1].text)) ||
-        (body[i].text == "return" && body[i + 1].text != ";") || body[i].text == "resize" || body[i].text == "push_back")
+        (body[i].text == "return" && body[i + 1].text != ";") || body[i].text == "resize" ||
+        body[i].text == "push_back")
       return true;
   }
   return false;
@@ -64,8 +65,9 @@ bool only_prints(std::span<const Word> line) {
   const llvm::StringRef first = line[line.size() > 2 && line[0].text == "std" ? 2 : 0].text;
   return (first.contains("printf") || project::has_any(first, {"puts", "cout", "cerr"})) &&
          !first.starts_with("s") && line.back().text == ";" &&
-         std::ranges::count(line, ";", &Word::text) == 1 &&
-         llvm::none_of(line, [](Word word) { return is_assignment(word.text) || word.text == "++"; });
+         std::ranges::count(line, ";", &Word::text) == 1 && llvm::none_of(line, [](Word word) {
+           return is_assignment(word.text) || word.text == "++";
+         });
 }
 
 /// Whether `code` starts with a call such as `at::zeros(shape, x.options())`.
@@ -150,17 +152,19 @@ bool ChangeReach::is_aside(const project::FileLine& place) {
   if (arm == listing.arms.end()) return false;
   const std::span<const Word> code = listing.code_in(arm->lines);
   const auto is_used_later = [&](std::string_view name) {
-    return llvm::any_of(listing.code_in({arm->lines.last + 1, function->lines.last}), [&](Word word) {
-      return word.text == name && llvm::none_of(listing.arms, [&](const project::Arm& each) {
-               return each.lines.contains(word.line) && each.lines.first > function->lines.first;
-             });
-    });
+    return llvm::any_of(
+        listing.code_in({arm->lines.last + 1, function->lines.last}), [&](Word word) {
+          return word.text == name && llvm::none_of(listing.arms, [&](const project::Arm& each) {
+                   return each.lines.contains(word.line) &&
+                          each.lines.first > function->lines.first;
+                 });
+        });
   };
   for (const auto& [i, word] : llvm::enumerate(code)) {
     const llvm::StringRef token = word.text;
     const bool assigns = i > 0 && is_assignment(token);
-    if (token == "return" || token == "__shared__" || map_.may_allocate(token, 2) || project::is_tensor_factory(token) ||
-        project::is_release_name(token) ||
+    if (token == "return" || token == "__shared__" || map_.may_allocate(token, 2) ||
+        project::is_tensor_factory(token) || project::is_release_name(token) ||
         (assigns && (!declares(code, code[i - 1].text) || is_used_later(code[i - 1].text))))
       return false;
   }
@@ -183,9 +187,11 @@ void ChangeReach::add_edit(const Edit& edit, FileId file, const project::Listing
         (is_removed && each.lines.first == line))
       continue;
     is_explained = true;
-    const std::span<const Word> code = is_removed ? std::span<const Word>() : listing.code_in(lines);
+    const std::span<const Word> code =
+        is_removed ? std::span<const Word>() : listing.code_in(lines);
     const bool only_computes = is_device_function(each) && !takes_device_memory(code) &&
-                               !takes_device_memory(before.code) && !calls_new_taker(code, before.code);
+                               !takes_device_memory(before.code) &&
+                               !calls_new_taker(code, before.code);
     if (!only_computes) add({{file, &each}, &edit});
     if (only_computes) is_explained = false;
   }
@@ -253,11 +259,16 @@ void ChangeReach::add_users(const Reached& from, std::string_view name) {
   const unsigned calls = from.calls + (is_function(from) ? 1 : 0);
   if (is_in_source && calls > most_calls) return;
   for (const project::Defined& user : map_.users_of(name)) {
-    if (seen_.contains(user.definition) || !sees(user.file, from, name) || !depends_on(user, from, name)) continue;
-    const bool is_linked = is_in_source && !llvm::is_contained(map_.with_headers(user.file), from.file);
+    if (seen_.contains(user.definition) || !sees(user.file, from, name) ||
+        !depends_on(user, from, name))
+      continue;
+    const bool is_linked =
+        is_in_source && !llvm::is_contained(map_.with_headers(user.file), from.file);
     if (is_linked && from.through) continue;
     add({user, from.cause, calls, is_linked ? from.file : from.through,
- (from.is_resized || (from.definition->kind == Kind::Field && name == from.definition->owner)) && user.definition->kind != Kind::Function});
+         (from.is_resized ||
+          (from.definition->kind == Kind::Field && name == from.definition->owner)) &&
+             user.definition->kind != Kind::Function});
   }
 }
 
@@ -265,12 +276,15 @@ bool ChangeReach::matters_to_callers(const Reached& function) {
   const Definition& definition = *function.definition;
   const std::span<const Word> code = map_.listing(function.file).code_in(definition.lines);
   const auto body = std::ranges::find(code, "{", &Word::text);
-  const bool has_new_head = body == code.end() || llvm::any_of(lines_, [&](const project::FileLine& each) {
-    return each.file == function.file && each.line >= definition.lines.first && each.line <= body->line;
-  });
+  const bool has_new_head =
+      body == code.end() || llvm::any_of(lines_, [&](const project::FileLine& each) {
+        return each.file == function.file && each.line >= definition.lines.first &&
+               each.line <= body->line;
+      });
   if (has_new_head || function.cause == nullptr || definition.is_device_code) return true;
   // It shows its own sizes, but a header's function may be compiled only where it is called.
-  if (map_.may_allocate(definition, 2)) return !is_source(map_.path(function.file)) && function.calls == 0;
+  if (map_.may_allocate(definition, 2))
+    return !is_source(map_.path(function.file)) && function.calls == 0;
   return definition.gives_number || writes_outside({body, code.end()}) ||
          llvm::any_of(definition.uses, project::names_release);
 }
@@ -314,7 +328,7 @@ const Reached* ChangeReach::named(std::string_view name) const {
 bool ChangeReach::uses_gpu(const Reached& function) {
   const auto is_gpu_call = [&](std::string_view name) {
     return project::is_gpu_api_name(name) || project::names_release(name) ||
- llvm::StringRef(name).starts_with_insensitive("alloc") ||
+           llvm::StringRef(name).starts_with_insensitive("alloc") ||
            llvm::any_of(map_.definitions_of(name), [](const project::Defined& each) {
              return each.definition->is_device_code ||
                     llvm::any_of(each.definition->uses, project::is_gpu_api_name);
@@ -330,8 +344,9 @@ std::vector<FileId> ChangeReach::roots() {
     const bool is_in_source = is_source(map_.path(each.file));
     const bool is_edited = is_in_source && edited_.contains(each.file);
     const bool matters =
-        definition.is_device_code || (is_function(each) && ((is_edited && uses_gpu(each)) || map_.may_allocate(definition) ||
-                                    llvm::any_of(definition.uses, project::is_release_name)));
+        definition.is_device_code ||
+        (is_function(each) && ((is_edited && uses_gpu(each)) || map_.may_allocate(definition) ||
+                               llvm::any_of(definition.uses, project::is_release_name)));
     if (!matters || !map_.may_use_gpu(each.file)) continue;
     const unsigned rank = 1 + 2 * each.calls + (map_.may_allocate(definition, 0) ? 0 : 1);
     if (is_in_source) {

@@ -47,7 +47,6 @@ class ChangeChecker {
         users.push_back(root);
       }
     }
-    if (getenv("RDEBUG")) for (auto& e : reach_.all()) fprintf(stderr, "R %s %s::%s k%d c%u by %s:%zu\n", shown(map_.path(e.file)).c_str(), std::string(e.definition->owner).c_str(), std::string(e.definition->name()).c_str(), (int)e.definition->kind, e.calls, e.cause ? context_.base->edits().path_of(*e.cause).filename().c_str() : "", e.cause ? e.cause->at.line + 1 : 0);  // DEBUG
     compile_ahead(needed);
     for (std::size_t i = 0; i < needed.size(); ++i) {
       context_.monitor.at_program(i + 1, needed.size(), shown(map_.path(needed[i])));
@@ -72,7 +71,9 @@ class ChangeChecker {
   /// Whether an edit flows into a statement of the file, or of its headers, that may allocate.
   bool has_changed_request(FileId root, const std::set<FileId>& left_out = {}) {
     return std::ranges::any_of(reach_.all(), [&](const changes::Reached& each) {
-      if (left_out.contains(each.file) || std::ranges::count(map_.with_headers(root), each.file) == 0) return false;
+      if (left_out.contains(each.file) ||
+          std::ranges::count(map_.with_headers(root), each.file) == 0)
+        return false;
       if (each.definition->is_device_code) return true;
       return each.definition->kind == project::Definition::Kind::Function &&
              std::ranges::any_of(
@@ -160,7 +161,9 @@ class ChangeChecker {
     job.sources.cuda_path = head_.cuda_path;
     job.sources.commands = {command_for(root)};
     for (const changes::Reached& each : reach_.all()) {
-      if (each.file == root && each.through && std::ranges::count(map_.with_headers(root), *each.through) == 0) link(*each.through, job);
+      if (each.file == root && each.through &&
+          std::ranges::count(map_.with_headers(root), *each.through) == 0)
+        link(*each.through, job);
     }
     aim_sources(job);
     return job;
@@ -180,12 +183,12 @@ class ChangeChecker {
     job.run.stats = context_.request.run.stats;
     const GuessedCommand turned = switch_on(root, job);
     switches_ = turned.switches;
-    if (getenv("RDEBUG")) fprintf(stderr, "%s\n", fmt::format("ROOT {} {}", job.name, fmt::join(job.sources.commands[0].flags, " ")).c_str());  // DEBUG
     compiled_.insert(map_.with_headers(root).begin(), map_.with_headers(root).end());
     const std::size_t owner = holder ? *holder : add_result(job);
     if (!switches_.empty()) head_.notes.push_back(switch_note(shown(map_.path(root)), switches_));
     // Where the text shows no size that has changed, a glance will do.
-    budget_divisor_ = !growth_ || reach_.edits_release() || has_changed_request(root) ? 1 : glance_divisor;
+    budget_divisor_ =
+        !growth_ || reach_.edits_release() || has_changed_request(root) ? 1 : glance_divisor;
     job.sources.is_host_only = (holder && switches_.empty()) || !reaches_kernel(root);
     try {
       const auto key = std::pair(owner, switches_);
@@ -213,11 +216,12 @@ class ChangeChecker {
   }
 
   FunctionCheck check_job(Job job, FileId root, std::size_t owner, bool wants_faults) {
-    FunctionCheck now = check_functions(context_, job, {wants_faults, reach_.edits_release(), budget_divisor_});
+    FunctionCheck now = check_functions(
+        context_, job, {wants_faults, reach_.edits_release(), budget_divisor_, &done_[switches_]});
     Findings faults = now.faults;
     if (growth_ && (!faults.empty() || asks_for_memory(now))) {
       const std::optional<FunctionCheck> old = check_base(job, root, owner, now);
-      if (old) mark_new_faults(old->faults, faults);
+      if (old) mark_new_faults(*old, now, faults);
       if (old && !old->surveys.empty()) compare(job, root, owner, *old, now);
       if (old) growth_->add_statics(*old, now, owner);
     }
@@ -235,11 +239,13 @@ class ChangeChecker {
            });
   }
 
-  std::optional<FunctionCheck> check_base(const Job& job, FileId root, std::size_t owner, const FunctionCheck& now) {
+  std::optional<FunctionCheck> check_base(const Job& job, FileId root, std::size_t owner,
+                                          const FunctionCheck& now) {
     try {
       return check_base_functions(context_, job, now);
     } catch (const InputError& error) {
-      const std::string message = fmt::format("{} has no base to compare with: {}", job.name, error.what());
+      const std::string message =
+          fmt::format("{} has no base to compare with: {}", job.name, error.what());
       if (has_changed_request(root)) {
         add(owner, not_analysed_finding(first_edit_in(root), message));
       } else {
@@ -249,9 +255,20 @@ class ChangeChecker {
     }
   }
 
-  void mark_new_faults(const Findings& old, Findings& faults) {
-    changes::mark_new(old, faults);
+  static std::size_t count_gaps(const FunctionCheck& check) {
+    std::size_t count = check.omissions.size();
+    for (const SizeSurvey& survey : check.surveys)
+      count += std::ranges::count(survey.footprint.causes, Cause::Kind::Dropped, &Cause::kind);
+    return count;
+  }
+
+  void mark_new_faults(const FunctionCheck& old, const FunctionCheck& now, Findings& faults) {
+    changes::mark_new(old.faults, faults);
+    // What did not compile before may have had the fault all along.
+    const bool was_hidden = count_gaps(old) > count_gaps(now);
     for (Finding& fault : faults) {
+      const project::FileLine place = line_of(map_, fault.where);
+      if (was_hidden && growth_->causes.in_calls({&place, 1}) == nullptr) fault.is_new = false;
       if (fault.is_new == true) changes::place_by_text(context_.base->edits(), fault);
     }
   }
@@ -310,8 +327,8 @@ class ChangeChecker {
     sort_by_severity(result.findings);
   }
 
-  /// A new `leak`, or a program's `peak-regression`, says the same and more. A library's entries would each repeat
-  /// it.
+  /// A new `leak`, or a program's `peak-regression`, says the same and more. A library's entries
+  /// would each repeat it.
   void add_growth(std::size_t owner, Finding growth) {
     std::set<std::pair<FilePath, unsigned>> places{
         {real_path(growth.where.file), growth.where.line}};
@@ -347,6 +364,7 @@ class ChangeChecker {
   std::optional<UnseenCode> unseen_;
   std::vector<std::string> switches_;  ///< Of the root that is being checked.
   unsigned budget_divisor_ = 1;        ///< Likewise.
+  std::map<std::vector<std::string>, std::set<std::pair<Location, std::string>>> done_;
   std::set<FileId> headers_;
   std::set<FileId> compiled_;  ///< The roots so far, and their headers.
   std::map<std::pair<std::size_t, std::vector<std::string>>, FunctionCheck> checks_;

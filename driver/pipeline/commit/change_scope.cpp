@@ -75,7 +75,8 @@ ChangeScope::ChangeScope(const Request& request, Repository& repository,
   for (const changes::ChangedFile& file : revision->files) {
     // Data has no comments, and the includers of a header that is gone do not compile.
     const FilePath& path = file.new_path.empty() ? file.old_path : file.new_path;
-    if (is_input(request, path) || file.old_path.extension() != file.new_path.extension() || file.new_path.empty())
+    if (is_input(request, path) || file.old_path.extension() != file.new_path.extension() ||
+        file.new_path.empty())
       edited.insert(path);
   }
   if (std::ranges::count(revision->not_compared, settings) != 0) edited.insert(settings);
@@ -152,7 +153,8 @@ void ChangeScope::choose_programs(Request& request, std::vector<std::string>& no
       units.insert(id);
   }
   selection.is_confined = !takes_all;
-  if (!takes_all && edits_ != nullptr && request.configuration.scenarios.empty() && !request.run.effort)
+  if (!takes_all && edits_ != nullptr && request.configuration.scenarios.empty() &&
+      !request.run.effort)
     request.budgets.steps /= unasked_budget_divisor;
   std::vector<std::string> switches;
   for (const FileId id : units) {

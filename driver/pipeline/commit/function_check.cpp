@@ -56,16 +56,6 @@ void run_trials(const ChangeContext& context, const Program& program, const Job&
   ExecutionRequest request = plain_route(job, "").request;
   request.budgets.steps /= check.budget_divisor;
   FaultSearch found = search_for_faults(program, std::move(request), scope);
-  if (getenv("VDEBUG")) {  // DEBUG
-    for (const SizeSurvey& s : found.surveys) {  // DEBUG
-      const Footprint& f = s.footprint;  // DEBUG
-      auto nm = [&](const Symbol& y) { return y.kind == Symbol::Kind::Input ? f.inputs[y.id].name : "?" + f.causes[y.cause].what.substr(0, 40); };  // DEBUG
-      fprintf(stderr, "%s %s cut=%d\n", job.sources.overlay.empty() ? "HEAD" : "BASE", s.function.name.c_str(), s.is_cut_short);  // DEBUG
-      for (auto& a : f.allocations) fprintf(stderr, "  A %s:%u %s %s\n", f.sites[a.site].where.file.c_str(), f.sites[a.site].where.line, f.sites[a.site].name.c_str(), to_string(a.bytes, nm).substr(0, 300).c_str());  // DEBUG
-      for (auto& u : s.unseen) { fprintf(stderr, "  U %u %s/%s", f.sites[u.site].where.line, f.sites[u.site].call.c_str(), f.sites[u.site].spelling.c_str()); for (auto& n : u.numbers) fprintf(stderr, " [%s]", to_string(n.value, nm).substr(0, 200).c_str()); fprintf(stderr, "\n"); }  // DEBUG
-      for (auto& c : f.causes) if (c.kind == Cause::Kind::Dropped || c.kind == Cause::Kind::Unmodelled) fprintf(stderr, "  C %u %s\n", f.sites[c.site].where.line, c.what.substr(0, 200).c_str());  // DEBUG
-    }  // DEBUG
-  }  // DEBUG
   if (job.run.stats)
     context.monitor.add({job.name, job.scenario, job.target.device.name, to_string(found.stats)});
   context.monitor.enter(Phase::Rules);
@@ -76,7 +66,8 @@ void run_trials(const ChangeContext& context, const Program& program, const Job&
     seen.drop_repeats(more);
     std::ranges::move(more, std::back_inserter(check.faults));
   };
-  for (const Trial& trial : found.trials) add(trial.entry, check_trial(trial.footprint, job.target));
+  for (const Trial& trial : found.trials)
+    add(trial.entry, check_trial(trial.footprint, job.target));
   for (const SizeSurvey& survey : found.surveys) {
     if (!check.searched.contains(stem_of(survey.function))) continue;
     for (const Target& target : targets_of(job.run.machine))
@@ -84,6 +75,7 @@ void run_trials(const ChangeContext& context, const Program& program, const Job&
   }
   add_fingerprints({}, job.target, check.faults);
   check.surveys = std::move(found.surveys);
+  check.omissions.assign(program.omissions().begin(), program.omissions().end());
   check.statics.assign(program.statics().begin(), program.statics().end());
 }
 
@@ -102,7 +94,8 @@ bool has_lost_formula(const SizeSurvey& survey) {
 }
 
 /// The statements of a function that may allocate, and whose sizes the change may have altered.
-std::vector<project::Lines> changed_requests(const ChangeContext& context, changes::SizeCauses& causes,
+std::vector<project::Lines> changed_requests(const ChangeContext& context,
+                                             changes::SizeCauses& causes,
                                              const changes::Reached& function) {
   project::SourceMap& map = context.repository.map();
   const project::Listing& listing = map.listing(function.file);
@@ -113,7 +106,8 @@ std::vector<project::Lines> changed_requests(const ChangeContext& context, chang
       statements.push_back({line, line});
   }
   std::erase_if(statements, [&](project::Lines lines) {
-    return !function.definition->lines.contains(lines.last) || causes.behind(function.file, lines) == nullptr;
+    return !function.definition->lines.contains(lines.last) ||
+           causes.behind(function.file, lines) == nullptr;
   });
   return statements;
 }
@@ -134,8 +128,8 @@ void find_hidden_sizes(const ChangeContext& context, FunctionCheck& check) {
   for (const SizeSurvey& survey : check.surveys) {
     const changes::Reached* function = context.reach.at(line_of(map, survey.function.where));
     if (function == nullptr) continue;
-    if (has_lost_formula(survey)) check.resurveyed.insert(stem_of(survey.function));
     for (const auto [first, last] : changed_requests(context, causes, *function)) {
+      if (has_lost_formula(survey)) check.resurveyed.insert(stem_of(survey.function));
       if (seen.lower_bound({function->file, first}) != seen.upper_bound({function->file, last}))
         continue;
       check.resurveyed.insert(stem_of(survey.function));
@@ -179,15 +173,17 @@ FunctionCheck check_functions(const ChangeContext& context, const Job& job, Chec
   Program program = load_program(job.sources, context.monitor);
   FunctionCheck check;
   check.budget_divisor = scope.budget_divisor;
-  check.omissions.assign(program.omissions().begin(), program.omissions().end());
   std::multimap<unsigned, std::string> reached;
   for (const LibraryFunction& function : Executor(program, find_model).functions()) {
     check.functions.push_back(function.where);
+    const Location home{real_path(function.where.file), function.where.line};
+    if (scope.done != nullptr && !scope.done->emplace(home, function.name).second) continue;
     if (scope.wants_faults && scope.takes_whole_file && function.signature.is_in_main_file)
       check.searched.insert(stem_of(function));
     const changes::Reached* found =
         context.reach.at(line_of(context.repository.map(), function.where));
-    if (found != nullptr && (function.calls_unseen_code || function.uses_gpu || context.repository.map().may_allocate(*found->definition)))
+    if (found != nullptr && (function.calls_unseen_code || function.uses_gpu ||
+                             context.repository.map().may_allocate(*found->definition)))
       reached.emplace(2 * found->calls + (function.takes_gpu_memory ? 0 : 1), stem_of(function));
   }
   std::size_t callers = 0;
@@ -195,7 +191,8 @@ FunctionCheck check_functions(const ChangeContext& context, const Job& job, Chec
     const bool is_caller = rank >= 2;
     if (check.surveyed.size() == most_checked_functions || callers == most_callers) break;
     if (check.surveyed.insert(name).second && is_caller) ++callers;
-    if (scope.wants_faults && (!is_caller || !job.sources.is_host_only)) check.searched.insert(name);
+    if (scope.wants_faults && (!is_caller || !job.sources.is_host_only))
+      check.searched.insert(name);
   }
   run_trials(context, program, job, check);
   if (context.base != nullptr) find_hidden_sizes(context, check);
@@ -220,7 +217,8 @@ FunctionCheck check_base_functions(const ChangeContext& context, Job job,
   check.hidden_lines = head.hidden_lines;
   // Old faults only matter to tell which of the head's are new.
   const auto is_faulty = [&](const std::string& name) { return head.faulty.contains(name); };
-  std::ranges::copy_if(head.searched, std::inserter(check.searched, check.searched.end()), is_faulty);
+  std::ranges::copy_if(head.searched, std::inserter(check.searched, check.searched.end()),
+                       is_faulty);
   if (check.searched.empty() && !head.faults.empty()) check.searched = head.searched;
   if (job.sources.commands.empty()) return check;
   Program program = load_program(job.sources, context.monitor);

@@ -25,6 +25,8 @@ struct CheckScope {
   bool wants_faults = true;
   bool takes_whole_file = false;  ///< A lost release shows in the function that allocates.
   unsigned budget_divisor = 1;
+  /// The functions that other compilations have checked, to which this one's are added.
+  std::set<std::pair<Location, std::string>>* done = nullptr;
 };
 
 project::FileLine line_of(project::SourceMap& map, const Location& where);

@@ -44,8 +44,9 @@ std::vector<project::FileLine> GrowthFindings::calls_of(const Site& site) {
 
 bool GrowthFindings::may_allocate(const Site& call) {
   project::SourceMap& map = context_.repository.map();
-  return map.definitions_of(callee_name(call)).empty() ? project::names_gpu_allocation(call.spelling)
-                                                       : map.may_allocate(callee_name(call));
+  return map.definitions_of(callee_name(call)).empty()
+             ? project::names_gpu_allocation(call.spelling)
+             : map.may_allocate(callee_name(call));
 }
 
 void GrowthFindings::add(const changes::SizeChanges& changes, std::size_t owner) {
@@ -149,7 +150,8 @@ std::vector<std::pair<std::size_t, Finding>> GrowthFindings::findings() {
     const changes::Edit* cause = each.cause;
     if (each.growth.kind == Growth::Kind::Added) {
       const Location edited = context_.base->edits().place_of(*cause);
-      const changes::Reached* function = context_.reach.at(line_of(context_.repository.map(), edited));
+      const changes::Reached* function =
+          context_.reach.at(line_of(context_.repository.map(), edited));
       cause = first_added.try_emplace(function, cause).first->second;
     }
     std::vector<const Grown*>& group = groups[cause];

@@ -117,7 +117,9 @@ void UnseenCode::add(FileId source, std::span<const std::string> flags, const Fu
                                  : !context_.reach.edited().contains(each.file));
     });
     // Another arm of the `#if` shows what the change does to the size.
-    const auto is_off = [&](project::Lines lines) { return conditions.is_off({each.file, lines.last}); };
+    const auto is_off = [&](project::Lines lines) {
+      return conditions.is_off({each.file, lines.last});
+    };
     if (causes_ != nullptr && !std::ranges::all_of(statements, is_off)) {
       std::erase_if(statements, [&](project::Lines lines) {
         const project::FileLine place{each.file, lines.last};

@@ -163,8 +163,10 @@ devices = {}
 
 std::string next_step(const Starter& starter) {
   if (starter.programs.empty() && !starter.database) {
-    const char* peaks = starter.has_cmake ? "make a compile_commands.json with `cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`"
-                        : is_file("meson.build") ? "make a compile_commands.json with `meson setup build`"
+    const char* peaks = starter.has_cmake ? "make a compile_commands.json with `cmake -B build "
+                                            "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON`"
+                        : is_file("meson.build")
+                            ? "make a compile_commands.json with `meson setup build`"
                         : is_file("Makefile") || is_file("makefile") || is_file("configure")
                             ? "make a compile_commands.json with `bear -- make`"
                             : "list its files in a scenario";

@@ -16,7 +16,8 @@ namespace {
 bool is_among(const FilePath& file, const std::vector<FilePath>& headers) {
   const FilePath name = file.filename();
   return llvm::any_of(headers, [&](const FilePath& header) {
-    return (header.native().ends_with(name.native()) || is_symlink(header)) && real_path(header) == file;
+    return (header.native().ends_with(name.native()) || is_symlink(header)) &&
+           real_path(header) == file;
   });
 }
 

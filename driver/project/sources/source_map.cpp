@@ -247,14 +247,15 @@ FileIds SourceMap::definers_of(std::string_view name, FileId user) {
     // A constructor has the name of its class.
     std::vector<Defined> types;
     llvm::copy_if(definitions_of(definition->owner.empty() ? name : definition->owner),
-                  std::back_inserter(types),
-                  [](const Defined& each) { return each.definition->kind == Definition::Kind::Type; });
+                  std::back_inserter(types), [](const Defined& each) {
+                    return each.definition->kind == Definition::Kind::Type;
+                  });
     const auto is_shared = [&](const Defined& type) {
-      return llvm::is_contained(seen, type.file) && llvm::is_contained(with_headers(file), type.file);
+      return llvm::is_contained(seen, type.file) &&
+             llvm::is_contained(with_headers(file), type.file);
     };
-    if (types.empty()
-            ? llvm::any_of(seen, [&](FileId id) { return declares(id, name); })
-            : llvm::any_of(types, is_shared))
+    if (types.empty() ? llvm::any_of(seen, [&](FileId id) { return declares(id, name); })
+                      : llvm::any_of(types, is_shared))
       found.push_back(file);
   }
   sort_by_nearness(found, user);

@@ -64,7 +64,8 @@ bool is_allocator_name(StringRef name) {
 
 bool names_gpu_allocation(StringRef name) {
   const auto has = [&](const char* word) { return name.contains_insensitive(word); };
-  return has("alloc") && !names_release(name) && llvm::any_of(std::array{"gpu", "cuda", "dev"}, has);
+  return has("alloc") && !names_release(name) &&
+         llvm::any_of(std::array{"gpu", "cuda", "dev"}, has);
 }
 
 bool is_tensor_factory(StringRef name) { return has_any(name, {"empty", "zeros", "ones", "full"}); }

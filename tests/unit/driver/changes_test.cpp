@@ -226,7 +226,8 @@ TEST(Regression, NeverTakesAnUnknownPeakForZero) {
   EXPECT_THAT(regression(known, unknown), HasSubstr("makes the peak unknown: it was 1.0 GiB"));
   EXPECT_EQ(regression(unknown, known), "");
   EXPECT_THAT(compare({unknown}, {known}, {})[0].summary, HasSubstr("it was unknown"));
-  EXPECT_THAT(compare({unknown}, {unknown}, {})[0].summary, HasSubstr("no upper bound on either side"));
+  EXPECT_THAT(compare({unknown}, {unknown}, {})[0].summary,
+              HasSubstr("no upper bound on either side"));
   EXPECT_THAT(regression(known, program(0, 2 * gib)),
               HasSubstr("upper bound of the peak from 1.0 GiB to 2.0 GiB"));
   EXPECT_EQ(regression(program(0, gib), known), "");

@@ -17,6 +17,7 @@ namespace vramfit {
 
 class DeviceCode;
 class Surroundings;
+struct KernelLaunch;
 
 /// When code that the program does not see may call one of its functions, any number of times.
 enum class CallbackTime : std::uint8_t {
@@ -137,6 +138,8 @@ class CallGpu {
   virtual void note_wait() = 0;
   /// The work of this call is a launch of `kernel`, or of any kernel if it is null.
   virtual void note_kernel(const Kernel* kernel) = 0;
+  /// `note_kernel` and `clobber_memory`, but for what the executor can compute.
+  virtual void run_launch(const KernelLaunch& launch, CauseId cause) = 0;
   /// Bounds what the card must hold at this point of the run.
   [[nodiscard]] virtual Range bytes_in_use(unsigned gpu) = 0;
   [[nodiscard]] virtual DeviceCode& device_code() = 0;

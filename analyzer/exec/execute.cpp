@@ -54,16 +54,17 @@ Events events_of(Machine& machine, Outcome& outcome) {
   return both;
 }
 
-bool changes_memory(const Events& events) {
-  bool changes = false;
+template <class... Kinds>
+bool has_any(const Events& events) {
+  bool has = false;
   for_each_event(events, [&](const Event& event) {
-    changes = changes || std::holds_alternative<Allocate>(event) ||
-              std::holds_alternative<Release>(event) || std::holds_alternative<Gap>(event);
+    has = has || (std::holds_alternative<Kinds>(event) || ...);
   });
-  return changes;
+  return has;
 }
 
-/// The causes of all that keeps the footprint from being exact.
+/// The causes of the sizes, of the gaps, and of whether events of these kinds happen.
+template <class... Kinds>
 std::set<CauseId> open_causes(const Footprint& footprint) {
   std::set<CauseId> causes;
   const auto add = [&](const Expr& expr) {
@@ -73,10 +74,10 @@ std::set<CauseId> open_causes(const Footprint& footprint) {
     if (const auto* allocate = std::get_if<Allocate>(&event)) {
       add(footprint.allocations[allocate->id].bytes);
     } else if (const auto* branch = std::get_if<Branch>(&event)) {
-      if (changes_memory(branch->if_true) || changes_memory(branch->if_false))
+      if (has_any<Kinds...>(branch->if_true) || has_any<Kinds...>(branch->if_false))
         add(branch->condition);
     } else if (const auto* loop = std::get_if<Loop>(&event)) {
-      if (changes_memory(loop->body)) add(loop->trips);
+      if (has_any<Kinds...>(loop->body)) add(loop->trips);
     } else if (const auto* release = std::get_if<ReleaseUntracked>(&event)) {
       causes.insert(release->cause);
     } else if (const auto* gap = std::get_if<Gap>(&event)) {
@@ -86,9 +87,10 @@ std::set<CauseId> open_causes(const Footprint& footprint) {
   return causes;
 }
 
-void add_pass(ExecutionStats& stats, const Recorder& recorder) {
+void add_pass(ExecutionStats& stats, const Machine& machine) {
+  const Recorder& recorder = machine.recorder;
   ++stats.passes;
-  stats.steps += recorder.steps;
+  stats.steps += recorder.steps + machine.launches.work() / machine.request.budgets.known_per_step;
   stats.loops_summarised += recorder.loops_summarised;
   stats.merges += recorder.merges;
   for (const auto& [loop, steps] : recorder.loop_steps) {
@@ -123,16 +125,20 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
   std::optional<Execution> best;
   InputBook& book = *request.book;
   std::uint64_t steps = 0;
+  std::uint64_t spare_steps = 0;
   for (int pass = 1;; ++pass) {
     Machine machine(image, request, feedback);
     machine.calls.focus = focus;
     const std::size_t known_inputs = book.inputs.size();
     const std::size_t known_loops = book.option_loops.size();
     Outcome outcome = run_program(machine, main);
-    if (machine.policy.wants_concrete_pass()) {
+    if (getenv("APDBG")) fmt::print(stderr, "DBG pass {} steps {} known {} work {} eager {} never {} fuel {} kern {} restart {} clock {}\n", pass, machine.recorder.steps, machine.recorder.known_steps, machine.recorder.known_work, int(feedback.plan.eager), feedback.plan.never_eager.size(), feedback.plan.fuel.size(), feedback.plan.runs_kernels, machine.policy.wants_restart(), clock() / 1000);  // DBG
+    if (machine.policy.wants_restart()) {
       steps += machine.recorder.steps;
-      add_pass(stats, machine.recorder);
-      machine.policy.enter_concrete_mode();
+      // An eager pass that fails must not take the place of those with fuel.
+      if (feedback.plan.eager == LoopPolicy::Plan::Eager::On) spare_steps += machine.recorder.steps;
+      add_pass(stats, machine);
+      machine.policy.prepare_restart();
       continue;
     }
     Footprint& footprint = machine.recorder.footprint;
@@ -140,8 +146,8 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
     machine.objects.mark_untracked();
     footprint.activity = machine.observers.finish();
     steps += machine.recorder.steps;
-    add_pass(stats, machine.recorder);
-    const bool may_go_on = pass < tuning::max_passes && steps < request.budgets.steps;
+    add_pass(stats, machine);
+    const bool may_go_on = pass < tuning::max_passes && steps < request.budgets.steps + spare_steps;
     if (best) best->steps = steps;
     // A loop over the options was found. Start again, so that its summary names the inputs.
     if (book.option_loops.size() > known_loops && may_go_on && !best) {
@@ -158,10 +164,12 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
           machine.recorder.cause_at(Cause::Kind::Thread, "the order in which threads run");
       footprint.events = {Gap{cause}};
     }
-    const bool learned = machine.policy.add_fuel(open_causes(footprint));
+    const bool has_fuel =
+        may_go_on && machine.policy.add_fuel(open_causes<Allocate, Release, Gap>(footprint));
+    const bool is_wider = machine.policy.widen_plan(open_causes<Allocate, Gap>(footprint), has_fuel);
     best = conclude(machine, *image.function(main), outcome[End::Exit].state.get());
     best->steps = steps;
-    if (!learned || !may_go_on) return *std::move(best);
+    if (!has_fuel && !is_wider) return *std::move(best);
   }
 }
 

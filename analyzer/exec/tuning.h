@@ -65,6 +65,22 @@ inline constexpr unsigned max_uncertain_depth = 3;
 /// Always followed, since a helper that runs callbacks is often re-entered.
 inline constexpr unsigned least_recursion_depth = 3;
 
+// Eager mode.
+
+/// The fraction of the budget for which loops on known values run in full.
+inline constexpr std::uint64_t eager_budget_divisor = 3;
+/// A loop that takes more other steps for each step on known values is not on known values.
+inline constexpr std::uint64_t slow_steps_per_known_step = 4;
+/// After a pass that took longer, another with a little more fuel is not worth a try.
+inline constexpr std::uint64_t steps_before_eager = 500'000;
+/// A pass that forks this often on what summaries lost is faster in eager mode.
+inline constexpr std::uint64_t lost_forks_before_eager = 2'000;
+
+// Inlining: the size of a leaf function before and after it is simplified.
+
+inline constexpr unsigned max_leaf_source_instructions = 48;
+inline constexpr unsigned max_leaf_instructions = 24;
+
 // Loop summaries.
 
 inline constexpr int max_summary_rounds = 24;
@@ -87,6 +103,7 @@ inline constexpr std::uint64_t skip_cost = 8;
 // Costs of work on known values, in plain instructions.
 
 inline constexpr std::uint64_t work_of_general_step = 5;
+inline constexpr std::uint64_t work_of_store = 2;
 inline constexpr std::uint64_t work_of_call = 20;
 inline constexpr std::uint64_t work_of_model_step = 4;
 inline constexpr std::uint64_t work_of_loop = 24;
@@ -191,6 +208,14 @@ inline constexpr std::size_t max_slots_of_launch = 64;
 inline constexpr std::size_t max_slots_of_pass = 256;
 /// Later members of a struct are left unknown.
 inline constexpr std::size_t max_argument_members = 96;
+/// The fraction of the budget for which whole launches run, where a size depends on one.
+inline constexpr std::uint64_t kernel_budget_divisor = 8;
+inline constexpr std::uint64_t least_work_of_gpu_thread = 64;
+inline constexpr std::uint64_t work_of_gpu_access = 6;
+/// About the bytes that it takes to watch one page for races.
+inline constexpr std::uint64_t work_of_watched_page = 800;
+inline constexpr unsigned max_failed_runs_of_kernel = 2;
+inline constexpr std::size_t max_gpu_call_depth = 200;
 /// How far a struct that is copied whole is searched for pointers.
 inline constexpr Integer searched_struct_bytes = 256;
 

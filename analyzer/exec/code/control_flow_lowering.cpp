@@ -6,13 +6,10 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Passes/PassBuilder.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/FixIrreducible.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/LowerSwitch.h>
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
-#include "analyzer/exec/code/load_names.h"
 #include "analyzer/exec/code/lowering.h"
 
 namespace vramfit {
@@ -37,16 +34,6 @@ void make_reducible(llvm::Function& function) {
   builder.registerFunctionAnalyses(analyses);
   analyses.invalidate(function, llvm::LowerSwitchPass().run(function, analyses));
   llvm::FixIrreduciblePass().run(function, analyses);
-}
-
-/// Structs stay in memory, where each member keeps a value of its own.
-void promote_scalars(llvm::Function& function, llvm::DominatorTree& dominators) {
-  llvm::SmallVector<llvm::AllocaInst*> scalars;
-  for (llvm::Instruction& instruction : function.getEntryBlock()) {
-    auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
-    if (variable != nullptr && llvm::isAllocaPromotable(variable)) scalars.push_back(variable);
-  }
-  if (!scalars.empty()) llvm::PromoteMemToReg(scalars, dominators);
 }
 
 /// A constant struct, such as a pointer to a member function, is built from its scalars.
@@ -219,7 +206,6 @@ class ControlFlowLowering {
 }  // namespace
 
 Code lower(llvm::Function& function, Image& image) {
-  llvm::EliminateUnreachableBlocks(function);
   llvm::DominatorTree dominators(function);
   llvm::LoopInfo loops(dominators);
   if (is_irreducible(function, loops)) {
@@ -228,8 +214,6 @@ Code lower(llvm::Function& function, Image& image) {
     loops = llvm::LoopInfo(dominators);
   }
   expand_constant_structs(function);
-  note_load_names(function);
-  promote_scalars(function, dominators);
   // Each iteration overwrites a loop's registers, so what leaves the loop must do so through a phi.
   for (llvm::Loop* loop : loops) llvm::formLCSSARecursively(*loop, dominators, &loops, nullptr);
   return ControlFlowLowering(function, loops, image).run();

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "analyzer/exec/code/inlining.h"
 #include "analyzer/exec/tuning.h"
 #include "analyzer/program/kernel.h"
 #include "analyzer/support/lists.h"
@@ -313,7 +314,10 @@ Object Image::initial_contents(ObjectId global, Values& values) {
 }
 
 const Code& Image::code(Function& function) {
-  if (!function.code) function.code = std::make_unique<Code>(lower(*function.source, *this));
+  if (!function.code) {
+    simplify(function, *this);
+    function.code = std::make_unique<Code>(lower(*function.source, *this));
+  }
   return *function.code;
 }
 

@@ -21,6 +21,10 @@ constexpr std::pair<unsigned, Opcode> atomic_opcodes[] = {{Update::Add, Opcode::
                                                           {Update::And, Opcode::And},
                                                           {Update::Or, Opcode::Or},
                                                           {Update::Xor, Opcode::Xor}};
+constexpr std::pair<unsigned, Opcode> atomic_extremes[] = {{Update::Min, Opcode::SLess},
+                                                           {Update::Max, Opcode::SLess},
+                                                           {Update::UMin, Opcode::ULess},
+                                                           {Update::UMax, Opcode::ULess}};
 /// Any other cast only adds or drops high bits.
 constexpr std::pair<unsigned, Opcode> cast_opcodes[] = {
     {Source::SExt, Opcode::SignExtend},    {Source::FPExt, Opcode::RealResize},
@@ -258,6 +262,11 @@ void InstructionLowering::lower_atomic(const llvm::AtomicRMWInst& update) {
   const Operand old = emit(Opcode::Load, bits, address, no_operand, 1).result;
   if (const auto opcode = translate(atomic_opcodes, update.getOperation())) {
     stored = compute(*opcode, bits, old, stored);
+  } else if (const auto less = translate(atomic_extremes, update.getOperation())) {
+    const bool is_min = update.getOperation() == Update::Min || update.getOperation() == Update::UMin;
+    const Operand keeps = compute(*less, bits, is_min ? old : stored, is_min ? stored : old);
+    stored = compute(Opcode::Select, bits, old, stored);
+    block_->instructions.back().c = keeps;
   } else if (update.getOperation() != Update::Xchg) {
     stored = compute(Opcode::Opaque, bits, no_operand);
   }

@@ -83,8 +83,9 @@ class Activation {
 
   // In known_steps.cpp. Each returns false, with nothing done, where it needs the general way.
   /// Returns the first instruction from `next` on that needs it.
-  const Instruction* run_known(const Instruction* next, const State& state);
-  bool step_known(const Instruction& instruction, const State& state);
+  const Instruction* run_known(const Instruction* next, State& state);
+  bool step_known(const Instruction& instruction, State& state);
+  bool store_known(const Instruction& instruction, State& state);
   bool load_known(const Instruction& instruction, const State& state);
   /// Makes the block that follows `end` the current one.
   bool jump_known(const Instruction& end, const State& state);

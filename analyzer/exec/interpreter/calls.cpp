@@ -137,7 +137,8 @@ std::optional<CauseId> Calls::end_of_recursion(const Function& function, const R
                       machine_.objects.host_objects() > inner.earlier_objects &&
                       policy_.lets_build();
   if (!is_open && (inner.depth <= tuning::least_recursion_depth || builds ||
-                   recorder_.steps - inner.first_step <= policy_.for_recursion(&function)))
+                   recorder_.steps - inner.start.steps <= policy_.for_recursion(&function) ||
+                   policy_.lets_run_eagerly(inner.start)))
     return std::nullopt;
   const CauseId cause = recorder_.cause_once(
       is_open ? Cause::Kind::Approximation : Cause::Kind::Loop,
@@ -153,7 +154,7 @@ Outcome Calls::call_body(Function& function, const Arguments& arguments,
   const bool is_uncertain = outer.depth > 0 && (state->facts.size() > outer.facts ||
                                                 state->facts.size() >= Facts::capacity);
   const Recursion inner{outer.depth + 1, outer.uncertain_depth + (is_uncertain ? 1 : 0),
-                        state->facts.size(), outer.depth == 0 ? recorder_.steps : outer.first_step,
+                        state->facts.size(), outer.depth == 0 ? policy_.mark() : outer.start,
                         outer.depth == 0 ? machine_.objects.host_objects() : outer.earlier_objects};
   if (recorder_.depth() >= machine_.request.budgets.call_depth) {
     const std::string what = fmt::format("calls nested deeper than the analysis's limit of {}",

@@ -4,10 +4,10 @@
 
 #include "analyzer/exec/code/image.h"
 #include "analyzer/exec/interpreter/outcome.h"
+#include "analyzer/exec/loops/loop_policy.h"
 
 namespace vramfit {
 
-class LoopPolicy;
 class Machine;
 
 /// The function whose calls are noted, and the one that it is called in place of. Both may be null.
@@ -34,7 +34,7 @@ class Calls {
     unsigned depth = 0;
     unsigned uncertain_depth = 0;
     std::uint32_t facts = 0;
-    std::uint64_t first_step = 0;
+    LoopPolicy::Mark start;
     std::uint64_t earlier_objects = 0;
   };
 

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "analyzer/exec/interpreter/activation.h"
+#include "analyzer/exec/tuning.h"
 
 namespace vramfit {
 namespace {
@@ -124,9 +125,21 @@ inline bool Activation::load_known(const Instruction& instruction, const State& 
   return true;
 }
 
+inline bool Activation::store_known(const Instruction& instruction, State& state) {
+  const Value address = get(instruction.a);
+  const Value value = get(instruction.b);
+  if (!address.is(Kind::Pointer) || address.bits() >= object_limit || !value.is_known() ||
+      instruction.bits > 64 || machine_.watching || machine_.observers.is_in_gpu_thread() ||
+      !state.memory.overwrite(address.object(), address.bits(), instruction.bytes(), value.bits()))
+    return false;
+  machine_.observers.on_store(address, value);
+  machine_.recorder.count_known(0, tuning::work_of_store);
+  return true;
+}
+
 // NOLINTNEXTLINE(readability-function-size): one line for each opcode.
 [[gnu::always_inline]] inline bool Activation::step_known(const Instruction& instruction,
-                                                          const State& state) {
+                                                          State& state) {
   const unsigned bits = instruction.bits;
   const auto a = [&] { return get(instruction.a); };
   const auto b = [&] { return get(instruction.b); };
@@ -156,6 +169,7 @@ inline bool Activation::load_known(const Instruction& instruction, const State& 
     case Truncate: case ZeroExtend: case SignExtend: return resize(instruction, a(), result());
     case RealOperation: case RealCompare: return on_reals(instruction, a(), b(), result());
     case Load: case LoadReal: return load_known(instruction, state);
+    case Store: return store_known(instruction, state);
     case Offset: return advance(a(), instruction.number, result());
     // clang-format on
     case Index:
@@ -163,6 +177,10 @@ inline bool Activation::load_known(const Instruction& instruction, const State& 
              advance(a(),
                      static_cast<std::uint64_t>(sign_extend(b().bits(), bits)) * instruction.number,
                      result());
+    case Select:
+      if (!get(instruction.c).is_known()) return false;
+      result() = get(instruction.c).bits() % 2 == 1 ? a() : b();
+      return true;
     case Move:
       result() = a();
       return true;
@@ -171,7 +189,7 @@ inline bool Activation::load_known(const Instruction& instruction, const State& 
   }
 }
 
-const Instruction* Activation::run_known(const Instruction* next, const State& state) {
+const Instruction* Activation::run_known(const Instruction* next, State& state) {
   while (step_known(*next, state)) ++next;
   return next;
 }

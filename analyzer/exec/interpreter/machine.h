@@ -24,6 +24,7 @@
 #include "analyzer/exec/interpreter/kernel_stores.h"
 #include "analyzer/exec/interpreter/refusal_watch.h"
 #include "analyzer/exec/interpreter/surroundings.h"
+#include "analyzer/exec/kernels/launch_runner.h"
 #include "analyzer/exec/loops/loop_policy.h"
 #include "analyzer/exec/memory/access.h"
 #include "analyzer/exec/observers/observers.h"
@@ -54,6 +55,7 @@ class Machine final : public MemoryContext {
   Callbacks callbacks{*this};
   HostThreads threads{*this};
   KernelStores kernel_stores{*this};
+  LaunchRunner launches{*this};
   InputReader inputs{request, recorder};
   CallerObjects callers{*this};
   ExitHandlers exit_handlers{*this};
@@ -92,6 +94,8 @@ class Machine final : public MemoryContext {
   }
   void record(State& state, Event event) {
     gaps += std::holds_alternative<Gap>(event) ? 1 : 0;
+    if (std::holds_alternative<Gap>(event) || std::holds_alternative<Allocate>(event))
+      policy.note_take();
     state.events = chains.append(state.events, std::move(event));
   }
   /// Adds `request` to the tables. An `Allocate` event makes it.

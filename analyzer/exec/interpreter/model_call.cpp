@@ -184,6 +184,17 @@ void ModelCall::clobber_arguments(CauseId cause) {
 }
 
 void ModelCall::clobber_memory(std::span<const Value> roots, CauseId cause) {
+  note_gpu_work(roots);
+  state_->memory.forget_gpu_writable(cause);
+}
+
+void ModelCall::run_launch(const KernelLaunch& launch, CauseId cause) {
+  note_kernel(launch.kernel);
+  note_gpu_work({&launch.arguments, 1});
+  if (!machine_.launches.run(*state_, launch, cause)) state_->memory.forget_gpu_writable(cause);
+}
+
+void ModelCall::note_gpu_work(std::span<const Value> roots) {
   note_work(roots);
   machine_.trial_notes.works = true;
   if (effects_.kernel && !roots.empty()) extents_.check_launch(*state_, roots.front());
@@ -196,7 +207,6 @@ void ModelCall::clobber_memory(std::span<const Value> roots, CauseId cause) {
     const Kernel& kernel = *effects_.kernel != nullptr ? **effects_.kernel : unread;
     machine_.kernel_stores.mark_targets(*state_, kernel, roots.front());
   }
-  state_->memory.forget_gpu_writable(cause);
 }
 
 void ModelCall::share(Value pointer, CauseId cause) {

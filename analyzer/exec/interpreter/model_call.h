@@ -78,6 +78,7 @@ class ModelCall final : public Call, private CallGpu, private CallControl {
   void note_stream() override { machine_.observers.on_stream(); }
   void note_wait() override { machine_.observers.on_wait(); }
   void note_kernel(const Kernel* kernel) override { effects_.kernel = kernel; }
+  void run_launch(const KernelLaunch& launch, CauseId cause) override;
   [[nodiscard]] SiteId site(const CallShape& shape) override;
   [[nodiscard]] Range bytes_in_use(unsigned gpu) override;
   [[nodiscard]] Footprint& tables() override { return machine_.recorder.footprint; }
@@ -111,6 +112,7 @@ class ModelCall final : public Call, private CallGpu, private CallControl {
   [[nodiscard]] Access access() { return machine_.access(*state_); }
   void note_moved(Value pointer);
   void note_work(std::span<const Value> roots);
+  void note_gpu_work(std::span<const Value> roots);
   /// The run leaves the call in this way, and what the model does afterwards has no effect.
   void end_with(End end, Path path);
   /// Takes the state out, and leaves a scratch copy for the model to go on with.

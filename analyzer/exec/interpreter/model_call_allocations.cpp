@@ -10,8 +10,9 @@ namespace {
 bool is_host(Family family) { return family == Family::Malloc || family == Family::New; }
 
 Value gpu_contents(Machine& machine) {
-  return Value::unknown(
-      machine.recorder.cause_once(Cause::Kind::Gpu, "the contents of GPU memory"));
+  const CauseId cause = machine.recorder.cause_once(Cause::Kind::Gpu, "the contents of GPU memory");
+  machine.policy.note_kernel_result(cause);
+  return Value::unknown(cause);
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ std::uint64_t Surroundings::bytes_to_copy(std::uint64_t bytes, CauseId left_out)
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a key is only compared.
   const auto key = reinterpret_cast<LoopPolicy::Key>(machine_.recorder.context());
   if (!machine_.policy.has_fuel(key)) {
-    machine_.policy.note_summary(key, left_out, 0);
+    machine_.policy.note_partial_read(key, left_out);
     return tuning::bytes_always_copied;
   }
   const std::uint64_t room = tuning::max_bytes_copied - copied_bytes_;

@@ -117,8 +117,7 @@ std::optional<device_heap::Demand> DeviceCode::launch(Call& call, const KernelLa
     const Value held = call.load(slot, 8);
     if (!uses_heap && heap_pointer(held)) staying.emplace_back(slot, held);
   }
-  call.gpu().note_kernel(launch.kernel);
-  call.gpu().clobber_memory(std::array{launch.arguments}, result);
+  call.gpu().run_launch(launch, result);
   for (const auto& [slot, held] : staying) call.store(slot, held, 8);
 
   const Result* found = inputs ? run(call, launch, *inputs) : nullptr;

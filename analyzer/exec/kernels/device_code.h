@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernels are followed only for what they take from the device heap and from their stack, for the
+// Unless a size depends on them (launch_runner.h), kernels are followed only for what they take from the device heap and from their stack, for the
 // kernels that they launch, and for the buffers that they overrun. One thread stands for a whole
 // launch: its indexes are symbols, it runs in a `Machine` of its own, and it reads no number back
 // from memory that threads share.
@@ -39,6 +39,22 @@ struct ThreadNotes {
   std::map<AllocationId, Amount> held;
 };
 
+/// What a function without a body does, where all the threads of a launch are run.
+struct DeviceBuiltin {
+  enum class Kind : std::uint8_t {
+    Unfollowed,
+    Index,   ///< Gives the thread's, along `axis` of the `Grid`.
+    Extent,  ///< Likewise.
+    Barrier,
+    Pure,   ///< It touches no memory unless it is given a pointer.
+    Inert,  ///< It writes no memory at all.
+  };
+  Kind kind = Kind::Unfollowed;
+  unsigned axis = 0;
+  /// The result of a pure one, from its first two arguments. Null where that is unknown.
+  std::uint64_t (*compute)(std::uint64_t, std::uint64_t) = nullptr;
+};
+
 struct KernelLaunch {
   const Kernel* kernel = nullptr;
   Grid grid;
@@ -46,6 +62,8 @@ struct KernelLaunch {
   Value arguments;                   ///< Points to the address of each.
   ModelLookup find_model = nullptr;  ///< For the functions that device code calls.
   Question question = Question::Heap;
+  /// Null where the launch may not run now, as in a graph.
+  DeviceBuiltin (*find_builtin)(std::string_view symbol) = nullptr;
 };
 
 /// Follows launches into their kernels, for one pass over the host's code.

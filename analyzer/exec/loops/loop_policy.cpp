@@ -13,7 +13,7 @@ namespace vramfit {
 
 LoopPolicy::LoopPolicy(const Budgets& budgets, Plan& plan, Recorder& recorder)
     : budgets_(budgets), plan_(plan), recorder_(recorder) {
-  if (!plan.is_concrete && !budgets.is_rationed &&
+  if (!plan.is_concrete && !is_eager() && !budgets.is_rationed &&
       budgets.steps > 2 * tuning::steps_before_concrete)
     restart_step_ = tuning::steps_before_concrete;
   set_cost_of_known_work();
@@ -22,7 +22,8 @@ LoopPolicy::LoopPolicy(const Budgets& budgets, Plan& plan, Recorder& recorder)
 void LoopPolicy::measure_budgets() {
   const std::uint64_t steps = recorder_.steps;
   std::string limit;
-  if (steps >= last_step_ || (fuelled_loops_ == 0 && steps >= restart_step_)) {
+  if (fuelled_loops_ == 0 && steps >= restart_step_) return restart(Restart::Concrete);
+  if (steps >= last_step_) {
     limit = fmt::format("{} steps", budgets_.steps);
   } else if (steps > 0 && llvm::sys::Process::GetMallocUsage() > budgets_.memory_bytes) {
     limit = fmt::format("{} MiB of memory", budgets_.memory_bytes >> 20U);
@@ -32,6 +33,86 @@ void LoopPolicy::measure_budgets() {
   }
   spent_budget_ = recorder_.cause(Cause::Kind::Budget,
                                   "the rest of the run, past the analysis's limit of " + limit);
+}
+
+void LoopPolicy::restart(Restart next) {
+  if (spent_budget_) return;
+  restart_ = next;
+  spent_budget_ = recorder_.cause(Cause::Kind::Budget, "the rest of a pass that was cut short");
+}
+
+void LoopPolicy::prepare_restart() {
+  if (restart_ == Restart::Lazy) {
+    plan_.eager = Plan::Eager::Spent;
+    plan_.fuel.insert_range(plan_.spare_fuel);
+  }
+  if (restart_ == Restart::Concrete) plan_.is_concrete = true;
+  if (may_turn_eager()) turn_eager();
+}
+
+bool LoopPolicy::is_worth_running(const History& history) const {
+  const bool is_late = history.first_step != UINT64_MAX && history.first_step > last_take_;
+  return !is_late && history.work_left / budgets_.known_per_step <=
+                         budgets_.steps / tuning::eager_budget_divisor;
+}
+
+void LoopPolicy::turn_eager() {
+  plan_.eager = Plan::Eager::On;
+  for (const auto& [key, history] : history_) {
+    if (!is_worth_running(history)) plan_.never_eager.insert(key);
+  }
+  // Fuel would also run a loop on unknown values, and one that allocates.
+  plan_.spare_fuel = std::exchange(plan_.fuel, earlier_fuel_);
+  for (const auto& entry : plan_.spare_fuel) {
+    if (plan_.never_eager.contains(entry.first) || !history_.lookup(entry.first).is_code)
+      plan_.fuel.insert(entry);
+  }
+}
+
+bool LoopPolicy::lets_run_eagerly(Mark start) {
+  if (!is_eager() || lazy_nests_ > 0) return false;
+  const std::uint64_t known = recorder_.known_steps - start.known_steps;
+  if (recorder_.steps - start.steps - known > known * tuning::slow_steps_per_known_step)
+    return false;
+  const std::uint64_t budget = budgets_.steps / tuning::eager_budget_divisor;
+  if (recorder_.steps < budget) return true;
+  if (fuelled_loops_ == 0 && recorder_.steps - fuelled_steps_ >= budget) restart(Restart::Lazy);
+  return false;
+}
+
+void LoopPolicy::note_fork(CauseId cause) {
+  if (plan_.eager == Plan::Eager::Untried && restart_step_ != UINT64_MAX &&
+      recorder_.kind_of(cause) == Cause::Kind::Loop &&
+      ++lost_forks_ == tuning::lost_forks_before_eager)
+    restart(Restart::Eager);
+}
+
+void LoopPolicy::note_work_left(Key loop, std::uint64_t first_step, std::uint64_t work) {
+  History& history = history_[loop];
+  history.first_step = std::min(history.first_step, first_step);
+  history.work_left = llvm::SaturatingAdd(history.work_left, work);
+  work_left_ += work;
+}
+
+bool LoopPolicy::widen_plan(const std::set<CauseId>& causes, bool was_fuelled) {
+  if (budgets_.is_rationed) return false;
+  const bool needs_kernels =
+      !plan_.runs_kernels && threads_before_take_ > 0 &&
+      threads_before_take_ <= kernel_work() / tuning::least_work_of_gpu_thread &&
+      std::ranges::any_of(causes, [&](CauseId cause) { return kernel_results_.contains(cause); });
+  plan_.runs_kernels |= needs_kernels;
+  const auto needs_code = [&](CauseId cause) {
+    const History history = history_.lookup(summaries_.lookup(cause));
+    return cause == spent_budget_ || (history.is_code && is_worth_running(history));
+  };
+  const bool trusts_fuel =
+      was_fuelled && earlier_fuel_.empty() && recorder_.steps < tuning::steps_before_eager;
+  // A kernel's inputs come from loops that no cause names.
+  const bool needs_loops =
+      needs_kernels || (!trusts_fuel && std::ranges::any_of(causes, needs_code));
+  if (!needs_loops || summary_count_ == 0 || !may_turn_eager()) return needs_kernels;
+  turn_eager();
+  return true;
 }
 
 bool LoopPolicy::run_within(std::uint64_t steps, llvm::function_ref<void()> work) {
@@ -54,11 +135,12 @@ void LoopPolicy::enter_concrete_mode() {
 }
 
 void LoopPolicy::set_cost_of_known_work() {
-  recorder_.work_per_step = plan_.is_concrete || fuelled_loops_ > 0 ? budgets_.known_per_step : 0;
+  const bool is_cheap = plan_.is_concrete || is_eager() || fuelled_loops_ > 0;
+  recorder_.work_per_step = is_cheap ? budgets_.known_per_step : 0;
 }
 
 bool LoopPolicy::lets_build(std::uint64_t step) const {
-  return plan_.is_concrete && step < budgets_.steps / tuning::building_budget_divisor;
+  return (plan_.is_concrete || is_eager()) && step < budgets_.steps / tuning::building_budget_divisor;
 }
 
 std::uint64_t LoopPolicy::fuel_left(Key key) const {
@@ -104,7 +186,10 @@ void LoopPolicy::enter_loop(Key loop) {
 void LoopPolicy::leave_loop(Key loop, std::uint64_t steps) {
   if (!has_fuel(loop)) return;
   VRAMFIT_ASSERT(fuelled_loops_ > 0);
-  if (--fuelled_loops_ == 0) restart_step_ = llvm::SaturatingAdd(restart_step_, steps);
+  if (--fuelled_loops_ == 0) {
+    restart_step_ = llvm::SaturatingAdd(restart_step_, steps);
+    fuelled_steps_ += steps;
+  }
   set_cost_of_known_work();
 }
 
@@ -124,7 +209,13 @@ void LoopPolicy::note_summary(Key key, CauseId cause, std::optional<std::uint64_
   history.saved = llvm::SaturatingAdd(history.saved, steps_saved.value_or(0));
   history.open_ended = history.open_ended || !steps_saved;
   history.is_concrete = is_concrete;
+  history.is_code = true;
   summaries_[cause] = key;
+}
+
+void LoopPolicy::note_partial_read(Key place, CauseId cause) {
+  note_summary(place, cause, 0);
+  history_[place].is_code = false;
 }
 
 void LoopPolicy::note_inner_summary(Key loop, Key function) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <cstdint>
@@ -19,7 +20,9 @@ namespace vramfit {
 ///
 /// Most loops only compute data, so each gets few steps. One that a size turns out to depend on
 /// gets *fuel* for the next pass. A summary of a loop that builds a list, a map or a string loses
-/// pointers that all later code needs, so in *concrete mode* such loops run in full.
+/// pointers that all later code needs, so in *concrete mode* such loops run in full. Where fuel does
+/// not settle it, a pass in *eager mode* runs every loop and recursion on known values in full, but
+/// for those that an earlier pass found too long or too late to matter.
 class LoopPolicy {
  public:
   /// A loop's `LoopInfo`, a function, or a place that reads a file.
@@ -27,8 +30,19 @@ class LoopPolicy {
 
   /// What one pass leaves to the next.
   struct Plan {
+    enum class Eager : std::uint8_t { Untried, On, Spent };
     bool is_concrete = false;
+    Eager eager = Eager::Untried;
+    bool runs_kernels = false;
+    llvm::DenseSet<Key> never_eager;
     llvm::DenseMap<Key, std::uint64_t> fuel;
+    llvm::DenseMap<Key, std::uint64_t> spare_fuel;  ///< For when eager mode fails.
+  };
+
+  /// The steps of a pass up to some point.
+  struct Mark {
+    std::uint64_t steps = 0;
+    std::uint64_t known_steps = 0;
   };
 
   struct Allowance {
@@ -52,10 +66,10 @@ class LoopPolicy {
   [[nodiscard]] std::uint64_t last_unrolled_step() const { return budgets_.steps / 2; }
   [[nodiscard]] bool can_afford(std::uint64_t steps) const { return steps <= last_unrolled_step(); }
   [[nodiscard]] bool is_short_of_steps() const { return !can_afford(recorder_.steps); }
-  /// Whether the pass was cut short so that one in concrete mode can take its place.
-  [[nodiscard]] bool wants_concrete_pass() const {
-    return is_out_of_budget() && restart_step_ != UINT64_MAX;
-  }
+  /// Whether the pass was cut short so that one in another mode can take its place.
+  [[nodiscard]] bool wants_restart() const { return restart_ != Restart::None; }
+  /// Sets the plan for that pass.
+  void prepare_restart();
   /// From here on, and in later passes.
   void enter_concrete_mode();
 
@@ -64,6 +78,17 @@ class LoopPolicy {
   [[nodiscard]] std::uint64_t for_recursion(Key function) const;
   /// Whether a loop or a recursion that makes host objects may go on, whatever it has cost.
   [[nodiscard]] bool lets_build() const { return lets_build(recorder_.steps); }
+  [[nodiscard]] Mark mark() const { return {recorder_.steps, recorder_.known_steps}; }
+  /// Whether eager mode lets a loop or a recursion that began at `start` go on.
+  bool lets_run_eagerly(Mark start);
+  /// These bracket a loop, with its summary.
+  void enter_nest(Key loop) { lazy_nests_ += plan_.never_eager.contains(loop) ? 1 : 0; }
+  void leave_nest(Key loop) { lazy_nests_ -= plan_.never_eager.contains(loop) ? 1 : 0; }
+  [[nodiscard]] bool runs_kernels() const { return plan_.runs_kernels; }
+  /// For all the kernels that a pass runs, in plain instructions.
+  [[nodiscard]] std::uint64_t kernel_work() const {
+    return budgets_.steps / tuning::kernel_budget_divisor * budgets_.known_per_step;
+  }
   /// Whether a loop or a function only fills data where steps are scarce, and is better skipped.
   [[nodiscard]] bool should_skip(Key key) const {
     const unsigned summaries = budgets_.is_rationed ? tuning::rationed_summaries_before_skip
@@ -83,6 +108,26 @@ class LoopPolicy {
   /// `is_concrete` says that the iterations that were run had known values.
   void note_summary(Key key, CauseId cause, std::optional<std::uint64_t> steps_saved,
                     bool is_concrete = false);
+  /// The rest of what the program read there is unknown, with this cause.
+  void note_partial_read(Key place, CauseId cause);
+  /// For eager mode: a run that began at `first_step` would have taken `work` more on known
+  /// values.
+  void note_work_left(Key loop, std::uint64_t first_step, std::uint64_t work);
+  /// A summary did this work on known values, which no run does.
+  void note_trial_work(std::uint64_t work) { work_left_ -= work; }
+  /// The work on known values so far, with what summaries left out.
+  [[nodiscard]] std::uint64_t full_work() const { return recorder_.known_work + work_left_; }
+  /// The program may take GPU memory here.
+  void note_take() {
+    last_take_ = recorder_.steps;
+    threads_before_take_ = launched_threads_;
+  }
+  /// The program has forked, on a condition with this cause.
+  void note_fork(CauseId cause);
+  /// The executor could run a launch of this many threads.
+  void note_launch(std::uint64_t threads) { launched_threads_ += threads; }
+  /// Running kernels may settle the values that have this cause.
+  void note_kernel_result(CauseId cause) { kernel_results_.insert(cause); }
   /// The loop that was summarised with this cause has no end, so no fuel would be enough.
   void note_endless(CauseId cause) { summaries_.erase(cause); }
   /// Counts a summary towards `should_skip`, for both the loop and its function.
@@ -97,9 +142,15 @@ class LoopPolicy {
 
   /// Gives fuel to what was summarised with these causes. Returns whether another pass could help.
   bool add_fuel(const std::set<CauseId>& causes);
+  /// Has the next pass run more of the known code, where that could settle `causes` and fuel, which
+  /// `was_fuelled` by this pass or not, is unlikely to. Returns whether it will.
+  bool widen_plan(const std::set<CauseId>& causes, bool was_fuelled);
 
  private:
+  enum class Restart : std::uint8_t { None, Concrete, Eager, Lazy };
   struct History {
+    std::uint64_t first_step = UINT64_MAX;  ///< Of its first run that was summarised.
+    std::uint64_t work_left = 0;
     std::uint64_t spent = 0;
     std::uint64_t iteration_cost = 0;
     std::uint64_t saved = 0;
@@ -107,9 +158,17 @@ class LoopPolicy {
     unsigned summaries = 0;
     bool open_ended = false;
     bool is_concrete = false;
+    bool is_code = false;  ///< A loop or a recursion that was summarised.
   };
 
   [[nodiscard]] bool may_skip() const { return fuelled_loops_ > 0 || budgets_.is_rationed; }
+  [[nodiscard]] bool is_eager() const { return plan_.eager == Plan::Eager::On; }
+  [[nodiscard]] bool may_turn_eager() const {
+    return plan_.eager == Plan::Eager::Untried && !budgets_.is_rationed;
+  }
+  [[nodiscard]] bool is_worth_running(const History& history) const;
+  void turn_eager();
+  void restart(Restart next);
   void measure_budgets();
   void set_cost_of_known_work();
   [[nodiscard]] bool lets_build(std::uint64_t step) const;
@@ -122,7 +181,17 @@ class LoopPolicy {
   std::uint64_t next_check_ = 0;
   std::uint64_t last_step_ = budgets_.steps;  ///< Lower inside `run_within`.
   std::optional<CauseId> spent_budget_;
-  std::uint64_t restart_step_ = UINT64_MAX;  ///< See `wants_concrete_pass`.
+  std::uint64_t restart_step_ = UINT64_MAX;  ///< For concrete mode.
+  Restart restart_ = Restart::None;
+  llvm::DenseMap<Key, std::uint64_t> earlier_fuel_ = plan_.fuel;
+  std::uint64_t fuelled_steps_ = 0;
+  unsigned lazy_nests_ = 0;  ///< That are running.
+  std::uint64_t lost_forks_ = 0;
+  std::uint64_t work_left_ = 0;
+  std::uint64_t last_take_ = 0;
+  std::uint64_t launched_threads_ = 0;
+  std::uint64_t threads_before_take_ = 0;
+  llvm::DenseSet<CauseId> kernel_results_;
   unsigned fuelled_loops_ = 0;               ///< That are running.
   std::uint64_t summary_count_ = 0;
   llvm::DenseMap<Key, History> history_;

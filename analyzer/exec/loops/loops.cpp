@@ -34,7 +34,6 @@ class Unrolling {
       return path;
     }
     LoopPolicy::Allowance allowance = machine_.policy.for_loop(&info_, false, first_step_);
-    bool allocates = false;
     while (path && !undecided_ && may_go_on(allowance)) {
       const std::size_t earlier_exits = exits.size();
       Activation::Repetition repetition{iterations_ == 0 ? 0 : last_step(allowance)};
@@ -47,13 +46,13 @@ class Unrolling {
                  allowance.uncertain_iterations);
       if (path.state->facts.size() > entry_facts_.size() + tuning::max_iteration_facts)
         path.state->facts = entry_facts_;
-      if (!allocates && (awaits_room_ || memory_events(*path.state) != entry_events_)) {
-        allocates = true;
+      if (!allocates_ && (awaits_room_ || memory_events(*path.state) != entry_events_)) {
+        allocates_ = true;
         allowance = machine_.policy.for_loop(&info_, true, first_step_);
       }
     }
     end_ = progress();
-    if (undecided_ && !allocates && machine_.summaries == 0 &&
+    if (undecided_ && !allocates_ && machine_.summaries == 0 &&
         is_command_line(machine_.recorder.footprint.causes[*undecided_]))
       machine_.request.book->option_loops.insert(&activation_.block(header_));
     if (path || spent() > tuning::least_noted_steps)
@@ -73,6 +72,14 @@ class Unrolling {
     return std::min<Integer>(trips * work / per_step / (iterations_ - sample_.iterations),
                              INT64_MAX);
   }
+  /// Tells eager mode what `trips` more iterations would take, were all their values known.
+  void note_work_left(Integer trips) const {
+    constexpr Integer most = Integer{1} << 48;
+    if (allocates_ || machine_.summaries > 0 || iterations_ <= sample_.iterations) return;
+    const Integer each =
+        (end_.full_work - sample_.start.full_work) / (iterations_ - sample_.iterations);
+    machine_.policy.note_work_left(&info_, first_step_, std::min(trips * each, most));
+  }
   [[nodiscard]] bool has_inner_summaries() const {
     return end_.summaries != sample_.start.summaries;
   }
@@ -85,6 +92,7 @@ class Unrolling {
   struct Progress {
     std::uint64_t slow_steps = 0;
     std::uint64_t known_work = 0;
+    std::uint64_t full_work = 0;
     std::uint64_t summaries = 0;
     std::uint32_t symbols = 0;
   };
@@ -96,11 +104,13 @@ class Unrolling {
 
   [[nodiscard]] Progress progress() const {
     const Recorder& recorder = machine_.recorder;
-    return {recorder.steps - recorder.known_steps, recorder.known_work,
+    return {recorder.steps - recorder.known_steps, recorder.known_work, machine_.policy.full_work(),
             machine_.policy.summary_count(), recorder.next_symbol()};
   }
   [[nodiscard]] std::uint64_t last_step(const LoopPolicy::Allowance& allowance) const {
-    return std::min({first_step_ + allowance.steps, machine_.policy.last_unrolled_step(),
+    // In eager mode, a loop that has been on known values so far may take as long again.
+    const std::uint64_t steps = is_eager() ? std::max(allowance.steps, 2 * spent()) : allowance.steps;
+    return std::min({first_step_ + steps, machine_.policy.last_unrolled_step(),
                      machine_.recorder.steps + tuning::longest_repetition});
   }
 
@@ -108,9 +118,15 @@ class Unrolling {
     if (uncertain_iterations_ > allowance.uncertain_iterations ||
         machine_.policy.is_short_of_steps())
       return false;
-    return iterations_ < allowance.iterations || spent() < allowance.steps ||
+    return iterations_ < allowance.iterations || spent() < allowance.steps || is_eager() ||
            (machine_.summaries == 0 && machine_.policy.lets_build() && info_.has_exit &&
             (is_building() || is_walking()));
+  }
+
+  /// A loop that allocates is still summarised, so that its events take no room.
+  [[nodiscard]] bool is_eager() const {
+    return !allocates_ && info_.has_exit &&
+           machine_.policy.lets_run_eagerly({first_step_, first_known_step_});
   }
 
   [[nodiscard]] bool is_walking() const {
@@ -161,6 +177,7 @@ class Unrolling {
   Facts entry_facts_;
   std::uint64_t entry_events_;
   std::uint64_t first_step_;
+  std::uint64_t first_known_step_ = machine_.recorder.known_steps;
   CauseId first_cause_ = machine_.recorder.footprint.causes.size();
   std::uint64_t earlier_objects_ = machine_.objects.host_objects();
   Sample sample_{progress()};
@@ -169,6 +186,7 @@ class Unrolling {
   unsigned uncertain_iterations_ = 0;
   std::optional<CauseId> undecided_;
   bool awaits_room_ = false;
+  bool allocates_ = false;
 };
 
 CauseId too_long(Machine& machine, const LoopInfo& info) {
@@ -191,11 +209,15 @@ void summarise_rest(Machine& machine, Activation& activation, BlockIndex header,
   const LoopInfo& info = *activation.block(header).loop;
   const CauseId own_cause = too_long(machine, info);
   const CauseId cause = unrolling.undecided().value_or(0) != 0 ? *unrolling.undecided() : own_cause;
+  const std::uint64_t earlier_work = machine.recorder.known_work;
   const std::optional<Expr> trips =
       summarise_loop(machine, activation, header, std::move(path), cause, exits);
+  if (machine.summaries == 0)
+    machine.policy.note_trial_work(machine.recorder.known_work - earlier_work);
   unrolling.note_sources(own_cause);
   std::optional<std::uint64_t> saved;
   if (trips && trips->constant()) saved = unrolling.cost_of(trips->number());
+  unrolling.note_work_left(trips ? trips->constant().value_or(0) : 0);
   // Inner loops that were summarised are likely to be skipped, which makes it worth a try.
   const bool may_be_cheap =
       saved && unrolling.has_inner_summaries() &&
@@ -217,11 +239,13 @@ void run_loop(Machine& machine, Activation& activation, BlockIndex header, Path 
   const std::uint32_t outer = machine.observers.enter_loop();
   Unrolling unrolling(machine, activation, header, *path.state);
   const LoopInfo& info = *activation.block(header).loop;
+  machine.policy.enter_nest(&info);
   machine.policy.enter_loop(&info);
   machine.recorder.count_known(0, tuning::work_of_loop);
   path = unrolling.run(std::move(path), exits);
   machine.policy.leave_loop(&info, unrolling.spent());
   if (path) summarise_rest(machine, activation, header, std::move(path), unrolling, exits);
+  machine.policy.leave_nest(&info);
   if (unrolling.spent() > tuning::least_noted_steps)
     machine.recorder.loop_steps[info.source] += unrolling.spent();
   machine.observers.leave_loop(outer, *info.source);

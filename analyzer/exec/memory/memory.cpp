@@ -30,11 +30,6 @@ Expr presence(const Expr& condition, const Object* mine, const Object* theirs) {
 
 }  // namespace
 
-const Object* Memory::find(ObjectId id) const {
-  const Object* object = objects_.of(id).find(index_of(id));
-  return object != nullptr || region_of(id) != Region::Global ? object : &context_->initial(id);
-}
-
 bool Memory::is_untouched(ObjectId id) const {
   return values_->foreign != nullptr && values_->foreign->is_untouched(id) &&
          objects_.of(id).find(index_of(id)) == nullptr;

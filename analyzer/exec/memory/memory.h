@@ -34,7 +34,10 @@ class Memory {
   explicit Memory(MemoryContext& context) : context_(&context), values_(&context.shared_values()) {}
 
   /// Null once the object is gone.
-  [[nodiscard]] const Object* find(ObjectId id) const;
+  [[nodiscard]] const Object* find(ObjectId id) const {
+    const Object* object = objects_.of(id).find(index_of(id));
+    return object != nullptr || region_of(id) != Region::Global ? object : &context_->initial(id);
+  }
   /// The same, and null too for a caller's object that nothing has touched. Looking into all that
   /// those lead to would never end.
   [[nodiscard]] const Object* find_touched(ObjectId id) const {
@@ -42,6 +45,13 @@ class Memory {
   }
   /// Null where the object is gone, read-only or shared. `span` is what the caller will write.
   Object* edit(ObjectId id, Span span);
+  /// Stores known bits where that is quick. Otherwise it does nothing, and says so. It tells no
+  /// one that is `watching`.
+  bool overwrite(ObjectId id, std::uint64_t offset, unsigned bytes, std::uint64_t bits) {
+    Object* object = objects_.of(id).find_unshared(index_of(id));
+    return object != nullptr && !object->read_only && !object->shared && !object->blank &&
+           object->overwrite(offset, bytes, bits);
+  }
   void create(ObjectId id, Object object);
   void erase(ObjectId id) { objects_.of(id).slot(index_of(id)) = {}; }
   /// Starts to follow `Object::present` for an object that was just created.

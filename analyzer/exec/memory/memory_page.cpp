@@ -66,13 +66,7 @@ void Page::clear(unsigned offset, unsigned bytes, Values& values) {
 void Page::write(unsigned offset, unsigned bytes, Value value, Values& values) {
   clear(offset, bytes, values);
   if (value.is_known()) {
-    std::uint64_t bits = 0;
-    const unsigned word_start = offset / word * word;
-    const unsigned shift = (offset - word_start) * 8;
-    std::memcpy(&bits, &bytes_[word_start], word);
-    bits = (bits & ~mask_of(shift, bytes * 8)) | low_bits(value.bits(), bytes * 8) << shift;
-    std::memcpy(&bytes_[word_start], &bits, word);
-    known_ |= mask_of(offset, bytes);
+    set_known(offset, bytes, value.bits());
   } else if (!value.is(Value::Kind::Uninitialized)) {
     cells_.push_back(cell_of(offset, bytes, value));
   }

@@ -40,6 +40,14 @@ class Page {
     }
     return std::nullopt;
   }
+  /// `write` of known bits, where no cell is in the way. Otherwise it does nothing, and says so.
+  bool overwrite(unsigned offset, unsigned bytes, std::uint64_t bits) {
+    const std::uint64_t mask = low_bits(~std::uint64_t{0}, bytes) << offset;
+    if (!cells_.empty() && (known_ & mask) != mask) return false;
+    starts_ = (starts_ & ~mask) | std::uint64_t{1} << offset | (mask << 1U & ~mask);
+    set_known(offset, bytes, bits);
+    return true;
+  }
   /// The bytes lie within one word, and `value` is no bundle.
   void write(unsigned offset, unsigned bytes, Value value, Values& values);
   /// `byte` is known, unknown or uninitialised.
@@ -51,6 +59,15 @@ class Page {
 
  private:
   void clear(unsigned offset, unsigned bytes, Values& values);
+  void set_known(unsigned offset, unsigned bytes, std::uint64_t bits) {
+    std::uint64_t all = 0;
+    const unsigned shift = offset % word * 8;
+    std::memcpy(&all, &bytes_[offset / word * word], word);
+    all = (all & ~(low_bits(~std::uint64_t{0}, bytes * 8) << shift)) |
+          low_bits(bits, bytes * 8) << shift;
+    std::memcpy(&bytes_[offset / word * word], &all, word);
+    known_ |= low_bits(~std::uint64_t{0}, bytes) << offset;
+  }
 
   std::uint64_t known_ = 0;   ///< A bit for each concrete byte.
   std::uint64_t starts_ = 0;  ///< A bit for each byte where a store began or ended.

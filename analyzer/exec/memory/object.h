@@ -57,6 +57,13 @@ class Object {
         offset % Page::word + bytes <= Page::word ? pages_.find(offset / Page::size) : nullptr;
     return page != nullptr ? page->read_whole(offset % Page::size, bytes) : std::nullopt;
   }
+  /// `write` of known bits, where that is quick. Otherwise it does nothing, and says so.
+  bool overwrite(std::uint64_t offset, unsigned bytes, std::uint64_t bits) {
+    Page* page = offset % Page::word + bytes <= Page::word
+                     ? pages_.find_unshared(offset / Page::size)
+                     : nullptr;
+    return page != nullptr && page->overwrite(offset % Page::size, bytes, bits);
+  }
   void write(std::uint64_t offset, unsigned bytes, Value value, Values& values);
   /// `byte` is known, unknown or uninitialised.
   void fill(Span span, Value byte, Values& values);

@@ -26,6 +26,10 @@ class Shared {
   }
 
   [[nodiscard]] const T* get() const { return box_ != nullptr ? &box_->value : nullptr; }
+  /// Null unless this is its only holder.
+  [[nodiscard]] T* unshared() {
+    return box_ != nullptr && box_->holders == 1 ? &box_->value : nullptr;
+  }
   /// Creates the value if there is none.
   T& edit() {
     if (box_ == nullptr) {
@@ -57,6 +61,17 @@ class SharedTree {
       node = node->children[digit(key, level)].get();
     }
     return node != nullptr ? node->leaves[digit(key, 0)].get() : nullptr;
+  }
+
+  /// Null unless the element exists and no other tree has it.
+  [[nodiscard]] T* find_unshared(std::uint64_t key) {
+    if (key == 0) return first_.unshared();
+    if (key > last_key(height_)) return nullptr;
+    Node* node = root_.unshared();
+    for (unsigned level = height_; level > 0 && node != nullptr; --level) {
+      node = node->children[digit(key, level)].unshared();
+    }
+    return node != nullptr ? node->leaves[digit(key, 0)].unshared() : nullptr;
   }
 
   Shared<T>& slot(std::uint64_t key) {

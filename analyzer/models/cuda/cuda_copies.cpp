@@ -15,11 +15,8 @@ bool is_captured(Call& call) {
   return call.symbol().find("Async") != std::string_view::npos && may_be_capturing(call);
 }
 
-/// Whether a write happens now, and to memory whose contents are tracked. Reserved addresses are
-/// not: two of them may be one memory.
-bool is_exact(Call& call) {
-  return !is_captured(call) && call.load(call.variable("addresses reserved"), 4).is_null();
-}
+/// Whether a write happens now, and to memory whose contents are tracked.
+bool is_exact(Call& call) { return !is_captured(call) && has_exact_memory(call); }
 
 void write_unknown(Call& call, const Written& written) {
   if (is_captured(call)) defer_write(call, written.start, written.bytes);
@@ -188,6 +185,10 @@ constexpr Row rows[] = {
 };
 
 }  // namespace
+
+bool has_exact_memory(Call& call) {
+  return call.load(call.variable("addresses reserved"), 4).is_null();
+}
 
 Written written_rows(Value start, const Expr& pitch, const Expr& width, const Expr& rows) {
   return {start, max(rows - 1, 0) * pitch + width};

@@ -2,6 +2,7 @@
 
 #include "analyzer/models/cuda/cuda_launch.h"
 
+#include "analyzer/models/cuda/cuda_copies.h"
 #include "analyzer/models/cuda/cuda_limits.h"
 #include "analyzer/models/cuda/cuda_shared_memory.h"
 #include "analyzer/models/cuda/device_functions.h"
@@ -43,7 +44,10 @@ void launch_stub(Call& call, Value stub, const Configuration& configuration) {
     check_shared_memory(call, stub, *kernel, configuration.shared_bytes);
     check_shared_memory_of_children(call, asking(Question::ChildShared));
   }
-  const auto demand = code.launch(call, asking(Question::Heap), gpu_result(call));
+  KernelLaunch work = asking(Question::Heap);
+  if (configuration.stream && !may_be_capturing(call) && has_exact_memory(call))
+    work.find_builtin = find_device_builtin;
+  const auto demand = code.launch(call, work, gpu_result(call));
   if (kernel == nullptr) return reserve_for_any_kernel(call);
   if (!kernel->takes_memory() && kernel->module == ModuleFeatures{}) return;
   on_gpu(call, current_gpu(call), [&](unsigned gpu) {

@@ -3,6 +3,8 @@
 #include "analyzer/models/cuda/device_functions.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "analyzer/exec/kernels/kernel_inputs.h"
 #include "analyzer/models/cuda/cuda_launch.h"
@@ -201,7 +203,89 @@ std::optional<Model> find_device_model(std::string_view symbol, std::string_view
   return Model{any_function};
 }
 
+template <class T, bool is_min>
+std::uint64_t extreme(std::uint64_t a, std::uint64_t b) {
+  return (static_cast<T>(a) < static_cast<T>(b)) == is_min ? a : b;
+}
+
+template <class T>
+std::uint64_t magnitude(std::uint64_t a, std::uint64_t /*unused*/) {
+  return static_cast<T>(a) < 0 ? 0 - a : a;
+}
+
+template <class T>
+std::uint64_t leading_zeros(std::uint64_t a, std::uint64_t /*unused*/) {
+  return std::countl_zero(static_cast<T>(a));
+}
+
+std::uint64_t ones(std::uint64_t a, std::uint64_t /*unused*/) { return std::popcount(a); }
+
+std::uint64_t first_one(std::uint64_t a, std::uint64_t /*unused*/) {
+  return a == 0 ? 0 : 1 + std::countr_zero(a);
+}
+
+/// For the functions whose result IEEE 754 fixes.
+template <class T, T (*function)(T)>
+std::uint64_t exact_real(std::uint64_t a, std::uint64_t /*unused*/) {
+  return from_number(function(to_number<T>(Value::known(a)))).bits();
+}
+
+constexpr std::pair<std::string_view, decltype(DeviceBuiltin::compute)> computed_functions[] = {
+    {"__nv_min", extreme<std::int32_t, true>},
+    {"__nv_max", extreme<std::int32_t, false>},
+    {"__nv_llmin", extreme<std::int64_t, true>},
+    {"__nv_llmax", extreme<std::int64_t, false>},
+    {"__nv_umin", extreme<std::uint64_t, true>},
+    {"__nv_umax", extreme<std::uint64_t, false>},
+    {"__nv_ullmin", extreme<std::uint64_t, true>},
+    {"__nv_ullmax", extreme<std::uint64_t, false>},
+    {"__nv_abs", magnitude<std::int32_t>},
+    {"__nv_llabs", magnitude<std::int64_t>},
+    {"__nv_clz", leading_zeros<std::uint32_t>},
+    {"__nv_clzll", leading_zeros<std::uint64_t>},
+    {"__nv_popc", ones},
+    {"__nv_popcll", ones},
+    {"__nv_ffs", first_one},
+    {"__nv_ffsll", first_one},
+    {"__nv_floor", exact_real<double, floor>},
+    {"__nv_floorf", exact_real<float, floorf>},
+    {"__nv_ceil", exact_real<double, ceil>},
+    {"__nv_ceilf", exact_real<float, ceilf>},
+    {"__nv_fabs", exact_real<double, fabs>},
+    {"__nv_fabsf", exact_real<float, fabsf>},
+    {"__nv_sqrt", exact_real<double, sqrt>},
+    {"__nv_sqrtf", exact_real<float, sqrtf>},
+    {"nvvm.read.ptx.sreg.warpsize", [](std::uint64_t, std::uint64_t) { return std::uint64_t{32}; }},
+};
+
 }  // namespace
+
+DeviceBuiltin find_device_builtin(std::string_view symbol) {
+  using enum DeviceBuiltin::Kind;
+  for (const auto& [name, compute] : computed_functions) {
+    if (symbol == name) return {Pure, 0, compute};
+  }
+  if (symbol.starts_with(register_prefix)) {
+    std::string_view name = symbol.substr(register_prefix.size());
+    const bool is_extent = name.starts_with('n');
+    name.remove_prefix(is_extent ? 1 : 0);
+    if (name.ends_with(".w") || !(name.starts_with("ctaid.") || name.starts_with("tid.")))
+      return {Pure};
+    return {is_extent ? Extent : Index,
+            (name.starts_with("tid.") ? Grid::first_thread_axis : 0) + (name.back() - 'x')};
+  }
+  if (symbol == "nvvm.barrier.cta.sync.aligned.all" || symbol == "nvvm.barrier.cta.sync.all")
+    return {Barrier};
+  if (symbol == "vprintf" || symbol == enter_frame_function || symbol == grow_frame_function ||
+      symbol == leave_frame_function)
+    return {Inert};
+  // A fence or a warp's barrier orders nothing here, so threads that rely on one are seen to race.
+  for (const std::string_view start :
+       {"__nv_", "nvvm.shfl.", "nvvm.vote.", "nvvm.membar.", "nvvm.bar.warp.", "nvvm.redux."}) {
+    if (symbol.starts_with(start)) return {Pure};
+  }
+  return {};
+}
 
 ModelLookup device_models(Question question) {
   if (question == Question::Stack) return find_device_model<Question::Stack>;

@@ -114,9 +114,22 @@ Execution conclude(Machine& machine, Function& entry, State* succeeded) {
   if (succeeded != nullptr) execution.conditions = succeeded->facts.since({});
   machine.exits.finish(entry, succeeded, execution);
   machine.refusals.finish(succeeded, execution);
+  machine.environment.list_unset();
   execution.trial_notes = std::move(machine.trial_notes);
   execution.footprint = std::move(machine.recorder.footprint);
   return execution;
+}
+
+/// Returns whether another pass could be more exact. Only fuel must keep within the steps of all
+/// passes, since the other changes come once.
+bool plan_next_pass(Machine& machine, bool may_add_fuel) {
+  const Footprint& footprint = machine.recorder.footprint;
+  const bool has_unset = has_any<Gap>(footprint.events) &&
+                         machine.environment.unset_all_but(open_causes<Allocate>(footprint));
+  const bool has_fuel =
+      may_add_fuel && machine.policy.add_fuel(open_causes<Allocate, Release, Gap>(footprint));
+  return machine.policy.widen_plan(open_causes<Allocate, Gap>(footprint), has_fuel) || has_fuel ||
+         has_unset;
 }
 
 Execution run_passes(Image& image, Value main, Focus focus, const ExecutionRequest& request,
@@ -142,7 +155,9 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
       continue;
     }
     Footprint& footprint = machine.recorder.footprint;
+    const std::optional<CauseId> other_processes = machine.processes.keep_gpu_user(outcome);
     footprint.events = events_of(machine, outcome);
+    if (other_processes) footprint.events.emplace_back(Gap{*other_processes});
     machine.objects.mark_untracked();
     footprint.activity = machine.observers.finish();
     steps += machine.recorder.steps;
@@ -164,12 +179,10 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
           machine.recorder.cause_at(Cause::Kind::Thread, "the order in which threads run");
       footprint.events = {Gap{cause}};
     }
-    const bool has_fuel =
-        may_go_on && machine.policy.add_fuel(open_causes<Allocate, Release, Gap>(footprint));
-    const bool is_wider = machine.policy.widen_plan(open_causes<Allocate, Gap>(footprint), has_fuel);
+    const bool has_plan = plan_next_pass(machine, may_go_on);
     best = conclude(machine, *image.function(main), outcome[End::Exit].state.get());
     best->steps = steps;
-    if (!has_fuel && !is_wider) return *std::move(best);
+    if (!has_plan || pass >= tuning::max_passes) return *std::move(best);
   }
 }
 

@@ -73,6 +73,7 @@ struct ExecutionRequest {
   std::string program_name = "program";
   /// Without the program's name. Empty where they are unknown.
   std::optional<std::vector<std::string>> arguments;
+  std::map<std::string, std::string> environment{};  ///< The variables that are given.
   Budgets budgets;
   /// The function to start from, with its parameters as inputs. Empty for `main`.
   std::string entry;

@@ -143,6 +143,9 @@ inline constexpr std::uint64_t max_bytes_copied = 64 << 20;
 /// Of a read that is too large to copy whole, such as a mapped checkpoint.
 inline constexpr std::uint64_t max_copied_prefix = 8 << 20;
 
+/// A program that forks this often on one environment variable is parsing its text.
+inline constexpr std::uint64_t forks_on_one_variable = 500;
+
 inline constexpr std::size_t max_kernels_sized_ahead = 4;
 
 // The objects of a library's caller.

@@ -52,7 +52,8 @@ class Index {
                               cxx_file_models(),        posix_file_models(),
                               random_models(),          vector_models(),
                               fortran_memory_models(),  fortran_text_models(),
-                              signal_models(),          torch_host_models()}) {
+                              signal_models(),          torch_host_models(),
+ dynamic_loading_models()}) {
       for (const Row& row : table) add(row, /*host_only=*/true);
     }
   }

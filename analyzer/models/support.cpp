@@ -116,6 +116,12 @@ void give_message(Call& call) {
   call.give(text);
 }
 
+void run_other_code(Call& call) {
+  call.gpu().record(
+      Gap{call.cause(Cause::Kind::Unmodelled, "the code that " + quoted_name(call) + " starts")});
+  call.give(Value::unknown(result_cause(call, Cause::Kind::Environment)));
+}
+
 void cannot_follow(Call& call) {
   call.control().give_up(
       call.cause(Cause::Kind::Unmodelled, "what happens after " + quoted_name(call)));

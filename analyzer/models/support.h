@@ -70,6 +70,8 @@ void succeed(Call& call);
 void give_first_argument(Call& call);
 /// Gives a text that is not known.
 void give_message(Call& call);
+/// Code starts that the analysis does not see, and the call returns.
+void run_other_code(Call& call);
 /// Takes a path that the analysis cannot follow.
 void cannot_follow(Call& call);
 

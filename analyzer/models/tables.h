@@ -55,6 +55,7 @@ Table opencl_query_models();
 // These never hand an allocation to the GPU.
 Table cxx_file_models();
 Table cxx_library_models();
+Table dynamic_loading_models();
 Table file_models();
 Table fortran_memory_models();
 Table fortran_text_models();

@@ -33,12 +33,21 @@ void add_tensor(const std::string& setting, TensorSpecs& tensors) {
   tensors[setting.substr(0, sign)] = parse_tensor(setting.substr(sign + 1));
 }
 
+void add_variable(const std::string& setting, std::map<std::string, std::string>& environment) {
+  const std::size_t sign = setting.find('=');
+  if (sign == 0 || sign == std::string::npos)
+    throw InputError(fmt::format("--env takes NAME=VALUE, not '{}'", setting));
+  environment[setting.substr(0, sign)] = setting.substr(sign + 1);
+}
+
 void add_run_options(OptionSet& options, project::RunSettings& run) {
   options.value(
       "--args", "STRING",
       "The program's arguments, split as a shell would. --args= means none; left out, they "
       "are unknown",
       [&](const std::string& line) { run.arguments = split_shell_words(line, "--args"); });
+  options.repeated("--env", "NAME=VALUE", "A variable of the program's environment. May be repeated",
+                   [&](const std::string& setting) { add_variable(setting, run.environment); });
   options.repeated("--set", "NAME=VALUE",
                    "Fixes an input by the name that the report gives it. May be repeated",
                    [&](const std::string& setting) { add_setting(setting, run.inputs); });

@@ -37,6 +37,7 @@ ExecutionRequest request_for(const Job& job, const std::string& entry) {
   };
   request.program_name = job.name;
   request.arguments = job.run.arguments;
+  request.environment = job.run.environment;
   request.budgets = job.request->budgets.times(std::max(job.run.effort, 1U));
   request.input_folder = job.run.read_inputs.value_or("");
   request.records_uses = true;

@@ -1,6 +1,5 @@
 #include "analyzer/exec/code/image.h"
 
-#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
@@ -12,11 +11,14 @@
 #include "analyzer/exec/code/inlining.h"
 #include "analyzer/exec/tuning.h"
 #include "analyzer/program/kernel.h"
+#include "analyzer/program/notes.h"
 #include "analyzer/support/lists.h"
 #include "analyzer/support/signatures.h"
 
 namespace vramfit {
 namespace {
+
+constexpr llvm::StringLiteral library_function_prefix = "__vramfit_library.";
 
 /// The base of each exception class that the C++ library defines outside its headers.
 std::string_view standard_base(llvm::StringRef type) {
@@ -80,6 +82,8 @@ class ReachWalk {
   }
 
   void add_targets(const llvm::CallBase& call) {
+    if (image_.has_unnamed_callees())
+      reach_.allocates = reach_.uses_gpu = reach_.leaves_program = true;
     const std::vector<const llvm::Function*>& targets = image_.targets_of(call);
     if (!called_.insert(&targets).second) return;
     for (const llvm::Function* target : targets) add(target);
@@ -158,7 +162,9 @@ ObjectId Image::id_of(const llvm::GlobalValue& global) {
     added.function = std::make_unique<Function>();
     Function& function = *added.function;
     function.source = const_cast<llvm::Function*>(source);
-    function.symbol = llvm::GlobalValue::dropLLVMManglingEscape(source->getName());
+    llvm::StringRef symbol = llvm::GlobalValue::dropLLVMManglingEscape(source->getName());
+    symbol.consume_front(library_function_prefix);
+    function.symbol = symbol;
     function.signature = llvm::demangle(function.symbol);
     function.has_body = !source->isDeclaration();
     function.is_standard = Program::is_standard(*source);
@@ -202,6 +208,23 @@ Value Image::constant(const llvm::Constant& constant) {
 std::optional<Value> Image::global(std::string_view symbol) {
   const llvm::GlobalValue* found = program_.host().getNamedValue(symbol);
   return found != nullptr ? std::optional(constant(*found)) : std::nullopt;
+}
+
+Value Image::library_function(std::string_view symbol) {
+  llvm::Module& module = program_.host();
+  auto* type = llvm::FunctionType::get(llvm::Type::getInt32Ty(module.getContext()), true);
+  auto* function = llvm::cast<llvm::Function>(
+      module.getOrInsertFunction((library_function_prefix + symbol).str(), type).getCallee());
+  function->addFnAttr(notes::name_attribute, symbol);
+  return constant(*function);
+}
+
+void Image::note_unnamed_callees() {
+  if (std::exchange(has_unnamed_callees_, true)) return;
+  reach_by_type_.clear();
+  for (const Global& global : globals_) {
+    if (global.function) global.function->reach.reset();
+  }
 }
 
 ObjectId Image::hidden_variable(std::string_view name, bool for_each_thread) {
@@ -373,24 +396,6 @@ bool Image::catches(ObjectId handler, ObjectId type) {
            return base != nullptr && base->getName().starts_with("_ZTI") &&
                   catches(handler, id_of(*base));
          });
-}
-
-std::optional<Value> fold_intrinsic(const llvm::Instruction& call, std::span<const Value> arguments,
-                                    Image& image) {
-  const auto& site = llvm::cast<llvm::CallBase>(call);
-  llvm::SmallVector<llvm::Constant*> constants;
-  for (unsigned i = 0; i < arguments.size(); ++i) {
-    llvm::Type* type = site.getArgOperand(i)->getType();
-    const bool is_scalar = type->isIntegerTy() || type->isFloatingPointTy();
-    if (!arguments[i].is_known() || !is_scalar || type->getScalarSizeInBits() > 64)
-      return std::nullopt;
-    llvm::Constant* bits = llvm::ConstantInt::get(
-        type->getContext(), llvm::APInt(type->getScalarSizeInBits(), arguments[i].bits()));
-    constants.push_back(llvm::ConstantExpr::getBitCast(bits, type));
-  }
-  const llvm::Constant* result = llvm::ConstantFoldCall(&site, site.getCalledFunction(), constants);
-  const Value value = result != nullptr ? image.constant(*result) : Value::unknown(0);
-  return value.is_known() ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace vramfit

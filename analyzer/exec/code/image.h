@@ -65,6 +65,12 @@ class Image {
   /// Unknown for a constant that is more than one scalar and is not all zero.
   Value constant(const llvm::Constant& constant);
   std::optional<Value> global(std::string_view symbol);
+  /// The address of a library's function, apart from whatever the program calls by that name.
+  Value library_function(std::string_view symbol);
+  /// From here on, a call through a pointer may be of code that takes memory and that the program
+  /// does not name.
+  void note_unnamed_callees();
+  [[nodiscard]] bool has_unnamed_callees() const { return has_unnamed_callees_; }
   /// A variable that the program does not have, for a model's state.
   ObjectId hidden_variable(std::string_view name, bool for_each_thread);
   /// The same for an object of a library's caller, which all threads share.
@@ -132,14 +138,12 @@ class Image {
   std::map<const llvm::Type*, Reach> reach_by_type_;
   std::map<std::pair<const llvm::Type*, bool>, std::vector<const llvm::Function*>> targets_by_type_;
   std::set<const Kernel*> sized_kernels_;
+  bool has_unnamed_callees_ = false;
 };
 
 /// Of a call that does not return: whether it cannot be an exit with status 0.
 bool has_failing_status(const llvm::CallBase& call);
 /// Normalises `function` in place, and translates it.
 Code lower(llvm::Function& function, Image& image);
-/// Empty unless the intrinsic call is pure and LLVM can evaluate it on these concrete arguments.
-std::optional<Value> fold_intrinsic(const llvm::Instruction& call, std::span<const Value> arguments,
-                                    Image& image);
 
 }  // namespace vramfit

@@ -206,8 +206,7 @@ void Activation::branch(const Instruction& end, StatePointer state) {
     (edges[0].doomed ? may_hold : may_fail) = false;
   }
   machine_.recorder.steps += tuning::branch_cost + 2 * condition.weight();
-  if (may_hold && may_fail && machine_.summaries == 0)
-    machine_.policy.note_fork(machine_.recorder.cause_of(condition));
+  if (may_hold && may_fail) machine_.note_fork(condition);
   if (may_hold) {
     StatePointer taken = may_fail ? std::make_unique<State>(*state) : std::exchange(state, nullptr);
     taken->facts = if_true;

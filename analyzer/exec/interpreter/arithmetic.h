@@ -62,6 +62,10 @@ inline std::optional<std::uint64_t> compute_known(Opcode opcode, unsigned bits, 
 /// concrete. The distributions of <random> need both.
 std::optional<Value> compute_wide(Values& values, const Instruction& instruction, Value a, Value b);
 
+/// Empty unless the intrinsic call is pure and LLVM can evaluate it on these concrete arguments.
+std::optional<Value> fold_intrinsic(Values& values, const llvm::Instruction& call,
+                                    std::span<const Value> arguments);
+
 /// The bits that `Opcode::RealCompare` has for the ways in which two numbers can compare.
 inline constexpr unsigned when_equal = 1;
 inline constexpr unsigned when_greater = 2;

@@ -89,11 +89,7 @@ Value Activation::load(const Instruction& instruction, State& state) {
 Value Activation::opaque(const Instruction& instruction, State& state) {
   const auto operands = values_of(instruction);
   if (instruction.opcode == Opcode::Fold) {
-    const bool is_concrete = std::ranges::all_of(operands, &Value::is_known);
-    machine_.recorder.steps += is_concrete ? tuning::fold_cost : 0;
-    if (const auto result = is_concrete
-                                ? fold_intrinsic(*instruction.source, operands, machine_.image)
-                                : std::nullopt)
+    if (const auto result = fold_intrinsic(machine_.values, *instruction.source, operands))
       return *result;
   }
   CauseId cause = 0;

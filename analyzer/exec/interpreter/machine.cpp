@@ -10,6 +10,7 @@ Machine::Machine(Image& image, const ExecutionRequest& request, PassFeedback& fe
       request(request),
       policy(request.budgets, feedback.plan, recorder),
       observers(*this, image, objects, feedback.racy_reads, request),
+      environment(request, feedback.unset_variables, recorder),
       device_code(std::make_shared<DeviceCode>(image)) {}
 
 const Object& Machine::initial(ObjectId global) {
@@ -37,6 +38,21 @@ void Machine::combine(Outcome& outcome, Outcome more, unsigned result_bytes) {
   for (const End end : all_ends) {
     if (more[end]) add(outcome, end, std::move(more[end]), result_bytes);
   }
+}
+
+void Machine::record(State& state, Event event) {
+  const bool is_gap = std::holds_alternative<Gap>(event);
+  const bool takes = is_gap || std::holds_alternative<Allocate>(event);
+  gaps += is_gap ? 1 : 0;
+  if (takes) policy.note_take();
+  if (takes || std::holds_alternative<UseGpu>(event)) processes.note_use(state.facts);
+  state.events = chains.append(state.events, std::move(event));
+}
+
+void Machine::note_fork(const Expr& condition) {
+  const CauseId cause = recorder.cause_of(condition);
+  if (environment.note_fork(cause)) policy.start_again();
+  if (summaries == 0) policy.note_fork(cause);
 }
 
 AllocationId Machine::add_request(Allocation request) {

@@ -13,8 +13,10 @@
 #include <map>
 
 #include "analyzer/exec/entry/caller_objects.h"
+#include "analyzer/exec/entry/environment.h"
 #include "analyzer/exec/entry/exit_handlers.h"
 #include "analyzer/exec/entry/inputs.h"
+#include "analyzer/exec/entry/processes.h"
 #include "analyzer/exec/interpreter/arithmetic.h"
 #include "analyzer/exec/interpreter/callbacks.h"
 #include "analyzer/exec/interpreter/calls.h"
@@ -37,6 +39,7 @@ struct LoopOutline;
 struct PassFeedback {
   LoopPolicy::Plan plan;
   RacyReads racy_reads;
+  std::set<std::string> unset_variables;
 };
 
 class Machine final : public MemoryContext {
@@ -59,6 +62,8 @@ class Machine final : public MemoryContext {
   InputReader inputs{request, recorder};
   CallerObjects callers{*this};
   ExitHandlers exit_handlers{*this};
+  Processes processes{recorder};
+  EnvironmentReader environment;
   GpuMeter meter{request, recorder, objects};
   RefusalWatch refusals{*this};
   ExitWatch exits{*this, request.inquiry};
@@ -92,12 +97,8 @@ class Machine final : public MemoryContext {
     access(state).copy(to, from, bytes);
     observers.on_copy(state, to, from, bytes);
   }
-  void record(State& state, Event event) {
-    gaps += std::holds_alternative<Gap>(event) ? 1 : 0;
-    if (std::holds_alternative<Gap>(event) || std::holds_alternative<Allocate>(event))
-      policy.note_take();
-    state.events = chains.append(state.events, std::move(event));
-  }
+  void record(State& state, Event event);
+  void note_fork(const Expr& condition);
   /// Adds `request` to the tables. An `Allocate` event makes it.
   AllocationId add_request(Allocation request);
 

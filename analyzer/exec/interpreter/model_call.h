@@ -99,6 +99,9 @@ class ModelCall final : public Call, private CallGpu, private CallControl {
   }
   void call_back(Value function, std::span<const Value> arguments, CallbackTime time) override;
   void call_back_through(std::span<const Value> roots, CallbackTime time) override;
+  [[nodiscard]] Value look_up(std::string_view symbol) override;
+  [[nodiscard]] std::optional<Expr> fork() override;
+  [[nodiscard]] bool is_forked() override { return machine_.processes.is_child(state_->facts); }
   [[nodiscard]] std::uint32_t fresh_id() override;
   [[nodiscard]] bool may_allocate(Value function) override;
   void at_exit(Value function, Value argument) override;

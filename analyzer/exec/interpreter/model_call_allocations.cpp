@@ -106,6 +106,7 @@ void ModelCall::release_on_host(ObjectId object) {
   for (const auto& [host, id] : machine_.objects.registered_in) {
     if (host == object) machine_.recorder.footprint.allocations[id].ownership.lost_at = site({});
   }
+  ++machine_.objects.freed_host_objects;
   state_->memory.erase(object);
 }
 

@@ -122,6 +122,24 @@ bool ModelCall::may_allocate(Value function) {
   return found == nullptr || machine_.image.reach(*found).allocates;
 }
 
+Value ModelCall::look_up(std::string_view symbol) {
+  Image& image = machine_.image;
+  const Value found =
+      symbol.empty()
+          ? Value::unknown(cause(Cause::Kind::Unmodelled, "a function that is looked up by name"))
+          : image.library_function(symbol);
+  const Function* function = image.function(found);
+  if (function == nullptr || !function->model || function->model->allocates)
+    image.note_unnamed_callees();
+  return found;
+}
+
+std::optional<Expr> ModelCall::fork() {
+  if (machine_.summaries > 0 || machine_.observers.thread() != 0 || machine_.request.is_library())
+    return std::nullopt;
+  return machine_.processes.fork(state_->facts);
+}
+
 void ModelCall::at_exit(Value function, Value argument) {
   machine_.exit_handlers.add(*state_, function, argument);
 }

@@ -38,6 +38,13 @@ bool Surroundings::is_thread_local(Value pointer) const {
   return pointer.has_object() && machine_.image.is_thread_local(pointer.object());
 }
 
+const std::string* Surroundings::given_variable(const std::string& name) const {
+  const auto found = machine_.request.environment.find(name);
+  return found != machine_.request.environment.end() ? &found->second : nullptr;
+}
+
+bool Surroundings::is_unset(const std::string& name) { return machine_.environment.is_unset(name); }
+
 void Surroundings::note_input_file() { machine_.policy.enter_concrete_mode(); }
 
 std::uint64_t Surroundings::bytes_to_copy(std::uint64_t bytes, CauseId left_out) {

@@ -50,6 +50,11 @@ class Surroundings {
   /// Whether each thread has its own copy of what `pointer` points into.
   [[nodiscard]] bool is_thread_local(Value pointer) const;
 
+  /// The value that the request gives an environment variable, or null.
+  [[nodiscard]] const std::string* given_variable(const std::string& name) const;
+  /// Of a variable that is not given, when the program reads it.
+  [[nodiscard]] bool is_unset(const std::string& name);
+
   /// The program takes its input from a file whose contents are known.
   void note_input_file();
   /// How many of the `bytes` that the running call reads are worth copying. The caller makes the

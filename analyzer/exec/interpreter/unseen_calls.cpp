@@ -61,10 +61,14 @@ Outcome Calls::call_unknown(CauseId source, const Arguments& arguments,
                             std::unique_ptr<State> state) {
   if (library_exceptions_.contains(source))
     return returning(std::move(state), Value::unknown(source));
-  // What another thread stored is the address of one of the program's own functions.
+  // What another thread stored is the address of one of the program's own functions. So is what the
+  // analysis itself has lost, unless code that it does not see has had a chance to give others.
   const auto* site = llvm::dyn_cast_or_null<llvm::CallBase>(recorder_.here);
-  if (recorder_.kind_of(source) == Cause::Kind::Thread && site != nullptr &&
-      site->isIndirectCall() && !image_.reach(*site).allocates)
+  const Cause::Kind kind = recorder_.kind_of(source);
+  const bool is_own = kind == Cause::Kind::Thread ||
+                      (kind != Cause::Kind::Unmodelled && kind != Cause::Kind::Library &&
+                       machine_.gaps == 0 && !machine_.request.is_library());
+  if (is_own && site != nullptr && site->isIndirectCall() && !image_.reach(*site).allocates)
     return skip_call(image_.reach(*site), arguments, std::move(state), source);
   // Where a summary hid the callee, that is the cause to name, since another pass can undo it.
   const CauseId cause = recorder_.kind_of(source) == Cause::Kind::Loop

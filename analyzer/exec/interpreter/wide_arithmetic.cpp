@@ -1,7 +1,9 @@
-// 128-bit integers and `long double`.
+// What LLVM's own arithmetic computes: 128-bit integers, `long double` and intrinsics.
 
 #include <llvm/ADT/APFloat.h>
 #include <llvm/ADT/APSInt.h>
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 
 #include "analyzer/exec/interpreter/arithmetic.h"
@@ -63,6 +65,11 @@ std::optional<APInt> on_integers(Opcode opcode, const APInt& a, const APInt& b) 
   }
 }
 
+APInt rounded(APFloat number, APFloat::roundingMode mode) {
+  number.roundToIntegral(mode);
+  return number.bitcastToAPInt();
+}
+
 std::optional<APInt> on_reals(const Instruction& instruction, const APFloat& a, const APFloat& b) {
   if (instruction.opcode == Opcode::RealCompare) {
     return APInt(1, llvm::FCmpInst::compare(a, b, llvm::CmpInst::Predicate(instruction.number)));
@@ -76,6 +83,12 @@ std::optional<APInt> on_reals(const Instruction& instruction, const APFloat& a, 
       return (a * b).bitcastToAPInt();
     case RealOp::Divide:
       return (a / b).bitcastToAPInt();
+    case RealOp::Floor:
+      return rounded(a, APFloat::rmTowardNegative);
+    case RealOp::Ceil:
+      return rounded(a, APFloat::rmTowardPositive);
+    case RealOp::Round:
+      return rounded(a, APFloat::rmNearestTiesToAway);
     default:
       return std::nullopt;
   }
@@ -134,6 +147,29 @@ std::optional<APInt> compute(const Instruction& instruction, Value a, Value b) {
 }
 
 }  // namespace
+
+std::optional<Value> fold_intrinsic(Values& values, const llvm::Instruction& call,
+                                    std::span<const Value> arguments) {
+  const auto is_scalar = [](const llvm::Type* type) {
+    return (type->isIntegerTy() || type->isFloatingPointTy()) && type->getScalarSizeInBits() <= 128;
+  };
+  const auto& site = llvm::cast<llvm::CallBase>(call);
+  llvm::SmallVector<llvm::Constant*> constants;
+  for (unsigned i = 0; i < arguments.size(); ++i) {
+    llvm::Type* type = site.getArgOperand(i)->getType();
+    const auto bits = is_scalar(type) ? bits_of(arguments[i], type->getScalarSizeInBits()) : std::nullopt;
+    if (!bits) return std::nullopt;
+    constants.push_back(
+        llvm::ConstantExpr::getBitCast(llvm::ConstantInt::get(type->getContext(), *bits), type));
+  }
+  values.recorder().steps += tuning::fold_cost;
+  const llvm::Constant* result = llvm::ConstantFoldCall(&site, site.getCalledFunction(), constants);
+  if (result == nullptr || !is_scalar(result->getType())) return std::nullopt;
+  if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(result))
+    return value_of(values, real->getValue().bitcastToAPInt());
+  const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(result);
+  return integer != nullptr ? std::optional(value_of(values, integer->getValue())) : std::nullopt;
+}
 
 std::optional<Value> compute_wide(Values& values, const Instruction& instruction, Value a,
                                   Value b) {

@@ -47,7 +47,7 @@ void LoopPolicy::prepare_restart() {
     plan_.fuel.insert_range(plan_.spare_fuel);
   }
   if (restart_ == Restart::Concrete) plan_.is_concrete = true;
-  if (may_turn_eager()) turn_eager();
+  if (restart_ != Restart::Same && may_turn_eager()) turn_eager();
 }
 
 bool LoopPolicy::is_worth_running(const History& history) const {

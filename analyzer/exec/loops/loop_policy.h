@@ -68,6 +68,7 @@ class LoopPolicy {
   [[nodiscard]] bool is_short_of_steps() const { return !can_afford(recorder_.steps); }
   /// Whether the pass was cut short so that one in another mode can take its place.
   [[nodiscard]] bool wants_restart() const { return restart_ != Restart::None; }
+  void start_again() { restart(Restart::Same); }
   /// Sets the plan for that pass.
   void prepare_restart();
   /// From here on, and in later passes.
@@ -147,7 +148,7 @@ class LoopPolicy {
   bool widen_plan(const std::set<CauseId>& causes, bool was_fuelled);
 
  private:
-  enum class Restart : std::uint8_t { None, Concrete, Eager, Lazy };
+  enum class Restart : std::uint8_t { None, Same, Concrete, Eager, Lazy };
   struct History {
     std::uint64_t first_step = UINT64_MAX;  ///< Of its first run that was summarised.
     std::uint64_t work_left = 0;

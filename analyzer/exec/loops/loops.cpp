@@ -135,9 +135,11 @@ class Unrolling {
 
   /// A vector that doubles makes few objects, and a summary keeps all that matters of it.
   [[nodiscard]] bool is_building() const {
-    return (machine_.objects.host_objects() - earlier_objects_) *
-               tuning::max_iterations_per_object >
-           iterations_;
+    const ObjectTable& objects = machine_.objects;
+    const std::uint64_t made = objects.host_objects() - earlier_objects_;
+    // Each GPU request takes room for good, so temporaries are no reason to follow such a loop.
+    const std::uint64_t freed = allocates_ ? objects.freed_host_objects - earlier_frees_ : 0;
+    return (made - std::min(made, freed)) * tuning::max_iterations_per_object > iterations_;
   }
 
   /// Whether the block ends in the loop's own test, and not in a `break` or a `return` inside it.
@@ -180,6 +182,7 @@ class Unrolling {
   std::uint64_t first_known_step_ = machine_.recorder.known_steps;
   CauseId first_cause_ = machine_.recorder.footprint.causes.size();
   std::uint64_t earlier_objects_ = machine_.objects.host_objects();
+  std::uint64_t earlier_frees_ = machine_.objects.freed_host_objects;
   Sample sample_{progress()};
   Progress end_;
   std::uint64_t iterations_ = 0;

@@ -20,6 +20,7 @@ class ObjectTable {
   /// The host object that each request to pin memory in place lies in.
   std::vector<std::pair<ObjectId, AllocationId>> registered_in;
   llvm::DenseMap<ObjectId, Value> exception_types;
+  std::uint64_t freed_host_objects = 0;
 
   ObjectId create_on_stack(State& state, const Expr& bytes);
   ObjectId create_on_heap(State& state, const Expr& bytes, Value byte = Value::uninitialized(),

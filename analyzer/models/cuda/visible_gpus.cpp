@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "analyzer/exec/interpreter/surroundings.h"
 #include "analyzer/models/libc/c_text.h"
 #include "analyzer/models/pass_state.h"
 
@@ -57,15 +58,22 @@ void show_any_gpus(Call& call, Integer most) {
   }
 }
 
+const std::string* given_list(Call& call) {
+  return call.surroundings().given_variable(std::string(visible_gpus_variable));
+}
+
+Value list_changed(Call& call) { return call.variable("visible GPUs changed"); }
+
 bool may_change_environment(Call& call) {
   std::optional<bool>& may = PassState::of(call).may_change_environment;
-  if (!may) may = call.global("setenv") || call.global("putenv");
+  if (!may) may = call.global("setenv") || call.global("putenv") || given_list(call) != nullptr;
   return *may;
 }
 
 }  // namespace
 
 void set_visible_gpus(Call& call, Value text) {
+  call.store(list_changed(call), Value::known(1), 4);
   when(call, equal(load_int(call, driver_started(call)), 0), [&] {
     if (text.is_null()) {
       std::vector<unsigned> all(call.target().gpus);
@@ -82,6 +90,10 @@ void set_visible_gpus(Call& call, Value text) {
 
 void start_driver(Call& call) {
   if (!may_change_environment(call) || load_int(call, driver_started(call)) == Expr(1)) return;
+  if (const std::string* given = given_list(call)) {
+    when(call, equal(load_int(call, list_changed(call)), 0),
+         [&] { set_visible_gpus(call, new_text(call, Text{*given})); });
+  }
   call.store(driver_started(call), Value::known(1), 4);
   const unsigned gpus = call.target().gpus;
   // All paths share the footprint, which keeps what they agree on.

@@ -227,9 +227,28 @@ void get_until(Call& call) {
                                       (text.known.empty() ? fail_bit : 0));
 }
 
+/// A file is skipped without a copy, so that the distance may be of any length.
+bool ignore_in_file(Call& call, const Expr& count, const Expr& delimiter) {
+  Reading reading(call);
+  const Cursor* file = reading.stream().buffer().file();
+  const auto ahead = file != nullptr ? file->ahead() : std::nullopt;
+  if (!ahead || reading.stream().state() != Expr(0) || !count.constant() || !delimiter.constant())
+    return false;
+  const std::string_view window = ahead->substr(0, static_cast<std::size_t>(count.number()));
+  const std::size_t found = Range{0, UINT8_MAX}.contains(delimiter.number())
+                                ? window.find(static_cast<char>(delimiter.number()))
+                                : std::string_view::npos;
+  const std::size_t taken = found != std::string_view::npos ? found + 1 : window.size();
+  reading.set_count(taken);
+  reading.take(taken, found == std::string_view::npos && taken < count.number() ? end_bit : 0);
+  return true;
+}
+
 void ignore(Call& call) {
-  take_line(call, call.arity() > 1 ? max(0, min(call.integer(1), longest_text)) : 1,
-            call.arity() > 2 ? call.integer(2) : EOF, false);
+  const Expr count = call.arity() > 1 ? max(0, call.integer(1)) : 1;
+  const Expr delimiter = call.arity() > 2 ? call.integer(2) : EOF;
+  if (!ignore_in_file(call, count, delimiter))
+    take_line(call, min(count, longest_text), delimiter, false);
 }
 
 void read_file(Call& call, Reading& reading, Cursor& file, const Expr& count) {

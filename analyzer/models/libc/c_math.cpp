@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "analyzer/models/support.h"
@@ -19,20 +20,6 @@ bool gave_unknown(Call& call, unsigned count) {
     return true;
   }
   return false;
-}
-
-template <class Result, class... Parameters>
-void evaluate(Call& call, Result (*function)(Parameters...)) {
-  if (gave_unknown(call, sizeof...(Parameters))) return;
-  [&]<std::size_t... index>(std::index_sequence<index...>) {
-    call.give(from_number(function(to_number<Parameters>(call.arg(index))...)));
-  }(std::index_sequence_for<Parameters...>{});
-}
-
-template <auto wide, auto narrow>
-void on_host(Call& call) {
-  if (call.arg_real_bytes(0) == 4) return evaluate(call, narrow);
-  evaluate(call, wide);
 }
 
 template <RealOp op, unsigned count = 1>
@@ -61,26 +48,62 @@ void sine_and_cosine(Call& call) {
   call.store(call.arg(2), from_number(std::cos(to_number<T>(angle))), sizeof(T));
 }
 
-/// `std::generate_canonical` takes this logarithm. The number passes through memory, in two words.
-void long_logarithm(Call& call) {
-  constexpr unsigned bytes = 10;
-  const Value scratch = call.thread_variable("long double");
-  call.store(scratch, call.arg(0), bytes);
-  const std::array parts{call.load(scratch, 8), call.load(at(call, scratch, 8), 2)};
-  if (std::numeric_limits<long double>::digits == 64 && parts[0].is_known() &&
-      parts[1].is_known()) {
-    std::array words{parts[0].bits(), parts[1].bits()};
-    long double number = 0;
-    std::memcpy(&number, words.data(), bytes);
-    number = std::log(number);
-    std::memcpy(words.data(), &number, bytes);
-    call.store(scratch, Value::known(words[0]), 8);
-    call.store(at(call, scratch, 8), Value::known(words[1]), 2);
-    call.give(call.load(scratch, bytes));
-  } else {
-    call.give(Value::unknown(call.cause_of(call.arg(0))));
+constexpr unsigned long_double_bytes = 10;
+
+/// A `long double` is more than one value's bits, so it passes through memory, in two words.
+template <class T>
+std::optional<T> known_number(Call& call, Value value) {
+  if constexpr (!std::is_same_v<T, long double>) {
+    return value.is_known() ? std::optional(to_number<T>(value)) : std::nullopt;
   }
-  call.fill(scratch, Value::known(0), bytes);
+  const Value scratch = call.thread_variable("long double");
+  call.store(scratch, value, long_double_bytes);
+  const std::array parts{call.load(scratch, 8), call.load(at(call, scratch, 8), 2)};
+  call.fill(scratch, Value::known(0), long_double_bytes);
+  if (std::numeric_limits<long double>::digits != 64 || !parts[0].is_known() ||
+      !parts[1].is_known())
+    return std::nullopt;
+  const std::array words{parts[0].bits(), parts[1].bits()};
+  long double number = 0;
+  std::memcpy(&number, words.data(), long_double_bytes);
+  return number;
+}
+
+void give_long_double(Call& call, long double number) {
+  std::array<std::uint64_t, 2> words{};
+  std::memcpy(words.data(), &number, long_double_bytes);
+  const Value scratch = call.thread_variable("long double");
+  call.store(scratch, Value::known(words[0]), 8);
+  call.store(at(call, scratch, 8), Value::known(words[1]), 2);
+  call.give(call.load(scratch, long_double_bytes));
+  call.fill(scratch, Value::known(0), long_double_bytes);
+}
+
+template <class Result, class... Parameters>
+void evaluate(Call& call, Result (*function)(Parameters...)) {
+  [&]<std::size_t... index>(std::index_sequence<index...>) {
+    const std::tuple numbers{known_number<Parameters>(call, call.arg(index))...};
+    const std::array is_known{std::get<index>(numbers).has_value()...};
+    if (const auto unknown = std::ranges::find(is_known, false); unknown != is_known.end())
+      return call.give(Value::unknown(call.cause_of(call.arg(unknown - is_known.begin()))));
+    const Result result = function(*std::get<index>(numbers)...);
+    if constexpr (std::is_same_v<Result, long double>) {
+      give_long_double(call, result);
+    } else {
+      call.give(from_number(result));
+    }
+  }(std::index_sequence_for<Parameters...>{});
+}
+
+template <auto wide, auto narrow>
+void on_host(Call& call) {
+  if (call.arg_real_bytes(0) == 4) return evaluate(call, narrow);
+  evaluate(call, wide);
+}
+
+template <auto function>
+void on_long_double(Call& call) {
+  evaluate(call, function);
 }
 
 void absolute(Call& call) {
@@ -94,7 +117,6 @@ constexpr Row rows[] = {
     {"round|roundf", 1, formula<RealOp::Round>},
     {"sqrt|sqrtf", 1, formula<RealOp::Sqrt>},
     {"log|logf", 1, formula<RealOp::Log>},
-    {"logl", 1, long_logarithm},
     {"log2|log2f", 1, formula<RealOp::Log2>},
     {"pow|powf", 2, formula<RealOp::Pow, 2>},
     {"sin|sinf", 1, on_host<sin, sinf>},
@@ -144,6 +166,43 @@ constexpr Row rows[] = {
     {"modff", 2, split<float, float, modff>},
     {"sincos", 3, sine_and_cosine<double>},
     {"sincosf", 3, sine_and_cosine<float>},
+    {"floorl", 1, on_long_double<floorl>},
+    {"ceill", 1, on_long_double<ceill>},
+    {"roundl", 1, on_long_double<roundl>},
+    {"truncl", 1, on_long_double<truncl>},
+    {"rintl|nearbyintl", 1, on_long_double<rintl>},
+    {"sqrtl", 1, on_long_double<sqrtl>},
+    {"cbrtl", 1, on_long_double<cbrtl>},
+    {"logl", 1, on_long_double<logl>},
+    {"log2l", 1, on_long_double<log2l>},
+    {"log10l", 1, on_long_double<log10l>},
+    {"log1pl", 1, on_long_double<log1pl>},
+    {"expl", 1, on_long_double<expl>},
+    {"exp2l", 1, on_long_double<exp2l>},
+    {"expm1l", 1, on_long_double<expm1l>},
+    {"sinl", 1, on_long_double<sinl>},
+    {"cosl", 1, on_long_double<cosl>},
+    {"tanl", 1, on_long_double<tanl>},
+    {"asinl", 1, on_long_double<asinl>},
+    {"acosl", 1, on_long_double<acosl>},
+    {"atanl", 1, on_long_double<atanl>},
+    {"sinhl", 1, on_long_double<sinhl>},
+    {"coshl", 1, on_long_double<coshl>},
+    {"tanhl", 1, on_long_double<tanhl>},
+    {"fabsl", 1, on_long_double<fabsl>},
+    {"tgammal", 1, on_long_double<tgammal>},
+    {"lgammal", 1, on_long_double<lgammal>},
+    {"lroundl|llroundl", 1, on_long_double<lroundl>},
+    {"lrintl|llrintl", 1, on_long_double<lrintl>},
+    {"powl", 2, on_long_double<powl>},
+    {"atan2l", 2, on_long_double<atan2l>},
+    {"fmodl", 2, on_long_double<fmodl>},
+    {"hypotl", 2, on_long_double<hypotl>},
+    {"fminl", 2, on_long_double<fminl>},
+    {"fmaxl", 2, on_long_double<fmaxl>},
+    {"copysignl", 2, on_long_double<copysignl>},
+    {"nextafterl", 2, on_long_double<nextafterl>},
+    {"ldexpl|scalbnl", 2, on_long_double<ldexpl>},
     {"abs|labs|llabs|imaxabs", 1, absolute},
     // The compiler calls these for complex arithmetic, and CUDA adds the others to the host.
     {"__mul?c3|__div?c3|rsqrt|rsqrtf|rcbrt|rcbrtf|sinpi|sinpif|cospi|cospif|erfinv|erfinvf|erfcinv|"

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analyzer/exec/interpreter/surroundings.h"
 #include "analyzer/models/cuda/visible_gpus.h"
 #include "analyzer/models/libc/c_text.h"
 #include "analyzer/models/libraries/mpi_ranks.h"
@@ -38,7 +39,10 @@ Value unknown_variable(Call& call, const ValueOrigin& origin) {
 }
 
 Value initial_variable(Call& call, const std::string& name) {
+  if (const std::string* given = call.surroundings().given_variable(name))
+    return new_text(call, Text{*given});
   const std::optional<Expr> number = launcher_value(call, name);
+  if (!number && call.surroundings().is_unset(name)) return Value::known(0);
   if (!number) return unknown_variable(call, origins::Environment{name});
   call.assume("the launcher sets each variable in which the program looks for its rank");
   const CauseId cause = call.cause_of(call.to_value(*number, 4));
@@ -162,11 +166,20 @@ void system_configuration(Call& call) {
   any_number<-1, long_max>(call);
 }
 
-/// Code starts that the analysis does not see, and the call returns.
-void run_other_code(Call& call) {
-  call.gpu().record(
-      Gap{call.cause(Cause::Kind::Unmodelled, "the code that " + quoted_name(call) + " starts")});
-  any_value(call);
+void start_process(Call& call) {
+  const std::optional<Expr> is_child = call.control().fork();
+  if (!is_child) return run_other_code(call);
+  const CauseId cause = result_cause(call, Cause::Kind::Environment);
+  when(
+      call, *is_child, [&] { call.give_integer(0); },
+      [&] { call.give_integer(call.unknown(cause, {1, int_max})); });
+}
+
+/// Another program takes the place of the process.
+void replace_process(Call& call) {
+  if (!call.control().is_forked()) return cannot_follow(call);
+  call.assume("the other programs that it starts take no GPU memory");
+  call.control().exit_at_once(0);
 }
 
 /// For a function that is done with its callbacks when it returns.
@@ -217,10 +230,10 @@ constexpr Row rows[] = {
      "std::random_device::_M_fini()",
      0, succeed},
 
-    {"fork|vfork|dlopen|dlmopen", 0, run_other_code, Trait::Allocates},
-    {"longjmp|_longjmp|siglongjmp|__longjmp_chk|swapcontext|setcontext|execl|execlp|execle|execv|"
-     "execvp|execve",
-     0, cannot_follow, Trait::Allocates},
+    {"fork|vfork", 0, start_process, Trait::Allocates},
+    {"execl|execlp|execle|execv|execvp|execve", 0, replace_process, Trait::Allocates},
+    {"longjmp|_longjmp|siglongjmp|__longjmp_chk|swapcontext|setcontext", 0, cannot_follow,
+     Trait::Allocates},
 };
 
 }  // namespace

@@ -54,6 +54,7 @@ RunSettings layered(RunSettings upper, const RunSettings& lower) {
   fill_empty(upper.entry, lower.entry);
   fill_empty(upper.cpu_entry, lower.cpu_entry);
   fill_empty(upper.gpu_entry, lower.gpu_entry);
+  upper.environment.insert(lower.environment.begin(), lower.environment.end());
   upper.inputs.insert(lower.inputs.begin(), lower.inputs.end());
   upper.tensors.insert(lower.tensors.begin(), lower.tensors.end());
   return upper;

@@ -45,6 +45,7 @@ struct MachineSettings {
 struct RunSettings {
   MachineSettings machine;
   std::optional<std::vector<std::string>> arguments;
+  std::map<std::string, std::string> environment;
   InputValues inputs;
   TensorSpecs tensors;
   std::string entry;

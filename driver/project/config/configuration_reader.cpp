@@ -105,15 +105,17 @@ class Setting {
     return texts;
   }
 
+  /// A text, which may be empty, or a number.
+  [[nodiscard]] std::string word() const {
+    if (!value_->is_string() && !value_->is_integer()) expect("text in quotes");
+    return value_->is_string() ? value_->value_or("") : std::to_string(number());
+  }
+
   /// A list of words, or one text that is split as a shell would.
   [[nodiscard]] Words words() const {
     if (value_->is_string()) return split_shell_words(value_->value_or(""), origin());
     Words words;
-    for (const Setting& word : elements()) {
-      if (!word.value_->is_string() && !word.value_->is_integer()) word.expect("text in quotes");
-      words.push_back(word.value_->is_string() ? word.value_->value_or("")
-                                               : std::to_string(word.number()));
-    }
+    for (const Setting& element : elements()) words.push_back(element.word());
     return words;
   }
 
@@ -207,6 +209,10 @@ NamedScenario read_scenario(const Setting& table) {
         }},
        {"flags", [&](const Setting& value) { scenario.flags = value.words(); }},
        {"args", [&](const Setting& value) { run.arguments = value.words(); }},
+       {"env",
+        [&](const Setting& value) {
+          for (const Setting& each : value.members()) run.environment[each.key()] = each.word();
+        }},
        {"set",
         [&](const Setting& value) {
           for (const Setting& input : value.members()) run.inputs[input.key()] = input.number();

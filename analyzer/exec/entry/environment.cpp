@@ -1,0 +1,53 @@
+#include "analyzer/exec/entry/environment.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analyzer/exec/tuning.h"
+
+namespace vramfit {
+
+bool EnvironmentReader::is_unset(const std::string& name) {
+  const bool is_unset = unset_.contains(name);
+  (is_unset ? read_as_unset_ : open_).insert(name);
+  return is_unset;
+}
+
+const std::string* EnvironmentReader::variable_of(CauseId cause) const {
+  const auto* variable =
+      std::get_if<origins::Environment>(&recorder_.footprint.causes[cause].origin);
+  return variable != nullptr ? &variable->name : nullptr;
+}
+
+bool EnvironmentReader::note_fork(CauseId cause) {
+  const std::string* name = variable_of(cause);
+  if (name == nullptr || request_.book == nullptr || request_.budgets.is_rationed ||
+      ++forks_[*name] != tuning::forks_on_one_variable)
+    return false;
+  const ValueOrigin origin = origins::Environment{*name};
+  return std::ranges::count(request_.book->inputs, origin, &KnownInput::origin) == 0 &&
+         unset_.insert(*name).second;
+}
+
+bool EnvironmentReader::unset_all_but(const std::set<CauseId>& needed) {
+  if (request_.budgets.is_rationed) return false;
+  std::set<std::string> names = open_;
+  for (const CauseId cause : needed) {
+    if (const std::string* name = variable_of(cause)) names.erase(*name);
+  }
+  for (const KnownInput& input : request_.book->inputs) {
+    const auto* variable = std::get_if<origins::Environment>(&input.origin);
+    if (variable != nullptr && request_.choices.fixed.contains(input.name))
+      names.erase(variable->name);
+  }
+  unset_.insert(names.begin(), names.end());
+  return !names.empty();
+}
+
+void EnvironmentReader::list_unset() const {
+  if (read_as_unset_.empty()) return;
+  recorder_.footprint.assumptions.push_back(fmt::format(
+      "the environment does not set `{}`; --env gives a value", fmt::join(read_as_unset_, "`, `")));
+}
+
+}  // namespace vramfit

@@ -6,6 +6,7 @@
 
 #include "analyzer/support/lists.h"
 #include "rules/rule.h"
+#include "rules/support/doubts.h"
 #include "rules/support/fingerprint.h"
 
 namespace vramfit {
@@ -82,6 +83,21 @@ const Rule& rule_named(std::string_view name) {
 
 namespace {
 
+/// An error is certain, so none stands on a path that only lost knowledge opens.
+void lower_doubtful_errors(const Footprint& footprint, std::span<Finding> findings) {
+  if (std::ranges::count(findings, Severity::Error, &Finding::severity) == 0) return;
+  const std::map<Location, CauseId> doubts = doubtful_requests(footprint);
+  for (Finding& finding : findings) {
+    auto doubt = doubts.find(finding.where);
+    if (doubt == doubts.end() && !finding.related.empty())
+      doubt = doubts.find(finding.related.front().where);
+    if (finding.severity != Severity::Error || doubt == doubts.end()) continue;
+    finding.severity = Severity::Warning;
+    finding.notes.push_back("whether a run gets there depends on " +
+                            footprint.causes[doubt->second].what);
+  }
+}
+
 Findings check_each(const RuleInput& input, const std::function<bool(const Rule&)>& applies) {
   Findings findings;
   for (const Rule* rule : all_rules()) {
@@ -89,6 +105,9 @@ Findings check_each(const RuleInput& input, const std::function<bool(const Rule&
     const std::size_t first = findings.size();
     rule->check(input, findings);
     for (Finding& finding : std::span(findings).subspan(first)) finding.rule = rule->name;
+    // What is proven of a peak holds for every run.
+    if (rule->scope != Rule::Scope::Program && !input.footprint.library)
+      lower_doubtful_errors(input.footprint, std::span(findings).subspan(first));
   }
   sort_by_severity(findings);
   return findings;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "rules/support/doubts.h"
 #include "rules/support/manifest.h"
 #include "rules/support/phrases.h"
 
@@ -24,20 +25,23 @@ constexpr RuleDoc doc{
         "declaration, and after the arguments of a delegated constructor are evaluated.",
     .limits =
         "A value that is set on some paths is taken to be set on all, unless the arguments decide "
-        "the path. One that a function without a body could have set is not reported."};
+        "the path. One that a function without a body could have set is not reported, nor is a "
+        "request that only a value which the analysis has lost leads to."};
 
 constexpr const char* set_it_first =
     "set the value before this runs; in a constructor, use the parameter, not the member";
 
 void check(const RuleInput& in, Findings& out) {
   std::set<Location> seen;
+  const std::map<Location, CauseId> doubts = doubtful_requests(in.footprint);
   for (const AllocationId id : in.lifetimes.requests) {
     const Allocation& request = in.footprint.allocations[id];
     const std::optional<CauseId> cause = unset_value_in(request.bytes, in.footprint);
     if (!cause) continue;
     const Site& site = in.footprint.sites[request.site];
     const Site& read = in.footprint.sites[in.footprint.causes[*cause].site];
-    if (!seen.insert(read.where).second) continue;
+    // The path that sets it may well be the only one that leads here.
+    if (doubts.contains(site.where) || !seen.insert(read.where).second) continue;
     Finding finding{
         .severity = Severity::Error,
         .message =

@@ -18,29 +18,16 @@ namespace {
 class Index {
  public:
   Index() {
-    for (const Table table : {cuda_array_models(),
-                              cuda_context_models(),
-                              cuda_copy_models(),
-                              cuda_device_models(),
-                              cuda_graph_models(),
-                              cuda_kernel_models(),
-                              cuda_memory_models(),
-                              cuda_pool_models(),
-                              cuda_stream_models(),
-                              cufft_models(),
-                              cusparse_models(),
-                              gpu_library_models(),
-                              mpi_models(),
-                              torch_gpu_models(),
-                              offload_directive_models(),
-                              offload_routine_models(),
-                              opencl_command_models(),
-                              opencl_memory_models(),
-                              opencl_object_models(),
-                              opencl_query_models(),
-                              fortran_gpu_models(),
-                              fortran_intrinsic_models(),
-                              fortran_io_models()}) {
+    for (const Table table :
+         {cuda_array_models(),     cuda_context_models(),      cuda_copy_models(),
+          cuda_device_models(),    cuda_graph_models(),        cuda_kernel_models(),
+          cuda_memory_models(),    cuda_pool_models(),         cuda_rare_call_models(),
+          cuda_sharing_models(),   cuda_stream_models(),       cufft_models(),
+          cusparse_models(),       gpu_library_models(),       mpi_models(),
+          torch_gpu_models(),      offload_directive_models(), offload_routine_models(),
+          opencl_command_models(), opencl_memory_models(),     opencl_object_models(),
+          opencl_query_models(),   fortran_gpu_models(),       fortran_intrinsic_models(),
+          fortran_io_models()}) {
       for (const Row& row : table) add(row, /*host_only=*/false);
     }
     for (const Table table : {cxx_library_models(),     file_models(),
@@ -53,7 +40,7 @@ class Index {
                               random_models(),          vector_models(),
                               fortran_memory_models(),  fortran_text_models(),
                               signal_models(),          torch_host_models(),
- dynamic_loading_models()}) {
+                              dynamic_loading_models(), host_tool_models()}) {
       for (const Row& row : table) add(row, /*host_only=*/true);
     }
   }

@@ -20,7 +20,7 @@ struct Row {
   /// before any wildcard, and an earlier wildcard before a later one.
   std::string_view names;
   unsigned arity = 0;
-  void (*run)(Call&) = nullptr;
+  void (*run)(Call&) = nullptr;  ///< Null for functions that are known not to be followed.
   Trait trait = Trait::None;
 };
 
@@ -34,6 +34,8 @@ Table cuda_graph_models();
 Table cuda_kernel_models();
 Table cuda_memory_models();
 Table cuda_pool_models();
+Table cuda_rare_call_models();
+Table cuda_sharing_models();
 Table cuda_stream_models();
 Table cufft_models();
 Table cusparse_models();
@@ -60,6 +62,7 @@ Table file_models();
 Table fortran_memory_models();
 Table fortran_text_models();
 Table host_memory_models();
+Table host_tool_models();
 Table math_models();
 Table posix_file_models();
 Table printf_models();

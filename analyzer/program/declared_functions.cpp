@@ -1,6 +1,7 @@
 #include "analyzer/program/declared_functions.h"
 
 #include <fnmatch.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
@@ -36,6 +37,29 @@ const DeclaredFunction* find_named(std::span<const DeclaredFunction> declared,
     harmless = &function;
   }
   return harmless;
+}
+
+/// Namespaces and headers of libraries that never use a GPU, as the front end names providers.
+constexpr const char* host_libraries[] = {
+    "absl",      "cv",       "fmt",         "gflags",    "google",  "H5",
+    "H5*.h",     "Imf*",     "Json",        "pugi",      "spdlog",  "tinyxml2",
+    "YAML",      "bzlib.h",  "expat.h",     "gmp*.h",    "gsl_*.h", "jpeglib.h",
+    "lz4*.h",    "lzma.h",   "metis.h",     "netcdf*.h", "png.h",   "sndfile.h",
+    "sqlite3.h", "tiffio.h", "turbojpeg.h", "zlib.h",    "zstd.h"};
+/// The parts of OpenCV that may, by a name or a parameter's type.
+constexpr std::string_view gpu_parts[] = {
+    "cuda", "gpu",     "Gpu",      "dnn",      "ocl",      "ogl",       "UMat",
+    "gapi", "directx", "va_intel", "superres", "Stitcher", "cv::detail"};
+
+bool is_in_host_library(const llvm::Function& function) {
+  const std::string provider =
+      function.getFnAttribute(notes::provider_attribute).getValueAsString().str();
+  if (llvm::none_of(host_libraries,
+                    [&](const char* each) { return fnmatch(each, provider.c_str(), 0) == 0; }))
+    return false;
+  const std::string signature = llvm::demangle(function.getName());
+  return llvm::none_of(
+      gpu_parts, [&](std::string_view part) { return signature.find(part) != std::string::npos; });
 }
 
 class BodyWriter {
@@ -116,7 +140,6 @@ class BodyWriter {
 }  // namespace
 
 void declare_functions(const Program& program, std::span<const DeclaredFunction> declared) {
-  if (declared.empty()) return;
   std::vector<llvm::Function*> undefined;
   for (llvm::Function& function : program.host()) {
     if (function.isDeclaration() && !function.isIntrinsic() &&
@@ -125,6 +148,8 @@ void declare_functions(const Program& program, std::span<const DeclaredFunction>
     }
   }
   for (llvm::Function* function : undefined) {
+    if (is_in_host_library(*function)) function->addFnAttr(notes::standard_attribute);
+    if (declared.empty()) continue;
     const std::string name = qualified_name(function->getName().str());
     const DeclaredFunction* found = find_named(declared, name);
     if (found == nullptr) continue;

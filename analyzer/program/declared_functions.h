@@ -26,7 +26,8 @@ struct DeclaredFunction {
 };
 
 /// Makes the program's undefined functions do what `declared` says. An allocator or a release comes
-/// before a harmless function. Throws `InputError` where a function lacks such parameters.
+/// before a harmless function, and those of well-known host libraries are harmless unasked. Throws
+/// `InputError` where a function lacks such parameters.
 ///
 /// An allocator calls `__vramfit_allocate.SYMBOL(bytes, space, pointer or -1, sizes...)`, and a
 /// release

@@ -1,5 +1,6 @@
 #include <fmt/color.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -177,12 +178,32 @@ class Writer {
       add_line("because", result_.unknowns.front().message);
   }
 
+  /// Where code that was not followed takes the upper bound away, says what is known all the same.
+  void add_seen() {
+    constexpr std::size_t most_places = 3;
+    const Footprint& footprint = result_.footprint;
+    std::vector<std::string> places;
+    for (const Uncertainty& each : result_.estimate.uncertainties) {
+      if (each.kind != Uncertainty::Kind::Gap) continue;
+      const Location& where = footprint.sites.at(footprint.causes.at(each.id).site).where;
+      if (where.line > 0 && std::ranges::count(places, place(where)) == 0)
+        places.push_back(place(where));
+    }
+    const Bytes seen = result_.estimate.device.bytes.min;
+    if (places.empty() || seen == Bytes()) return;
+    const std::size_t rest = places.size() - std::min(places.size(), most_places);
+    add_line("known", fmt::format("the buffers seen take {}; the code at {}{} may add more",
+                                  to_string(seen), fmt::join(at_most(most_places, places), ", "),
+                                  rest > 0 ? fmt::format(" and {} more", rest) : ""));
+  }
+
   void add_summary() {
     const Estimate& estimate = result_.estimate;
     add_verdict();
     if (result_.footprint.library) {
       add_call();
     } else {
+      add_seen();
       add_line("peak", peaks_text(peaks_of(estimate), 1));
       add_live();
     }

@@ -15,6 +15,9 @@
 namespace vramfit {
 namespace {
 
+/// On a function that was inlined into code that is not a library's.
+constexpr llvm::StringLiteral called_attribute = "vramfit-called";
+
 bool is_one_pointer(const llvm::Type& type) {
   return type.isPointerTy() || (type.isStructTy() && type.getStructNumElements() == 1 &&
                                 is_one_pointer(*type.getStructElementType(0)));
@@ -97,6 +100,8 @@ void inline_leaf(llvm::CallBase& site) {
   auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&site);
   llvm::CallBase& call = invoke != nullptr ? *llvm::changeToCall(invoke) : site;
   const llvm::Function& callee = *call.getCalledFunction();
+  if (!call.getFunction()->hasFnAttribute(notes::library_attribute))
+    call.getCalledFunction()->addFnAttr(called_attribute);
   llvm::SmallDenseMap<const llvm::Value*, llvm::Value*, 32> copies;
   for (const llvm::Argument& parameter : callee.args())
     copies[&parameter] = call.getArgOperand(parameter.getArgNo());
@@ -116,6 +121,14 @@ void inline_leaf(llvm::CallBase& site) {
 }
 
 }  // namespace
+
+bool is_named_by_program(const llvm::Function& function) {
+  return function.hasFnAttribute(called_attribute) ||
+         llvm::any_of(function.users(), [](const llvm::User* user) {
+           const auto* use = llvm::dyn_cast<llvm::Instruction>(user);
+           return use == nullptr || !use->getFunction()->hasFnAttribute(notes::library_attribute);
+         });
+}
 
 void simplify(Function& function, Image& image) {
   llvm::Function& source = *function.source;

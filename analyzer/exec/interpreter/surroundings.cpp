@@ -4,10 +4,10 @@
 #include <llvm/IR/Function.h>
 #include <llvm/IR/Instruction.h>
 
+#include "analyzer/exec/code/inlining.h"
 #include "analyzer/exec/code/load_names.h"
 #include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/tuning.h"
-#include "analyzer/program/notes.h"
 
 namespace vramfit {
 
@@ -21,10 +21,7 @@ bool Surroundings::counts_host() const { return machine_.request.counts_host; }
 
 bool Surroundings::is_called_by_program(Value function) const {
   const Function* found = machine_.image.function(function);
-  return found == nullptr || llvm::any_of(found->source->users(), [](const llvm::User* user) {
-           const auto* use = llvm::dyn_cast<llvm::Instruction>(user);
-           return use == nullptr || !use->getFunction()->hasFnAttribute(notes::library_attribute);
-         });
+  return found == nullptr || is_named_by_program(*found->source);
 }
 
 bool Surroundings::is_defined(Value function) const {

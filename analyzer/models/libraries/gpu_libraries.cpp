@@ -52,6 +52,24 @@ void create_growing(Call& call) {
   give_handle(call, own_memory(call, is_measured_target(call) ? least : 0));
 }
 
+/// One for each GPU in a list, or for the first so many.
+void create_communicators(Call& call) {
+  const std::optional<Integer> count = call.integer(1).constant();
+  if (!count || *count > call.target().gpus) return run_other_code(call);
+  const Expr bytes = own_memory(call);
+  for (Integer index = 0; index < *count; ++index) {
+    const Expr gpu = call.arg(2).is_null() ? index : load_int(call, call.arg(2), 4 * index);
+    use_gpu(call, gpu);
+    Allocation request;
+    request.space = Space::Library;
+    request.family = Family::Handle;
+    request.bytes = bytes;
+    request.gpu = ordinal(call, gpu);
+    call.store(at(call, call.arg(0), 8 * index), call.gpu().allocate(request, {0, {}}), 8);
+  }
+  succeed(call);
+}
+
 /// The handle may be a host generator's, which holds no GPU memory.
 void destroy_generator(Call& call) {
   if (call.arg(0).has_object() && call.gpu().allocation_of(call.arg(0)) == nullptr)
@@ -229,6 +247,20 @@ constexpr Row rows[] = {
     {"ncclAllReduce|ncclReduce|ncclReduceScatter|ncclAllGather|ncclBroadcast|ncclBcast|ncclSend|"
      "ncclRecv",
      0, compute_on_gpu},
+    {"ncclCommInitRankConfig|ncclCommInitRankScalable", 4, create_growing<0>, Trait::Allocates},
+    {"ncclCommInitAll", 3, create_communicators, Trait::Allocates},
+    {"ncclCommAbort", 1, destroy_handle},
+    {"ncclCommCount|ncclCommCuDevice|ncclCommUserRank|ncclCommGetAsyncError", 2, query_handle},
+    {"ncclGetVersion|ncclGroupSimulateEnd", 0, query},
+    {"ncclGetLastError", 0, give_message},
+    {"ncclCommDeregister|ncclCommWindowDeregister|ncclCommRevoke|ncclRedOpDestroy|"
+     "ncclResetDebugInit",
+     0, succeed},
+    {"ncclAlltoAll|ncclGather|ncclScatter", 0, compute_on_gpu},
+    // These take memory in ways that are not modelled.
+    {"ncclMemAlloc|ncclMemFree|ncclCommSplit|ncclCommShrink|ncclCommRegister|"
+     "ncclCommWindowRegister|ncclRedOpCreatePreMulSum",
+     0, nullptr},
 };
 
 }  // namespace

@@ -146,12 +146,16 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
     const std::size_t known_loops = book.option_loops.size();
     Outcome outcome = run_program(machine, main);
     if (getenv("APDBG")) fmt::print(stderr, "DBG pass {} steps {} known {} work {} eager {} never {} fuel {} kern {} restart {} clock {}\n", pass, machine.recorder.steps, machine.recorder.known_steps, machine.recorder.known_work, int(feedback.plan.eager), feedback.plan.never_eager.size(), feedback.plan.fuel.size(), feedback.plan.runs_kernels, machine.policy.wants_restart(), clock() / 1000);  // DBG
+    if (getenv("APSTOP") && stats.passes + 1 >= unsigned(atoi(getenv("APSTOP")))) _Exit(0);  // DBG
     if (machine.policy.wants_restart()) {
       steps += machine.recorder.steps;
       // An eager pass that fails must not take the place of those with fuel.
       if (feedback.plan.eager == LoopPolicy::Plan::Eager::On) spare_steps += machine.recorder.steps;
       add_pass(stats, machine);
-      machine.policy.prepare_restart();
+      const bool knows_more = machine.environment.unset_texts();
+      machine.policy.prepare_restart(knows_more);
+      // There are only so many variables.
+      if (knows_more) --pass;
       continue;
     }
     Footprint& footprint = machine.recorder.footprint;

@@ -15,6 +15,8 @@ inline constexpr int max_passes = 12;
 /// A pass that takes longer outside fuelled loops has usually lost its pointers in a summary, so it
 /// starts again in concrete mode.
 inline constexpr std::uint64_t steps_before_concrete = 10'000'000;
+/// A pass that takes longer after a gap is forking on what it has lost.
+inline constexpr std::uint64_t steps_after_gap = 1'000'000;
 inline constexpr std::uint64_t steps_between_memory_checks = 2'000'000;
 
 // Rationed budgets.

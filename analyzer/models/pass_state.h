@@ -26,6 +26,13 @@ struct PassState final : ModelState {
   /// the shared mappings that are taken to stay as they are.
   std::set<std::uint64_t> written_files;
   std::vector<std::pair<std::uint64_t, Value>> mapped_inputs;
+  /// What a process has first written to a pipe, as far as it is known.
+  struct Message {
+    Value writer;
+    std::string bytes;
+    std::optional<Value> reader{};
+  };
+  std::map<std::uint64_t, Message> pipes;  ///< By the descriptor that is read.
   /// The texts of OpenCL programs, and what building them gave. Records hold one more than an
   /// index.
   std::vector<std::string> opencl_sources;

@@ -19,14 +19,26 @@ const std::string* EnvironmentReader::variable_of(CauseId cause) const {
   return variable != nullptr ? &variable->name : nullptr;
 }
 
+bool EnvironmentReader::is_text(const std::string& name) const {
+  const ValueOrigin origin = origins::Environment{name};
+  return request_.book != nullptr && !request_.budgets.is_rationed &&
+         std::ranges::count(request_.book->inputs, origin, &KnownInput::origin) == 0;
+}
+
 bool EnvironmentReader::note_fork(CauseId cause) {
   const std::string* name = variable_of(cause);
-  if (name == nullptr || request_.book == nullptr || request_.budgets.is_rationed ||
-      ++forks_[*name] != tuning::forks_on_one_variable)
-    return false;
-  const ValueOrigin origin = origins::Environment{*name};
-  return std::ranges::count(request_.book->inputs, origin, &KnownInput::origin) == 0 &&
-         unset_.insert(*name).second;
+  return name != nullptr && ++forks_[*name] == tuning::forks_on_one_variable && is_text(*name);
+}
+
+bool EnvironmentReader::has_open_texts() const {
+  return std::ranges::any_of(open_, [this](const std::string& name) { return is_text(name); });
+}
+
+bool EnvironmentReader::unset_texts() {
+  const std::size_t before = unset_.size();
+  std::ranges::copy_if(open_, std::inserter(unset_, unset_.end()),
+                       [this](const std::string& name) { return is_text(name); });
+  return unset_.size() > before;
 }
 
 bool EnvironmentReader::unset_all_but(const std::set<CauseId>& needed) {

@@ -25,12 +25,17 @@ class EnvironmentReader {
   /// The program has forked on a condition with this cause. Returns whether the text of a variable
   /// has now cost so many forks that the pass had better start again without it.
   bool note_fork(CauseId cause);
+  /// Whether the pass has left open a variable that the program does not read as a number.
+  [[nodiscard]] bool has_open_texts() const;
+  /// Later passes take those for unset. Returns whether there are any.
+  bool unset_texts();
   /// Unsets the variables that were read, but for those behind `needed`. Returns whether any is.
   bool unset_all_but(const std::set<CauseId>& needed);
   /// Adds to the footprint's assumptions.
   void list_unset() const;
 
  private:
+  [[nodiscard]] bool is_text(const std::string& name) const;
   [[nodiscard]] const std::string* variable_of(CauseId cause) const;
 
   const ExecutionRequest& request_;

@@ -23,12 +23,13 @@ void LoopPolicy::measure_budgets() {
   const std::uint64_t steps = recorder_.steps;
   std::string limit;
   if (fuelled_loops_ == 0 && steps >= restart_step_) return restart(Restart::Concrete);
+  if (steps >= last_lost_step_) return restart(after_gap_);
   if (steps >= last_step_) {
     limit = fmt::format("{} steps", budgets_.steps);
   } else if (steps > 0 && llvm::sys::Process::GetMallocUsage() > budgets_.memory_bytes) {
     limit = fmt::format("{} MiB of memory", budgets_.memory_bytes >> 20U);
   } else {
-    next_check_ = std::min(steps + tuning::steps_between_memory_checks, last_step_);
+    next_check_ = std::min({steps + tuning::steps_between_memory_checks, last_step_, last_lost_step_});
     return;
   }
   spent_budget_ = recorder_.cause(Cause::Kind::Budget,
@@ -41,8 +42,8 @@ void LoopPolicy::restart(Restart next) {
   spent_budget_ = recorder_.cause(Cause::Kind::Budget, "the rest of a pass that was cut short");
 }
 
-void LoopPolicy::prepare_restart() {
-  if (restart_ == Restart::Lazy) {
+void LoopPolicy::prepare_restart(bool knows_more) {
+  if (restart_ == Restart::Lazy && !knows_more) {
     plan_.eager = Plan::Eager::Spent;
     plan_.fuel.insert_range(plan_.spare_fuel);
   }
@@ -85,6 +86,15 @@ void LoopPolicy::note_fork(CauseId cause) {
       recorder_.kind_of(cause) == Cause::Kind::Loop &&
       ++lost_forks_ == tuning::lost_forks_before_eager)
     restart(Restart::Eager);
+}
+
+void LoopPolicy::note_gap(CauseId cause, bool could_know_more) {
+  const bool is_from_summary = may_turn_eager() && restart_step_ != UINT64_MAX &&
+                               recorder_.kind_of(cause) == Cause::Kind::Loop;
+  if (!is_from_summary && !could_know_more) return;
+  if (after_gap_ != Restart::Eager) after_gap_ = is_from_summary ? Restart::Eager : Restart::Same;
+  last_lost_step_ = std::min(last_lost_step_, recorder_.steps + tuning::steps_after_gap);
+  next_check_ = std::min(next_check_, last_lost_step_);
 }
 
 void LoopPolicy::note_work_left(Key loop, std::uint64_t first_step, std::uint64_t work) {

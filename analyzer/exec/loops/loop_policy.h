@@ -69,8 +69,8 @@ class LoopPolicy {
   /// Whether the pass was cut short so that one in another mode can take its place.
   [[nodiscard]] bool wants_restart() const { return restart_ != Restart::None; }
   void start_again() { restart(Restart::Same); }
-  /// Sets the plan for that pass.
-  void prepare_restart();
+  /// Sets the plan for that pass, which `knows_more` of the environment or not.
+  void prepare_restart(bool knows_more);
   /// From here on, and in later passes.
   void enter_concrete_mode();
 
@@ -125,6 +125,8 @@ class LoopPolicy {
   }
   /// The program has forked, on a condition with this cause.
   void note_fork(CauseId cause);
+  /// The pass has lost its way. It soon starts again, if another could do better.
+  void note_gap(CauseId cause, bool could_know_more);
   /// The executor could run a launch of this many threads.
   void note_launch(std::uint64_t threads) { launched_threads_ += threads; }
   /// Running kernels may settle the values that have this cause.
@@ -184,6 +186,8 @@ class LoopPolicy {
   std::optional<CauseId> spent_budget_;
   std::uint64_t restart_step_ = UINT64_MAX;  ///< For concrete mode.
   Restart restart_ = Restart::None;
+  std::uint64_t last_lost_step_ = UINT64_MAX;
+  Restart after_gap_ = Restart::None;
   llvm::DenseMap<Key, std::uint64_t> earlier_fuel_ = plan_.fuel;
   std::uint64_t fuelled_steps_ = 0;
   unsigned lazy_nests_ = 0;  ///< That are running.

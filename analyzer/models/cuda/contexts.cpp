@@ -79,6 +79,8 @@ Value new_context(Call& call, unsigned gpu) {
   return context;
 }
 
+bool has_own_contexts(Call& call) { return !call.load(call.variable("own contexts"), 4).is_null(); }
+
 Expr is_active(Call& call, Value context) {
   return negate(equal(load_int(call, context, active_offset), 0));
 }
@@ -91,7 +93,7 @@ void use_primary_context(Call& call, const Expr& gpu) {
   if (active == Expr(1)) return;
   // Where the program makes no context of its own, it does not matter whether this is the first
   // use.
-  if (call.load(call.variable("own contexts"), 4).is_null()) {
+  if (!has_own_contexts(call)) {
     call.store(active_count(call, *known), Value::known(0), 4);
     return activate(call, context, *known);
   }
@@ -127,7 +129,7 @@ Value current_context(Call& call) {
 
 Expr current_context_id(Call& call) {
   const Value context = current_context(call);
-  if (context.is_null() || call.load(call.variable("own contexts"), 4).is_null())
+  if (context.is_null() || !has_own_contexts(call))
     return primary_context;
   return select(is_null(call, context), primary_context, load_int(call, context, id_offset));
 }

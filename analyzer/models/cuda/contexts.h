@@ -15,6 +15,8 @@ Value gpu_variable(Call& call, GpuState state, unsigned gpu);
 
 Value primary_context_of(Call& call, unsigned gpu);
 Value new_context(Call& call, unsigned gpu);
+/// Whether the program may have made one.
+bool has_own_contexts(Call& call);
 Expr is_active(Call& call, Value context);
 void use_primary_context(Call& call, const Expr& gpu);
 /// Releases all that it owns.

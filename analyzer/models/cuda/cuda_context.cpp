@@ -2,6 +2,7 @@
 
 #include "analyzer/models/cuda/cuda_limits.h"
 #include "analyzer/models/cuda/gpu_state.h"
+#include "analyzer/models/cuda/queues.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
@@ -89,6 +90,19 @@ void get_context(Call& call) {
   succeed(call);
 }
 
+void get_context_of_stream(Call& call) {
+  if (!call.arg(0).is_known() && has_own_contexts(call)) return run_other_code(call);
+  if (call.arg(0).is_known()) {
+    store_current(call, call.arg(1));
+  } else {
+    on_gpu(call, Queue(call, call.arg(0)).gpu(),
+           [&](unsigned gpu) { call.store(call.arg(1), primary_context_of(call, gpu), 8); });
+  }
+  // The later form also gives the green context.
+  if (call.arity() > 2) store_if_wanted(call, call.arg(2), Value::known(0), 8);
+  succeed(call);
+}
+
 constexpr Row rows[] = {
     {"cuCtxCreate", 3, create_context, Trait::Allocates},
     {"cuCtxDestroy", 1, destroy_context},
@@ -100,6 +114,7 @@ constexpr Row rows[] = {
     {"cuCtxPopCurrent", 1, pop},
     {"cuCtxSetCurrent", 1, set_context},
     {"cuCtxGetCurrent", 1, get_context},
+    {"cuStreamGetCtx", 2, get_context_of_stream},
     {"cudaDeviceSetLimit|cudaThreadSetLimit|cuCtxSetLimit", 2, set_limit, Trait::Allocates},
     {"cudaDeviceGetLimit|cudaThreadGetLimit|cuCtxGetLimit", 2, get_limit},
 };

@@ -153,6 +153,8 @@ constexpr Row rows[] = {
     {"cuLaunchKernelEx", 4, launch_configured_function},
     // Clang launches in this way where it cannot tell the version of CUDA.
     {"cudaSetupArgument|cudaLaunch", 1, launch_any_kernel},
+    // The driver's way before CUDA 4.
+    {"cuParamSetv|cuLaunch|cuLaunchGrid|cuLaunchGridAsync", 1, launch_any_kernel},
     {"cudaFuncGetAttributes", 2, get_attributes},
     {"cuFuncGetAttribute|cuKernelGetAttribute", 3, get_attribute},
     {"cudaOccupancyMaxActiveBlocksPerMultiprocessor|cuOccupancyMaxActiveBlocksPerMultiprocessor|"
@@ -178,7 +180,8 @@ constexpr Row rows[] = {
     {"cudaFuncSetAttribute|cuFuncSetAttribute|cuKernelSetAttribute", 3, set_kernel_attribute},
     {"cudaConfigureCall|"
      "cudaFuncSetCacheConfig|cuFuncSetCacheConfig|cudaFuncSetSharedMemConfig|"
-     "cuFuncSetSharedMemConfig|__cudaRegister*|__cudaUnregisterFatBinary",
+     "cuFuncSetSharedMemConfig|cuFuncSetBlockShape|cuParamSetSize|cuParamSetTexRef|cuParamSetf|"
+"cuParamSeti|__cudaRegister*|__cudaUnregisterFatBinary",
      0, succeed},
 };
 

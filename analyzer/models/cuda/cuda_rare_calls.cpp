@@ -88,7 +88,7 @@ constexpr Row rows[] = {
     // Other ways to contexts, pools and physical memory.
     {"cudaMemGetDefaultMemPool|cuMemGetDefaultMemPool|cudaMemGetMemPool|cuMemGetMemPool|"
      "cudaMemSetMemPool|cuMemSetMemPool|cudaSetValidDevices|cuCtxAttach|cuCtxDetach|"
-     "cuCtxFromGreenCtx|cuCtxRecordEvent|cuCtxWaitEvent|cuStreamGetCtx|cuGreenCtxCreate|"
+     "cuCtxFromGreenCtx|cuCtxRecordEvent|cuCtxWaitEvent|cuGreenCtxCreate|"
      "cuGreenCtxDestroy|cuGreenCtxGetDevResource|cuGreenCtxGetId|cuGreenCtxRecordEvent|"
      "cuGreenCtxStreamCreate|cuGreenCtxWaitEvent|cuMemMapArrayAsync|cuMemRetainAllocationHandle|"
      "cuMemImportFromShareableHandle|cuMulticastAddDevice|cuMulticastBindAddr|cuMulticastBindMem|"
@@ -96,13 +96,12 @@ constexpr Row rows[] = {
      "cuCheckpointProcessGetRestoreThreadId|cuCheckpointProcessGetState|cuCheckpointProcessLock|"
      "cuCheckpointProcessRestore|cuCheckpointProcessUnlock",
      0, nullptr},
-    // Launches as before CUDA 4, and code or data that is not seen.
+    // Code or data that is not seen, and rare ways to launch.
     {"cudaGetExportTable|cuGetExportTable|cudaLibraryGetManaged|cuLibraryGetManaged|"
      "cudaLibraryGetUnifiedFunction|cuLibraryGetUnifiedFunction|"
      "cudaDeviceRegisterAsyncNotification|cuDeviceRegisterAsyncNotification|"
-     "cudaLogsRegisterCallback|cuLogsRegisterCallback|cudaKernelSetAttributeForDevice|cuLaunch|"
-     "cuLaunchGrid|cuLaunchGridAsync|cuLaunchCooperativeKernelMultiDevice|cuFuncSetBlockShape|"
-     "cuFuncSetSharedSize|cuParamSetSize|cuParamSetTexRef|cuParamSetf|cuParamSeti|cuParamSetv",
+     "cudaLogsRegisterCallback|cuLogsRegisterCallback|cudaKernelSetAttributeForDevice|"
+"cuLaunchCooperativeKernelMultiDevice|cuFuncSetSharedSize",
      0, nullptr},
 };
 

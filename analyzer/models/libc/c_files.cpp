@@ -206,7 +206,7 @@ constexpr Row rows[] = {
     {"ferror|ferror_unlocked", 1, test_error},
     {"fclose", 1, close_stream},
     {"fwrite|fwrite_unlocked", 3, write_items},
-    {"puts|fputs|putchar|putc|fputc|putc_unlocked|write|pwrite|perror|fflush|pclose|closedir|fsync|"
+    {"puts|fputs|putchar|putc|fputc|putc_unlocked|pwrite|perror|fflush|pclose|closedir|fsync|"
      "setbuf|setvbuf|setlinebuf|flockfile|funlockfile|warn|warnx|syslog",
      0, no_effect},
 };

@@ -11,6 +11,7 @@
 
 #include "analyzer/exec/interpreter/surroundings.h"
 #include "analyzer/models/libc/files.h"
+#include "analyzer/models/libc/pipes.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
@@ -57,6 +58,7 @@ void give_count(Call& call, const Cursor& cursor, const std::optional<Expr>& fou
 Expr transfer_limit(Call& call) { return min(call.size(2), longest_transfer); }
 
 void read_file(Call& call) {
+  if (read_from_pipe(call)) return;
   Cursor cursor = descriptor_cursor(call, call.arg(0));
   give_count(call, cursor, cursor.read(call.arg(1), transfer_limit(call), 1));
 }
@@ -232,6 +234,8 @@ constexpr Row rows[] = {
     {"creat|creat64", 1, create_file},
     {"close", 1, close_file},
     {"read", 3, read_file},
+    {"write", 3, write_to_pipe},
+    {"pipe", 1, make_pipe},
     {"pread|pread64", 4, read_file_at},
     {"lseek|lseek64", 3, seek},
     {"stat|stat64", 2, status_of_path},

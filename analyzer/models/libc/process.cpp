@@ -6,6 +6,7 @@
 #include "analyzer/models/cuda/visible_gpus.h"
 #include "analyzer/models/libc/c_text.h"
 #include "analyzer/models/libraries/mpi_ranks.h"
+#include "analyzer/models/libc/pipes.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
@@ -171,7 +172,9 @@ void start_process(Call& call) {
   if (!is_child) return run_other_code(call);
   const CauseId cause = result_cause(call, Cause::Kind::Environment);
   when(
-      call, *is_child, [&] { call.give_integer(0); },
+      call, *is_child, [&] {
+note_new_process(call);
+ call.give_integer(0); },
       [&] { call.give_integer(call.unknown(cause, {1, int_max})); });
 }
 
@@ -189,6 +192,11 @@ void call_back_now(Call& call) {
   for (unsigned index = 0; index < call.arity(); ++index) roots.push_back(call.arg(index));
   call.control().call_back_through(roots, CallbackTime::DuringCall);
   call.clobber_arguments(result_cause(call, Cause::Kind::Unmodelled));
+}
+
+void split_time(Call& call) {
+  overwrite(call, call.arg(1), sizeof(std::tm), result_cause(call, Cause::Kind::Environment));
+  call.give(call.arg(1));
 }
 
 void give_thread_variable(Call& call) { call.give(call.thread_variable(call.symbol())); }
@@ -215,6 +223,7 @@ constexpr Row rows[] = {
     {"time", 1, get_time},
     {"gettimeofday", 1, report<0, 16>},
     {"clock_gettime|clock_getres", 2, report<1, 16>},
+    {"localtime_r|gmtime_r", 2, split_time},
     {"getrusage", 2, report<1, 144>},
     {"strftime", 2, write_unknown_text},
     {"gethostname", 2, get_host_name},
@@ -229,6 +238,9 @@ constexpr Row rows[] = {
      "setjmp|_setjmp|__sigsetjmp|std::random_device::_M_init*|"
      "std::random_device::_M_fini()",
      0, succeed},
+
+    // A trace of the stack is only ever printed, so it is taken to be empty.
+    {"backtrace|backtrace_symbols|backtrace_symbols_fd", 0, succeed},
 
     {"fork|vfork", 0, start_process, Trait::Allocates},
     {"execl|execlp|execle|execv|execvp|execve", 0, replace_process, Trait::Allocates},

@@ -222,7 +222,7 @@ constexpr Row rows[] = {
     {"cusparseXcsrsort_bufferSizeExt|cusparseXcscsort_bufferSizeExt", 7, size_sort<Format::Csr>},
     {"cusparseXcoosort_bufferSizeExt", 7, size_sort<Format::Coo>},
     {"cusparseCsr2cscEx2_bufferSize", 15, size_transpose},
-    {"cusparseScsrilu02_bufferSize|cusparseDcsrilu02_bufferSize", 9, size_incomplete_lu},
+    {"cusparseScsrilu02_bufferSize|cusparseDcsrilu02_bufferSize|cusparse?csric02_bufferSize", 9, size_incomplete_lu},
     {"cusparseSpVV_bufferSize|cusparseSDDMM_bufferSize|cusparse*_bufferSizeExt", 2,
      report_workspace<8>},
     {"cusparse?bsr*_bufferSize|cusparse?csr*_bufferSize|cusparse?ge*_bufferSize", 2,

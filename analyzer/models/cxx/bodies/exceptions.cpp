@@ -46,6 +46,7 @@ void drop(void* exception) {
 }
 
 bool has_displaced_base(const std::type_info* type) {
+  if (__vramfit_is_unknown(const_cast<std::type_info*>(type))) return true;
   if (&typeid(*type) == &typeid(__si_class_type_info)) {
     return has_displaced_base(static_cast<const __si_class_type_info*>(type)->base);
   }

@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Function.h>
-#include <llvm/Support/thread.h>
+#include <llvm/Support/Process.h>
 
 #include <set>
 
 #include "analyzer/exec/entry/entry.h"
 #include "analyzer/exec/entry/startup.h"
+#include "analyzer/exec/executor_thread.h"
 #include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/observers/host_path.h"
 #include "analyzer/exec/tuning.h"
@@ -18,9 +19,6 @@
 
 namespace vramfit {
 namespace {
-
-/// The executor recurses for each call that the program nests.
-constexpr unsigned stack_bytes = 512U << 20U;
 
 /// The requests that the events make, and the causes of their gaps.
 std::set<std::pair<bool, std::uint32_t>> allocators(const Events& events) {
@@ -128,13 +126,16 @@ bool plan_next_pass(Machine& machine, bool may_add_fuel) {
                          machine.environment.unset_all_but(open_causes<Allocate>(footprint));
   const bool has_fuel =
       may_add_fuel && machine.policy.add_fuel(open_causes<Allocate, Release, Gap>(footprint));
+  const bool has_process = machine.processes.choose_for_next_pass();
   return machine.policy.widen_plan(open_causes<Allocate, Gap>(footprint), has_fuel) || has_fuel ||
-         has_unset;
+         has_unset || has_process;
 }
 
 Execution run_passes(Image& image, Value main, Focus focus, const ExecutionRequest& request,
                      ExecutionStats& stats) {
   PassFeedback feedback;
+  // Asking takes a while, and trials are many and short.
+  if (!request.is_trial()) feedback.plan.earlier_bytes = llvm::sys::Process::GetMallocUsage();
   std::optional<Execution> best;
   InputBook& book = *request.book;
   std::uint64_t steps = 0;
@@ -154,6 +155,8 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
       add_pass(stats, machine);
       const bool knows_more = machine.environment.unset_texts();
       machine.policy.prepare_restart(knows_more);
+      // A pass that has lost its pointers sees races that no run has.
+      feedback.racy_reads.clear();
       // There are only so many variables.
       if (knows_more) --pass;
       continue;
@@ -225,9 +228,9 @@ Execution Executor::run(ExecutionRequest request) {
   const Focus focus = find_focus(*image_, request);
   ++stats_.executions;
   Execution execution;
-  llvm::thread(std::optional(stack_bytes), [&] {
+  run_on_executor_thread(request.budgets, [&] {
     execution = run_passes(*image_, *main, focus, request, stats_);
-  }).join();
+  });
   Footprint& footprint = execution.footprint;
   const Program& program = image_->program();
   footprint.statics.assign(program.statics().begin(), program.statics().end());

@@ -30,6 +30,12 @@ bool EnvironmentReader::note_fork(CauseId cause) {
   return name != nullptr && ++forks_[*name] == tuning::forks_on_one_variable && is_text(*name);
 }
 
+bool EnvironmentReader::note_lost_pointer(CauseId cause) {
+  const std::string* name = variable_of(cause);
+  return name != nullptr && open_.contains(*name) && !request_.budgets.is_rationed &&
+         unset_.insert(*name).second;
+}
+
 bool EnvironmentReader::has_open_texts() const {
   return std::ranges::any_of(open_, [this](const std::string& name) { return is_text(name); });
 }

@@ -25,6 +25,9 @@ class EnvironmentReader {
   /// The program has forked on a condition with this cause. Returns whether the text of a variable
   /// has now cost so many forks that the pass had better start again without it.
   bool note_fork(CauseId cause);
+  /// A value with this cause has taken the place of a pointer. Returns whether it is a variable's,
+  /// which later passes then take for unset.
+  bool note_lost_pointer(CauseId cause);
   /// Whether the pass has left open a variable that the program does not read as a number.
   [[nodiscard]] bool has_open_texts() const;
   /// Later passes take those for unset. Returns whether there are any.

@@ -4,12 +4,22 @@
 
 namespace vramfit {
 
-std::optional<Expr> Processes::fork(const Facts& facts) {
+std::optional<Expr> Processes::fork(Facts& facts) {
   if (std::ranges::any_of(children_, [&](const Expr& each) { return facts.range(each).high > 0; }))
     return std::nullopt;
   const CauseId cause = recorder_.cause(Cause::Kind::Unmodelled,
                                         "what the processes that `fork` starts take together");
-  return children_.emplace_back(recorder_.symbol(cause, {0, 1}));
+  const Expr is_child = children_.emplace_back(recorder_.symbol(cause, {0, 1}));
+  if (chosen_ == 0) return is_child;
+  const bool is_chosen = children_.size() == chosen_;
+  std::ignore = facts.assume(is_chosen ? is_child : negate(is_child));
+  return is_chosen ? 1 : 0;
+}
+
+bool Processes::choose_for_next_pass() {
+  if (chosen_ != 0 || users_.size() != 1) return false;
+  chosen_ = *users_.begin();
+  return chosen_ != 0;
 }
 
 bool Processes::is_child(const Facts& facts) const {

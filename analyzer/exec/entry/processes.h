@@ -13,10 +13,11 @@ namespace vramfit {
 
 class Processes {
  public:
-  explicit Processes(Recorder& recorder) : recorder_(recorder) {}
+  /// `chosen` outlasts the pass. Unless it is zero, that child is the only process to be followed.
+  Processes(Recorder& recorder, std::size_t& chosen) : recorder_(recorder), chosen_(chosen) {}
 
   /// The condition that holds in the new child. Empty for a child's own child.
-  std::optional<Expr> fork(const Facts& facts);
+  std::optional<Expr> fork(Facts& facts);
   [[nodiscard]] bool is_child(const Facts& facts) const;
   /// The runs with these facts use the GPU, or may.
   void note_use(const Facts& facts);
@@ -24,8 +25,12 @@ class Processes {
   /// do too, since they would add to its memory.
   std::optional<CauseId> keep_gpu_user(Outcome& outcome) const;
 
+  /// Returns whether the next pass follows one child alone. Its runs then merge with no others.
+  bool choose_for_next_pass();
+
  private:
   Recorder& recorder_;
+  std::size_t& chosen_;
   std::vector<Expr> children_;
   std::set<std::size_t> users_;  ///< Zero for the parent, and one more than its index for a child.
 };

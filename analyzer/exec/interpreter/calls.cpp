@@ -18,6 +18,8 @@ bool only_computes(const Reach& reach) {
          reach.variables.empty();
 }
 
+bool stays_on_host(const Reach& reach) { return !reach.allocates && !reach.uses_gpu; }
+
 std::uint64_t divisor_of(const Reach& reach) {
   return reach.uses_gpu ? tuning::foreign_call_divisor : tuning::host_call_divisor;
 }
@@ -164,7 +166,8 @@ Outcome Calls::call_body(Function& function, const Arguments& arguments,
   }
   if (const auto cause = outer.depth > 0 ? end_of_recursion(function, inner) : std::nullopt)
     return skip_call(image_.reach(function), arguments, std::move(state), *cause);
-  if (policy_.should_skip(function.source) && only_computes(image_.reach(function))) {
+  if ((policy_.should_skip(function.source) && only_computes(image_.reach(function))) ||
+      (policy_.is_burden(function.source) && stays_on_host(image_.reach(function)))) {
     const CauseId cause =
         recorder_.cause(Cause::Kind::Loop, "a call that is repeated too often to follow");
     policy_.note_skip(function.source, cause);
@@ -172,7 +175,9 @@ Outcome Calls::call_body(Function& function, const Arguments& arguments,
   }
   recursions_[&function] = inner;
   recorder_.enter_call();
+  const LoopPolicy::CallStart start = policy_.start_call();
   Outcome outcome = Activation(machine_, image_.code(function)).run(arguments, std::move(state));
+  policy_.end_call(function.source, start);
   recorder_.leave_call();
   recursions_[&function] = outer;
   function.was_followed |= machine_.gaps == 0;

@@ -2,16 +2,16 @@
 
 #include "analyzer/exec/kernels/device_code.h"
 #include "analyzer/support/assert.h"
-#include <llvm/IR/Instructions.h>  // DBG
 
 namespace vramfit {
 
-static void dbg(Machine& m, const char* what, CauseId cause) { static const bool on = getenv("APFORK"); if (!on || m.request.is_trial()) return; static std::set<std::tuple<const char*, CauseId, const void*>> seen; static std::uint64_t last = 0; if (m.recorder.steps < last / 2) seen.clear(); last = m.recorder.steps; if (!seen.emplace(what, cause, nullptr).second || (seen.size() > 150 && what[0] == 102 && !getenv("APALL"))) return; const auto at = m.recorder.quiet_site(); const auto& f = m.recorder.footprint; const auto& c = f.causes[cause]; const auto& w = f.sites[c.site].where; const auto& h = f.sites[at].where; fprintf(stderr, "DBG2 %lu %s s%u at %s:%u (%.50s) on %.90s from %s:%u\n", m.recorder.steps, what, m.summaries, h.file.c_str(), h.line, m.recorder.here ? m.recorder.here->getFunction()->getName().data() : "", c.what.c_str(), w.file.c_str(), w.line); }  // DBG
+void dbg(Recorder&, const char*, CauseId, unsigned);  // DBG
 Machine::Machine(Image& image, const ExecutionRequest& request, PassFeedback& feedback)
     : image(image),
       request(request),
       policy(request.budgets, feedback.plan, recorder),
       observers(*this, image, objects, feedback.racy_reads, request),
+      processes(recorder, feedback.gpu_process),
       environment(request, feedback.unset_variables, recorder),
       device_code(std::make_shared<DeviceCode>(image)) {}
 
@@ -45,7 +45,7 @@ void Machine::combine(Outcome& outcome, Outcome more, unsigned result_bytes) {
 void Machine::record(State& state, Event event) {
   const bool is_gap = std::holds_alternative<Gap>(event);
   const bool takes = is_gap || std::holds_alternative<Allocate>(event);
-  if (is_gap) dbg(*this, "gap", std::get<Gap>(event).cause);  // DBG
+  if (is_gap) dbg(recorder, "gap", std::get<Gap>(event).cause, summaries);  // DBG
   gaps += is_gap ? 1 : 0;
   if (is_gap) policy.note_gap(std::get<Gap>(event).cause, environment.has_open_texts());
   if (takes) policy.note_take();
@@ -55,7 +55,7 @@ void Machine::record(State& state, Event event) {
 
 void Machine::note_fork(const Expr& condition) {
   const CauseId cause = recorder.cause_of(condition);
-  dbg(*this, "fork", cause);  // DBG
+  dbg(recorder, "fork", cause, summaries);  // DBG
   if (environment.note_fork(cause)) policy.start_again();
   if (summaries == 0) policy.note_fork(cause);
 }

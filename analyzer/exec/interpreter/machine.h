@@ -40,6 +40,7 @@ struct PassFeedback {
   LoopPolicy::Plan plan;
   RacyReads racy_reads;
   std::set<std::string> unset_variables;
+  std::size_t gpu_process = 0;
 };
 
 class Machine final : public MemoryContext {
@@ -62,7 +63,7 @@ class Machine final : public MemoryContext {
   InputReader inputs{request, recorder};
   CallerObjects callers{*this};
   ExitHandlers exit_handlers{*this};
-  Processes processes{recorder};
+  Processes processes;
   EnvironmentReader environment;
   GpuMeter meter{request, recorder, objects};
   RefusalWatch refusals{*this};

@@ -57,10 +57,13 @@ CallKey callee_key(const Recorder& recorder) {
 
 }  // namespace
 
+void dbg(Recorder&, const char*, CauseId, unsigned);  // DBG
 Outcome Calls::call_unknown(CauseId source, const Arguments& arguments,
                             std::unique_ptr<State> state) {
   if (library_exceptions_.contains(source))
     return returning(std::move(state), Value::unknown(source));
+  dbg(recorder_, "lostcall", source, 0);  // DBG
+  if (machine_.environment.note_lost_pointer(source)) policy_.start_again();
   // What another thread stored is the address of one of the program's own functions. So is what the
   // analysis itself has lost, unless code that it does not see has had a chance to give others.
   const auto* site = llvm::dyn_cast_or_null<llvm::CallBase>(recorder_.here);

@@ -26,7 +26,7 @@ void LoopPolicy::measure_budgets() {
   if (steps >= last_lost_step_) return restart(after_gap_);
   if (steps >= last_step_) {
     limit = fmt::format("{} steps", budgets_.steps);
-  } else if (steps > 0 && llvm::sys::Process::GetMallocUsage() > budgets_.memory_bytes) {
+  } else if (steps > 0 && llvm::sys::Process::GetMallocUsage() > plan_.earlier_bytes + budgets_.memory_bytes) {
     limit = fmt::format("{} MiB of memory", budgets_.memory_bytes >> 20U);
   } else {
     next_check_ = std::min({steps + tuning::steps_between_memory_checks, last_step_, last_lost_step_});
@@ -43,12 +43,30 @@ void LoopPolicy::restart(Restart next) {
 }
 
 void LoopPolicy::prepare_restart(bool knows_more) {
-  if (restart_ == Restart::Lazy && !knows_more) {
-    plan_.eager = Plan::Eager::Spent;
-    plan_.fuel.insert_range(plan_.spare_fuel);
-  }
+  if (restart_ == Restart::Lazy && !knows_more) retreat();
   if (restart_ == Restart::Concrete) plan_.is_concrete = true;
   if (restart_ != Restart::Same && may_turn_eager()) turn_eager();
+}
+
+void LoopPolicy::end_eager_pass() {
+  if (spent_budget_) return;
+  for (const auto& [loop, first_step] : nests_) {
+    if (recorder_.steps - first_step > recorder_.steps / tuning::overlong_loop_divisor)
+      overlong_ = loop;
+  }
+  restart(Restart::Lazy);
+}
+
+// One long loop is no reason to lose what all the others compute.
+void LoopPolicy::retreat() {
+  if (overlong_ == nullptr || ++plan_.eager_failures > tuning::max_eager_failures) {
+    plan_.eager = Plan::Eager::Spent;
+    plan_.fuel.insert_range(plan_.spare_fuel);
+    return;
+  }
+  plan_.never_eager.insert(overlong_);
+  if (const auto fuel = plan_.spare_fuel.find(overlong_); fuel != plan_.spare_fuel.end())
+    plan_.fuel.insert(*fuel);
 }
 
 bool LoopPolicy::is_worth_running(const History& history) const {
@@ -77,7 +95,7 @@ bool LoopPolicy::lets_run_eagerly(Mark start) {
     return false;
   const std::uint64_t budget = budgets_.steps / tuning::eager_budget_divisor;
   if (recorder_.steps < budget) return true;
-  if (fuelled_loops_ == 0 && recorder_.steps - fuelled_steps_ >= budget) restart(Restart::Lazy);
+  if (fuelled_loops_ == 0 && recorder_.steps - fuelled_steps_ >= budget) end_eager_pass();
   return false;
 }
 
@@ -89,8 +107,7 @@ void LoopPolicy::note_fork(CauseId cause) {
 }
 
 void LoopPolicy::note_gap(CauseId cause, bool could_know_more) {
-  const bool is_from_summary = may_turn_eager() && restart_step_ != UINT64_MAX &&
-                               recorder_.kind_of(cause) == Cause::Kind::Loop;
+  const bool is_from_summary = may_turn_eager() && recorder_.kind_of(cause) == Cause::Kind::Loop;
   if (!is_from_summary && !could_know_more) return;
   if (after_gap_ != Restart::Eager) after_gap_ = is_from_summary ? Restart::Eager : Restart::Same;
   last_lost_step_ = std::min(last_lost_step_, recorder_.steps + tuning::steps_after_gap);

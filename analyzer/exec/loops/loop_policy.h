@@ -33,7 +33,9 @@ class LoopPolicy {
     enum class Eager : std::uint8_t { Untried, On, Spent };
     bool is_concrete = false;
     Eager eager = Eager::Untried;
+    unsigned eager_failures = 0;
     bool runs_kernels = false;
+    std::uint64_t earlier_bytes = 0;  ///< That the process held before the first pass.
     llvm::DenseSet<Key> never_eager;
     llvm::DenseMap<Key, std::uint64_t> fuel;
     llvm::DenseMap<Key, std::uint64_t> spare_fuel;  ///< For when eager mode fails.
@@ -83,8 +85,14 @@ class LoopPolicy {
   /// Whether eager mode lets a loop or a recursion that began at `start` go on.
   bool lets_run_eagerly(Mark start);
   /// These bracket a loop, with its summary.
-  void enter_nest(Key loop) { lazy_nests_ += plan_.never_eager.contains(loop) ? 1 : 0; }
-  void leave_nest(Key loop) { lazy_nests_ -= plan_.never_eager.contains(loop) ? 1 : 0; }
+  void enter_nest(Key loop) {
+    nests_.emplace_back(loop, recorder_.steps);
+    lazy_nests_ += plan_.never_eager.contains(loop) ? 1 : 0;
+  }
+  void leave_nest(Key loop) {
+    nests_.pop_back();
+    lazy_nests_ -= plan_.never_eager.contains(loop) ? 1 : 0;
+  }
   [[nodiscard]] bool runs_kernels() const { return plan_.runs_kernels; }
   /// For all the kernels that a pass runs, in plain instructions.
   [[nodiscard]] std::uint64_t kernel_work() const {
@@ -96,6 +104,12 @@ class LoopPolicy {
                                                     : tuning::summaries_before_skip;
     return may_skip() && inner_summaries_.lookup(key) >= summaries && !has_fuel(key);
   }
+  /// Whether calls of a function have cost a long pass so much on unknown values that further ones
+  /// are better skipped.
+  [[nodiscard]] bool is_burden(Key function) const {
+    return recorder_.steps > tuning::steps_before_burdens &&
+           burdens_.lookup(function) > tuning::steps_of_burden && !has_fuel(function);
+  }
   [[nodiscard]] bool has_fuel(Key key) const { return plan_.fuel.contains(key); }
   [[nodiscard]] bool was_summarised(Key key) const { return history_.lookup(key).summaries > 0; }
   [[nodiscard]] std::uint64_t summary_count() const { return summary_count_; }
@@ -104,6 +118,21 @@ class LoopPolicy {
   /// These bracket the iterations that are run one by one.
   void enter_loop(Key loop);
   void leave_loop(Key loop, std::uint64_t steps);
+  /// These bracket a call. Each long one that summarises is held against its function alone, and
+  /// not against the callers, which may have more to lose.
+  struct CallStart {
+    std::uint64_t free_steps = 0;
+    std::uint64_t summaries = 0;
+  };
+  [[nodiscard]] CallStart start_call() const {
+    return {recorder_.steps - burden_steps_, summary_count_};
+  }
+  void end_call(Key function, CallStart start) {
+    const std::uint64_t steps = recorder_.steps - burden_steps_ - start.free_steps;
+    if (steps < tuning::steps_of_long_call || summary_count_ == start.summaries) return;
+    burdens_[function] += steps;
+    burden_steps_ += steps;
+  }
   void note_run(Key key, std::uint64_t steps, std::uint64_t iterations);
   /// `steps_saved` is what running the rest would have cost, if that can be told.
   /// `is_concrete` says that the iterations that were run had known values.
@@ -171,6 +200,8 @@ class LoopPolicy {
   }
   [[nodiscard]] bool is_worth_running(const History& history) const;
   void turn_eager();
+  void end_eager_pass();
+  void retreat();
   void restart(Restart next);
   void measure_budgets();
   void set_cost_of_known_work();
@@ -190,7 +221,10 @@ class LoopPolicy {
   Restart after_gap_ = Restart::None;
   llvm::DenseMap<Key, std::uint64_t> earlier_fuel_ = plan_.fuel;
   std::uint64_t fuelled_steps_ = 0;
-  unsigned lazy_nests_ = 0;  ///< That are running.
+  /// The loops that are running, with their first steps, and how many of them are never eager.
+  std::vector<std::pair<Key, std::uint64_t>> nests_;
+  unsigned lazy_nests_ = 0;
+  Key overlong_ = nullptr;  ///< The loop that used up eager mode's budget, if one did.
   std::uint64_t lost_forks_ = 0;
   std::uint64_t work_left_ = 0;
   std::uint64_t last_take_ = 0;
@@ -202,6 +236,8 @@ class LoopPolicy {
   llvm::DenseMap<Key, History> history_;
   llvm::DenseMap<CauseId, Key> summaries_;
   llvm::DenseMap<Key, unsigned> inner_summaries_;
+  llvm::DenseMap<Key, std::uint64_t> burdens_;
+  std::uint64_t burden_steps_ = 0;  ///< Their sum.
   std::map<CauseId, std::uint64_t> last_reads_;
   std::map<CauseId, std::vector<CauseId>> sources_;
 };

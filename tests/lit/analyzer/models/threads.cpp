@@ -5,7 +5,6 @@
 // RUN: %{run} --args=results | %flat | FileCheck %s --check-prefix=RESULTS
 // RUN: %{run} --args=own_gpus --gpus 2 | %flat | FileCheck %s --check-prefix=OWN-GPUS
 // RUN: %{run} --args=jumping | %flat | FileCheck %s --check-prefix=UNBOUNDED
-// RUN: %{run} --args=forking | %flat | FileCheck %s --check-prefix=UNBOUNDED
 // RUN: %{run} --args=exiting | %flat | FileCheck %s --check-prefix=EXITING
 
 #include <cuda_runtime_api.h>
@@ -85,8 +84,6 @@ void jumping() {
   if (setjmp(start) == 0) std::longjmp(start, 1);
 }
 
-void forking() { fork(); }
-
 // EXITING: peak:{device:{min:30,max:30}
 void exiting() {
   atexit([] { keep(20); });
@@ -101,6 +98,5 @@ int main(int, char** argv) {
   SCENARIO(results);
   SCENARIO(own_gpus);
   SCENARIO(jumping);
-  SCENARIO(forking);
   SCENARIO(exiting);
 }

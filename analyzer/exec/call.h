@@ -170,8 +170,8 @@ class CallControl {
   virtual void call_back(Value function, std::span<const Value> arguments, CallbackTime time) = 0;
   /// The same for each function of the program that `roots` lead to, with unknown arguments.
   virtual void call_back_through(std::span<const Value> roots, CallbackTime time) = 0;
-  /// The function that the program gets by asking a library for `symbol`. An empty symbol stands for
-  /// one that is not known.
+  /// The function that the program gets by asking a library for `symbol`. An empty symbol stands
+  /// for one that is not known.
   [[nodiscard]] virtual Value look_up(std::string_view symbol) = 0;
   /// Starts a copy of the process. Returns the condition that holds in the copy, or nothing where
   /// the two cannot be told apart.

@@ -133,6 +133,7 @@ bool plan_next_pass(Machine& machine, bool may_add_fuel) {
 
 Execution run_passes(Image& image, Value main, Focus focus, const ExecutionRequest& request,
                      ExecutionStats& stats) {
+  // The races of a pass that lost its way are dropped, since no run need have them.
   PassFeedback feedback;
   // Asking takes a while, and trials are many and short.
   if (!request.is_trial()) feedback.plan.earlier_bytes = llvm::sys::Process::GetMallocUsage();
@@ -146,8 +147,6 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
     const std::size_t known_inputs = book.inputs.size();
     const std::size_t known_loops = book.option_loops.size();
     Outcome outcome = run_program(machine, main);
-    if (getenv("APDBG")) fmt::print(stderr, "DBG pass {} steps {} known {} work {} eager {} never {} fuel {} kern {} restart {} clock {}\n", pass, machine.recorder.steps, machine.recorder.known_steps, machine.recorder.known_work, int(feedback.plan.eager), feedback.plan.never_eager.size(), feedback.plan.fuel.size(), feedback.plan.runs_kernels, machine.policy.wants_restart(), clock() / 1000);  // DBG
-    if (getenv("APSTOP") && stats.passes + 1 >= unsigned(atoi(getenv("APSTOP")))) _Exit(0);  // DBG
     if (machine.policy.wants_restart()) {
       steps += machine.recorder.steps;
       // An eager pass that fails must not take the place of those with fuel.
@@ -155,7 +154,6 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
       add_pass(stats, machine);
       const bool knows_more = machine.environment.unset_texts();
       machine.policy.prepare_restart(knows_more);
-      // A pass that has lost its pointers sees races that no run has.
       feedback.racy_reads.clear();
       // There are only so many variables.
       if (knows_more) --pass;
@@ -187,6 +185,7 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
       footprint.events = {Gap{cause}};
     }
     const bool has_plan = plan_next_pass(machine, may_go_on);
+    if (machine.gaps > 0) feedback.racy_reads.clear();
     best = conclude(machine, *image.function(main), outcome[End::Exit].state.get());
     best->steps = steps;
     if (!has_plan || pass >= tuning::max_passes) return *std::move(best);
@@ -228,9 +227,8 @@ Execution Executor::run(ExecutionRequest request) {
   const Focus focus = find_focus(*image_, request);
   ++stats_.executions;
   Execution execution;
-  run_on_executor_thread(request.budgets, [&] {
-    execution = run_passes(*image_, *main, focus, request, stats_);
-  });
+  run_on_executor_thread(request.budgets,
+                         [&] { execution = run_passes(*image_, *main, focus, request, stats_); });
   Footprint& footprint = execution.footprint;
   const Program& program = image_->program();
   footprint.statics.assign(program.statics().begin(), program.statics().end());

@@ -67,7 +67,8 @@ inline constexpr unsigned max_uncertain_depth = 3;
 /// Always followed, since a helper that runs callbacks is often re-entered.
 inline constexpr unsigned least_recursion_depth = 3;
 
-// Host functions that work on unknown values at length, such as hashes and arithmetic on big numbers.
+// Host functions that work on unknown values at length, such as hashes and arithmetic on big
+// numbers.
 
 inline constexpr std::uint64_t steps_of_long_call = 10'000;
 /// Once a pass has taken the first, a function whose long calls have taken the second is skipped.
@@ -78,7 +79,8 @@ inline constexpr std::uint64_t steps_of_burden = 300'000;
 
 /// The fraction of the budget for which loops on known values run in full.
 inline constexpr std::uint64_t eager_budget_divisor = 3;
-/// Where that runs out, the innermost loop that took this fraction of it is left out of another try.
+/// Where that runs out, the innermost loop that took this fraction of it is left out of another
+/// try.
 inline constexpr std::uint64_t overlong_loop_divisor = 4;
 inline constexpr unsigned max_eager_failures = 2;
 /// A loop that takes more other steps for each step on known values is not on known values.

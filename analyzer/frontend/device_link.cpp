@@ -4,7 +4,6 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "analyzer/frontend/kernels/instrument.h"
@@ -148,7 +147,8 @@ void DeviceLinker::add_device_code(const CompiledFile& file,
     if (other && value.hasLocalLinkage())
       value.setName(fmt::format("{}.{}", value.getName().str(), parts_.kernels.size()));
   }
-  std::ignore = llvm::Linker::linkModules(*parts_.device, std::move(module));
+  if (!linker_) linker_.emplace(*parts_.device);
+  std::ignore = linker_->linkInModule(std::move(module));
 }
 
 void DeviceLinker::share_module_costs() {
@@ -199,6 +199,7 @@ void DeviceLinker::describe_kernels(DeviceGraph& graph, const KernelTools& tools
 
 void DeviceLinker::finish(const KernelTools& tools) {
   if (!parts_.device) return;
+  linker_.reset();
   for (llvm::GlobalAlias& alias : parts_.device->aliases())
     alias.replaceAllUsesWith(alias.getAliasee());
   // nvcc compiles each file before it links them.

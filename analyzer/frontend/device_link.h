@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/Linker/Linker.h>
+
 #include <map>
 #include <set>
 
@@ -26,6 +28,8 @@ class DeviceLinker {
   void share_module_costs();
 
   Program::Parts& parts_;
+  /// It takes time to start that grows with its module, so one serves for all the files.
+  std::optional<llvm::Linker> linker_;
   bool relocatable_;
   bool has_main_ = false;
   /// By the keys of kernels.

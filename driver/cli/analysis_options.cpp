@@ -46,7 +46,8 @@ void add_run_options(OptionSet& options, project::RunSettings& run) {
       "The program's arguments, split as a shell would. --args= means none; left out, they "
       "are unknown",
       [&](const std::string& line) { run.arguments = split_shell_words(line, "--args"); });
-  options.repeated("--env", "NAME=VALUE", "A variable of the program's environment. May be repeated",
+  options.repeated("--env", "NAME=VALUE",
+                   "A variable of the program's environment. May be repeated",
                    [&](const std::string& setting) { add_variable(setting, run.environment); });
   options.repeated("--set", "NAME=VALUE",
                    "Fixes an input by the name that the report gives it. May be repeated",

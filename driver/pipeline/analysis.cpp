@@ -96,11 +96,9 @@ Result analyse_route(const Program& program, const Job& job, const Route& route,
   monitor.enter(Phase::Rules);
   result.findings = findings_of(result);
   apply_findings(result);
-  if (!getenv("APFAST"))  // DBG
   if (!route.request.is_library())
     add_unreached_faults(program, job, route, study.executor(), result, monitor);
   monitor.enter(Phase::Formulas);
-  if (!getenv("APFAST"))  // DBG
   result.formulas = study.formulas(result.footprint, result.estimate);
   if (result.footprint.library) add_call_summary(route, study.executor(), result);
   result.formulas.tensors = route.request.choices.tensors;

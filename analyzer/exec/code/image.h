@@ -82,7 +82,9 @@ class Image {
   }
   bool has_thread_locals();
   /// Of a global. Null for a hidden variable.
-  [[nodiscard]] const llvm::GlobalValue* source_of(ObjectId id) const { return globals_[id].source; }
+  [[nodiscard]] const llvm::GlobalValue* source_of(ObjectId id) const {
+    return globals_[id].source;
+  }
   [[nodiscard]] bool is_vtable(ObjectId id) const;
   /// False for what each thread has its own copy of, and for the state of models.
   [[nodiscard]] bool is_shared_by_threads(ObjectId id) const {

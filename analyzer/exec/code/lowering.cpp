@@ -263,7 +263,8 @@ void InstructionLowering::lower_atomic(const llvm::AtomicRMWInst& update) {
   if (const auto opcode = translate(atomic_opcodes, update.getOperation())) {
     stored = compute(*opcode, bits, old, stored);
   } else if (const auto less = translate(atomic_extremes, update.getOperation())) {
-    const bool is_min = update.getOperation() == Update::Min || update.getOperation() == Update::UMin;
+    const bool is_min =
+        update.getOperation() == Update::Min || update.getOperation() == Update::UMin;
     const Operand keeps = compute(*less, bits, is_min ? old : stored, is_min ? stored : old);
     stored = compute(Opcode::Select, bits, old, stored);
     block_->instructions.back().c = keeps;

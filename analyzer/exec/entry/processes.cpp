@@ -23,7 +23,8 @@ bool Processes::choose_for_next_pass() {
 }
 
 bool Processes::is_child(const Facts& facts) const {
-  return std::ranges::any_of(children_, [&](const Expr& each) { return facts.range(each).low > 0; });
+  return std::ranges::any_of(children_,
+                             [&](const Expr& each) { return facts.range(each).low > 0; });
 }
 
 void Processes::note_use(const Facts& facts) {
@@ -41,7 +42,8 @@ std::optional<CauseId> Processes::keep_gpu_user(Outcome& outcome) const {
   const std::size_t user = users_.empty() ? 0 : *users_.begin();
   for (Path& path : outcome) {
     for (std::size_t index = 0; path && index < children_.size(); ++index) {
-      if (!path.state->facts.assume(index + 1 == user ? children_[index] : negate(children_[index])))
+      if (!path.state->facts.assume(index + 1 == user ? children_[index]
+                                                      : negate(children_[index])))
         path = {};
     }
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-// `fork` returns a condition, and the paths on which that holds are the child's. So one pass follows
-// every process, and the footprint is that of the one which uses the GPU.
+// `fork` returns a condition, and the paths on which that holds are the child's. So one pass
+// follows every process, and the footprint is that of the one which uses the GPU.
 
 #include <optional>
 #include <set>

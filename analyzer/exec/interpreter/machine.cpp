@@ -5,7 +5,6 @@
 
 namespace vramfit {
 
-void dbg(Recorder&, const char*, CauseId, unsigned);  // DBG
 Machine::Machine(Image& image, const ExecutionRequest& request, PassFeedback& feedback)
     : image(image),
       request(request),
@@ -45,7 +44,6 @@ void Machine::combine(Outcome& outcome, Outcome more, unsigned result_bytes) {
 void Machine::record(State& state, Event event) {
   const bool is_gap = std::holds_alternative<Gap>(event);
   const bool takes = is_gap || std::holds_alternative<Allocate>(event);
-  if (is_gap) dbg(recorder, "gap", std::get<Gap>(event).cause, summaries);  // DBG
   gaps += is_gap ? 1 : 0;
   if (is_gap) policy.note_gap(std::get<Gap>(event).cause, environment.has_open_texts());
   if (takes) policy.note_take();
@@ -55,7 +53,6 @@ void Machine::record(State& state, Event event) {
 
 void Machine::note_fork(const Expr& condition) {
   const CauseId cause = recorder.cause_of(condition);
-  dbg(recorder, "fork", cause, summaries);  // DBG
   if (environment.note_fork(cause)) policy.start_again();
   if (summaries == 0) policy.note_fork(cause);
 }

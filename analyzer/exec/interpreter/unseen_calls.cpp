@@ -57,12 +57,10 @@ CallKey callee_key(const Recorder& recorder) {
 
 }  // namespace
 
-void dbg(Recorder&, const char*, CauseId, unsigned);  // DBG
 Outcome Calls::call_unknown(CauseId source, const Arguments& arguments,
                             std::unique_ptr<State> state) {
   if (library_exceptions_.contains(source))
     return returning(std::move(state), Value::unknown(source));
-  dbg(recorder_, "lostcall", source, 0);  // DBG
   if (machine_.environment.note_lost_pointer(source)) policy_.start_again();
   // What another thread stored is the address of one of the program's own functions. So is what the
   // analysis itself has lost, unless code that it does not see has had a chance to give others.
@@ -73,6 +71,7 @@ Outcome Calls::call_unknown(CauseId source, const Arguments& arguments,
                        machine_.gaps == 0 && !machine_.request.is_library());
   if (is_own && site != nullptr && site->isIndirectCall() && !image_.reach(*site).allocates)
     return skip_call(image_.reach(*site), arguments, std::move(state), source);
+  if (is_own) policy_.note_lost_call();
   // Where a summary hid the callee, that is the cause to name, since another pass can undo it.
   const CauseId cause = recorder_.kind_of(source) == Cause::Kind::Loop
                             ? source

@@ -157,7 +157,8 @@ std::optional<Value> fold_intrinsic(Values& values, const llvm::Instruction& cal
   llvm::SmallVector<llvm::Constant*> constants;
   for (unsigned i = 0; i < arguments.size(); ++i) {
     llvm::Type* type = site.getArgOperand(i)->getType();
-    const auto bits = is_scalar(type) ? bits_of(arguments[i], type->getScalarSizeInBits()) : std::nullopt;
+    const auto bits =
+        is_scalar(type) ? bits_of(arguments[i], type->getScalarSizeInBits()) : std::nullopt;
     if (!bits) return std::nullopt;
     constants.push_back(
         llvm::ConstantExpr::getBitCast(llvm::ConstantInt::get(type->getContext(), *bits), type));

@@ -1,9 +1,9 @@
 #pragma once
 
-// Unless a size depends on them (launch_runner.h), kernels are followed only for what they take from the device heap and from their stack, for the
-// kernels that they launch, and for the buffers that they overrun. One thread stands for a whole
-// launch: its indexes are symbols, it runs in a `Machine` of its own, and it reads no number back
-// from memory that threads share.
+// Unless a size depends on them (launch_runner.h), kernels are followed only for what they take
+// from the device heap and from their stack, for the kernels that they launch, and for the buffers
+// that they overrun. One thread stands for a whole launch: its indexes are symbols, it runs in a
+// `Machine` of its own, and it reads no number back from memory that threads share.
 //
 //   __global__ void fill(int* out) { out[threadIdx.x] = 0; }
 //

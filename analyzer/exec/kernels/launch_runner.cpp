@@ -25,7 +25,8 @@ bool may_be_fused(const Instruction& product, Value a, Value b) {
   const auto only_reads = [](const llvm::User* user) {
     return llvm::isa<llvm::FPToSIInst, llvm::FPToUIInst, llvm::FCmpInst>(user);
   };
-  if (!llvm::isa<llvm::CallBase>(product.source) && llvm::all_of(product.source->users(), only_reads))
+  if (!llvm::isa<llvm::CallBase>(product.source) &&
+      llvm::all_of(product.source->users(), only_reads))
     return false;
   const auto is_rounded = [](auto x, auto y) { return std::fma(x, y, -(x * y)) != 0; };
   return product.bits == 64
@@ -76,7 +77,8 @@ class GridRun {
   struct Routine {
     const Code* code = nullptr;
     std::vector<Value> constants;
-    std::vector<BlockIndex> headers;  ///< For a loop's last block its header, else the block itself.
+    std::vector<BlockIndex>
+        headers;  ///< For a loop's last block its header, else the block itself.
     DeviceBuiltin builtin;
   };
   struct Frame {
@@ -191,8 +193,10 @@ class GridRun {
       return routine;
     }
     const Code& code = *(routine.code = &image_.code(function));
-    for (const Value constant : code.constants) routine.constants.push_back(in_host_state(constant));
-    for (BlockIndex index = 0; index < code.blocks.size(); ++index) routine.headers.push_back(index);
+    for (const Value constant : code.constants)
+      routine.constants.push_back(in_host_state(constant));
+    for (BlockIndex index = 0; index < code.blocks.size(); ++index)
+      routine.headers.push_back(index);
     for (BlockIndex index = 0; index < code.blocks.size(); ++index) {
       if (code.blocks[index].loop) routine.headers[code.blocks[index].loop->back] = index;
     }
@@ -284,7 +288,8 @@ class GridRun {
 
   bool call(const Instruction& instruction) {
     const Code& code = *thread_.frames.back().routine->code;
-    Function* callee = instruction.a < 0 ? image_.function(code.constants[~instruction.a]) : nullptr;
+    Function* callee =
+        instruction.a < 0 ? image_.function(code.constants[~instruction.a]) : nullptr;
     if (callee == nullptr) return false;
     const Routine& routine = routine_of(*callee);
     const auto arguments = arguments_of(instruction);
@@ -304,8 +309,11 @@ class GridRun {
       case Pure:
         if (std::ranges::any_of(arguments, holds_pointer)) return false;
         if (builtin.compute != nullptr && std::ranges::all_of(arguments, &Value::is_known)) {
-          const auto operand = [&](std::size_t i) { return i < arguments.size() ? arguments[i].bits() : 0; };
-          result = Value::known(low_bits(builtin.compute(operand(0), operand(1)), instruction.bits));
+          const auto operand = [&](std::size_t i) {
+            return i < arguments.size() ? arguments[i].bits() : 0;
+          };
+          result =
+              Value::known(low_bits(builtin.compute(operand(0), operand(1)), instruction.bits));
         }
         break;
       case Inert:
@@ -339,7 +347,8 @@ class GridRun {
     if (!base.has_object() || holds_pointer(count)) return havoc({base, count});
     if (!base.is(Value::Kind::Pointer) || !count.is_known())
       return memory_.anywhere_in(base.object());
-    const std::uint64_t bytes = static_cast<std::uint64_t>(sign_extend(count.bits(), bits)) * stride;
+    const std::uint64_t bytes =
+        static_cast<std::uint64_t>(sign_extend(count.bits(), bits)) * stride;
     return Value::pointer(base.object(), static_cast<std::int64_t>(base.bits() + bytes));
   }
 

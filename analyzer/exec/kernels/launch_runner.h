@@ -1,8 +1,8 @@
 #pragma once
 
-// Where a size depends on what a kernel computes, whole launches are run on the host's state, thread
-// by thread. Values may be unknown, but no branch may depend on one, and no two threads may race.
-// What an atomic update returns depends on the order of threads, so it is unknown.
+// Where a size depends on what a kernel computes, whole launches are run on the host's state,
+// thread by thread. Values may be unknown, but no branch may depend on one, and no two threads may
+// race. What an atomic update returns depends on the order of threads, so it is unknown.
 //
 //   if (cells[i] > 0) out[atomicAdd(count, 1)] = i;
 //

@@ -26,10 +26,12 @@ void LoopPolicy::measure_budgets() {
   if (steps >= last_lost_step_) return restart(after_gap_);
   if (steps >= last_step_) {
     limit = fmt::format("{} steps", budgets_.steps);
-  } else if (steps > 0 && llvm::sys::Process::GetMallocUsage() > plan_.earlier_bytes + budgets_.memory_bytes) {
+  } else if (steps >= tuning::steps_between_memory_checks &&
+             llvm::sys::Process::GetMallocUsage() > plan_.earlier_bytes + budgets_.memory_bytes) {
     limit = fmt::format("{} MiB of memory", budgets_.memory_bytes >> 20U);
   } else {
-    next_check_ = std::min({steps + tuning::steps_between_memory_checks, last_step_, last_lost_step_});
+    next_check_ =
+        std::min({steps + tuning::steps_between_memory_checks, last_step_, last_lost_step_});
     return;
   }
   spent_budget_ = recorder_.cause(Cause::Kind::Budget,
@@ -136,7 +138,8 @@ bool LoopPolicy::widen_plan(const std::set<CauseId>& causes, bool was_fuelled) {
       was_fuelled && earlier_fuel_.empty() && recorder_.steps < tuning::steps_before_eager;
   // A kernel's inputs come from loops that no cause names.
   const bool needs_loops =
-      needs_kernels || (!trusts_fuel && std::ranges::any_of(causes, needs_code));
+      needs_kernels ||
+      (!trusts_fuel && (has_lost_call_ || std::ranges::any_of(causes, needs_code)));
   if (!needs_loops || summary_count_ == 0 || !may_turn_eager()) return needs_kernels;
   turn_eager();
   return true;
@@ -167,7 +170,8 @@ void LoopPolicy::set_cost_of_known_work() {
 }
 
 bool LoopPolicy::lets_build(std::uint64_t step) const {
-  return (plan_.is_concrete || is_eager()) && step < budgets_.steps / tuning::building_budget_divisor;
+  return (plan_.is_concrete || is_eager()) &&
+         step < budgets_.steps / tuning::building_budget_divisor;
 }
 
 std::uint64_t LoopPolicy::fuel_left(Key key) const {

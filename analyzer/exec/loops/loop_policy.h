@@ -20,9 +20,9 @@ namespace vramfit {
 ///
 /// Most loops only compute data, so each gets few steps. One that a size turns out to depend on
 /// gets *fuel* for the next pass. A summary of a loop that builds a list, a map or a string loses
-/// pointers that all later code needs, so in *concrete mode* such loops run in full. Where fuel does
-/// not settle it, a pass in *eager mode* runs every loop and recursion on known values in full, but
-/// for those that an earlier pass found too long or too late to matter.
+/// pointers that all later code needs, so in *concrete mode* such loops run in full. Where fuel
+/// does not settle it, a pass in *eager mode* runs every loop and recursion on known values in
+/// full, but for those that an earlier pass found too long or too late to matter.
 class LoopPolicy {
  public:
   /// A loop's `LoopInfo`, a function, or a place that reads a file.
@@ -156,6 +156,9 @@ class LoopPolicy {
   void note_fork(CauseId cause);
   /// The pass has lost its way. It soon starts again, if another could do better.
   void note_gap(CauseId cause, bool could_know_more);
+  /// The executor itself has lost the target of a call. A summary may be behind that, whatever
+  /// cause the pointer has by now.
+  void note_lost_call() { has_lost_call_ = true; }
   /// The executor could run a launch of this many threads.
   void note_launch(std::uint64_t threads) { launched_threads_ += threads; }
   /// Running kernels may settle the values that have this cause.
@@ -219,6 +222,7 @@ class LoopPolicy {
   Restart restart_ = Restart::None;
   std::uint64_t last_lost_step_ = UINT64_MAX;
   Restart after_gap_ = Restart::None;
+  bool has_lost_call_ = false;
   llvm::DenseMap<Key, std::uint64_t> earlier_fuel_ = plan_.fuel;
   std::uint64_t fuelled_steps_ = 0;
   /// The loops that are running, with their first steps, and how many of them are never eager.
@@ -231,7 +235,7 @@ class LoopPolicy {
   std::uint64_t launched_threads_ = 0;
   std::uint64_t threads_before_take_ = 0;
   llvm::DenseSet<CauseId> kernel_results_;
-  unsigned fuelled_loops_ = 0;               ///< That are running.
+  unsigned fuelled_loops_ = 0;  ///< That are running.
   std::uint64_t summary_count_ = 0;
   llvm::DenseMap<Key, History> history_;
   llvm::DenseMap<CauseId, Key> summaries_;

@@ -109,7 +109,8 @@ class Unrolling {
   }
   [[nodiscard]] std::uint64_t last_step(const LoopPolicy::Allowance& allowance) const {
     // In eager mode, a loop that has been on known values so far may take as long again.
-    const std::uint64_t steps = is_eager() ? std::max(allowance.steps, 2 * spent()) : allowance.steps;
+    const std::uint64_t steps =
+        is_eager() ? std::max(allowance.steps, 2 * spent()) : allowance.steps;
     return std::min({first_step_ + steps, machine_.policy.last_unrolled_step(),
                      machine_.recorder.steps + tuning::longest_repetition});
   }

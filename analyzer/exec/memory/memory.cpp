@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/DenseSet.h>
 
-#include <llvm/IR/Instructions.h>  // DBG
 #include <algorithm>
 #include <utility>
 
@@ -150,9 +149,7 @@ void Memory::forget_all(std::vector<ObjectId>& ids, CauseId cause) {
   }
 }
 
-void dbg(Recorder& r, const char* what, CauseId cause, unsigned sums) { static const bool on = getenv("APFORK"); if (!on) return; static llvm::DenseSet<std::uint64_t> seen; static const void* last; static std::uint64_t steps; if (&r != last && last) return; last = &r; if (r.steps < steps / 2) seen.clear(); steps = r.steps; if (!seen.insert(cause * 256ULL + what[0]).second || seen.size() > 1500) return; const auto at = r.quiet_site(); const auto& f = r.footprint; const auto& c = f.causes[cause]; const auto& w = f.sites[c.site].where; const auto& h = f.sites[at].where; fprintf(stderr, "DBG2 %lu %s s%u at %s:%u (%.50s) on %.70s from %s:%u\n", r.steps, what, sums, h.file.c_str() + h.file.rfind('/') + 1, h.line, r.here ? r.here->getFunction()->getName().data() : "", c.what.c_str(), w.file.c_str() + w.file.rfind('/') + 1, w.line); }  // DBG
 void Memory::forget_escaped(CauseId cause) {
-  dbg(values_->recorder(), "blind", cause, 0);  // DBG
   ++context_->blind_writes;
   spread_escapes();
   const Values& values = *values_;

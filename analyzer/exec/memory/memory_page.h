@@ -63,8 +63,8 @@ class Page {
     std::uint64_t all = 0;
     const unsigned shift = offset % word * 8;
     std::memcpy(&all, &bytes_[offset / word * word], word);
-    all = (all & ~(low_bits(~std::uint64_t{0}, bytes * 8) << shift)) |
-          low_bits(bits, bytes * 8) << shift;
+    all = (all & ~(low_bits(~std::uint64_t{0}, bytes * 8) << shift)) | low_bits(bits, bytes * 8)
+                                                                           << shift;
     std::memcpy(&bytes_[offset / word * word], &all, word);
     known_ |= low_bits(~std::uint64_t{0}, bytes) << offset;
   }

@@ -73,6 +73,7 @@ Races::Places Races::keep_writes(const llvm::DenseSet<ObjectId>& objects) {
 
 template <class Visit>
 void Races::for_each_conflict(ObjectId id, Span span, const Visit& visit) {
+  if (unjoined_.empty()) return;
   const auto found = log_.find(id);
   if (found == log_.end()) return;
   const History& history = found->second;

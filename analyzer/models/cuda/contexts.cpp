@@ -129,8 +129,7 @@ Value current_context(Call& call) {
 
 Expr current_context_id(Call& call) {
   const Value context = current_context(call);
-  if (context.is_null() || !has_own_contexts(call))
-    return primary_context;
+  if (context.is_null() || !has_own_contexts(call)) return primary_context;
   return select(is_null(call, context), primary_context, load_int(call, context, id_offset));
 }
 

@@ -181,7 +181,7 @@ constexpr Row rows[] = {
     {"cudaConfigureCall|"
      "cudaFuncSetCacheConfig|cuFuncSetCacheConfig|cudaFuncSetSharedMemConfig|"
      "cuFuncSetSharedMemConfig|cuFuncSetBlockShape|cuParamSetSize|cuParamSetTexRef|cuParamSetf|"
-"cuParamSeti|__cudaRegister*|__cudaUnregisterFatBinary",
+     "cuParamSeti|__cudaRegister*|__cudaUnregisterFatBinary",
      0, succeed},
 };
 

@@ -101,7 +101,7 @@ constexpr Row rows[] = {
      "cudaLibraryGetUnifiedFunction|cuLibraryGetUnifiedFunction|"
      "cudaDeviceRegisterAsyncNotification|cuDeviceRegisterAsyncNotification|"
      "cudaLogsRegisterCallback|cuLogsRegisterCallback|cudaKernelSetAttributeForDevice|"
-"cuLaunchCooperativeKernelMultiDevice|cuFuncSetSharedSize",
+     "cuLaunchCooperativeKernelMultiDevice|cuFuncSetSharedSize",
      0, nullptr},
 };
 

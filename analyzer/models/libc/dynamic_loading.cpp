@@ -40,7 +40,8 @@ Value function_named(Call& call, Value name) {
 void find_symbol(Call& call) {
   if (call.arg(0) == system_library(call)) return call.give(function_named(call, call.arg(1)));
   const Text name = read_text(call, call.arg(1));
-  const bool searches_program = call.arg(0).is_null() || call.arg(0) == call.variable("own program");
+  const bool searches_program =
+      call.arg(0).is_null() || call.arg(0) == call.variable("own program");
   // The program's own function may be found too, or another library's of that name.
   const bool may_be_own = name.complete && searches_program &&
                           call.surroundings().is_defined(call.global(name.known).value_or(Value()));

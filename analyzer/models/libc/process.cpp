@@ -1,12 +1,13 @@
 // The process and its surroundings: exit, the environment and clocks.
 
+#include <ctime>
 #include <vector>
 
 #include "analyzer/exec/interpreter/surroundings.h"
 #include "analyzer/models/cuda/visible_gpus.h"
 #include "analyzer/models/libc/c_text.h"
-#include "analyzer/models/libraries/mpi_ranks.h"
 #include "analyzer/models/libc/pipes.h"
+#include "analyzer/models/libraries/mpi_ranks.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
@@ -172,9 +173,11 @@ void start_process(Call& call) {
   if (!is_child) return run_other_code(call);
   const CauseId cause = result_cause(call, Cause::Kind::Environment);
   when(
-      call, *is_child, [&] {
-note_new_process(call);
- call.give_integer(0); },
+      call, *is_child,
+      [&] {
+        note_new_process(call);
+        call.give_integer(0);
+      },
       [&] { call.give_integer(call.unknown(cause, {1, int_max})); });
 }
 

@@ -47,8 +47,23 @@ std::string changes_to_text(const Review& review) {
   std::string text = "changes against " + printable(review.base);
   if (!review.commit.empty() && !review.commit.starts_with(review.base))
     text += fmt::format(" ({:.10})", review.commit);
-  text += review.programs.empty() ? ": no program to compare\n" : ":\n";
-  for (const ProgramReview& program : review.programs) text += program_text(program);
+  if (review.programs.empty()) {
+    return text + ": " +
+           printable(review.notes.empty() ? "no program to compare"
+                                          : fmt::format("{}", fmt::join(review.notes, "; "))) +
+           '\n';
+  }
+  text += ":\n";
+  std::vector<std::string> files;
+  for (const ProgramReview& program : review.programs) {
+    if (program.latest().is_file_check) {
+      files.push_back(printable(program.latest().name));
+    } else {
+      text += program_text(program);
+    }
+  }
+  if (!files.empty())
+    text += fmt::format("  checked the functions that it reaches in {}\n", fmt::join(files, ", "));
   for (const std::string& note : review.notes) text += "  note: " + printable(note) + '\n';
   return text;
 }

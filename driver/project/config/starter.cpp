@@ -6,10 +6,12 @@
 #include <llvm/Support/JSON.h>
 
 #include "analyzer/support/input_error.h"
+#include "analyzer/support/lists.h"
 #include "driver/project/config/configuration.h"
 #include "driver/project/config/extensions.h"
 #include "driver/project/config/source_tree.h"
 #include "driver/project/programs/workspace.h"
+#include "driver/project/setup/guessed_flags.h"
 
 namespace vramfit::project {
 namespace {
@@ -26,9 +28,10 @@ std::vector<Starter::Entry> programs_in_tree(const CompileRequest& request,
   const SourceTree tree = read_source_tree();
   if (tree.sources.size() > most_sources || !tree.is_whole) return {};
   Build build;
+  SourceMap map = map_of(tree);
   for (const FilePath& source : tree.sources) {
-    build.units.push_back(
-        {{source, with_include_flags({}, source, tree, request)}, real_path(source)});
+    const FilePath file = real_path(source);
+    build.units.push_back({{source, guess_flags(map, map.id_of(file), std::nullopt).flags}, file});
   }
   Workspace workspace(build, request, is_supplied);
   workspace.find_programs();
@@ -41,9 +44,7 @@ std::vector<Starter::Entry> programs_in_tree(const CompileRequest& request,
     Starter::Entry& program = programs.emplace_back(Starter::Entry{candidate.name});
     for (const UnitId id : assembly.members) {
       program.files.push_back(build.units[id].command.file);
-      for (const std::string& flag : build.units[id].command.flags) {
-        if (!llvm::is_contained(program.flags, flag)) program.flags.push_back(flag);
-      }
+      append_new(build.units[id].command.flags, program.flags);
     }
   }
   return programs;
@@ -162,10 +163,17 @@ devices = {}
 
 std::string next_step(const Starter& starter) {
   if (starter.programs.empty() && !starter.database) {
+    const char* peaks = starter.has_cmake ? "make a compile_commands.json with `cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`"
+                        : is_file("meson.build") ? "make a compile_commands.json with `meson setup build`"
+                        : is_file("Makefile") || is_file("makefile") || is_file("configure")
+                            ? "make a compile_commands.json with `bear -- make`"
+                            : "list its files in a scenario";
     return fmt::format(
-        "There is no compile_commands.json yet.\nMake one with `{}`, or list a "
-        "program's files in a scenario; then run `vramfit check`.",
-        starter.has_cmake ? "cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON" : "bear -- make");
+        "These need nothing more:\n"
+        "  vramfit check --changed --base HEAD   what your edits do to GPU memory\n"
+        "  vramfit check FILE                    the functions of one file\n"
+        "For the peak of a whole program, {}, and run `vramfit check`.",
+        peaks);
   }
   Words names;
   for (const Starter::Entry& program : starter.programs) {

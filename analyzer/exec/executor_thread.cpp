@@ -1,18 +1,29 @@
 #include "analyzer/exec/executor_thread.h"
 
+#include <llvm/Support/ErrorHandling.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <exception>
 #include <fstream>
 #include <new>
+
+#include "analyzer/support/input_error.h"
 
 namespace vramfit {
 namespace {
 
 constexpr std::uint64_t full_stack_bytes = 512U << 20U;
 constexpr std::uint64_t least_stack_bytes = 16U << 20U;
+
+constexpr const char* out_of_memory = "out of memory; raise `ulimit -v`, or lower --effort";
+
+[[noreturn]] void refuse() {
+  std::fprintf(stderr, "vramfit: error: %s\n", out_of_memory);
+  _exit(2);
+}
 
 /// The addresses that the process may still take. Empty where it has no limit.
 std::optional<std::uint64_t> address_room() {
@@ -55,9 +66,14 @@ void run_on_executor_thread(Budgets& budgets, const std::function<void()>& work)
   pthread_t thread{};
   const int status = pthread_create(&thread, &attributes, run_task, &task);
   pthread_attr_destroy(&attributes);
-  if (status != 0) throw std::bad_alloc();
+  if (status != 0) throw InputError(out_of_memory);
   pthread_join(thread, nullptr);
   if (task.failure) std::rethrow_exception(task.failure);
+}
+
+void refuse_when_out_of_memory() {
+  std::set_new_handler(refuse);
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { refuse(); });
 }
 
 }  // namespace vramfit

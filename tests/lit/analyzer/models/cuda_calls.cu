@@ -1,7 +1,7 @@
 // RUN: %check %s --args= --format json --gpus 2 | %flat | FileCheck %s
 // RUN: %check %s --args= --format json --gpus 2 -- -DCUDA_API_PER_THREAD_DEFAULT_STREAM \
 // RUN:   | %flat | FileCheck %s
-// CHECK: peak:{device:{min:1,max:1},pinned:{min:0,max:13}
+// CHECK: peak:{device:{min:1,max:1},pinned:{min:0,max:10}
 
 #include <cuda.h>
 #include <nvtx3/nvToolsExt.h>
@@ -90,17 +90,18 @@ void copies() {
 
 void launches() {
   int* data = gpu_ints(1);
-  int seen = data[0] = 5;
+  int seen = 5;
+  data[0] = 6;
   cudaMemcpyToSymbol(table, &seen, 4);
   kernel<<<1, 32>>>(data);
   EXPECT(seen == 5);
-  UNKNOWN(data[0] == 5);
+  EXPECT(data[0] == 5);
   cudaMemcpyFromSymbol(&seen, table, 4);
-  UNKNOWN(seen == 5);
-  data[0] = 5;
+  EXPECT(seen == 5);
+  data[0] = 6;
   void* arguments[] = {&data};
   cudaLaunchCooperativeKernel(kernel, 1, 32, arguments);
-  UNKNOWN(data[0] == 5);
+  EXPECT(data[0] == 5);
 
   int calls = 0;
   cudaLaunchHostFunc(nullptr, [](void* count) { ++*static_cast<int*>(count); }, &calls);

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "analyzer/exec/executor_thread.h"
 #include "analyzer/support/input_error.h"
 #include "driver/cli/commands.h"
 
@@ -27,6 +28,7 @@ FilePath verifier_path() {
 
 int main(int argc, char** argv) {
   using namespace vramfit;
+  refuse_when_out_of_memory();
   const Tool tool{
       .name = "vramfit",
       .summary = "Finds how much GPU memory a CUDA program needs, from its source.",

@@ -49,6 +49,7 @@ void restrict_this_process(const ProcessLimits& limits) {
   // A cache entry that passes a limit on file sizes is just not stored.
   signal(SIGXFSZ, SIG_IGN);
   std::set_new_handler([] { _exit(OutOfMemory); });
+  llvm::remove_bad_alloc_error_handler();
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { _exit(OutOfMemory); });
   const int nowhere = open("/dev/null", O_RDWR);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);

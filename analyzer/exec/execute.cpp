@@ -105,7 +105,8 @@ std::optional<Value> find_main(Image& image) {
   return function != nullptr && function->has_body ? main : std::nullopt;
 }
 
-/// `succeeded` holds the runs that end with status 0, and is null where there are none.
+/// All but the footprint. `succeeded` holds the runs that end with status 0, and is null where
+/// there are none.
 Execution conclude(Machine& machine, Function& entry, State* succeeded) {
   Execution execution;
   execution.succeeds = succeeded != nullptr;
@@ -114,7 +115,6 @@ Execution conclude(Machine& machine, Function& entry, State* succeeded) {
   machine.refusals.finish(succeeded, execution);
   machine.environment.list_unset();
   execution.trial_notes = std::move(machine.trial_notes);
-  execution.footprint = std::move(machine.recorder.footprint);
   return execution;
 }
 
@@ -184,9 +184,10 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
           machine.recorder.cause_at(Cause::Kind::Thread, "the order in which threads run");
       footprint.events = {Gap{cause}};
     }
+    best = conclude(machine, *image.function(main), outcome[End::Exit].state.get());
     const bool has_plan = plan_next_pass(machine, may_go_on);
     if (machine.gaps > 0) feedback.racy_reads.clear();
-    best = conclude(machine, *image.function(main), outcome[End::Exit].state.get());
+    best->footprint = std::move(footprint);
     best->steps = steps;
     if (!has_plan || pass >= tuning::max_passes) return *std::move(best);
   }

@@ -19,6 +19,8 @@ std::optional<Expr> Processes::fork(Facts& facts) {
 bool Processes::choose_for_next_pass() {
   if (chosen_ != 0 || users_.size() != 1) return false;
   chosen_ = *users_.begin();
+  // What looks like an early exit of the parent may be the end of a child.
+  if (chosen_ == 0 && !children_.empty() && recorder_.footprint.early_exit) chosen_ = SIZE_MAX;
   return chosen_ != 0;
 }
 

@@ -450,14 +450,24 @@ class GridRun {
                : memory_.fill(get(instruction.a), get(instruction.b), bytes.bits());
   }
 
+  /// Barriers and the operations of warps are intrinsics, which are not lowered as calls.
+  bool run_opaque(const Instruction& instruction) {
+    using enum DeviceBuiltin::Kind;
+    const auto* call = llvm::dyn_cast<llvm::CallBase>(instruction.source);
+    llvm::StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+    const auto kind = name.consume_front("llvm.") ? launch_.find_builtin(name).kind : Unfollowed;
+    set(instruction.result, unknown_);
+    thread_.waits = kind == Barrier;
+    return (instruction.number == 0 || kind == Barrier || kind == Pure) &&
+           std::ranges::none_of(arguments_of(instruction), holds_pointer);
+  }
+
   bool step(const Instruction& instruction) {
     switch (instruction.opcode) {
       using enum Opcode;
       case Fold:
       case Opaque:
-        set(instruction.result, unknown_);
-        return instruction.number == 0 &&
-               std::ranges::none_of(arguments_of(instruction), holds_pointer);
+        return run_opaque(instruction);
       case Alloca:
         if (!get(instruction.a).is_known()) return false;
         set(instruction.result, new_local(get(instruction.a).bits() * instruction.number));

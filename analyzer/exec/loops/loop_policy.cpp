@@ -97,7 +97,9 @@ bool LoopPolicy::lets_run_eagerly(Mark start) {
     return false;
   const std::uint64_t budget = budgets_.steps / tuning::eager_budget_divisor;
   if (recorder_.steps < budget) return true;
-  if (fuelled_loops_ == 0 && recorder_.steps - fuelled_steps_ >= budget) end_eager_pass();
+  // The loops inside a fuelled one may have used up its fuel on data that no size needs.
+  if (fuelled_loops_ > 0) restart(Restart::Lazy);
+  if (recorder_.steps - fuelled_steps_ >= budget) end_eager_pass();
   return false;
 }
 

@@ -377,8 +377,11 @@ bool InstructionLowering::lower_scalar(const Source& source) {
     const bool is_binary = source.isBinaryOp() || op == RealOp::Pow;
     emit(Opcode::RealOperation, bits, at(0), at(is_binary ? 1 : 0), number_of(*op));
   } else if (source.getOpcode() == Source::FNeg) {
-    emit(Opcode::RealOperation, bits, operand(llvm::ConstantFP::getNegativeZero(source.getType())),
-         at(0), number_of(RealOp::Subtract));
+    const std::uint64_t sign = std::uint64_t{1} << ((bits - 1) % 64);
+    const Operand negative_zero =
+        bits <= 64 ? number(sign) : compute(Opcode::Splice, bits - 64, number(0), number(sign), 8);
+    if (bits > 64) block_->instructions.back().from_bits = bits;
+    emit(Opcode::RealOperation, bits, negative_zero, at(0), number_of(RealOp::Subtract));
   } else if (const auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&source)) {
     lower_compare(*compare);
   } else if (const auto* real_compare = llvm::dyn_cast<llvm::FCmpInst>(&source)) {

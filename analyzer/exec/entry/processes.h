@@ -13,7 +13,8 @@ namespace vramfit {
 
 class Processes {
  public:
-  /// `chosen` outlasts the pass. Unless it is zero, that child is the only process to be followed.
+  /// `chosen` outlasts the pass. Unless it is zero, that child is the only process to be followed,
+  /// or the parent where no child has that number.
   Processes(Recorder& recorder, std::size_t& chosen) : recorder_(recorder), chosen_(chosen) {}
 
   /// The condition that holds in the new child. Empty for a child's own child.
@@ -25,7 +26,7 @@ class Processes {
   /// do too, since they would add to its memory.
   std::optional<CauseId> keep_gpu_user(Outcome& outcome) const;
 
-  /// Returns whether the next pass follows one child alone. Its runs then merge with no others.
+  /// Returns whether the next pass follows one process alone. Its runs then merge with no others.
   bool choose_for_next_pass();
 
  private:

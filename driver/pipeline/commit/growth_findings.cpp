@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "analyzer/support/lists.h"
-#include "analyzer/support/strings.h"
 #include "driver/changes/blame/blame.h"
 #include "driver/changes/compare/growth.h"
+#include "driver/project/sources/words.h"
 
 namespace vramfit::pipeline {
 namespace {
@@ -43,13 +43,9 @@ std::vector<project::FileLine> GrowthFindings::calls_of(const Site& site) {
 }
 
 bool GrowthFindings::may_allocate(const Site& call) {
-  const std::string spelling = lower_case(call.spelling);
-  const auto has = [&](const char* word) { return spelling.find(word) != std::string::npos; };
   project::SourceMap& map = context_.repository.map();
-  // Of a closed library, only the name is known.
-  if (map.definitions_of(callee_name(call)).empty())
-    return has("alloc") && (has("gpu") || has("cuda") || has("dev"));
-  return map.may_allocate(callee_name(call));
+  return map.definitions_of(callee_name(call)).empty() ? project::names_gpu_allocation(call.spelling)
+                                                       : map.may_allocate(callee_name(call));
 }
 
 void GrowthFindings::add(const changes::SizeChanges& changes, std::size_t owner) {
@@ -141,7 +137,7 @@ std::vector<std::pair<std::size_t, Finding>> GrowthFindings::findings() {
   sort_stably(grown_, std::less(), [](const Grown& each) { return each.growth.site.path.size(); });
   std::set<std::pair<Location, std::string>> places;
   std::map<const changes::Edit*, std::vector<const Grown*>> groups;
-  std::map<std::string, const changes::Edit*> first_added;
+  std::map<const changes::Reached*, const changes::Edit*> first_added;
   for (const Grown& each : grown_) {
     const Site& site = each.growth.site;
     const auto is_same_request = [&](const Grown* other) {
@@ -151,8 +147,11 @@ std::vector<std::pair<std::size_t, Finding>> GrowthFindings::findings() {
     };
     // A function's new buffers are one piece of news.
     const changes::Edit* cause = each.cause;
-    if (each.growth.kind == Growth::Kind::Added)
-      cause = first_added.try_emplace(site.path.front().function, cause).first->second;
+    if (each.growth.kind == Growth::Kind::Added) {
+      const Location edited = context_.base->edits().place_of(*cause);
+      const changes::Reached* function = context_.reach.at(line_of(context_.repository.map(), edited));
+      cause = first_added.try_emplace(function, cause).first->second;
+    }
     std::vector<const Grown*>& group = groups[cause];
     if (std::ranges::none_of(group, is_same_request) &&
         places.emplace(site.where, site.name).second)

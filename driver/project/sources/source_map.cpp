@@ -244,11 +244,15 @@ FileIds SourceMap::definers_of(std::string_view name, FileId user) {
     if (llvm::is_contained(seen, file) && definition->owner.empty()) return {};
     if (llvm::is_contained(seen, file) || has_main(file)) continue;
     // A method belongs to a class that both have seen. Any other scope is a namespace.
-    const std::span<const Defined> types = definitions_of(definition->owner);
+    // A constructor has the name of its class.
+    std::vector<Defined> types;
+    llvm::copy_if(definitions_of(definition->owner.empty() ? name : definition->owner),
+                  std::back_inserter(types),
+                  [](const Defined& each) { return each.definition->kind == Definition::Kind::Type; });
     const auto is_shared = [&](const Defined& type) {
       return llvm::is_contained(seen, type.file) && llvm::is_contained(with_headers(file), type.file);
     };
-    if (definition->owner.empty() || types.empty()
+    if (types.empty()
             ? llvm::any_of(seen, [&](FileId id) { return declares(id, name); })
             : llvm::any_of(types, is_shared))
       found.push_back(file);
@@ -297,7 +301,8 @@ bool SourceMap::may_allocate(const Definition& definition, unsigned calls) {
 bool SourceMap::may_allocate(std::string_view name, unsigned calls) {
   if (is_allocator_name(name)) return true;
   const std::span<const Defined> all = definitions_of(name);
-  if (all.empty() || all.size() > most_namesakes) return false;
+  if (all.empty()) return names_gpu_allocation(name);
+  if (all.size() > most_namesakes) return false;
   const auto [known, is_new] = allocates_.try_emplace({std::string(name), calls}, false);
   if (is_new) {
     known->second = llvm::any_of(all, [&](const Defined& each) {

@@ -17,6 +17,7 @@ namespace vramfit {
 
 class DeviceCode;
 class Surroundings;
+struct KernelLaunch;
 
 /// When code that the program does not see may call one of its functions, any number of times.
 enum class CallbackTime : std::uint8_t {
@@ -137,6 +138,8 @@ class CallGpu {
   virtual void note_wait() = 0;
   /// The work of this call is a launch of `kernel`, or of any kernel if it is null.
   virtual void note_kernel(const Kernel* kernel) = 0;
+  /// `note_kernel` and `clobber_memory`, but for what the executor can compute.
+  virtual void run_launch(const KernelLaunch& launch, CauseId cause) = 0;
   /// Bounds what the card must hold at this point of the run.
   [[nodiscard]] virtual Range bytes_in_use(unsigned gpu) = 0;
   [[nodiscard]] virtual DeviceCode& device_code() = 0;
@@ -167,6 +170,14 @@ class CallControl {
   virtual void call_back(Value function, std::span<const Value> arguments, CallbackTime time) = 0;
   /// The same for each function of the program that `roots` lead to, with unknown arguments.
   virtual void call_back_through(std::span<const Value> roots, CallbackTime time) = 0;
+  /// The function that the program gets by asking a library for `symbol`. An empty symbol stands
+  /// for one that is not known.
+  [[nodiscard]] virtual Value look_up(std::string_view symbol) = 0;
+  /// Starts a copy of the process. Returns the condition that holds in the copy, or nothing where
+  /// the two cannot be told apart.
+  [[nodiscard]] virtual std::optional<Expr> fork() = 0;
+  /// Whether the code that runs is surely in such a copy.
+  [[nodiscard]] virtual bool is_forked() = 0;
   /// A number that no other call of this function returns, and never zero.
   [[nodiscard]] virtual std::uint32_t fresh_id() = 0;
   /// Whether the function could reach a model that takes GPU memory, or code that is not known.

@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Function.h>
-#include <llvm/Support/thread.h>
+#include <llvm/Support/Process.h>
 
 #include <set>
 
 #include "analyzer/exec/entry/entry.h"
 #include "analyzer/exec/entry/startup.h"
+#include "analyzer/exec/executor_thread.h"
 #include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/observers/host_path.h"
 #include "analyzer/exec/tuning.h"
@@ -18,9 +19,6 @@
 
 namespace vramfit {
 namespace {
-
-/// The executor recurses for each call that the program nests.
-constexpr unsigned stack_bytes = 512U << 20U;
 
 /// The requests that the events make, and the causes of their gaps.
 std::set<std::pair<bool, std::uint32_t>> allocators(const Events& events) {
@@ -54,16 +52,17 @@ Events events_of(Machine& machine, Outcome& outcome) {
   return both;
 }
 
-bool changes_memory(const Events& events) {
-  bool changes = false;
+template <class... Kinds>
+bool has_any(const Events& events) {
+  bool has = false;
   for_each_event(events, [&](const Event& event) {
-    changes = changes || std::holds_alternative<Allocate>(event) ||
-              std::holds_alternative<Release>(event) || std::holds_alternative<Gap>(event);
+    has = has || (std::holds_alternative<Kinds>(event) || ...);
   });
-  return changes;
+  return has;
 }
 
-/// The causes of all that keeps the footprint from being exact.
+/// The causes of the sizes, of the gaps, and of whether events of these kinds happen.
+template <class... Kinds>
 std::set<CauseId> open_causes(const Footprint& footprint) {
   std::set<CauseId> causes;
   const auto add = [&](const Expr& expr) {
@@ -73,10 +72,10 @@ std::set<CauseId> open_causes(const Footprint& footprint) {
     if (const auto* allocate = std::get_if<Allocate>(&event)) {
       add(footprint.allocations[allocate->id].bytes);
     } else if (const auto* branch = std::get_if<Branch>(&event)) {
-      if (changes_memory(branch->if_true) || changes_memory(branch->if_false))
+      if (has_any<Kinds...>(branch->if_true) || has_any<Kinds...>(branch->if_false))
         add(branch->condition);
     } else if (const auto* loop = std::get_if<Loop>(&event)) {
-      if (changes_memory(loop->body)) add(loop->trips);
+      if (has_any<Kinds...>(loop->body)) add(loop->trips);
     } else if (const auto* release = std::get_if<ReleaseUntracked>(&event)) {
       causes.insert(release->cause);
     } else if (const auto* gap = std::get_if<Gap>(&event)) {
@@ -86,9 +85,10 @@ std::set<CauseId> open_causes(const Footprint& footprint) {
   return causes;
 }
 
-void add_pass(ExecutionStats& stats, const Recorder& recorder) {
+void add_pass(ExecutionStats& stats, const Machine& machine) {
+  const Recorder& recorder = machine.recorder;
   ++stats.passes;
-  stats.steps += recorder.steps;
+  stats.steps += recorder.steps + machine.launches.work() / machine.request.budgets.known_per_step;
   stats.loops_summarised += recorder.loops_summarised;
   stats.merges += recorder.merges;
   for (const auto& [loop, steps] : recorder.loop_steps) {
@@ -105,43 +105,69 @@ std::optional<Value> find_main(Image& image) {
   return function != nullptr && function->has_body ? main : std::nullopt;
 }
 
-/// `succeeded` holds the runs that end with status 0, and is null where there are none.
+/// All but the footprint. `succeeded` holds the runs that end with status 0, and is null where
+/// there are none.
 Execution conclude(Machine& machine, Function& entry, State* succeeded) {
   Execution execution;
   execution.succeeds = succeeded != nullptr;
   if (succeeded != nullptr) execution.conditions = succeeded->facts.since({});
   machine.exits.finish(entry, succeeded, execution);
   machine.refusals.finish(succeeded, execution);
+  machine.environment.list_unset();
   execution.trial_notes = std::move(machine.trial_notes);
-  execution.footprint = std::move(machine.recorder.footprint);
   return execution;
+}
+
+/// Returns whether another pass could be more exact. Only fuel must keep within the steps of all
+/// passes, since the other changes come once.
+bool plan_next_pass(Machine& machine, bool may_add_fuel) {
+  const Footprint& footprint = machine.recorder.footprint;
+  const bool has_unset = has_any<Gap>(footprint.events) &&
+                         machine.environment.unset_all_but(open_causes<Allocate>(footprint));
+  const bool has_fuel =
+      may_add_fuel && machine.policy.add_fuel(open_causes<Allocate, Release, Gap>(footprint));
+  const bool has_process = machine.processes.choose_for_next_pass();
+  return machine.policy.widen_plan(open_causes<Allocate, Gap>(footprint), has_fuel) || has_fuel ||
+         has_unset || has_process;
 }
 
 Execution run_passes(Image& image, Value main, Focus focus, const ExecutionRequest& request,
                      ExecutionStats& stats) {
+  // The races of a pass that lost its way are dropped, since no run need have them.
   PassFeedback feedback;
+  // Asking takes a while, and trials are many and short.
+  if (!request.is_trial()) feedback.plan.earlier_bytes = llvm::sys::Process::GetMallocUsage();
   std::optional<Execution> best;
   InputBook& book = *request.book;
   std::uint64_t steps = 0;
+  std::uint64_t spare_steps = 0;
   for (int pass = 1;; ++pass) {
     Machine machine(image, request, feedback);
     machine.calls.focus = focus;
     const std::size_t known_inputs = book.inputs.size();
     const std::size_t known_loops = book.option_loops.size();
     Outcome outcome = run_program(machine, main);
-    if (machine.policy.wants_concrete_pass()) {
+    if (machine.policy.wants_restart()) {
       steps += machine.recorder.steps;
-      add_pass(stats, machine.recorder);
-      machine.policy.enter_concrete_mode();
+      // An eager pass that fails must not take the place of those with fuel.
+      if (feedback.plan.eager == LoopPolicy::Plan::Eager::On) spare_steps += machine.recorder.steps;
+      add_pass(stats, machine);
+      const bool knows_more = machine.environment.unset_texts();
+      machine.policy.prepare_restart(knows_more);
+      feedback.racy_reads.clear();
+      // There are only so many variables.
+      if (knows_more) --pass;
       continue;
     }
     Footprint& footprint = machine.recorder.footprint;
+    const std::optional<CauseId> other_processes = machine.processes.keep_gpu_user(outcome);
     footprint.events = events_of(machine, outcome);
+    if (other_processes) footprint.events.emplace_back(Gap{*other_processes});
     machine.objects.mark_untracked();
     footprint.activity = machine.observers.finish();
     steps += machine.recorder.steps;
-    add_pass(stats, machine.recorder);
-    const bool may_go_on = pass < tuning::max_passes && steps < request.budgets.steps;
+    add_pass(stats, machine);
+    const bool may_go_on = pass < tuning::max_passes && steps < request.budgets.steps + spare_steps;
     if (best) best->steps = steps;
     // A loop over the options was found. Start again, so that its summary names the inputs.
     if (book.option_loops.size() > known_loops && may_go_on && !best) {
@@ -158,10 +184,12 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
           machine.recorder.cause_at(Cause::Kind::Thread, "the order in which threads run");
       footprint.events = {Gap{cause}};
     }
-    const bool learned = machine.policy.add_fuel(open_causes(footprint));
     best = conclude(machine, *image.function(main), outcome[End::Exit].state.get());
+    const bool has_plan = plan_next_pass(machine, may_go_on);
+    if (machine.gaps > 0) feedback.racy_reads.clear();
+    best->footprint = std::move(footprint);
     best->steps = steps;
-    if (!learned || !may_go_on) return *std::move(best);
+    if (!has_plan || pass >= tuning::max_passes) return *std::move(best);
   }
 }
 
@@ -200,9 +228,8 @@ Execution Executor::run(ExecutionRequest request) {
   const Focus focus = find_focus(*image_, request);
   ++stats_.executions;
   Execution execution;
-  llvm::thread(std::optional(stack_bytes), [&] {
-    execution = run_passes(*image_, *main, focus, request, stats_);
-  }).join();
+  run_on_executor_thread(request.budgets,
+                         [&] { execution = run_passes(*image_, *main, focus, request, stats_); });
   Footprint& footprint = execution.footprint;
   const Program& program = image_->program();
   footprint.statics.assign(program.statics().begin(), program.statics().end());

@@ -15,6 +15,8 @@ inline constexpr int max_passes = 12;
 /// A pass that takes longer outside fuelled loops has usually lost its pointers in a summary, so it
 /// starts again in concrete mode.
 inline constexpr std::uint64_t steps_before_concrete = 10'000'000;
+/// A pass that takes longer after a gap is forking on what it has lost.
+inline constexpr std::uint64_t steps_after_gap = 1'000'000;
 inline constexpr std::uint64_t steps_between_memory_checks = 2'000'000;
 
 // Rationed budgets.
@@ -65,6 +67,34 @@ inline constexpr unsigned max_uncertain_depth = 3;
 /// Always followed, since a helper that runs callbacks is often re-entered.
 inline constexpr unsigned least_recursion_depth = 3;
 
+// Host functions that work on unknown values at length, such as hashes and arithmetic on big
+// numbers.
+
+inline constexpr std::uint64_t steps_of_long_call = 10'000;
+/// Once a pass has taken the first, a function whose long calls have taken the second is skipped.
+inline constexpr std::uint64_t steps_before_burdens = 5'000'000;
+inline constexpr std::uint64_t steps_of_burden = 300'000;
+
+// Eager mode.
+
+/// The fraction of the budget for which loops on known values run in full.
+inline constexpr std::uint64_t eager_budget_divisor = 3;
+/// Where that runs out, the innermost loop that took this fraction of it is left out of another
+/// try.
+inline constexpr std::uint64_t overlong_loop_divisor = 4;
+inline constexpr unsigned max_eager_failures = 2;
+/// A loop that takes more other steps for each step on known values is not on known values.
+inline constexpr std::uint64_t slow_steps_per_known_step = 4;
+/// After a pass that took longer, another with a little more fuel is not worth a try.
+inline constexpr std::uint64_t steps_before_eager = 500'000;
+/// A pass that forks this often on what summaries lost is faster in eager mode.
+inline constexpr std::uint64_t lost_forks_before_eager = 2'000;
+
+// Inlining: the size of a leaf function before and after it is simplified.
+
+inline constexpr unsigned max_leaf_source_instructions = 48;
+inline constexpr unsigned max_leaf_instructions = 24;
+
 // Loop summaries.
 
 inline constexpr int max_summary_rounds = 24;
@@ -87,6 +117,7 @@ inline constexpr std::uint64_t skip_cost = 8;
 // Costs of work on known values, in plain instructions.
 
 inline constexpr std::uint64_t work_of_general_step = 5;
+inline constexpr std::uint64_t work_of_store = 2;
 inline constexpr std::uint64_t work_of_call = 20;
 inline constexpr std::uint64_t work_of_model_step = 4;
 inline constexpr std::uint64_t work_of_loop = 24;
@@ -125,6 +156,9 @@ inline constexpr std::uint64_t bytes_always_copied = 4096;
 inline constexpr std::uint64_t max_bytes_copied = 64 << 20;
 /// Of a read that is too large to copy whole, such as a mapped checkpoint.
 inline constexpr std::uint64_t max_copied_prefix = 8 << 20;
+
+/// A program that forks this often on one environment variable is parsing its text.
+inline constexpr std::uint64_t forks_on_one_variable = 500;
 
 inline constexpr std::size_t max_kernels_sized_ahead = 4;
 
@@ -191,6 +225,14 @@ inline constexpr std::size_t max_slots_of_launch = 64;
 inline constexpr std::size_t max_slots_of_pass = 256;
 /// Later members of a struct are left unknown.
 inline constexpr std::size_t max_argument_members = 96;
+/// The fraction of the budget for which whole launches run, where a size depends on one.
+inline constexpr std::uint64_t kernel_budget_divisor = 8;
+inline constexpr std::uint64_t least_work_of_gpu_thread = 64;
+inline constexpr std::uint64_t work_of_gpu_access = 6;
+/// About the bytes that it takes to watch one page for races.
+inline constexpr std::uint64_t work_of_watched_page = 800;
+inline constexpr unsigned max_failed_runs_of_kernel = 2;
+inline constexpr std::size_t max_gpu_call_depth = 200;
 /// How far a struct that is copied whole is searched for pointers.
 inline constexpr Integer searched_struct_bytes = 256;
 

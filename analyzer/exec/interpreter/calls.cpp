@@ -18,6 +18,8 @@ bool only_computes(const Reach& reach) {
          reach.variables.empty();
 }
 
+bool stays_on_host(const Reach& reach) { return !reach.allocates && !reach.uses_gpu; }
+
 std::uint64_t divisor_of(const Reach& reach) {
   return reach.uses_gpu ? tuning::foreign_call_divisor : tuning::host_call_divisor;
 }
@@ -137,7 +139,8 @@ std::optional<CauseId> Calls::end_of_recursion(const Function& function, const R
                       machine_.objects.host_objects() > inner.earlier_objects &&
                       policy_.lets_build();
   if (!is_open && (inner.depth <= tuning::least_recursion_depth || builds ||
-                   recorder_.steps - inner.first_step <= policy_.for_recursion(&function)))
+                   recorder_.steps - inner.start.steps <= policy_.for_recursion(&function) ||
+                   policy_.lets_run_eagerly(inner.start)))
     return std::nullopt;
   const CauseId cause = recorder_.cause_once(
       is_open ? Cause::Kind::Approximation : Cause::Kind::Loop,
@@ -153,7 +156,7 @@ Outcome Calls::call_body(Function& function, const Arguments& arguments,
   const bool is_uncertain = outer.depth > 0 && (state->facts.size() > outer.facts ||
                                                 state->facts.size() >= Facts::capacity);
   const Recursion inner{outer.depth + 1, outer.uncertain_depth + (is_uncertain ? 1 : 0),
-                        state->facts.size(), outer.depth == 0 ? recorder_.steps : outer.first_step,
+                        state->facts.size(), outer.depth == 0 ? policy_.mark() : outer.start,
                         outer.depth == 0 ? machine_.objects.host_objects() : outer.earlier_objects};
   if (recorder_.depth() >= machine_.request.budgets.call_depth) {
     const std::string what = fmt::format("calls nested deeper than the analysis's limit of {}",
@@ -163,7 +166,8 @@ Outcome Calls::call_body(Function& function, const Arguments& arguments,
   }
   if (const auto cause = outer.depth > 0 ? end_of_recursion(function, inner) : std::nullopt)
     return skip_call(image_.reach(function), arguments, std::move(state), *cause);
-  if (policy_.should_skip(function.source) && only_computes(image_.reach(function))) {
+  if ((policy_.should_skip(function.source) && only_computes(image_.reach(function))) ||
+      (policy_.is_burden(function.source) && stays_on_host(image_.reach(function)))) {
     const CauseId cause =
         recorder_.cause(Cause::Kind::Loop, "a call that is repeated too often to follow");
     policy_.note_skip(function.source, cause);
@@ -171,7 +175,9 @@ Outcome Calls::call_body(Function& function, const Arguments& arguments,
   }
   recursions_[&function] = inner;
   recorder_.enter_call();
+  const LoopPolicy::CallStart start = policy_.start_call();
   Outcome outcome = Activation(machine_, image_.code(function)).run(arguments, std::move(state));
+  policy_.end_call(function.source, start);
   recorder_.leave_call();
   recursions_[&function] = outer;
   function.was_followed |= machine_.gaps == 0;

@@ -13,8 +13,10 @@
 #include <map>
 
 #include "analyzer/exec/entry/caller_objects.h"
+#include "analyzer/exec/entry/environment.h"
 #include "analyzer/exec/entry/exit_handlers.h"
 #include "analyzer/exec/entry/inputs.h"
+#include "analyzer/exec/entry/processes.h"
 #include "analyzer/exec/interpreter/arithmetic.h"
 #include "analyzer/exec/interpreter/callbacks.h"
 #include "analyzer/exec/interpreter/calls.h"
@@ -24,6 +26,7 @@
 #include "analyzer/exec/interpreter/kernel_stores.h"
 #include "analyzer/exec/interpreter/refusal_watch.h"
 #include "analyzer/exec/interpreter/surroundings.h"
+#include "analyzer/exec/kernels/launch_runner.h"
 #include "analyzer/exec/loops/loop_policy.h"
 #include "analyzer/exec/memory/access.h"
 #include "analyzer/exec/observers/observers.h"
@@ -36,6 +39,8 @@ struct LoopOutline;
 struct PassFeedback {
   LoopPolicy::Plan plan;
   RacyReads racy_reads;
+  std::set<std::string> unset_variables;
+  std::size_t gpu_process = 0;
 };
 
 class Machine final : public MemoryContext {
@@ -54,9 +59,12 @@ class Machine final : public MemoryContext {
   Callbacks callbacks{*this};
   HostThreads threads{*this};
   KernelStores kernel_stores{*this};
+  LaunchRunner launches{*this};
   InputReader inputs{request, recorder};
   CallerObjects callers{*this};
   ExitHandlers exit_handlers{*this};
+  Processes processes;
+  EnvironmentReader environment;
   GpuMeter meter{request, recorder, objects};
   RefusalWatch refusals{*this};
   ExitWatch exits{*this, request.inquiry};
@@ -90,10 +98,8 @@ class Machine final : public MemoryContext {
     access(state).copy(to, from, bytes);
     observers.on_copy(state, to, from, bytes);
   }
-  void record(State& state, Event event) {
-    gaps += std::holds_alternative<Gap>(event) ? 1 : 0;
-    state.events = chains.append(state.events, std::move(event));
-  }
+  void record(State& state, Event event);
+  void note_fork(const Expr& condition);
   /// Adds `request` to the tables. An `Allocate` event makes it.
   AllocationId add_request(Allocation request);
 

@@ -4,10 +4,10 @@
 #include <llvm/IR/Function.h>
 #include <llvm/IR/Instruction.h>
 
+#include "analyzer/exec/code/inlining.h"
 #include "analyzer/exec/code/load_names.h"
 #include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/tuning.h"
-#include "analyzer/program/notes.h"
 
 namespace vramfit {
 
@@ -26,10 +26,7 @@ bool Surroundings::counts_host() const { return machine_.request.counts_host; }
 
 bool Surroundings::is_called_by_program(Value function) const {
   const Function* found = machine_.image.function(function);
-  return found == nullptr || llvm::any_of(found->source->users(), [](const llvm::User* user) {
-           const auto* use = llvm::dyn_cast<llvm::Instruction>(user);
-           return use == nullptr || !use->getFunction()->hasFnAttribute(notes::library_attribute);
-         });
+  return found == nullptr || is_named_by_program(*found->source);
 }
 
 bool Surroundings::is_defined(Value function) const {
@@ -43,6 +40,13 @@ bool Surroundings::is_thread_local(Value pointer) const {
   return pointer.has_object() && machine_.image.is_thread_local(pointer.object());
 }
 
+const std::string* Surroundings::given_variable(const std::string& name) const {
+  const auto found = machine_.request.environment.find(name);
+  return found != machine_.request.environment.end() ? &found->second : nullptr;
+}
+
+bool Surroundings::is_unset(const std::string& name) { return machine_.environment.is_unset(name); }
+
 void Surroundings::note_input_file() { machine_.policy.enter_concrete_mode(); }
 
 std::uint64_t Surroundings::bytes_to_copy(std::uint64_t bytes, CauseId left_out) {
@@ -50,7 +54,7 @@ std::uint64_t Surroundings::bytes_to_copy(std::uint64_t bytes, CauseId left_out)
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a key is only compared.
   const auto key = reinterpret_cast<LoopPolicy::Key>(machine_.recorder.context());
   if (!machine_.policy.has_fuel(key)) {
-    machine_.policy.note_summary(key, left_out, 0);
+    machine_.policy.note_partial_read(key, left_out);
     return tuning::bytes_always_copied;
   }
   const std::uint64_t room = tuning::max_bytes_copied - copied_bytes_;

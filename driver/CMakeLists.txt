@@ -8,6 +8,7 @@ vramfit_library(changes driver/changes result vramfit_project vramfit_report vra
 target_link_libraries(vramfit_changes PRIVATE vramfit_llvm)
 vramfit_library(pipeline driver/pipeline result vramfit_changes vramfit_models vramfit_lifecycles
   vramfit_verifier)
+target_link_libraries(vramfit_pipeline PRIVATE vramfit_llvm)
 
 # Each of these reads a few lines once, and optimising its library takes longer than compiling the
 # rest of its folder.

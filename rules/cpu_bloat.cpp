@@ -29,8 +29,8 @@ constexpr RuleDoc doc{
         "It is a warning where a CPU path is named, by `--cpu-entry` or `cpu_scenario`. Otherwise "
         "it is a note, which compares with the host's buffers that the GPU's are copied from and "
         "to, and needs most of the difference to have a cause. The difference must reach 1 GiB or "
-        "a tenth of the limit, and the context does not count towards the factor. Causes are "
-        "inferred from element counts, copies and names: kernels are not compared with the CPU's "
+        "a tenth of the limit, and the context does not count towards the factor. Buffers are "
+        "paired by copies, names and element counts: kernels are not compared with the CPU's "
         "loops."};
 
 constexpr double least_explained = 0.5;
@@ -38,8 +38,7 @@ constexpr double least_factor = 1.05;
 
 std::string message_of(const advice::Comparison& comparison) {
   const advice::CpuPath& cpu = comparison.cpu;
-  const std::string needed =
-      to_string(Bytes(advice::size_of(comparison.gpu_total)) - comparison.context);
+  const std::string needed = to_string(comparison.needed());
   const std::string other =
       cpu.name.empty() ? "host buffers that it copies" : fmt::format("CPU path `{}`", cpu.name);
   return fmt::format("the GPU path needs {}, {:.1f} times the {} of the {}{}", needed,

@@ -44,7 +44,7 @@ void check(const RuleInput& in, Findings& out) {
     if (!reported.insert(step.buffer.where).second) continue;
     const bool is_past = step.kind == advice::Step::Kind::FreeEarlier;
     Finding finding{.where = step.buffer.where,
-                    .message = fmt::format("{} is live at the peak, {}", subject(step.buffer),
+                    .message = fmt::format("{} is live at the peak, {}", advice::name_of(step.buffer),
                                            is_past ? "after its last use" : "before its first use"),
                     .names = names_of(step.buffer),
                     .related = {{step.where, is_past ? "last used" : "first used"}},

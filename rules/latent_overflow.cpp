@@ -46,6 +46,7 @@ Finding describe(const RuleInput& in, const LatentWrap& wrap) {
                       : "compute it in 64 bits: cast the first operand to `size_t`"};
   if (std::ranges::count(in.footprint.allocations, Api::Fortran, &Allocation::api) > 0)
     finding.help = "compute the extent in 64 bits, as in `int(n, 8) * n`";
+  finding.remedy = {Remedy::Kind::Widen, finding.where};
   if (use.where.line != finding.where.line || use.where.file != finding.where.file)
     finding.related.push_back({use.where, "the size is used here"});
   add_path(use, finding.related);

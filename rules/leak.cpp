@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analyzer/advice/arenas.h"
 #include "analyzer/estimate/verdict.h"
 #include "analyzer/footprint/event_walk.h"
 #include "rules/support/leak_groups.h"
@@ -66,6 +67,11 @@ std::string help_for(Family family, Api api, const Site& site) {
                      release_text(release_call(family, api, site)));
 }
 
+Remedy release_of(const Site& site, Family family, Api api, bool is_always) {
+  return {Remedy::Kind::Release, site.where, std::string(release_call(family, api, site)), site.name,
+          is_always};
+}
+
 Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss,
                  const Manifest& how) {
   constexpr std::uint32_t heaviest_size = 24;
@@ -84,6 +90,7 @@ Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss
                   .help = help_for(request.family, request.api, site)};
   std::string there = "no pointer to it is left here";
   if (loss.kind == Loss::Kind::Dropped) {
+    finding.remedy = release_of(site, request.family, request.api, how.is_always);
     finding.message = fmt::format(
         "{} {} `{}`", leaks, leftover.loop ? "per iteration in" : "on each call of", loss.function);
   } else if (loss.kind == Loss::Kind::Overwritten) {
@@ -93,6 +100,9 @@ Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss
   } else {
     finding.message = fmt::format("{}: `{}` does not release it", leaks, loss.function);
     there = "it is still allocated here";
+    finding.remedy = {Remedy::Kind::ReleaseMember, in.footprint.sites[loss.site].where,
+                      std::string(release_call(request.family, request.api, site)),
+                      advice::last_member(site.name), how.is_always};
   }
   if (const std::string values = values_text(how.values, in.footprint);
       !values.empty() && (!how.is_always || how.values.size() <= 2))
@@ -149,6 +159,7 @@ void check(const RuleInput& in, Findings& out) {
                                            size_of_each(group), amount_of(group)),
                     .label = group.conditional ? "not released on some paths" : "never released",
                     .help = help_for(group.family, group.api, site)};
+    finding.remedy = release_of(site, group.family, group.api, !group.conditional);
     if (group.count.high > 1) finding.notes = filling_notes(in, group);
     finding.related.push_back(
         {in.footprint.sites[*group.lost_at].where, "no pointer to it is left here"});

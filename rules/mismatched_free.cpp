@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analyzer/advice/arenas.h"
 #include "rules/support/leak_groups.h"
 #include "rules/support/phrases.h"
 
@@ -48,8 +49,10 @@ Finding describe(const RuleInput& in, const FailedRelease& failed) {
                                   release_text(used));
     finding.names.push_back(taken.call);
     if (!used.empty()) finding.names.emplace_back(used);
-    finding.help = fmt::format("release it with {}",
-                               release_text(release_call(request.family, request.api, taken)));
+    const std::string_view right = release_call(request.family, request.api, taken);
+    finding.help = fmt::format("release it with {}", release_text(right));
+    finding.remedy = {Remedy::Kind::ReplaceCall, site.where, std::string(right),
+                      advice::last_member(taken.title())};
   }
   finding.related.push_back({taken.where, "allocated here"});
   add_path(site, finding.related);

@@ -22,6 +22,7 @@
 
 #include "analyzer/estimate/estimate.h"
 #include "analyzer/footprint/footprint.h"
+#include "rules/support/fix.h"
 #include "rules/support/lifetimes.h"
 
 namespace vramfit {
@@ -60,6 +61,8 @@ struct Finding {
   std::string fingerprint{};
   std::optional<bool> is_new{};                    ///< Against a base revision, where there is one.
   Confirmation confirmation = Confirmation::None;  ///< Its reason is among the notes.
+  Remedy remedy{};
+  Fix fix{};
 };
 
 using Findings = std::vector<Finding>;

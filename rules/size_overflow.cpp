@@ -60,7 +60,11 @@ Finding describe(const RuleInput& in, const WrappedSize& size) {
                       : "compute it in 64 bits: cast the first operand to `size_t`"};
   if (std::ranges::count(in.footprint.allocations, Api::Fortran, &Allocation::api) > 0)
     finding.help = "compute the extent in 64 bits, as in `int(n, 8) * n`";
-  if (size.intended < 0 || size.bits == 64) finding.help = "check the operands before using them";
+  if (size.intended < 0 || size.bits == 64) {
+    finding.help = "check the operands before using them";
+  } else {
+    finding.remedy = {Remedy::Kind::Widen, finding.where};
+  }
   if (is_negative(size.actual)) {
     finding.notes.push_back(
         fmt::format("`{}` takes that as {}", use.call, to_string(Bytes(size.actual))));

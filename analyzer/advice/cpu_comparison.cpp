@@ -19,7 +19,7 @@ struct Words {
   std::string_view key;
   std::string_view title;
 };
-constexpr std::array<Words, 10> reasons{{
+constexpr std::array<Words, 11> reasons{{
     {"wider-elements", "wider element types"},
     {"struct-padding", "struct padding and alignment"},
     {"second-copy", "a second copy"},
@@ -28,6 +28,7 @@ constexpr std::array<Words, 10> reasons{{
     {"held-longer", "held longer than needed"},
     {"pitch-and-rounding", "pitch and rounding"},
     {"runtime", "heap, stack and context"},
+    {"gpu-only", "on the GPU only"},
     {"cpu-only", "on the CPU only"},
     {"unexplained", "unexplained"},
 }};
@@ -68,8 +69,9 @@ void add_shares(std::vector<Contribution> parts, Comparison& comparison) {
   for (const Contribution& part : parts) {
     Share& share = shares.try_emplace(part.reason, Share{part.reason}).first->second;
     share.bytes += part.bytes;
+    // A sentence with a count of its own is true of its own bytes only.
     const auto same = std::ranges::find_if(share.parts, [&](const Contribution& other) {
-      return other.where == part.where && other.what == part.what;
+      return other.where == part.where && other.what == part.what && !part.is_counted;
     });
     if (same == share.parts.end()) {
       share.parts.push_back(part);
@@ -79,6 +81,7 @@ void add_shares(std::vector<Contribution> parts, Comparison& comparison) {
   }
   Integer level = size_of(comparison.cpu.peak);
   for (auto& [reason, share] : shares) {
+    std::erase_if(share.parts, [](const Contribution& part) { return part.bytes == 0; });
     if (share.bytes == 0) continue;
     if (level > 0)
       share.factor = static_cast<double>(level + share.bytes) / static_cast<double>(level);
@@ -91,7 +94,7 @@ void add_shares(std::vector<Contribution> parts, Comparison& comparison) {
 
 std::shared_ptr<Comparison> compare_path(const Footprint& footprint, const Estimate& estimate,
                                          const Target& target, const CpuPath* cpu,
-                                         bool only_if_bloated) {
+                                         bool only_if_bloated, const SymbolicRun* symbolic) {
   const Schedule schedule(footprint);
   auto comparison = std::make_shared<Comparison>();
   comparison->cpu = cpu != nullptr ? *cpu : copied_buffers(schedule, estimate);
@@ -101,7 +104,9 @@ std::shared_ptr<Comparison> compare_path(const Footprint& footprint, const Estim
   if (estimate.total.max != Bytes()) comparison->context = target.device.context.bytes;
   if (only_if_bloated && !is_bloated(*comparison, target)) return nullptr;
   if (!comparison->cpu.peak.max) return comparison;
-  std::vector<Contribution> parts = attribute(holdings_of(schedule, estimate),
+  std::vector<Holding> holdings = holdings_of(schedule, estimate);
+  if (symbolic != nullptr) add_growth(*symbolic, holdings);
+  std::vector<Contribution> parts = attribute(holdings,
                                               idleness_of(schedule, estimate, target), *comparison);
   for (const Overhead& overhead : estimate.overheads) parts.push_back(contribution_of(overhead));
   add_shares(std::move(parts), *comparison);
@@ -117,17 +122,31 @@ std::string signed_bytes(Integer bytes) {
   return (bytes < 0 ? "-" : "+") + vramfit::to_string(Bytes(magnitude(bytes)));
 }
 
+bool Comparison::is_comparable() const {
+  return !shares.empty() && size_of(cpu.peak) > 0 && needed() > Bytes();
+}
+
 double Comparison::factor() const {
-  const Integer needed = size_of(gpu_total) - context.count();
-  return static_cast<double>(needed) / static_cast<double>(std::max<Integer>(size_of(cpu.peak), 1));
+  return static_cast<double>(needed().count()) /
+         static_cast<double>(std::max<Integer>(size_of(cpu.peak), 1));
+}
+
+Integer Comparison::added() const {
+  Integer bytes = 0;
+  for (const Share& share : shares) bytes += std::max<Integer>(share.bytes, 0);
+  return bytes;
+}
+
+Integer Comparison::caused() const {
+  Integer bytes = 0;
+  for (const Share& share : shares)
+    bytes += share.reason < Reason::GpuOnly ? std::max<Integer>(share.bytes, 0) : 0;
+  return bytes;
 }
 
 double Comparison::explained() const {
-  if (shares.empty()) return 0;
-  const auto open = std::ranges::find(shares, Reason::Unexplained, &Share::reason);
-  if (open == shares.end()) return 1;
-  const auto whole = static_cast<double>(std::max<Integer>(magnitude(difference()), 1));
-  return std::max(0.0, 1 - static_cast<double>(magnitude(open->bytes)) / whole);
+  if (added() == 0) return shares.empty() ? 0 : 1;
+  return static_cast<double>(caused()) / static_cast<double>(added());
 }
 
 Bytes limit_of(const Target& target) {
@@ -146,12 +165,12 @@ bool is_bloated(const Comparison& comparison, const Target& target) {
 
 std::shared_ptr<Comparison> compare(const Footprint& footprint, const Estimate& estimate,
                                     const Target& target, const CpuPath* cpu,
-                                    bool only_if_bloated) {
+                                    bool only_if_bloated, const SymbolicRun* symbolic) {
   if (cpu == nullptr && (!footprint.activity || footprint.activity->transfers.empty()))
     return nullptr;
   const std::optional<Footprint> path = gpu_path_of(footprint);
-  return path ? compare_path(*path, vramfit::estimate(*path, target), target, cpu, only_if_bloated)
-              : compare_path(footprint, estimate, target, cpu, only_if_bloated);
+  return path ? compare_path(*path, vramfit::estimate(*path, target), target, cpu, only_if_bloated, symbolic)
+              : compare_path(footprint, estimate, target, cpu, only_if_bloated, symbolic);
 }
 
 }  // namespace vramfit::advice

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "analyzer/advice/holdings.h"
+#include "analyzer/advice/growth.h"
 
 namespace vramfit::advice {
 
@@ -20,6 +20,7 @@ enum class Reason : std::uint8_t {
   HeldLonger,
   PitchAndRounding,
   Runtime,
+  GpuOnly,  ///< What has no counterpart on the CPU. That is a fact, and no cause.
   CpuOnly,  ///< What the CPU path holds and the GPU path does not.
   Unexplained,
 };
@@ -34,6 +35,7 @@ struct Contribution {
   Integer bytes = 0;  ///< Below zero where the GPU path holds less.
   Location where{};   ///< Without a file for what no line asks for.
   std::string what{};
+  bool is_counted = false;  ///< The numbers in `what` multiply out to `bytes`.
 };
 
 struct Share {
@@ -59,16 +61,24 @@ struct Comparison {
       widenings{};
 
   [[nodiscard]] Integer difference() const { return size_of(gpu_total) - size_of(cpu.peak); }
-  /// What the GPU path needs beside the context, over what the CPU path needs.
+  /// Whether both sides hold something, so that a factor means anything.
+  [[nodiscard]] bool is_comparable() const;
+  /// What the GPU path needs beside the context.
+  [[nodiscard]] Bytes needed() const { return Bytes(size_of(gpu_total)) - context; }
+  /// That, over what the CPU path needs.
   [[nodiscard]] double factor() const;
-  /// The part of the difference that has a cause, from 0 to 1.
+  /// The sum of the shares that add bytes, and of those of them that have a cause.
+  [[nodiscard]] Integer added() const;
+  [[nodiscard]] Integer caused() const;
+  /// The one over the other, from 0 to 1.
   [[nodiscard]] double explained() const;
 };
 
 /// Without `cpu`, compares with the host's buffers that the GPU's are copied from and to, and is
 /// null where there are none. With `only_if_bloated`, also null unless `is_bloated`.
 std::shared_ptr<Comparison> compare(const Footprint& footprint, const Estimate& estimate,
-                                    const Target& target, const CpuPath* cpu, bool only_if_bloated);
+                                    const Target& target, const CpuPath* cpu, bool only_if_bloated,
+ const SymbolicRun* symbolic = nullptr);
 
 /// What the total must stay under: the card, or the budget where that is less.
 Bytes limit_of(const Target& target);

@@ -5,6 +5,7 @@
 
 #include "analyzer/advice/savings.h"
 #include "analyzer/advice/timeline.h"
+#include "analyzer/advice/trees.h"
 
 namespace vramfit::advice {
 
@@ -33,6 +34,7 @@ struct Explanation {
   std::string inputs;
   Estimate estimate;
   std::vector<Holding> holdings;
+  Trees trees;
   Timeline timeline;
   Savings savings;
   std::vector<Curve> curves;

@@ -1,5 +1,7 @@
 #include "analyzer/advice/holdings.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -26,6 +28,43 @@ std::set<std::uint32_t> copied_with(std::span<const AllocationId> ids, const Hos
     for (auto [each, end] = all.equal_range(id); each != end; ++each) found.insert(each->second);
   }
   return found;
+}
+
+/// The allocations of a buffer that are live together are taken to be carved alike.
+void add_parts(const Schedule& schedule, std::span<const AllocationId> ids, Holding& holding) {
+  const std::vector<Site>& sites = schedule.footprint().sites;
+  for (const AllocationId id : ids) {
+    if (size_of(schedule.request(id).bytes) * holding.count() != holding.bytes()) continue;
+    for (const Slice& slice : slices_of(schedule, id, &Expr::constant)) {
+      const SliceUses uses = ids.size() == 1 ? uses_of(schedule, id, slice) : SliceUses();
+      ArenaPart& part = holding.parts.emplace_back(ArenaPart{
+          slice.name, size_of(slice.bytes) * holding.count(), slice.spans.size(), uses.are_known});
+      if (uses.first) part.first_use = sites[uses.first->site].where;
+      if (uses.last) part.last_use = sites[uses.last->site].where;
+    }
+    if (!holding.parts.empty()) break;
+  }
+  sort_stably(holding.parts, std::greater(), &ArenaPart::bytes);
+}
+
+void add_exchanges(const Schedule& schedule, std::span<const AllocationId> ids, Holding& holding) {
+  if (!schedule.footprint().activity) return;
+  for (const Exchange& each : schedule.footprint().activity->exchanges) {
+    for (const auto& [own, other] : {std::pair(each.one, each.other), {each.other, each.one}}) {
+      if (std::ranges::binary_search(ids, own) && other < schedule.footprint().allocations.size())
+        holding.exchanges.emplace(key_of(schedule.site(other), schedule.request(other).space),
+                                  each.kind);
+    }
+  }
+}
+
+void add_calls(const Footprint& footprint, Holding& holding) {
+  Integer rest = holding.bytes();
+  for (const auto& [site, bytes] : holding.buffer.by_calls) {
+    holding.by_calls.emplace_back(footprint.sites[site], size_of(bytes));
+    rest -= size_of(bytes);
+  }
+  if (rest != 0) holding.by_calls.clear();
 }
 
 Holding holding_of(const Schedule& schedule, const Buffer& buffer,
@@ -60,6 +99,9 @@ Holding holding_of(const Schedule& schedule, const Buffer& buffer,
   for (const std::uint32_t index : copied_with(ids, host_buffers))
     sites.insert(footprint.activity->host_buffers[index].site);
   for (const SiteId site : sites) holding.copied_with.push_back(footprint.sites[site]);
+  add_parts(schedule, ids, holding);
+  add_exchanges(schedule, ids, holding);
+  add_calls(footprint, holding);
   return holding;
 }
 
@@ -85,6 +127,17 @@ void drop_resets(Events& events) {
 
 }  // namespace
 
+std::string ArenaPart::label() const {
+  if (name.empty()) return "not handed out";
+  return count > 1 ? fmt::format("`{}` ({} parts)", name, count) : "`" + name + "`";
+}
+
+std::string Holding::name() const {
+  if (is_reserve && !site.name.empty()) return "the " + site.name;
+  if (space != Space::Host || !site.title().empty() || site.call.empty()) return name_of(site);
+  return fmt::format("the host memory at `{}`", site.call);
+}
+
 std::vector<Holding> holdings_of(const Schedule& schedule, const Estimate& estimate) {
   const HostBuffers host_buffers = host_buffers_of(schedule.footprint());
   return mapped(largest_first(estimate.live),
@@ -107,7 +160,9 @@ CpuPath cpu_path_of(std::string name, Footprint footprint, Target target) {
   Footprint host = edited(Schedule(footprint), edits);
   drop_resets(host.events);
   const Estimate result = estimate(host, target);
-  return {std::move(name), result.device.bytes, holdings_of(Schedule(host), result)};
+  CpuPath path{std::move(name), result.device.bytes, holdings_of(Schedule(host), result)};
+  for (Holding& holding : path.holdings) holding.space = Space::Host;
+  return path;
 }
 
 CpuPath copied_buffers(const Schedule& schedule, const Estimate& estimate) {

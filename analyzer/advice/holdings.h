@@ -4,15 +4,42 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/advice/arenas.h"
 #include "analyzer/advice/schedule.h"
 #include "analyzer/estimate/estimate.h"
 
 namespace vramfit::advice {
 
+/// How a size follows the inputs.
+struct Growth {
+  struct Term {
+    std::string factor;  ///< Such as `B*T^2`. Empty for the constant.
+    Integer bytes = 0;
+  };
+  std::string formula{};     ///< Empty for a constant.
+  std::vector<Term> terms{};  ///< They add up to the size.
+
+  [[nodiscard]] bool is_known() const { return !terms.empty(); }
+};
+
+/// A `Slice`, over all the allocations of its buffer.
+struct ArenaPart {
+  std::string name;
+  Integer bytes = 0;
+  std::size_t count = 1;  ///< In each allocation.
+  bool uses_known = false;
+  std::optional<Location> first_use{};
+  std::optional<Location> last_use{};
+  Growth growth{};
+
+  [[nodiscard]] std::string label() const;
+};
+
 /// A buffer that is live at a peak, with all that is known of it. It needs no footprint.
 struct Holding {
   Site site;
   Buffer buffer;
+  Space space = buffer.space;  ///< As the program asked, where `buffer` stands in for the GPU's.
   Integer pitch_bytes = 0;
   bool is_reserve = false;  ///< The driver sets it aside for stacks, the heap or its own code.
   bool is_open = false;
@@ -20,7 +47,12 @@ struct Holding {
   std::optional<Site> first_use{};
   std::optional<Site> last_use{};
   std::vector<Site> copied_with{};  ///< The host's buffers that it is copied from or to.
+  std::map<PlaceKey, Exchange::Kind> exchanges{};
+  std::vector<ArenaPart> parts{};  ///< Largest first. They add up to it, or there are none.
+  std::vector<std::pair<Site, Integer>> by_calls{};  ///< The same holds for these.
+  Growth growth{};
 
+  [[nodiscard]] std::string name() const;
   [[nodiscard]] Integer bytes() const { return size_of(buffer.bytes); }
   [[nodiscard]] Integer count() const {
     return std::max<Integer>(buffer.most_count.value_or(buffer.least_count), 1);

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "analyzer/advice/steps.h"
+#include "analyzer/support/lists.h"
 
 namespace vramfit::advice {
 namespace {
@@ -102,27 +103,33 @@ std::vector<Moment> ends_of_need(const Schedule& schedule) {
 /// One step for the allocations that have their last use, or their first, at one place.
 void add_steps(const Schedule& schedule, const Lines& lines, const std::vector<AllocationId>& ids,
                bool frees, std::vector<Step>& steps) {
-  const std::size_t earlier = steps.size();
-  std::map<SiteId, std::size_t> step_of;
+  struct Group {
+    std::pair<std::string, Location> line;
+    std::vector<AllocationId> ids{};
+  };
+  std::vector<Group> groups;
+  std::map<SiteId, std::size_t> group_of;
   for (const AllocationId id : ids) {
     const UseMark& use = frees ? *schedule.uses(id).last : *schedule.uses(id).first;
-    const Site& buffer = schedule.site(id);
-    if (!step_of.contains(use.site)) {
-      const auto [line, where] = lines.of(use, buffer, frees);
-      std::string advice =
-          frees ? fmt::format("wait for the GPU and free {} after {}", name_of(buffer), line)
-                : fmt::format("allocate {} just before {}", name_of(buffer), line);
-      const auto same = std::ranges::find(steps, advice, &Step::advice);
-      step_of[use.site] = same - steps.begin();
-      if (same == steps.end()) {
-        steps.push_back({frees ? Step::Kind::FreeEarlier : Step::Kind::AllocateLater,
-                         std::move(advice), where, buffer});
-      }
+    if (!group_of.contains(use.site)) {
+      const auto line = lines.of(use, schedule.site(id), frees);
+      const auto same = std::ranges::find(groups, line, &Group::line);
+      group_of[use.site] = same - groups.begin();
+      if (same == groups.end()) groups.push_back({line});
     }
-    steps[step_of[use.site]].edits.push_back(
-        {frees ? Edit::Kind::FreeAfterUse : Edit::Kind::AllocateAtUse, id});
+    groups[group_of[use.site]].ids.push_back(id);
   }
-  steps.resize(std::min(steps.size(), earlier + most_steps_for_a_buffer));
+  for (const Group& group : at_most(most_steps_for_a_buffer, groups)) {
+    const auto& [line, where] = group.line;
+    const std::string name = schedule.name(group.ids);
+    steps.push_back({frees ? Step::Kind::FreeEarlier : Step::Kind::AllocateLater,
+                     frees ? fmt::format("wait for the GPU and free {} after {}", name, line)
+                           : fmt::format("allocate {} just before {}", name, line),
+                     where, schedule.site(group.ids.front()),
+                     mapped(group.ids, [&](AllocationId id) {
+                       return Edit{frees ? Edit::Kind::FreeAfterUse : Edit::Kind::AllocateAtUse, id};
+                     })});
+  }
 }
 
 /// Whether each allocation of `earlier` is done with before its counterpart in `later` is needed.
@@ -142,8 +149,6 @@ bool take_turns(const Schedule& schedule, std::span<const AllocationId> earlier,
 
 }  // namespace
 
-std::string line_of(const Location& where) { return fmt::format("{}:{}", where.file, where.line); }
-
 std::vector<Step> removals(const Schedule& schedule) {
   std::vector<Step> steps;
   for (const auto& [key, ids] : schedule.places()) {
@@ -152,7 +157,7 @@ std::vector<Step> removals(const Schedule& schedule) {
     if (site.name.empty() ||
         !std::ranges::all_of(ids, [&](AllocationId id) { return schedule.is_unused(id); }))
       continue;
-    Step step{Step::Kind::Remove, fmt::format("remove {}, which is never used", name_of(site)),
+    Step step{Step::Kind::Remove, fmt::format("remove {}, which is never used", schedule.name(ids)),
               site.where, site};
     for (const AllocationId id : ids) step.edits.push_back({Edit::Kind::Drop, id});
     steps.push_back(std::move(step));
@@ -213,7 +218,7 @@ std::vector<Step> reuses(const Trials& trials) {
       Step step{Step::Kind::Reuse,
                 fmt::format("let {} and {} share one buffer of {}: the GPU is done with {} once it "
                             "has finished {}",
-                            name_of(done), name_of(next), to_string(Bytes(bytes)), name_of(done),
+                            schedule.name(earlier), schedule.name(later), to_string(Bytes(bytes)), name_of(done),
                             lines.of(*schedule.uses(earlier.front()).last, done, true).first),
                 next.where, next};
       for (std::size_t i = 0; i < earlier.size(); ++i) {

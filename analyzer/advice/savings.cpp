@@ -95,7 +95,7 @@ std::vector<Step> largest_removals(const Schedule& schedule) {
 }
 
 std::optional<Saving> best_spreading(Trials& trials) {
-  if (trials.target().gpus < 2) return std::nullopt;
+  if (trials.target().gpus < 2 || trials.schedule().has_gap()) return std::nullopt;
   std::optional<Saving> apart = trials.attempt({spreading(trials, false)});
   if (apart && apart->verdict == Verdict::Fits) return apart;
   std::optional<Saving> shared = trials.attempt({spreading(trials, true)});
@@ -118,7 +118,6 @@ Trials::Trials(const Schedule& schedule, const Estimate& before, const Target& t
       target_(target),
       left_(std::max(events_allowed / (schedule.events() + schedule.footprint().sites.size() + 1),
                      least_trials)) {
-  if (schedule.has_gap()) return;
   for (const Buffer& buffer : largest_first(before.live)) {
     const std::span<const AllocationId> ids = schedule.allocations_of(buffer);
     if (buffer.space == Space::Device && !ids.empty() && suspects_.size() < most_suspects &&
@@ -130,7 +129,7 @@ Trials::Trials(const Schedule& schedule, const Estimate& before, const Target& t
 std::optional<Saving> Trials::attempt(std::vector<Step> steps) {
   std::vector<Edit> edits;
   for (const Step& step : steps) edits.insert(edits.end(), step.edits.begin(), step.edits.end());
-  if (edits.empty() || is_spent() || schedule_.has_gap()) return std::nullopt;
+  if (edits.empty() || is_spent()) return std::nullopt;
   --left_;
   const Estimate after = estimate(edited(schedule_, edits), target_);
   if (!is_worth_it(before_, after)) return std::nullopt;
@@ -158,7 +157,9 @@ Savings find_savings(const Schedule& schedule, const Estimate& estimate, const T
     found.insert(found.end(), own.begin(), own.end());
   };
   if (std::optional<Saving> spread = best_spreading(trials)) found.push_back(*std::move(spread));
-  add(narrowings(schedule, comparison), most_savings);
+  const std::vector<Step> as_on_cpu = narrowings(schedule, comparison);
+  add(as_on_cpu, most_savings);
+  add(smaller_arenas(trials), most_reuses);
   add(tighter_layouts(trials), most_savings);
   add(reservations(schedule), most_savings);
   add(largest_removals(schedule), most_savings);
@@ -170,6 +171,14 @@ Savings find_savings(const Schedule& schedule, const Estimate& estimate, const T
   found.resize(std::min(found.size(), most_savings));
   Trials further(schedule, estimate, target, work_for_a_report);
   std::optional<Saving> together = best_together(further, found);
+  // These change the program's results, so they are offered apart and never combined.
+  std::vector<Saving> coarser;
+  for (const Step& step : lower_precisions(further, as_on_cpu)) {
+    if (std::optional<Saving> saving = further.attempt({step}); saving && coarser.size() < most_reuses)
+      coarser.push_back(*std::move(saving));
+  }
+  found.insert(found.end(), coarser.begin(), coarser.end());
+  rank(found);
   return {std::move(found), std::move(together)};
 }
 
@@ -180,8 +189,7 @@ std::optional<Saving> find_idle(const Schedule& schedule, const Estimate& estima
 }
 
 std::string_view to_string(Step::Kind kind) {
-  return std::array{"remove",         "free-earlier", "allocate-later", "reuse",  "reserve",
-                    "reorder-fields", "narrow-type",  "drop-pitch",     "spread", "halve-input"}
+  return std::array{"remove", "free-earlier", "allocate-later", "reuse", "share-parts", "shrink", "reserve", "reorder-fields", "narrow-type", "drop-pitch", "spread", "lower-input"}
       .at(static_cast<unsigned>(kind));
 }
 

@@ -1,5 +1,7 @@
 #include "analyzer/advice/schedule.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -20,12 +22,14 @@ bool always_fails(const Events& events) {
 Integer size_of(const Expr& bytes) { return size_of(reported(bytes.range(), true)); }
 
 std::string name_of(const Site& site) {
-  if (!site.name.empty()) return "`" + site.name + "`";
+  if (!site.title().empty()) return "`" + site.title() + "`";
   return site.call.empty() ? "a buffer" : "the buffer of `" + site.call + "`";
 }
 
+std::string line_of(const Location& where) { return fmt::format("{}:{}", where.file, where.line); }
+
 PlaceKey key_of(const Site& site, Space space) {
-  return {site.where, site.name, site.size_text, space};
+  return {site.where, site.title(), site.size_text, space};
 }
 
 Schedule::Schedule(const Footprint& footprint)
@@ -39,6 +43,44 @@ Schedule::Schedule(const Footprint& footprint)
     if (place == nullptr) place = &places_[key_of(site(id), request(id).space)];
     place->push_back(id);
   }
+  if (!footprint.activity) return;
+  for (const InnerPointer& pointer : footprint.activity->carving.pointers)
+    inner_pointers_[pointer.allocation].push_back(&pointer);
+}
+
+std::span<const InnerPointer* const> Schedule::inner_pointers(AllocationId id) const {
+  const auto found = inner_pointers_.find(id);
+  return found != inner_pointers_.end() ? std::span(found->second)
+                                        : std::span<const InnerPointer* const>();
+}
+
+std::string Schedule::name(AllocationId id) const {
+  const Site& own = site(id);
+  const bool has_namesake = std::ranges::any_of(places_, [&](const auto& place) {
+    const auto& [where, title, size, space] = place.first;
+    return title == own.title() && where != own.where && space != Space::Host;
+  });
+  return has_namesake ? fmt::format("{} of {}", name_of(own), line_of(own.where)) : name_of(own);
+}
+
+std::string Schedule::name(std::span<const AllocationId> ids) const {
+  const Site& own = site(ids.front());
+  const std::vector<AllocationId>& all = places_.at(key_of(own, request(ids.front()).space));
+  const std::string buffer = name(ids.front());
+  if (ids.size() == all.size()) return buffer;
+  for (const Frame& frame : own.path) {
+    const auto passes = [&](AllocationId id) {
+      return std::ranges::count(site(id).path, frame.where, &Frame::where) > 0;
+    };
+    if (std::ranges::all_of(ids, passes) &&
+        std::ranges::count_if(all, passes) == std::ssize(ids))
+      return fmt::format("the {} that comes from the call at {}", buffer, line_of(frame.where));
+  }
+  const auto number = [&](AllocationId id) { return std::ranges::find(all, id) - all.begin() + 1; };
+  if (ids.size() == 1)
+    return fmt::format("allocation {} of the {} of {}", number(ids.front()), all.size(), buffer);
+  return fmt::format("{} of allocations {} to {} of {}", ids.size(), number(ids.front()),
+                     number(ids.back()), buffer);
 }
 
 void Schedule::read(const Events& events) {

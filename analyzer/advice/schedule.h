@@ -22,7 +22,10 @@ Integer size_of(const Expr& bytes);
 /// The user's name for what a site allocates, in backquotes, or the call that needs it.
 std::string name_of(const Site& site);
 
-/// Allocations that differ only in the calls that lead to them are one buffer to the user.
+/// "solver.cu:41".
+std::string line_of(const Location& where);
+
+/// Allocations of one owner that differ only in the calls that lead to them are one buffer.
 using PlaceKey = std::tuple<Location, std::string, std::string, Space>;
 PlaceKey key_of(const Site& site, Space space);
 
@@ -63,6 +66,11 @@ class Schedule {
   [[nodiscard]] bool is_unused(AllocationId id) const {
     return !uses(id).is_open && !uses(id).first;
   }
+  [[nodiscard]] std::span<const InnerPointer* const> inner_pointers(AllocationId id) const;
+  /// `name_of` its site, with the line where another buffer has that name too.
+  [[nodiscard]] std::string name(AllocationId id) const;
+  /// Of some allocations of one buffer, in order. It tells them from the buffer's others.
+  [[nodiscard]] std::string name(std::span<const AllocationId> ids) const;
   [[nodiscard]] bool has_gap() const { return has_gap_; }
   [[nodiscard]] std::size_t events() const { return events_; }
 
@@ -73,6 +81,7 @@ class Schedule {
   std::vector<Life> lives_;
   std::vector<AllocationId> allocations_;
   std::map<PlaceKey, std::vector<AllocationId>> places_;
+  std::map<AllocationId, std::vector<const InnerPointer*>> inner_pointers_;
   AllocationUses unknown_uses_;
   std::uint32_t lists_ = 0;
   std::size_t events_ = 0;

@@ -13,12 +13,29 @@ namespace {
 
 constexpr std::size_t most_names = 4;
 
+/// A type of half the width.
+struct Narrower {
+  std::string_view wide;
+  std::string_view narrow;
+  std::string_view condition;
+  bool is_drastic = false;  ///< Few programs can bear it, so it is for those that do not fit.
+};
+constexpr Narrower narrower_types[] = {
+    {"double", "float", "7 digits are enough"},
+    {"double2", "float2", "7 digits are enough"},
+    {"float", "__half", "3 digits and values up to 65504 are enough", true},
+    {"long long", "int", "its values fit in 32 bits"},
+    {"unsigned long long", "unsigned", "its values fit in 32 bits"},
+    {"long", "int", "its values fit in 32 bits"},
+    {"unsigned long", "unsigned", "its values fit in 32 bits"},
+};
+
 /// "`a`, `b` and 3 more", with the line where a name alone does not tell.
 std::string names_of(const Schedule& schedule, std::span<const Edit> edits) {
   std::vector<std::pair<std::string, std::size_t>> counted;
   std::size_t rest = 0;
   for (const Edit& edit : edits) {
-    const std::string name = name_of(schedule.site(edit.id));
+    const std::string name = schedule.name(edit.id);
     const auto known = std::ranges::find(counted, name, &decltype(counted)::value_type::first);
     if (known != counted.end()) {
       ++known->second;
@@ -74,7 +91,7 @@ std::vector<Edit> with_element_size(const Schedule& schedule, const Element& ele
 
 Step without_pitch(const Schedule& schedule, std::span<const AllocationId> ids) {
   const Site& site = schedule.site(ids.front());
-  Step step{Step::Kind::DropPitch, fmt::format("allocate {} without a pitch", name_of(site)),
+  Step step{Step::Kind::DropPitch, fmt::format("allocate {} without a pitch", schedule.name(ids.front())),
             site.where, site};
   for (const AllocationId id : ids) {
     const Allocation& request = schedule.request(id);
@@ -137,7 +154,7 @@ std::vector<Step> reservations(const Schedule& schedule) {
     const Step step{Step::Kind::Reserve,
                     fmt::format("reserve {} for {} before it is first filled, so that it does not "
                                 "move when it grows at {}",
-                                room, name_of(site), line_of(schedule.site(edits.back().id).where)),
+                                room, schedule.name(first), line_of(schedule.site(edits.back().id).where)),
                     site.where, site};
     std::vector<Edit>& all =
         steps.try_emplace(key_of(site, Space::Device), step).first->second.edits;
@@ -176,6 +193,32 @@ Step narrowing(const Schedule& schedule, const Element& wide, const Element& nar
   step.advice = fmt::format("store `{}` and not `{}` in {}, as the CPU does", narrow.name,
                             wide.name, names_of(schedule, step.edits));
   return step;
+}
+
+std::vector<Step> lower_precisions(const Trials& trials, std::span<const Step> known) {
+  const Schedule& schedule = trials.schedule();
+  std::vector<Step> steps;
+  for (const std::span<const AllocationId> ids : trials.suspects()) {
+    const Site& site = schedule.site(ids.front());
+    const auto is_own = [&](const Edit& edit) { return edit.id == ids.front(); };
+    const auto has_it = [&](const Step& step) { return std::ranges::any_of(step.edits, is_own); };
+    const Narrower* type =
+        site.element ? std::ranges::find(narrower_types, site.element->name, &Narrower::wide)
+                     : std::end(narrower_types);
+    if (type == std::end(narrower_types) || site.name.empty() ||
+        (type->wide.ends_with("long") && site.element->bytes < 8) ||
+        (type->is_drastic && trials.before().verdict == Verdict::Fits) ||
+        std::ranges::any_of(known, has_it))
+      continue;
+    Step step{Step::Kind::NarrowType,
+              fmt::format("store `{}` and not `{}` in {}, if {}", type->narrow, type->wide,
+                          schedule.name(ids.front()), type->condition),
+              site.where, site, with_element_size(schedule, *site.element, site.element->bytes / 2)};
+    std::erase_if(step.edits,
+                  [&](const Edit& edit) { return !std::ranges::binary_search(ids, edit.id); });
+    steps.push_back(std::move(step));
+  }
+  return steps;
 }
 
 Step spreading(const Trials& trials, bool peer_access) {

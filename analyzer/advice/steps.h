@@ -16,12 +16,14 @@ struct Step {
     FreeEarlier,
     AllocateLater,
     Reuse,
+    ShareParts,
+    Shrink,
     Reserve,
     ReorderFields,
     NarrowType,
     DropPitch,
     Spread,
-    HalveInput,
+    LowerInput,
   };
   Kind kind = Kind::Remove;
   std::string advice{};  ///< An imperative, in which backquotes enclose code.
@@ -66,9 +68,6 @@ class Trials {
   std::size_t left_;
 };
 
-/// "solver.cu:41".
-std::string line_of(const Location& where);
-
 // In idle.cpp: the steps that follow from when allocations are used.
 
 /// For each buffer of which no allocation is ever used, whether or not it is live at the peak.
@@ -85,7 +84,13 @@ std::vector<Step> reservations(const Schedule& schedule);
 std::vector<Step> tighter_layouts(const Trials& trials);
 /// `narrow` is what the CPU path has where the GPU path has `wide`.
 Step narrowing(const Schedule& schedule, const Element& wide, const Element& narrow);
+/// For each large buffer of numbers, the next narrower type. `known` has the CPU path's types.
+std::vector<Step> lower_precisions(const Trials& trials, std::span<const Step> known);
 /// Whole teams of allocations move, or with `peer_access` single ones.
 Step spreading(const Trials& trials, bool peer_access);
+
+// In arena_steps.cpp.
+
+std::vector<Step> smaller_arenas(const Trials& trials);
 
 }  // namespace vramfit::advice

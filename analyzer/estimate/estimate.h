@@ -40,13 +40,15 @@ struct Usage {
   Expr most_kept{};
 };
 
-/// The allocations from one place in the source that are live at the peak.
+/// The allocations of one owner, from one place in the source, that are live at the peak.
 struct Buffer {
   SiteId site = 0;
   Space space = Space::Device;
   std::uint64_t least_count = 0;
   std::optional<std::uint64_t> most_count;
   ByteBounds bytes;  ///< As requested, for all of them.
+  /// The same, by the calls that lead to them. Empty where all have those of `site`.
+  std::vector<std::pair<SiteId, ByteBounds>> by_calls{};
 };
 
 std::vector<Buffer> largest_first(std::vector<Buffer> buffers);

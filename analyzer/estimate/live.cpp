@@ -13,9 +13,10 @@ struct Group {
   AllocationId allocation = 0;
   Range count = Range::of(0);
   Range bytes = Range::of(0);
+  std::map<SiteId, Range> by_calls{};
 };
 
-/// Sites that differ only in the calls that lead to them are one row.
+/// Sites that differ only in the calls that lead to them are one row, unless their owners differ.
 std::vector<Group> group_blocks(const Footprint& footprint, std::vector<Entry> blocks) {
   std::ranges::sort(blocks, {}, [](const Entry& each) { return std::pair(each.birth, each.key); });
   std::map<std::tuple<const Location&, std::string_view, std::string_view, Space>, std::size_t>
@@ -28,11 +29,13 @@ std::vector<Group> group_blocks(const Footprint& footprint, std::vector<Entry> b
     if (allocator::is_allowance(request)) continue;
     const Site& site = footprint.sites.at(request.site);
     const auto [row, is_new] =
-        rows.try_emplace({site.where, site.name, site.size_text, request.space}, groups.size());
+        rows.try_emplace({site.where, site.title(), site.size_text, request.space}, groups.size());
     if (is_new) groups.push_back({block.allocation});
     Group& group = groups[row->second];
     group.count = group.count + block.count;
     group.bytes = group.bytes + block.bytes;
+    Range& own = group.by_calls.try_emplace(request.site, Range::of(0)).first->second;
+    own = own + block.bytes;
   }
   return groups;
 }
@@ -84,6 +87,10 @@ void list_live(const Footprint& footprint, const Target& target, const UsageLedg
         {request.site, request.space, Bytes(group.count.low).count(),
          countable ? std::optional(Bytes(group.count.high).count()) : std::nullopt,
          reported(group.bytes, estimate.open_ended)});
+    for (const auto& [site, bytes] : group.by_calls) {
+      if (group.by_calls.size() > 1)
+        estimate.live.back().by_calls.emplace_back(site, reported(bytes, estimate.open_ended));
+    }
   }
   if (threads.high > 0) {
     estimate.overheads.push_back({Overhead::Kind::Threads, reported(threads, estimate.open_ended)});

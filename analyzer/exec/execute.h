@@ -82,6 +82,7 @@ struct ExecutionRequest {
   /// Stands in for those on the disk, by real path. An empty entry hides the file.
   const std::map<std::filesystem::path, std::optional<std::string>>* input_overlay = nullptr;
   bool records_uses = false;  ///< Fills in `Footprint::activity`.
+  bool records_parts = false;  ///< And its `carving`, where uses are recorded.
   bool counts_host = false;   ///< Records the program's own heap as `Space::Host`.
   std::string focus;          ///< A function whose calls go into `Activity::focus`.
   std::string replaced;       ///< A function that `focus` is called in place of, if it can be.

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "analyzer/footprint/footprint.h"
+#include "analyzer/footprint/parts.h"
 
 // What a program does with its allocations. None of it changes how much memory is held.
 namespace vramfit {
@@ -42,6 +44,19 @@ struct Transfer {
   std::uint32_t host_buffer = 0;  ///< Indexes `Activity::host_buffers`.
 };
 
+/// Two allocations on the GPU that hold the same kind of data.
+struct Exchange {
+  enum class Kind : std::uint8_t {
+    Swap,  ///< They take each other's place in the launches of one kernel.
+    Copy,  ///< One is copied to the other.
+  };
+  AllocationId one = 0;
+  AllocationId other = 0;
+  Kind kind = Kind::Swap;
+
+  friend auto operator<=>(const Exchange&, const Exchange&) = default;
+};
+
 /// From the start of a call to its end.
 struct Period {
   Moment begin = 0;
@@ -52,6 +67,8 @@ struct Activity {
   std::vector<AllocationUses> uses;  ///< One for each of `Footprint::allocations`.
   std::vector<HostBuffer> host_buffers;
   std::vector<Transfer> transfers;
+  std::set<Exchange> exchanges;
+  Carving carving;  ///< Empty unless the execution was asked for it.
   std::vector<Period> focus;  ///< The calls of the function that the execution was to look for.
   std::map<std::string, Integer, std::less<>> focus_arguments;  ///< Its known integers, by name.
   bool has_streams = false;

@@ -34,6 +34,11 @@ struct Site {
   std::shared_ptr<const Element> element{};  ///< Of a buffer; null where the source does not say.
   unsigned sizeofs = 0;    ///< How many factors of the size are a `sizeof`, over all wrappers.
   std::string spelling{};  ///< Of the user's innermost call, as `pool->take`.
+  /// What keeps the buffer in the end, as `model.weights`. Empty where that is `name`.
+  std::string owner{};
+
+  /// What reports call the buffer. Fingerprints and comparisons go by `name`.
+  [[nodiscard]] const std::string& title() const { return owner.empty() ? name : owner; }
 };
 
 /// Indexes `Footprint::sites`.

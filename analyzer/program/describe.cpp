@@ -10,6 +10,7 @@
 #include "analyzer/program/fortran_statement.h"
 #include "analyzer/program/name_part.h"
 #include "analyzer/program/notes.h"
+#include "analyzer/program/owners.h"
 #include "analyzer/program/program_parts.h"
 #include "analyzer/support/signatures.h"
 
@@ -193,7 +194,8 @@ bool keeps_shape(const UserFrame& frame, const notes::Call& call) {
 }
 
 /// Names the site, and moves it outwards past each wrapper.
-void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& site) {
+void name_site(std::span<const llvm::Instruction* const> stack, std::span<const UserFrame> frames,
+               const CallShape& shape, Site& site) {
   const std::optional<notes::Call> first = notes::call_at(*frames[0].instruction);
   if (!first) return;
   if (const auto* statement = frames[0].instruction->getMetadata(fortran::statement_metadata)) {
@@ -212,10 +214,11 @@ void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& 
   if (has_size && !is_direct && (site.name.empty() || shape.is_result)) {
     site.call = library_callee_of(*frames[0].instruction).value_or(site.call);
   }
-  for (size_t i = 1; i < frames.size() && hands_out(view); ++i) {
-    if (has_size && !notes::has_placeholder(view.size_pattern)) return;
+  size_t i = 1;
+  for (; i < frames.size() && hands_out(view); ++i) {
+    if (has_size && !notes::has_placeholder(view.size_pattern)) break;
     const std::optional<notes::Call> call = notes::call_at(*frames[i].instruction);
-    if (!call) return;
+    if (!call) break;
     if (frames[i].depth == frames[i - 1].depth + 1) {
       // Without a size, only a helper that returns or stores a number it read is looked through.
       if (!has_size && view.receiver.exit == Receiver::Exit::This) return;
@@ -232,6 +235,10 @@ void name_site(std::span<const UserFrame> frames, const CallShape& shape, Site& 
     site.where = site.path[i].where;
     site.size_text = view.size_text;
   }
+  if (!has_size) return;
+  site.owner = notes::owner_name(notes::keeper_of(view.receiver),
+                                 stack.first(stack.size() - 1 - frames[i - 1].depth));
+  if (site.owner == site.name) site.owner.clear();
 }
 
 /// Follows the factors of the size outwards, for as long as they are parameters.
@@ -302,7 +309,7 @@ Site Program::describe(std::span<const llvm::Instruction* const> stack,
     return site;
   }
   site.where = site.path[0].where;
-  name_site(frames, shape, site);
+  name_site(stack, frames, shape, site);
   // A library's temporary has no name, and what the call shows is not its type.
   if (shape.sizes.empty() || site.name.empty() || shape.is_result) return site;
   site.element = element_at(frames, site);

@@ -30,7 +30,8 @@ auto fields(Omission& v) { return std::tie(v.where, v.what, v.chooses_code); }
 auto fields(StaticData& v) { return std::tie(v.kind, v.name, v.where, v.bytes, v.module); }
 auto fields(DeviceError& v) { return std::tie(v.function, v.error); }
 auto fields(FieldLayout& v) { return std::tie(v.name, v.offset, v.bytes); }
-auto fields(Receiver& v) { return std::tie(v.name, v.exit, v.parameter); }
+auto fields(Keeper& v) { return std::tie(v.name, v.exit, v.parameter, v.member, v.is_pointer); }
+auto fields(Receiver& v) { return std::tie(v.name, v.exit, v.parameter, v.keeper); }
 auto fields(Argument& v) {
   return std::tie(v.text, v.pattern, v.target, v.is_integer, v.receives_pointer, v.sizeofs,
                   v.factors);

@@ -39,12 +39,25 @@ inline constexpr llvm::StringLiteral stub_prefix = "__device_stub__";
 inline constexpr llvm::StringLiteral result_placeholder = "__vramfit_result";
 inline constexpr llvm::StringLiteral globals_placeholder = "__vramfit_globals";
 
+/// How a function hands a value to its caller.
+enum class Exit : unsigned { None, Returned, This, Parameter };
+
+/// Where a function keeps a value in the end, past the local variables on its way.
+struct Keeper {
+  std::string name{};
+  Exit exit = Exit::None;
+  unsigned parameter = 0;
+  std::string member{};  ///< The way from what the caller gets to the value.
+  bool is_pointer = false;
+};
+
 /// Where a value goes, in the terms of the function that holds the call.
 struct Receiver {
-  enum class Exit : unsigned { None, Returned, This, Parameter };
+  using Exit = notes::Exit;
   std::string name;
-  Exit exit = Exit::None;  ///< How the function hands the value to its caller.
+  Exit exit = Exit::None;
   unsigned parameter = 0;
+  Keeper keeper{};
 };
 
 /// Why a kernel or a device function was dropped.

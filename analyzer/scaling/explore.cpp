@@ -322,7 +322,7 @@ class Explorer {
         return first == last ? std::nullopt : std::optional(is_seen);
       };
       const std::string text = to_string(size.bytes, names());
-      if (seen_before.emplace(site.where, site.name, text).second && is_confirmed(check))
+      if (seen_before.emplace(site.where, site.title(), text).second && is_confirmed(check))
         formulas.sizes.push_back({site, size.space, text});
     }
   }

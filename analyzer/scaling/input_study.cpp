@@ -134,7 +134,7 @@ Footprint InputStudy::execute(const InputValues& settings) {
 std::optional<Execution> InputStudy::try_run(ExecutionRequest request) {
   if (steps_left_ < usual_steps_ + steps_to_start) return std::nullopt;
   request.budgets.steps = steps_left_;
-  request.records_uses = false;
+  request.records_uses &= keeps_uses_;
   request.budgets.known_per_step = known_per_further_step;
   Execution execution = run_processes(executor_, std::move(request));
   steps_left_ -= std::min(steps_left_, execution.steps + steps_to_start);
@@ -194,6 +194,14 @@ std::optional<Execution> InputStudy::run_main_range(ExecutionRequest& request,
     choices.argument_count = choices.argument_count + Range::of(1);
   }
   return std::nullopt;
+}
+
+std::optional<Footprint> InputStudy::in_symbols() {
+  ExecutionRequest request = request_;
+  keeps_uses_ = true;
+  std::optional<Execution> execution = run_main_range(request, {});
+  keeps_uses_ = false;
+  return execution ? std::optional(std::move(execution->footprint)) : std::nullopt;
 }
 
 InputSummary InputStudy::summary_of(const KnownInput& input) const {

@@ -24,6 +24,9 @@ class InputStudy {
   Footprint execute(const InputValues& settings);
   /// For the footprint that `execute` gave.
   Formulas formulas(const Footprint& footprint, const Estimate& estimate);
+  /// An execution in which the given inputs stay symbols, with its uses if the request records
+  /// them. Empty where none succeeds, or can be afforded.
+  std::optional<Footprint> in_symbols();
   /// Executes the program to learn them.
   std::set<std::string> input_names();
   /// The values that one of them can take.
@@ -62,6 +65,7 @@ class InputStudy {
   std::map<std::string, Integer> initial_values_;
   std::uint64_t steps_left_ = 0;
   std::uint64_t usual_steps_ = 0;
+  bool keeps_uses_ = false;
 };
 
 }  // namespace vramfit

@@ -10,6 +10,7 @@
 #include "driver/changes/git/git.h"
 #include "driver/changes/git/revision.h"
 #include "driver/cli/analysis_options.h"
+#include "driver/cli/apply_fixes.h"
 #include "driver/cli/commands.h"
 #include "driver/cli/output_review.h"
 #include "driver/cli/progress.h"
@@ -33,6 +34,8 @@ struct CheckCommand {
   bool is_pre_commit = false;
   unsigned time_limit = 0;
   bool verify = false;
+  bool fixes = false;
+  bool seeks_no_fixes = false;
   bool is_report = false;
 };
 
@@ -51,6 +54,7 @@ pipeline::Request request_for(const CheckCommand& command) {
                                request.configuration.baseline.value_or("")});
   protect_inputs(command.review, inputs);
   request.explains = command.is_report || wants(command.review, Format::Html);
+  if (!command.seeks_no_fixes) request.fixes = pipeline::Fixes::Cheap;
   if (command.verify) request.verifier = verifier_path();
   request.policy = command.review.policy;
   // Other tools compare these formats from run to run, and take what is absent as mended.
@@ -148,7 +152,11 @@ pipeline::Outcome run_watched(pipeline::Request& request, const CheckCommand& co
 
 bool run_check(const CheckCommand& command) {
   pipeline::Request request = request_for(command);
-  const pipeline::Outcome outcome = run_watched(request, command);
+  if (command.fixes) request.fixes = pipeline::Fixes::All;
+  pipeline::Outcome outcome = run_watched(request, command);
+  // What is shown, and the exit code, are then of the files as they are left.
+  if (command.fixes && apply_fixes(outcome.results))
+    outcome = run_watched(request = request_for(command), command);
   write_outcome(outcome, request, command);
   if (outcome.stats) print_stats(*outcome.stats);
   if (!outcome.error.empty()) throw InputError(outcome.error);
@@ -185,6 +193,8 @@ Action declare(OptionSet& options, bool is_report) {
                "Accept the errors and warnings of this run, and write them here",
                check->baseline_to_write);
   options.flag("--no-baseline", "Pass over no finding for a baseline's sake", check->no_baseline);
+  options.flag("--fix", "Make the fixes that remove a finding and add none, and check again", check->fixes);
+  options.flag("--no-fix-search", "Spend no time on finding fixes to show", check->seeks_no_fixes);
   options.flag("--verify", "Replay on this machine's GPU, and mark findings confirmed or refuted",
                check->verify);
   return [check] { return run_check(*check); };

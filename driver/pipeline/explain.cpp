@@ -19,6 +19,8 @@ constexpr std::size_t most_varied_inputs = 3;
 constexpr std::uint64_t points_on_a_curve = 12;
 /// For the executions behind all the curves of a report.
 constexpr std::uint64_t steps_for_curves = 30'000'000;
+/// For those that seek the largest value of one input.
+constexpr std::uint64_t steps_for_lowering = 30'000'000;
 
 /// A job whose sizes are numbers.
 struct Concrete {
@@ -70,13 +72,14 @@ class Variations {
     const Integer value = set != settings_.end() ? set->second : input.value.value_or(0);
     if (value < 1) return;
     settings_[input.name] = value;
-    add_halving(input, value, explanation);
+    add_lowering(input, value, explanation);
     advice::Curve curve{input.name,
                         value,
                         {{value, explanation.estimate.device.bytes, explanation.estimate.total}}};
     for (const Integer other : values_for(input, value)) {
-      if (other == value || steps_ > steps_for_curves) continue;
-      if (const auto result = at(input.name, other))
+      if (other == value || curve_steps_ > steps_for_curves) continue;
+      curve_steps_ += study_.latest_steps();
+      if (const auto result = at(input.name, other); result && result->total.max)
         curve.points.push_back({other, result->device.bytes, result->total});
     }
     std::ranges::sort(curve.points, {}, &advice::Curve::Point::value);
@@ -108,25 +111,50 @@ class Variations {
     return values;
   }
 
-  /// Empty where the program refuses the value, or a size is not known at it.
+  /// Empty where the program refuses the value, or nothing is known of its sizes there.
   std::optional<Estimate> at(const std::string& name, Integer value) {
     InputValues settings = settings_;
     settings[name] = value;
     const Footprint footprint = study_.execute(settings);
     steps_ += study_.latest_steps();
     Estimate result = estimate(footprint, target_);
-    if (!result.total.max || result.total.max == Bytes() || !footprint.wrapped_sizes.empty())
+    const bool fails = std::ranges::count(result.uncertainties, Uncertainty::Kind::NoSuccess,
+                                          &Uncertainty::kind) != 0;
+    if (advice::size_of(result.total) == 0 || fails || result.ends_early ||
+        !footprint.wrapped_sizes.empty())
       return std::nullopt;
     return result;
   }
 
-  void add_halving(const InputSummary& input, Integer value, advice::Explanation& explanation) {
-    const std::optional<Estimate> half = value > 1 ? at(input.name, value / 2) : std::nullopt;
-    if (!half || !advice::is_worth_it(explanation.estimate, *half)) return;
-    const advice::Step step{advice::Step::Kind::HalveInput,
-                            fmt::format("halve `{}`, from {} to {}", input.name, value, value / 2),
+  /// Sets one bit after the other, so that a program which takes only multiples is asked for those.
+  void add_lowering(const InputSummary& input, Integer value, advice::Explanation& explanation) {
+    const Estimate& before = explanation.estimate;
+    const bool is_bounded = before.total.max.has_value();
+    if (is_bounded ? before.verdict == Verdict::Fits : before.verdict != Verdict::Exceeds) return;
+    const Range range = study_.range_of(input.name);
+    const std::uint64_t allowed = steps_ + steps_for_lowering;
+    std::optional<Estimate> best;
+    Integer largest = 0;
+    const auto attempt = [&](Integer other) {
+      std::optional<Estimate> result =
+          other < value && range.contains(other) ? at(input.name, other) : std::nullopt;
+      if (!result || (is_bounded ? result->verdict != Verdict::Fits
+                                 : result->verdict == Verdict::Exceeds))
+        return;
+      best = std::move(result);
+      largest = other;
+    };
+    if (input.largest_fit && is_bounded) attempt(input.largest_fit->value);
+    Integer bit = best ? 0 : std::bit_floor(Bytes(value).count());
+    for (; bit > 0 && steps_ <= allowed; bit /= 2) attempt(largest + bit);
+    if (!best || !advice::is_worth_it(before, *best)) return;
+    const char* why = !is_bounded ? "where the requests that are known no longer exceed the limit"
+                      : bit == 0  ? "the largest value that is shown to fit"
+                                  : "which fits";
+    const advice::Step step{advice::Step::Kind::LowerInput,
+                            fmt::format("lower `{}` from {} to {}, {}", input.name, value, largest, why),
                             input.where};
-    explanation.savings.ranked.push_back({{step}, half->device.bytes, half->total, half->verdict});
+    explanation.savings.ranked.push_back({{step}, best->device.bytes, best->total, best->verdict});
     advice::rank(explanation.savings.ranked);
   }
 
@@ -134,15 +162,18 @@ class Variations {
   InputValues settings_;
   InputStudy study_;
   std::uint64_t steps_ = 0;
+  std::uint64_t curve_steps_ = 0;
 };
 
 std::shared_ptr<advice::Explanation> explanation_of(const Footprint& footprint,
                                                     const Estimate& estimate,
-                                                    const Result& result) {
+                                                    const Result& result, const advice::SymbolicRun* symbolic) {
   const advice::Schedule schedule(footprint);
   auto explanation = std::make_shared<advice::Explanation>();
   explanation->estimate = estimate;
   explanation->holdings = advice::holdings_of(schedule, estimate);
+  if (symbolic != nullptr) advice::add_growth(*symbolic, explanation->holdings);
+  explanation->trees = advice::trees_of(explanation->holdings);
   explanation->timeline = advice::timeline_of(schedule, estimate);
   explanation->cards = cards_for(estimate, result.target);
   // Savings on a size that wrapped would mean nothing.
@@ -166,14 +197,38 @@ void add_variations(const Program& program, const Route& route, const Result& re
   for (const InputSummary& input : inputs) variations.add(input, explanation);
 }
 
+/// Empty where no size follows an input.
+std::optional<advice::SymbolicRun> symbolic_run(const Program& program, const Route& route,
+                                                const Result& result) {
+  advice::SymbolicRun run{{}, {route.settings.begin(), route.settings.end()}};
+  for (const InputSummary& input : result.formulas.inputs) {
+    if (const auto value = input.value ? input.value : input.initial)
+      run.values.try_emplace(input.name, *value);
+  }
+  if (result.formulas.inputs.empty()) return std::nullopt;
+  InputStudy study(program, route.request);
+  study.input_names();
+  std::optional<Footprint> footprint = study.in_symbols();
+  if (!footprint) return std::nullopt;
+  run.footprint = *std::move(footprint);
+  return run;
+}
+
 std::shared_ptr<const advice::CpuPath> cpu_path_for(const Program& program, Job job,
-                                                    const Result& result) {
+                                                    const Route& gpu, const Result& result) {
   if (job.cpu_path || job.run.cpu_entry.empty()) return job.cpu_path;
   // A path that is run as an entry takes the inputs of the other by their names.
   for (const InputSummary& input : result.formulas.inputs) {
     if (input.value) job.run.inputs.try_emplace(input.name, *input.value);
   }
-  return analyse_cpu_path(program, job);
+  const Route route = cpu_route(program, job);
+  advice::CpuPath path = follow_cpu_path(program, job, route);
+  // From another start, one number may be an input of another name.
+  if (route.request.entry == gpu.request.entry) {
+    if (const auto symbolic = symbolic_run(program, route, result))
+      advice::add_growth(*symbolic, path.holdings);
+  }
+  return std::make_shared<const advice::CpuPath>(std::move(path));
 }
 
 }  // namespace
@@ -197,9 +252,11 @@ void explain(const Program& program, const Job& job, const Route& route, Result&
   const Footprint other_footprint = is_chosen ? follow(program, chosen) : Footprint();
   const Footprint& footprint = is_chosen ? other_footprint : result.footprint;
   const Estimate sized = is_chosen ? estimate(footprint, target) : result.estimate;
+  const std::optional<advice::SymbolicRun> run = symbolic_run(program, chosen, result);
+  const advice::SymbolicRun* symbolic = run ? &*run : nullptr;
   if (route.request.focus == job.run.gpu_entry) {
-    const auto cpu = cpu_path_for(program, concrete.job, result);
-    const auto comparison = advice::compare(footprint, sized, target, cpu.get(), false);
+    const auto cpu = cpu_path_for(program, concrete.job, chosen, result);
+    const auto comparison = advice::compare(footprint, sized, target, cpu.get(), false, symbolic);
     if (comparison) {
       comparison->gpu_name = job.run.gpu_entry.empty() ? result.name : job.run.gpu_entry;
       comparison->inputs = concrete.inputs;
@@ -207,7 +264,7 @@ void explain(const Program& program, const Job& job, const Route& route, Result&
     result.comparison = comparison;
   }
   if (!job.request->explains) return;
-  const auto explanation = explanation_of(footprint, sized, result);
+  const auto explanation = explanation_of(footprint, sized, result, symbolic);
   explanation->inputs = concrete.inputs;
   add_variations(program, chosen, result, *explanation);
   result.explanation = explanation;

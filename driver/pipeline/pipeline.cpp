@@ -11,6 +11,7 @@
 #include "driver/changes/git/git.h"
 #include "driver/pipeline/commit/change_check.h"
 #include "driver/pipeline/commit/unseen_code.h"
+#include "driver/pipeline/fixes/fixes.h"
 #include "driver/pipeline/replay.h"
 #include "driver/pipeline/selection_plan.h"
 #include "driver/project/config/extensions.h"
@@ -56,9 +57,10 @@ bool passes(const Review& review, const Policy& policy,
   });
 }
 
-/// Suppresses the results' accepted findings, and moves the new ones to their causes.
+/// Suppresses the results' accepted findings, and moves the new ones to their causes. With a
+/// `monitor`, there is time to seek fixes.
 Outcome review(Analysed head, Review compared, const Request& request, const BaseComparison* base,
-               std::optional<changes::Baseline> baseline) {
+               std::optional<changes::Baseline> baseline, Monitor* monitor = nullptr) {
   Outcome outcome;
   outcome.review = std::move(compared);
   std::vector<Result>& results = outcome.results = std::move(head.results);
@@ -78,8 +80,10 @@ Outcome review(Analysed head, Review compared, const Request& request, const Bas
       // Any other finding goes back to its own line once the change is merged.
       apply_comments(results[i], comments, peak_regression.name);
     }
-    program.head = summary_of(results[i]);
   }
+  if (monitor != nullptr) add_fixes(results, head.origins, request, *monitor);
+  for (std::size_t i = 0; i < results.size(); ++i)
+    outcome.review.programs[i].head = summary_of(results[i]);
   return outcome;
 }
 
@@ -152,7 +156,7 @@ Outcome run_with_configuration(Request request, Monitor& monitor) {
   const Replay replayed = request.verifier ? replay(*request.verifier, head.results) : Replay();
   monitor.enter(Phase::Review);
   Outcome outcome = review(std::move(head), std::move(compared), request, base ? &*base : nullptr,
-                           std::move(baseline));
+                           std::move(baseline), &monitor);
   outcome.passes = replayed.agrees && passes(outcome.review, request.policy, request.configuration);
 
   const std::vector<Result>& results = outcome.results;

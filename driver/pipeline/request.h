@@ -58,6 +58,9 @@ struct Policy {
   std::optional<project::GrowthThreshold> threshold;
 };
 
+/// Which findings get a fix. Each try analyses the program again.
+enum class Fixes : std::uint8_t { None, Cheap, All };
+
 /// Takes one line that says how far a run is. An empty one withdraws the last.
 using ProgressCallback = std::function<void(const std::string&)>;
 
@@ -72,6 +75,7 @@ struct Request {
   Budgets budgets;           ///< At an effort of 1.
   std::shared_ptr<const verifier::Recording> measured;
   bool explains = false;  ///< Fills in `Result::explanation`, for the full report.
+  Fixes fixes = Fixes::None;
 
   std::optional<std::string> base;  ///< A git revision to compare with.
   unsigned blame_runs = 24;

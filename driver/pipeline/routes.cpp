@@ -41,6 +41,7 @@ ExecutionRequest request_for(const Job& job, const std::string& entry) {
   request.input_folder = job.run.read_inputs.value_or("");
   request.input_overlay = &job.sources.overlay;
   request.records_uses = true;
+  request.records_parts = job.request->explains || job.cpu_path || !job.run.cpu_entry.empty();
   request.rank.world_size = world_size_of(job);
   if (entry != "main") request.entry = entry;
   if (!request.entry.empty()) request.arguments.emplace();
@@ -162,14 +163,22 @@ Footprint follow(const Program& program, const Route& route) {
   return study.execute(route.settings);
 }
 
-std::shared_ptr<const advice::CpuPath> analyse_cpu_path(const Program& program, const Job& job) {
+Route cpu_route(const Program& program, const Job& job) {
   Route route = job.run.cpu_entry.empty()
                     ? plain_route(job, job.run.entry)
                     : route_to(program, job, job.run.entry, cpu_entry_of(job), gpu_entry_of(job));
-  route.request.counts_host = true;
+  route.request.counts_host = route.request.records_parts = true;
+  return route;
+}
+
+advice::CpuPath follow_cpu_path(const Program& program, const Job& job, const Route& route) {
+  return advice::cpu_path_of(job.run.cpu_entry.empty() ? route.name : job.run.cpu_entry,
+                             follow(program, route), job.target);
+}
+
+std::shared_ptr<const advice::CpuPath> analyse_cpu_path(const Program& program, const Job& job) {
   return std::make_shared<const advice::CpuPath>(
-      advice::cpu_path_of(job.run.cpu_entry.empty() ? route.name : job.run.cpu_entry,
-                          follow(program, route), job.target));
+      follow_cpu_path(program, job, cpu_route(program, job)));
 }
 
 }  // namespace vramfit::pipeline

@@ -26,7 +26,11 @@ Route with_tensors(const Program& program, Route route);
 std::vector<Route> routes_of(const Program& program, const Job& job);
 /// Throws `InputError`.
 Footprint follow(const Program& program, const Route& route);
-/// The host memory that a run holds: in its `cpu_entry`, or else in all. Throws `InputError`.
+/// To the job's `cpu_entry`, if it has one, with the host's heap counted. Throws `InputError`.
+Route cpu_route(const Program& program, const Job& job);
+/// Throws `InputError`.
+advice::CpuPath follow_cpu_path(const Program& program, const Job& job, const Route& route);
+/// Both in one. The host memory that a run holds: in its `cpu_entry`, or else in all. Throws `InputError`.
 std::shared_ptr<const advice::CpuPath> analyse_cpu_path(const Program& program, const Job& job);
 
 }  // namespace vramfit::pipeline

@@ -94,7 +94,7 @@ std::string legend(const advice::Timeline& timeline) {
     const Site& site = timeline.buffers[i];
     add(colour_of(timeline, i),
         fmt::format("<code>{}</code> <span>{}</span>",
-                    html_text(shortened(site.name.empty() ? site.call : site.name, widest_label)),
+                    html_text(site.title().empty() ? site.call : site.title()),
                     html_text(place(site.where))));
   }
   if (timeline.other_buffers > 0)
@@ -127,7 +127,8 @@ std::string card_lines(const Target& target, const Scale& y, double right) {
     svg += fmt::format(
         "<g><title>{}</title>{}</g>", html_text(names),
         label(right + 8, group.y + 4, group.names.front() == target.device.name ? "alarm" : "dim",
-              shortened(names, widest_label)));
+              names.size() <= widest_label ? names
+ : fmt::format("{} and {} more", group.names.front(), group.names.size() - 1)));
   }
   return svg;
 }
@@ -166,12 +167,15 @@ std::string timeline(const advice::Timeline& timeline, Bytes limit) {
                fmt::format("{} after {}", to_string(Bytes(floor[i])), place(columns[i].where)));
   }
   const std::size_t fullest = std::ranges::max_element(floor) - floor.begin();
+  // The whole path is in the tip, and might not fit here.
+  Location fullest_at = columns[fullest].where;
+  fullest_at.file.erase(0, fullest_at.file.rfind('/') + 1);
   const bool is_left = x(fullest) < full_width / 2;
   svg +=
       line(x(fullest), y(peak), x(fullest), plot_bottom + 18, "mark") +
       label(x(fullest) + (is_left ? 6 : -6), plot_bottom + 17, is_left ? "" : "end",
             fmt::format("{} at {}", to_string(Bytes(peak)),
-                        shortened(place(columns[fullest].where), 2 * widest_label))) +
+                        place(fullest_at))) +
       label(x.to, plot_height - 4, "end dim",
             fmt::format("{} requests with their uses and releases, in order", timeline.requests));
   return picture("The buffers that are live as the program goes on", plot_height, svg) +
@@ -205,6 +209,7 @@ std::string waterfall(const advice::Comparison& comparison, Bytes limit) {
   for (const advice::Share& share : comparison.shares) {
     add(advice::title_of(share.reason), level, level + share.bytes,
         share.reason == advice::Reason::Unexplained ? "others"
+ : share.reason == advice::Reason::GpuOnly ? "c6"
         : share.bytes < 0                           ? "c2"
                                                     : "c1",
         advice::signed_bytes(share.bytes));
@@ -232,7 +237,7 @@ std::string curve(const advice::Curve& curve, const Target& target) {
     const double at = x(point.value);
     const double height = y(advice::size_of(point.total));
     const bool is_current = point.value == curve.value;
-    const std::string tip = fmt::format("{} = {}: {}", shortened(curve.input, widest_label),
+    const std::string tip = fmt::format("{} = {}: {}", curve.input,
                                         point.value, to_string(point.total));
     path += fmt::format("{}{:.1f} {:.1f}", path.empty() ? 'M' : 'L', at, height);
     dots +=
@@ -247,7 +252,7 @@ std::string curve(const advice::Curve& curve, const Target& target) {
   }
   svg +=
       fmt::format("<path d='{}' class='curve'/>", path) + dots +
-      label((x.from + x.to) / 2, plot_height - 4, "middle", shortened(curve.input, widest_label));
+      label((x.from + x.to) / 2, plot_height - 4, "middle", curve.input);
   return picture("The total against " + curve.input, plot_height, svg);
 }
 

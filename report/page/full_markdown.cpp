@@ -39,6 +39,8 @@ std::string part_markdown(const page::Table& table) {
 
 std::string part_markdown(const page::Figure& figure) { return part_markdown(figure.instead); }
 
+std::string part_markdown(const page::Tree& tree) { return part_markdown(table_of(tree)); }
+
 }  // namespace
 
 std::string report_to_markdown(std::span<const Result> results, const TextStyle& style) {

@@ -32,6 +32,8 @@ std::string part_text(const page::Table& source) {
 
 std::string part_text(const page::Figure& figure) { return part_text(figure.instead); }
 
+std::string part_text(const page::Tree& tree) { return part_text(table_of(tree)); }
+
 }  // namespace
 
 std::string report_to_text(std::span<const Result> results, const TextStyle& style) {

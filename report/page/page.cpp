@@ -28,9 +28,10 @@ List summary_of(const Result& result) {
   const auto& explanation = result.explanation;
   if (!explanation) return lines;
   if (!explanation->inputs.empty()) {
+    const ByteBounds& total = explanation->estimate.total;
     lines.push_back(
-        {fmt::format("The inputs were left open, so what follows is for {}: a total of {}.",
-                     explanation->inputs, to_string(explanation->estimate.total))});
+        {fmt::format("The inputs were left open, so what follows is for {}{}.", explanation->inputs,
+                     advice::size_of(total) > 0 ? ": a total of " + to_string(total) : "")});
   }
   const advice::Savings& savings = explanation->savings;
   if (explanation->estimate.verdict == Verdict::Fits || savings.ranked.empty()) return lines;
@@ -66,10 +67,15 @@ std::string calls_to(const Site& site) {
 std::string size_text(const advice::Holding& holding, const Formulas& formulas) {
   const Site& site = holding.site;
   std::vector<std::string> parts;
-  const auto formula = std::ranges::find_if(formulas.sizes, [&](const SizeFormula& each) {
-    return each.site.where == site.where && each.site.name == site.name;
-  });
-  if (formula != formulas.sizes.end()) parts.push_back(fmt::format("`{}` bytes", formula->bytes));
+  const auto is_own = [&](const SizeFormula& each) {
+    return each.site.where == site.where && each.site.title() == site.title();
+  };
+  if (!holding.growth.formula.empty()) {
+    parts.push_back(fmt::format("`{}` bytes", holding.growth.formula));
+  } else if (std::ranges::count_if(formulas.sizes, is_own) == 1) {
+    parts.push_back(fmt::format("`{}` bytes{}", std::ranges::find_if(formulas.sizes, is_own)->bytes,
+                                holding.count() > 1 ? " each" : ""));
+  }
   if (!site.size_text.empty()) parts.push_back(fmt::format("written `{}`", site.size_text));
   if (site.element) parts.push_back(fmt::format("in elements of `{}`", site.element->name));
   return parts.empty() ? "" : fmt::format("size: {}", fmt::join(parts, ", "));
@@ -88,9 +94,8 @@ std::string uses_text(const advice::Holding& holding) {
 Table::Row holding_row(const advice::Holding& holding, const Result& result,
                        const TextStyle& style) {
   const Site& site = holding.site;
-  const std::string name = holding.is_reserve ? site.name : advice::name_of(site);
   Table::Row row{{{to_string(holding.buffer.bytes)},
-                  {(name.empty() ? advice::name_of(site) : name) + count_text(holding.buffer)},
+                  {holding.name() + count_text(holding.buffer)},
                   {place(site.where), Kind::Plain}}};
   add_source(site.where, style, row);
   for (const std::string& line : {size_text(holding, result.formulas),
@@ -119,6 +124,8 @@ Section peak_section(const Result& result, const TextStyle& style) {
   for (const Overhead& overhead : estimate.overheads)
     add(overhead.bytes, overhead_text(overhead.kind, result.target.device));
   add(estimate.total, "total");
+  table.is_sortable = true;
+  table.sums = table.rows.size() - std::min(holdings.size(), most_buffers);
   return {result.target.gpus > 1 ? fmt::format("Live at the peak, on GPU {}", estimate.gpu)
                                  : "Live at the peak",
           {std::move(table)}};
@@ -126,7 +133,7 @@ Section peak_section(const Result& result, const TextStyle& style) {
 
 Section findings_section(const Result& result, const TextStyle& style) {
   if (result.findings.empty()) return {};
-  Table table{{"Kind", "Finding"}, SIZE_MAX};
+  Table table{{"Kind", "Finding"}, SIZE_MAX, {}, true};
   for (const Finding& finding : at_most(most_findings, result.findings)) {
     const std::string where = finding.where.file.empty() ? "" : place(finding.where) + ": ";
     Table::Row row{{{std::string(to_string(finding.severity))},
@@ -139,6 +146,7 @@ Section findings_section(const Result& result, const TextStyle& style) {
       row.details.push_back({fmt::format("{} at {}", related.message, place(related.where))});
     for (const std::string& note : finding.notes) row.details.push_back({note});
     if (!finding.help.empty()) row.details.push_back({"help: " + finding.help});
+    if (!finding.fix.edits.empty()) row.details.push_back({"fix: " + finding.fix.description});
     table.rows.push_back(std::move(row));
   }
   Section section{"Findings", {std::move(table)}};
@@ -157,7 +165,7 @@ Section formulas_section(const Result& result) {
 }
 
 Section cards_section(const Result& result) {
-  Table table{{"Card", "Memory", "Needs", "Fits"}, 1};
+  Table table{{"Card", "Memory", "Needs", "Fits"}, 1, {}, true};
   for (const advice::CardFit& card : result.explanation->cards) {
     table.rows.push_back({{{card.device.name, Kind::Plain},
                            {to_string(card.device.memory.bytes)},
@@ -193,6 +201,11 @@ Section assumptions_section(const Result& result) {
                           to_string(device.memory.bytes), to_string(device.memory.origin),
                           to_string(device.context.bytes), to_string(device.context.origin)),
               Kind::Plain}};
+  const auto has_parts = [](const advice::Holding& each) { return !each.parts.empty(); };
+  if (std::ranges::any_of(result.explanation->holdings, has_parts)) {
+    lines.push_back({"A part reaches to the next one, and work stays inside the parts that it is "
+                     "given."});
+  }
   if (!result.explanation->savings.ranked.empty())
     lines.push_back({"Advice holds for these inputs: others may use a buffer at other times."});
   for (const std::string& assumption : result.footprint.assumptions) lines.push_back({assumption});
@@ -217,7 +230,7 @@ Page page_of(const Result& result, const TextStyle& style) {
   if (!result.explanation) {
     page.sections = {findings_section(result, style)};
   } else {
-    page.sections = {comparison_section(result),      savings_section(result),
+    page.sections = {trees_section(result), arenas_section(result), comparison_section(result), savings_section(result),
                      timeline_section(result),        peak_section(result, style),
                      findings_section(result, style), curves_section(result),
                      formulas_section(result),        cards_section(result),

@@ -17,6 +17,10 @@
 
 #include "report/result/report.h"
 
+namespace vramfit::advice {
+struct Node;
+}
+
 namespace vramfit::page {
 
 struct Text {
@@ -37,6 +41,8 @@ struct Table {
   std::vector<std::string> columns;
   std::size_t numbers = 0;  ///< The column that is aligned to the right.
   std::vector<Row> rows{};
+  bool is_sortable = false;  ///< The order of its rows says nothing that their cells do not.
+  std::size_t sums = 0;  ///< How many of its last rows then stay where they are.
 };
 
 struct Figure {
@@ -44,8 +50,13 @@ struct Figure {
   Table instead;                      ///< For formats without pictures. It may have no rows.
 };
 
+struct Tree {
+  std::string title;
+  const advice::Node* root = nullptr;
+};
+
 using List = std::vector<Text>;
-using Part = std::variant<Text, List, Table, Figure>;
+using Part = std::variant<Text, List, Table, Figure, Tree>;
 
 struct Section {
   std::string title;
@@ -68,6 +79,14 @@ Section comparison_section(const Result& result);
 Section savings_section(const Result& result);
 Section timeline_section(const Result& result);
 Section curves_section(const Result& result);
+
+// In page_trees.cpp.
+Section trees_section(const Result& result);
+Section arenas_section(const Result& result);
+/// For formats without folds.
+Table table_of(const Tree& tree);
+/// "12.5%".
+std::string share_text(Integer bytes, Integer whole);
 
 /// For a column that is headed "Fits".
 std::string fits_text(Verdict verdict);

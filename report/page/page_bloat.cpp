@@ -9,6 +9,7 @@
 #include "analyzer/support/lists.h"
 #include "report/page/charts.h"
 #include "report/page/page.h"
+#include "report/text/labels.h"
 #include "report/text/text_layout.h"
 
 namespace vramfit::page {
@@ -44,11 +45,46 @@ Table::Row cpu_row(const advice::CpuPath& cpu) {
       {{to_string(cpu.peak)}, {}, {cpu.name.empty() ? "the host's buffers" : "the CPU path"}}};
   for (const advice::Holding& each : at_most(most_parts, cpu.holdings)) {
     row.details.push_back({fmt::format("{}: {}{}", to_string(each.buffer.bytes),
-                                       advice::name_of(each.site), at_place(each.site.where))});
+                                       each.name() + count_text(each.buffer), at_place(each.site.where))});
   }
   if (cpu.holdings.size() > most_parts)
     row.details.push_back({fmt::format("and {} more", cpu.holdings.size() - most_parts)});
   return row;
+}
+
+std::string sides_text(const advice::Comparison& comparison) {
+  const advice::CpuPath& cpu = comparison.cpu;
+  const std::string other =
+      cpu.name.empty() ? fmt::format(
+                             "No CPU path is named (`--cpu-entry`). The host's buffers that the "
+                             "GPU's are copied from and to hold {}",
+                             to_string(cpu.peak))
+                       : fmt::format("The CPU path `{}` holds {}", cpu.name, to_string(cpu.peak));
+  const ByteBounds& total = comparison.gpu_total;
+  return fmt::format(
+      "{}. The GPU path `{}` requests {} and needs {} in all. Without the context that is {}{}, "
+      "{:.1f} times as much{}.",
+      other, comparison.gpu_name, to_string(comparison.gpu_peak), to_string(total),
+      !total.max      ? "at least "
+      : total.exact() ? ""
+                      : "up to ",
+      to_string(comparison.needed()), comparison.factor(),
+      cpu.peak.exact() ? "" : " as the host's upper bound");
+}
+
+std::string added_text(const advice::Comparison& comparison) {
+  std::vector<std::string> parts;
+  const auto add = [&](Integer bytes, std::string_view what) {
+    if (bytes > 0) parts.push_back(fmt::format("{} {}", to_string(Bytes(bytes)), what));
+  };
+  add(comparison.caused(), "has a cause");
+  for (const advice::Share& share : comparison.shares) {
+    if (share.reason == advice::Reason::GpuOnly) add(share.bytes, "is on the GPU only");
+    if (share.reason == advice::Reason::Unexplained) add(share.bytes, "is unexplained");
+  }
+  return parts.empty() ? ""
+                       : fmt::format(" Of the {} that it adds, {}.",
+                                     to_string(Bytes(comparison.added())), fmt::join(parts, ", "));
 }
 
 Table::Row saving_row(const advice::Saving& saving, const Estimate& before,
@@ -127,24 +163,16 @@ Section comparison_section(const Result& result) {
   const advice::Comparison& comparison = *result.comparison;
   const advice::CpuPath& cpu = comparison.cpu;
   Section section{"CPU against GPU", {}};
-  if (comparison.shares.empty() || advice::size_of(cpu.peak) == 0) {
+  if (!comparison.is_comparable()) {
+    const bool is_cpu = comparison.shares.empty() || advice::size_of(cpu.peak) == 0;
     section.parts.emplace_back(
-        Text{fmt::format("The host's peak is {}, which cannot be compared. Give the program's "
+        Text{fmt::format("The {} peak is {}, which cannot be compared. Give the program's "
                          "arguments with `--args`, and its other inputs with `--set`.",
-                         to_string(cpu.peak))});
+                         is_cpu ? "host's" : "GPU's",
+                         to_string(is_cpu ? cpu.peak : comparison.gpu_peak))});
     return section;
   }
-  const std::string other =
-      cpu.name.empty() ? fmt::format(
-                             "No CPU path is named (`--cpu-entry`). The host's buffers that the "
-                             "GPU's are copied from and to hold {}",
-                             to_string(cpu.peak))
-                       : fmt::format("The CPU path `{}` holds {}", cpu.name, to_string(cpu.peak));
-  section.parts.emplace_back(Text{fmt::format(
-      "{}. The GPU path `{}` requests {} and needs {} in all: {:.1f} times as much, not counting "
-      "the context. Causes account for {}% of the difference.",
-      other, comparison.gpu_name, to_string(comparison.gpu_peak), to_string(comparison.gpu_total),
-      comparison.factor(), static_cast<int>(comparison.explained() * 100))});
+  section.parts.emplace_back(Text{sides_text(comparison) + added_text(comparison)});
   section.parts.emplace_back(
       Figure{[&] { return charts::waterfall(comparison, advice::limit_of(result.target)); }, {}});
   Table table{{"Size", "Factor", "Cause"}, 0, {cpu_row(cpu)}};
@@ -160,7 +188,7 @@ Section savings_section(const Result& result) {
   if (explanation.estimate.device.bytes.max == Bytes()) return {};
   if (savings.ranked.empty())
     return {"What to change", {Text{"No change was found that is known to lower the peak."}}};
-  Table table{{"Peak then", "Saves", "Fits", "Change"}};
+  Table table{{"Peak then", "Saves", "Fits", "Change"}, 0, {}, true, savings.together ? 1U : 0U};
   for (const advice::Saving& saving : savings.ranked)
     table.rows.push_back(
         saving_row(saving, explanation.estimate, "hold buffers only while they are needed:"));
@@ -168,7 +196,11 @@ Section savings_section(const Result& result) {
     table.rows.push_back(
         saving_row(*savings.together, explanation.estimate, "several of these together:"));
   return {"What to change",
-          {Text{"Each peak is recomputed with that change alone."}, std::move(table)}};
+          {Text{explanation.estimate.device.bytes.max
+                    ? "Each peak is recomputed with that change alone."
+                    : "Each peak is recomputed with that change alone. Not all requests are known, so "
+                      "the peaks and the savings are of those that are."},
+           std::move(table)}};
 }
 
 Section timeline_section(const Result& result) {

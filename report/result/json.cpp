@@ -13,10 +13,27 @@ Json use_json(const std::optional<Site>& site) { return site ? json_of(site->whe
 Json buffer_json(const advice::Holding& holding) {
   const auto& element = holding.site.element;
   return located(
-      {{"name", holding.site.name},
+      {{"name", holding.site.title()},
        {"bytes", json_of(holding.buffer.bytes)},
        {"element", element ? Json{{"type", element->name}, {"bytes", element->bytes}} : Json()}},
       holding.site.where);
+}
+
+Json part_json(const advice::ArenaPart& part) {
+  return {{"name", text_or_null(part.name)},
+          {"bytes", json_of(part.bytes)},
+          {"count", part.count},
+          {"formula", text_or_null(part.growth.formula)},
+          {"first_use", part.first_use ? json_of(*part.first_use) : Json()},
+          {"last_use", part.last_use ? json_of(*part.last_use) : Json()},
+          {"uses_known", part.uses_known}};
+}
+
+Json node_json(const advice::Node& node) {
+  return located({{"name", node.name},
+                  {"bytes", json_of(node.bytes)},
+                  {"children", mapped(node.children, node_json)}},
+                 node.where);
 }
 
 Json holding_json(const advice::Holding& holding) {
@@ -25,6 +42,8 @@ Json holding_json(const advice::Holding& holding) {
   object["first_use"] = use_json(holding.first_use);
   object["last_use"] = use_json(holding.last_use);
   object["uses_known"] = !holding.is_open;
+  object["formula"] = text_or_null(holding.growth.formula);
+  object["parts"] = mapped(holding.parts, part_json);
   return object;
 }
 
@@ -39,7 +58,7 @@ Json share_json(const advice::Share& share) {
 
 Json comparison_json(const advice::Comparison& comparison) {
   const advice::CpuPath& cpu = comparison.cpu;
-  const bool is_comparable = !comparison.shares.empty() && advice::size_of(cpu.peak) > 0;
+  const bool is_comparable = comparison.is_comparable();
   return {{"cpu",
            {{"name", text_or_null(cpu.name)},
             {"peak", json_of(cpu.peak)},
@@ -56,7 +75,7 @@ Json comparison_json(const advice::Comparison& comparison) {
 
 Json step_json(const advice::Step& step) {
   return located({{"kind", advice::to_string(step.kind)},
-                  {"buffer", text_or_null(step.buffer.name)},
+                  {"buffer", text_or_null(step.buffer.title())},
                   {"advice", step.advice}},
                  step.where);
 }
@@ -71,7 +90,7 @@ Json saving_json(const advice::Saving& saving) {
 Json timeline_json(const advice::Timeline& timeline) {
   return {{"buffers",
            mapped(timeline.buffers,
-                  [](const Site& site) { return located({{"name", site.name}}, site.where); })},
+                  [](const Site& site) { return located({{"name", site.title()}}, site.where); })},
           {"base", json_of(timeline.base)},
           {"steps", mapped(timeline.columns, [](const advice::Timeline::Column& column) {
              return located(
@@ -101,12 +120,16 @@ void add_explanation(const Result& result, Json& program) {
   if (!result.explanation) return;
   const advice::Explanation& explanation = *result.explanation;
   const advice::Savings& savings = explanation.savings;
+  const advice::Trees& trees = explanation.trees;
   program["report"] = {{"inputs", text_or_null(explanation.inputs)},
                        {"peak", json_of(explanation.estimate.device.bytes)},
                        {"total", json_of(explanation.estimate.total)},
                        {"savings", mapped(savings.ranked, saving_json)},
                        {"together", savings.together ? saving_json(*savings.together) : Json()},
                        {"buffers", mapped(explanation.holdings, holding_json)},
+                       {"trees", {{"owner", mapped(trees.by_owner.children, node_json)},
+                                  {"calls", mapped(trees.by_calls.children, node_json)},
+                                  {"input", mapped(trees.by_input.children, node_json)}}},
                        {"timeline", timeline_json(explanation.timeline)},
                        {"curves", mapped(explanation.curves, curve_json)},
                        {"cards", mapped(explanation.cards, card_json)}};

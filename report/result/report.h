@@ -80,7 +80,7 @@ std::string to_json(std::span<const Result> results);
 // The full report: all that is known of each result, with its explanation where it has one.
 std::string report_to_text(std::span<const Result> results, const TextStyle& style);
 std::string report_to_markdown(std::span<const Result> results, const TextStyle& style);
-/// One file, which needs no network and runs no script.
+/// One file, which needs no network.
 std::string report_to_html(std::span<const Result> results, const TextStyle& style);
 
 std::string rule_to_markdown(const Rule& rule);

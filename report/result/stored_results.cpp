@@ -56,6 +56,7 @@ static void describe(JsonMembers& members, DefaultRun& run) {
 
 static void describe(JsonMembers& members, StoredBuffer& buffer) {
   members.add("name", buffer.site.name);
+  members.add_if_set("owner", buffer.site.owner);
   members.add("size", buffer.site.size);
   members.add("call", buffer.site.call);
   members.add("space", buffer.site.space);
@@ -74,6 +75,7 @@ static void describe(JsonMembers& members, StoredOverhead& overhead) {
 
 static void describe(JsonMembers& members, StoredSize& size) {
   members.add("name", size.site.name);
+  members.add_if_set("owner", size.site.owner);
   members.add("call", size.site.call);
   members.add("space", size.site.space);
   members.add("formula", size.site.formula);
@@ -109,6 +111,18 @@ static void describe(JsonMembers& members, Related& related) {
   describe(members, related.where);
 }
 
+static void describe(JsonMembers& members, TextEdit& edit) {
+  describe(members, edit.where);
+  members.add("length", edit.length);
+  members.add("text", edit.text);
+  members.add("source", edit.line);
+}
+
+static void describe(JsonMembers& members, Fix& fix) {
+  members.add("description", fix.description);
+  members.add("edits", fix.edits);
+}
+
 void describe(JsonMembers& members, Finding& finding) {
   members.add("rule", finding.rule);
   members.add("severity", finding.severity);
@@ -117,6 +131,7 @@ void describe(JsonMembers& members, Finding& finding) {
   members.add("related", finding.related);
   members.add("notes", finding.notes);
   members.add("help", finding.help);
+  if (members.reads() ? members.has("fix") : !finding.fix.edits.empty()) members.add("fix", finding.fix);
   members.add_if_set("fingerprint", finding.fingerprint);
   members.add_if_set("new", finding.is_new);
   members.add_if_set("verified", finding.confirmation);

@@ -27,7 +27,9 @@ std::vector<SiteSummary> sites_of(const Result& result) {
   std::vector<SiteSummary> sites;
   std::map<advice::PlaceKey, std::size_t> rows;
   const auto row = [&](const Site& site, Space space) -> SiteSummary& {
-    const auto [found, is_new] = rows.try_emplace(advice::key_of(site, space), sites.size());
+    // By name and not by owner, as released results have them.
+    const auto [found, is_new] =
+        rows.try_emplace({site.where, site.name, site.size_text, space}, sites.size());
     return is_new ? sites.emplace_back(summary_of(site, space)) : sites[found->second];
   };
   for (const AllocationId id : trace_lifetimes(footprint).requests) {
@@ -36,8 +38,10 @@ std::vector<SiteSummary> sites_of(const Result& result) {
     SiteSummary& site = row(footprint.sites.at(request.site), request.space);
     site.request = hull(site.request.value_or(bytes), bytes);
   }
-  for (const Buffer& buffer : result.estimate.live)
-    row(footprint.sites.at(buffer.site), buffer.space).at_peak = buffer.bytes;
+  for (const Buffer& buffer : result.estimate.live) {
+    std::optional<ByteBounds>& at_peak = row(footprint.sites.at(buffer.site), buffer.space).at_peak;
+    at_peak = at_peak.value_or(ByteBounds()) + buffer.bytes;
+  }
   for (const SizeFormula& size : result.formulas.sizes) {
     SiteSummary& site = row(size.site, size.space);
     if (site.formula.empty()) site.formula = size.bytes;
@@ -52,7 +56,8 @@ SiteSummary summary_of(const Site& site, Space space) {
                       .call = site.call,
                       .space = std::string(to_string(space)),
                       .size = site.size_text,
-                      .where = site.where};
+                      .where = site.where,
+ .owner = site.owner};
   const auto own = std::ranges::find(site.path, site.where, &Frame::where);
   if (own == site.path.end()) return summary;
   summary.function = own->function;

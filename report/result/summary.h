@@ -20,6 +20,7 @@ struct SiteSummary {
   std::optional<ByteBounds> request{};  ///< Of one allocation. Empty where none is made.
   std::optional<ByteBounds> at_peak{};  ///< Empty where none is live at the device's peak.
   std::string formula{};
+  std::string owner{};  ///< As in `Site`. Stored only where a row has one owner.
 };
 
 /// Reads sums, products, quotients, remainders, powers, `min` and `max` of `inputs` and numbers.

@@ -76,6 +76,21 @@ Blocks program_rows(const Review& review) {
   return rows;
 }
 
+/// Each block holds what takes the place of one line.
+std::string suggestions(const Fix& fix, const Checkout& checkout) {
+  std::string text;
+  for (const LineChange& change : line_changes(fix.edits)) {
+    std::string lines;
+    for (const std::string& line : change.after) lines += "    " + printable(line) + '\n';
+    // The user's code must not close the block.
+    std::string fence = "```";
+    while (lines.find(fence) != std::string::npos) fence += '`';
+    text += fmt::format("  - Fix at {0}: {1}\n    {2}suggestion\n{3}    {2}\n",
+                        place_text(change.where, checkout), prose(fix.description), fence, lines);
+  }
+  return text;
+}
+
 std::string finding_item(const Annotation& annotation, const Checkout& checkout) {
   const Finding& finding = annotation.finding;
   const std::string at = place_text(finding.where, checkout);
@@ -88,7 +103,8 @@ std::string finding_item(const Annotation& annotation, const Checkout& checkout)
     item +=
         fmt::format("  - {}: {}\n", place_text(related.where, checkout), prose(related.message));
   for (const std::string& note : finding.notes) item += fmt::format("  - Note: {}\n", prose(note));
-  return finding.help.empty() ? item : item + fmt::format("  - Help: {}\n", prose(finding.help));
+  if (!finding.help.empty()) item += fmt::format("  - Help: {}\n", prose(finding.help));
+  return item + suggestions(finding.fix, checkout);
 }
 
 std::string change_block(const ProgramReview& each, const Checkout& checkout) {

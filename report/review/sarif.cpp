@@ -70,6 +70,26 @@ std::string message_of(const Annotation& annotation) {
   return finding.help.empty() ? text : text + "\nhelp: " + literal(finding.help);
 }
 
+Json replacement_of(const TextEdit& edit) {
+  const auto column = [&](std::size_t bytes) { return width(edit.line.substr(0, bytes)) + 1; };
+  const std::size_t start = std::max(edit.where.column, 1U) - 1;
+  return {{"deletedRegion",
+           {{"startLine", edit.where.line},
+            {"startColumn", column(start)},
+            {"endLine", edit.where.line},
+            {"endColumn", column(start + edit.length)}}},
+          {"insertedContent", text_object(edit.text)}};
+}
+
+/// All its edits are to one file.
+Json fix_of(const Fix& fix, const Checkout& checkout) {
+  const Json change{
+      {"artifactLocation", {{"uri", uri_of(checkout.path(fix.edits.front().where.file))}}},
+      {"replacements", mapped(fix.edits, replacement_of)}};
+  return {{"description", text_object(literal(fix.description))},
+          {"artifactChanges", Json::array({change})}};
+}
+
 Json result_of(const Annotation& annotation, const Checkout& checkout) {
   const Finding& finding = annotation.finding;
   Json result;
@@ -86,6 +106,7 @@ Json result_of(const Annotation& annotation, const Checkout& checkout) {
     related["message"] = text_object(literal(finding.related[i].message));
     result["relatedLocations"].push_back(std::move(related));
   }
+  if (!finding.fix.edits.empty()) result["fixes"].push_back(fix_of(finding.fix, checkout));
   result["partialFingerprints"]["primaryLocationLineHash"] = annotation.key + ":1";
   if (finding.is_new) result["baselineState"] = *finding.is_new ? "new" : "unchanged";
   return result;

@@ -64,6 +64,19 @@ class Writer {
                     "", number.size(), indent, painted(fg(fmt::terminal_color::green), caret));
   }
 
+  void add_fix(const Fix& fix, const Location& finding) {
+    const std::string& file = fix.edits.front().where.file;
+    add_line("fix", fix.description + (file == finding.file ? "" : ", in " + file));
+    for (const LineChange& change : line_changes(fix.edits)) {
+      const auto add = [&](char sign, const std::string& line) {
+        text_ += fmt::format("{:>4} {} {}\n", sign == '+' ? "" : std::to_string(change.where.line),
+                             sign, printable(line));
+      };
+      if (std::ranges::count(change.after, change.before) == 0) add('-', change.before);
+      for (const std::string& line : change.after) add(line == change.before ? '|' : '+', line);
+    }
+  }
+
   void add_finding(const Finding& finding) {
     constexpr std::array colours{fmt::terminal_color::red, fmt::terminal_color::magenta,
                                  fmt::terminal_color::cyan};
@@ -83,13 +96,14 @@ class Writer {
     }
     for (const std::string& note : finding.notes) add_line("note", note);
     if (!finding.help.empty()) add_line("help", finding.help);
+    if (!finding.fix.edits.empty()) add_fix(finding.fix, where);
     text_ += '\n';
   }
 
   [[nodiscard]] Row buffer_row(const Buffer& buffer) const {
     const Site& site = result_.footprint.sites.at(buffer.site);
-    const bool by_call = site.name.empty() || buffer.space == Space::Library;
-    const std::string name = shortened(by_call ? site.call : site.name, widest_cell);
+    const bool by_call = site.title().empty() || buffer.space == Space::Library;
+    const std::string name = shortened(by_call ? site.call : site.title(), widest_cell);
     return {to_string(buffer.bytes),
             (by_call ? "[" + name + "]" : "`" + name + "`") + count_text(buffer),
             shortened(site.size_text, widest_cell), place(site.where)};
@@ -123,7 +137,7 @@ class Writer {
     std::vector<Row> rows;
     for (const SizeFormula& size : at_most(most_rows, sizes)) {
       const Site& site = size.site;
-      rows.push_back({site.name.empty() ? "[" + site.call + "]" : "`" + site.name + "`",
+      rows.push_back({site.title().empty() ? "[" + site.call + "]" : "`" + site.title() + "`",
                       place(site.where), size.bytes});
     }
     if (sizes.size() > most_rows)

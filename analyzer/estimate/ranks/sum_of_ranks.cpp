@@ -91,7 +91,7 @@ class LiveRows {
     for (const Buffer& buffer : each.live) {
       const Site& site = footprint_.sites[buffer.site];
       const auto [index, is_new] =
-          rows_.try_emplace({site.where, site.name, site.size_text, buffer.space}, live_.size());
+          rows_.try_emplace({site.where, site.title(), site.size_text, buffer.space}, live_.size());
       if (is_new) live_.push_back({buffer.site, buffer.space, 0, 0, {}});
       Buffer& row = live_[index->second];
       row.bytes = row.bytes + share(buffer.bytes);

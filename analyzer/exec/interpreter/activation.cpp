@@ -249,9 +249,11 @@ Activation::StatePointer Activation::call(const Instruction& instruction, StateP
   const auto values = values_of(instruction);
   calling_ = &instruction;
   if (machine_.summaries > 0) machine_.observers.on_call_in_summary(*state, values);
+  machine_.observers.enter_call(*instruction.source, values);
   Outcome outcome = machine_.calls.run(get(instruction.a),
                                        {values, arguments_of(instruction), instruction.bytes()},
                                        std::move(state));
+  machine_.observers.leave_call(outcome[End::Return]);
   if (Path& unwound = outcome[End::Unwind]; unwound && instruction.number == 1) {
     const Edge& edge = code_.blocks[current_].edges[1];
     Arrival arrival{edge.target, current_, {std::move(unwound.state), {}}};

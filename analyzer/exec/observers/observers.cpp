@@ -15,7 +15,15 @@ Observers::Observers(MemoryContext& memory, const Image& image, ObjectTable& obj
       latent_wraps_(values_.recorder(), request.finds_faults() && request.trial.size() <= 1
                                             ? request.target.device.memory.bytes.count()
                                             : 0),
-      uses_(values_, objects, request.records_uses) {}
+      uses_(values_, objects, request.records_uses) {
+  if (request.records_uses && request.records_parts)
+    parts_.emplace(values_, objects, image.program(), uses_);
+}
+
+std::shared_ptr<const Activity> Observers::finish() {
+  if (parts_) uses_.activity.carving = parts_->finish();
+  return uses_.finish();
+}
 
 CauseId Observers::schedule() {
   return values_.recorder().cause(Cause::Kind::Thread,
@@ -75,12 +83,14 @@ Moment Observers::enter_focus(const llvm::Function& function, const State& state
 
 std::uint32_t Observers::enter_loop() {
   uses_.enter_loop();
+  if (parts_) parts_->enter_loop();
   return ownership_.first_of_iteration;
 }
 
 void Observers::leave_loop(std::uint32_t outer, const llvm::Instruction& source) {
   ownership_.first_of_iteration = outer;
   uses_.leave_loop(source);
+  if (parts_) parts_->leave_loop();
 }
 
 void Observers::end_iteration(const Path& path, bool is_summarised) {

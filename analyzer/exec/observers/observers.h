@@ -15,6 +15,7 @@
 #include "analyzer/exec/observers/latent_wraps.h"
 #include "analyzer/exec/observers/overflows.h"
 #include "analyzer/exec/observers/ownership.h"
+#include "analyzer/exec/observers/part_watch.h"
 #include "analyzer/exec/observers/races.h"
 #include "analyzer/exec/observers/thread_watch.h"
 #include "analyzer/exec/observers/use_watch.h"
@@ -41,7 +42,7 @@ class Observers {
   [[nodiscard]] bool needs_another_pass() const { return races_.needs_another_pass(); }
   Moment tick() { return uses_.tick(); }
   /// Call after `ObjectTable::mark_untracked`.
-  std::shared_ptr<const Activity> finish() { return uses_.finish(); }
+  std::shared_ptr<const Activity> finish();
 
   // Instructions. Those that return a value give the one to go on with.
   Value on_binary(const Instruction& instruction, Value a, Value b, std::uint64_t result) {
@@ -69,7 +70,10 @@ class Observers {
   [[nodiscard]] Value on_known_load(Value address, Value value) const {
     return overflows_.load(address, value);
   }
-  void on_store(Value address, Value value) { overflows_.store(address, value); }
+  void on_store(Value address, Value value) {
+    overflows_.store(address, value);
+    if (parts_) parts_->note_store(address, value);
+  }
   void on_copy(State& state, Value to, Value from, const Expr& bytes);
   /// Before any access in a GPU thread. Returns true where nothing is left to do.
   bool on_gpu_access(Opcode opcode, State& state, Value address, Value operand, const Expr& bytes) {
@@ -83,6 +87,12 @@ class Observers {
   // Control flow.
   void enter_function(const Activation& frame) { ownership_.frames.push_back(&frame); }
   void leave_function() { ownership_.frames.pop_back(); }
+  void enter_call(const llvm::Instruction& call, std::span<const Value> arguments) {
+    if (parts_) parts_->enter_call(call, arguments);
+  }
+  void leave_call(const Path& returned) {
+    if (parts_) parts_->leave_call(returned ? returned.values[0] : Value());
+  }
   void on_call_in_summary(const State& state, std::span<const Value> arguments) {
     ownership_.read_keys(state, arguments);
   }
@@ -141,13 +151,16 @@ class Observers {
   void on_work(const State& state, std::span<const Value> roots, std::span<const Value> arguments,
                const CallEffects& effects) {
     uses_.note_work(state, roots, arguments, effects);
+    if (parts_) parts_->note_work(state, effects.kernel && !roots.empty() ? roots : arguments);
   }
   void on_copy_from(const State& state, Value from, const Expr& bytes) {
     uses_.note_copy_from(state, from, bytes);
+    if (parts_) parts_->note_copy(state, from, bytes);
   }
   void on_model_end(const State& state, std::span<const Value> arguments,
                     const CallEffects& effects) {
     uses_.note_call(state, arguments, effects);
+    if (parts_ && !effects.works) parts_->note_moved(state, effects.moved);
   }
 
  private:
@@ -163,6 +176,7 @@ class Observers {
   LatentWraps latent_wraps_;
   OwnershipWatch ownership_{memory_, objects_};
   UseWatch uses_;
+  std::optional<PartWatch> parts_;
   ThreadWatch* gpu_thread_ = nullptr;
 };
 

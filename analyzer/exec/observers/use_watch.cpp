@@ -130,6 +130,16 @@ AllocationId UseWatch::team_of(AllocationId id) {
   return id;
 }
 
+void UseWatch::note_swaps(const Kernel* kernel, const Buffers& buffers) {
+  constexpr std::size_t most_compared = 64;
+  const Buffers before = std::exchange(latest_launches_[kernel], buffers);
+  if (before.size() != buffers.size() || buffers.size() > most_compared) return;
+  for (const auto [old, now] : llvm::zip(before, buffers)) {
+    if (old != now && llvm::is_contained(before, now) && llvm::is_contained(buffers, old))
+      activity.exchanges.insert({std::min(old, now), std::max(old, now), Exchange::Kind::Swap});
+  }
+}
+
 void UseWatch::note_work(const State& state, std::span<const Value> named,
                          std::span<const Value> arguments, const CallEffects& effects) {
   if (named.empty()) replayed_ = buffers_.size();
@@ -147,6 +157,7 @@ void UseWatch::note_work(const State& state, std::span<const Value> named,
   if (library_keeps || (effects.kernel && may_pass_pointers_on(*effects.kernel, buffers)))
     open(buffers);
   const Kernel* kernel = effects.kernel.value_or(nullptr);
+  if (kernel != nullptr) note_swaps(kernel, buffers);
   for (const AllocationId id : buffers) {
     activity.uses[id].reaches_own_kernel |= kernel != nullptr && kernel->body != nullptr;
     const AllocationId one = team_of(id);
@@ -191,6 +202,10 @@ void UseWatch::note_call(const State& state, std::span<const Value> arguments,
   use(buffers, !effects.moved.empty());
   if (effects.moved.empty()) return open(buffers);
   note_transfers(state, pointers, buffers);
+  if (buffers.size() == 2 && buffers[0] != buffers[1] && effects.moved.size() == 2) {
+    activity.exchanges.insert(
+        {std::min(buffers[0], buffers[1]), std::max(buffers[0], buffers[1]), Exchange::Kind::Copy});
+  }
 }
 
 void UseWatch::note_transfers(const State& state, std::span<const Value> pointers,

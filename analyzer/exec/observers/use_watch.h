@@ -82,6 +82,7 @@ class UseWatch {
   void open(const Buffers& buffers);
   [[nodiscard]] bool may_pass_pointers_on(const Kernel* kernel, const Buffers& buffers);
   AllocationId team_of(AllocationId id);
+  void note_swaps(const Kernel* kernel, const Buffers& buffers);
   void note_transfers(const State& state, std::span<const Value> pointers, const Buffers& buffers);
 
   Values& values_;
@@ -99,6 +100,7 @@ class UseWatch {
   bool gave_up_ = false;
   bool has_pointer_table_ = false;
   llvm::DenseMap<const Kernel*, PointerStores> pointer_stores_;
+  llvm::DenseMap<const Kernel*, Buffers> latest_launches_;
   llvm::DenseMap<ObjectId, SiteId> host_sites_;
   llvm::DenseMap<ObjectId, std::uint32_t> host_buffers_;
   llvm::DenseSet<std::pair<AllocationId, std::uint32_t>> transfers_;

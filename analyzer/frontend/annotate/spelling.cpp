@@ -210,10 +210,12 @@ Receiver Speller::target(const clang::ValueDecl& variable, unsigned depth) const
     }
   }
   receiver.name = variable.getNameAsString();
+  receiver.keeper = keepers_.of(variable);
   return receiver;
 }
 
 Receiver Speller::target(const clang::Expr* expr, unsigned depth) const {
+  const clang::Expr* given = expr;
   expr = bare(expr);
   bool is_variable_itself = depth > 0 && named_by(expr);
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr)) {
@@ -242,6 +244,7 @@ Receiver Speller::target(const clang::Expr* expr, unsigned depth) const {
   receiver.name = whole                           ? whole->getNameAsString()
                   : isa<clang::CXXThisExpr>(expr) ? ""
                                                   : text(expr);
+  receiver.keeper = keepers_.of(given, depth > 0);
   return receiver;
 }
 

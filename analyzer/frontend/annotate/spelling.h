@@ -4,6 +4,7 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 
+#include "analyzer/frontend/annotate/keepers.h"
 #include "analyzer/program/notes.h"
 
 namespace vramfit {
@@ -38,6 +39,7 @@ class Speller {
 
   const clang::ASTContext& context_;
   const clang::FunctionDecl* function_;
+  Keepers keepers_{*this, function_};
   /// The first value that each variable or field is given.
   llvm::DenseMap<const clang::ValueDecl*, const clang::Expr*> definitions_;
   llvm::DenseSet<const clang::ValueDecl*> reassigned_;

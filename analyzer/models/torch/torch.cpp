@@ -42,6 +42,7 @@ void allocate_tensor(Call& call) {
     if (call.integer(4) == Expr(scratch_purpose)) {
       Site& site = call.tables().sites[call.gpu().allocation_of(data)->site];
       site.name.clear();
+      site.owner.clear();
       site.size_text.clear();
     }
     return data;

@@ -172,6 +172,7 @@ class ChangeChecker {
       if (old && !old->surveys.empty()) compare(job, root, owner, *old, now);
       if (old) growth_->add_statics(*old, now, owner);
     }
+    find_fixes(context_, job, now, faults);
     for (Finding& fault : faults) add(owner, std::move(fault));
     return now;
   }

@@ -1,6 +1,7 @@
 #include "driver/pipeline/commit/function_check.h"
 
 #include "analyzer/models/models.h"
+#include "driver/pipeline/fixes/fixes.h"
 #include "driver/pipeline/library.h"
 #include "driver/pipeline/routes.h"
 #include "rules/support/fingerprint.h"
@@ -96,6 +97,18 @@ FunctionCheck check_functions(const ChangeContext& context, const Job& job, Faul
   }
   run_trials(context, program, job, check);
   return check;
+}
+
+void find_fixes(const ChangeContext& context, Job job, const FunctionCheck& head, Findings& faults) {
+  job.run.stats = false;
+  const auto check_again = [&](const Program& program) {
+    FunctionCheck check;
+    check.surveyed = head.surveyed;
+    check.searched = head.searched;
+    run_trials(context, program, job, check);
+    return check.faults;
+  };
+  add_fixes(faults, job, check_again, context.monitor);
 }
 
 FunctionCheck check_base_functions(const ChangeContext& context, Job job,

@@ -25,6 +25,8 @@ project::FileLine line_of(project::SourceMap& map, const Location& where);
 
 /// Of the work tree. Throws `InputError`.
 FunctionCheck check_functions(const ChangeContext& context, const Job& job, FaultScope faults);
+/// Gives `faults`, which are those of `head`, their fixes.
+void find_fixes(const ChangeContext& context, Job job, const FunctionCheck& head, Findings& faults);
 /// Of the base, for the functions of `head`. Throws `InputError`.
 FunctionCheck check_base_functions(const ChangeContext& context, Job job,
                                    const FunctionCheck& head);

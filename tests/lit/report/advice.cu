@@ -244,18 +244,43 @@ void spread() {
   for (float* block : {left_in, left_out, right_in, right_out}) cudaFree(block);
 }
 
-// RUN: %vramfit report %s --entry halved --set batch=6 --format json > %t
-// RUN: %check %s --entry halved --set batch=3 --format json >> %t
-// RUN: FileCheck %s --check-prefix halved < %t
-// halved: "advice": "halve `batch`, from 6 to 3"
-// halved: "max": 52000000
-// halved: "schema"
-// halved: "peak"
-// halved: "max": 52000000
-void halved(int batch) {
+// The value fits, and the next does not.
+// RUN: %vramfit report %s --entry lowered --set batch=30000 --fail-on never --format json > %t
+// RUN: sed -n 's/.*"lower `batch` from 30000 to \([0-9]*\), the largest value.*/\1/p' %t > %t.value
+// RUN: sh -c '%check %s --entry lowered --set batch=$(cat %t.value)' | grep 'lowered: fits'
+// RUN: sh -c '%check %s --entry lowered --set batch=$(($(cat %t.value) + 1))' | not grep 'lowered: fits'
+void lowered(int batch) {
   float* weights = take(10 * million);
   float* activations = take(batch * million);
   work<<<1, 1>>>(weights, activations);
   cudaFree(weights);
   cudaFree(activations);
+}
+
+// Code that is not followed leaves only a lower bound, and advice on sizes still holds for that.
+// RUN: not %vramfit report %s --entry unbounded --set batch=30000 | FileCheck %s --check-prefix LOWER
+// LOWER: Not all requests are known
+// LOWER: at least 111.8 GiB 111.8 GiB no store `float` and not `double` in `samples`, if 7 digits are enough
+// LOWER-NOT: free `samples`
+// RUN: not %vramfit report %s --entry unbounded --set batch=30000 \
+// RUN:   | grep 'not shown .*lower `batch` from 30000 to [0-9]*, where the requests that are known'
+void unseen(double*);
+void unbounded(int batch) {
+  double* samples = take<double>(batch * million);
+  unseen(samples);
+  cudaFree(samples);
+}
+
+// Two buffers have one name, so the advice gives its line.
+// RUN: %vramfit report %s --entry namesakes | FileCheck %s --check-prefix NAMESAKES
+// NAMESAKES: free `data` of {{.*}}advice.cu:[[@LINE+2]] after
+void namesakes() {
+  float* data = take(5 * million);
+  work<<<1, 1>>>(data, data);
+  {
+    float* data = take(10 * million);
+    work<<<1, 1>>>(data, data);
+    cudaFree(data);
+  }
+  cudaFree(data);
 }

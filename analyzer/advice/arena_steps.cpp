@@ -19,22 +19,23 @@ Step smaller_by(const Schedule& schedule, AllocationId id, Integer bytes, Step::
           {{Edit::Kind::Resize, id, 0, schedule.request(id).bytes - bytes}}};
 }
 
-void add_sharings(const Schedule& schedule, AllocationId id, std::vector<Slice> slices,
+void add_sharings(const Schedule& schedule, AllocationId id, const std::vector<Slice>& slices,
                   std::vector<Step>& steps) {
   // Work on a stream may still run when the next is queued.
   if (schedule.footprint().activity->has_streams) return;
-  std::erase_if(slices, [](const Slice& each) { return each.name.empty() || each.spans.size() > 1; });
-  sort_stably(slices, std::greater(), [](const Slice& each) { return size_of(each.bytes); });
-  slices.resize(std::min(slices.size(), most_shared_parts));
-  const auto uses = mapped(slices, [&](const Slice& each) { return uses_of(schedule, id, each); });
-  for (std::size_t early = 0; early < slices.size(); ++early) {
-    for (std::size_t late = 0; late < slices.size(); ++late) {
-      if (!uses[early].last || !uses[late].first ||
-          uses[early].last->moment >= uses[late].first->moment)
-        continue;
+  const std::vector<SliceUses> uses = uses_of(schedule, id, slices);
+  std::vector<std::size_t> parts;
+  for (std::size_t i = 0; i < slices.size(); ++i) {
+    if (!slices[i].name.empty() && slices[i].spans.size() == 1 && uses[i].first) parts.push_back(i);
+  }
+  const auto bytes_of = [&](std::size_t i) { return size_of(slices[i].bytes); };
+  sort_stably(parts, std::greater(), bytes_of);
+  for (const std::size_t early : at_most(most_shared_parts, parts)) {
+    for (const std::size_t late : at_most(most_shared_parts, parts)) {
+      if (uses[early].last->moment >= uses[late].first->moment) continue;
       const Site& done = schedule.footprint().sites[uses[early].last->site];
       steps.push_back(smaller_by(
-          schedule, id, size_of(slices[std::max(early, late)].bytes), Step::Kind::ShareParts,
+          schedule, id, std::min(bytes_of(early), bytes_of(late)), Step::Kind::ShareParts,
           fmt::format("let `{0}` and `{1}` share their room in {2}: the last work that is given "
                       "`{0}`, at {3}, comes before the first that is given `{1}`",
                       slices[early].name, slices[late].name, schedule.name(id),

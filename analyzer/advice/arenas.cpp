@@ -79,6 +79,16 @@ Boundaries boundaries_of(const Schedule& schedule, AllocationId id, Integer size
   return best;
 }
 
+/// Uses go by address, and such a pool gives one address to several parts.
+bool is_rewound(const Schedule& schedule, AllocationId id) {
+  std::optional<Expr> latest;
+  return std::ranges::any_of(schedule.inner_pointers(id), [&](const InnerPointer* each) {
+    if (each->kind != PointerKind::Taken) return false;
+    const std::optional<Expr> before = std::exchange(latest, each->offset);
+    return before && (each->offset - *before).range().low <= 0;
+  });
+}
+
 /// `layers[].w`, of `layers[3].w`.
 std::string without_indices(std::string_view name) {
   std::string plain;
@@ -136,28 +146,28 @@ std::vector<Slice> slices_of(const Schedule& schedule, AllocationId id, const Ev
   return slices.size() > 1 || slices.front().spans.size() > 1 ? slices : std::vector<Slice>();
 }
 
-SliceUses uses_of(const Schedule& schedule, AllocationId id, const Slice& slice) {
-  const auto& activity = schedule.footprint().activity;
-  if (schedule.uses(id).is_open || !activity->carving.has_all_uses) return {};
+std::vector<SliceUses> uses_of(const Schedule& schedule, AllocationId id,
+                               const std::vector<Slice>& slices) {
+  std::vector<SliceUses> all(slices.size());
+  if (slices.empty() || schedule.uses(id).is_open || is_rewound(schedule, id)) return all;
+  const Carving& carving = schedule.footprint().activity->carving;
+  if (!carving.has_all_uses) return all;
   const Site& buffer = schedule.site(id);
-  const auto means_whole = [&](const InnerUse& use) {
-    if (!use.spelling) return false;
-    const std::string spelled = last_member(*use.spelling);
-    return spelled == last_member(buffer.name) || spelled == last_member(buffer.title()) ||
-           std::ranges::none_of(schedule.inner_pointers(id), [&](const InnerPointer* each) {
-             return each->offset == Expr(0) && last_member(each->name) == spelled;
-           });
-  };
-  SliceUses uses{true};
-  for (const InnerUse& use : activity->carving.uses) {
-    const auto touches = [&](Range span) { return !intersect(span, use.bytes).empty(); };
-    if (use.allocation != id || (!means_whole(use) && std::ranges::none_of(slice.spans, touches)))
-      continue;
-    // Within one loop, the order of the uses is that in which they were noted.
-    if (!uses.first || use.first < uses.first->moment) uses.first = {use.first, use.first_site};
-    if (!uses.last || use.last >= uses.last->moment) uses.last = {use.last, use.last_site};
+  const std::string first = last_member(slices.front().name);
+  const bool has_own_name = first != last_member(buffer.name) && first != last_member(buffer.title());
+  for (std::size_t i = 0; i < slices.size(); ++i) {
+    SliceUses& uses = all[i] = {true};
+    for (const InnerUse& use : carving.uses) {
+      const auto touches = [&](Range span) { return !intersect(span, use.bytes).empty(); };
+      const bool means_whole = use.spelling && (!has_own_name || last_member(*use.spelling) != first);
+      if (use.allocation != id || (!means_whole && std::ranges::none_of(slices[i].spans, touches)))
+        continue;
+      // Those of one loop start together, and were noted in their order.
+      if (!uses.first || use.first < uses.first->moment) uses.first = {use.first, use.first_site};
+      if (!uses.last || use.last > uses.last->moment) uses.last = {use.last, use.last_site};
+    }
   }
-  return uses;
+  return all;
 }
 
 }  // namespace vramfit::advice

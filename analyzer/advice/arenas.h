@@ -34,7 +34,9 @@ struct SliceUses {
   std::optional<UseMark> first{};
   std::optional<UseMark> last{};
 };
-SliceUses uses_of(const Schedule& schedule, AllocationId id, const Slice& slice);
+/// One for each of `slices`, which are all those of the allocation.
+std::vector<SliceUses> uses_of(const Schedule& schedule, AllocationId id,
+ const std::vector<Slice>& slices);
 
 /// `att`, of `model->acts.att[i]`.
 std::string last_member(std::string_view name);

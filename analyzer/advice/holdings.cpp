@@ -32,15 +32,20 @@ std::set<std::uint32_t> copied_with(std::span<const AllocationId> ids, const Hos
 
 /// The allocations of a buffer that are live together are taken to be carved alike.
 void add_parts(const Schedule& schedule, std::span<const AllocationId> ids, Holding& holding) {
-  const std::vector<Site>& sites = schedule.footprint().sites;
+  const auto frame_of = [&](const std::optional<UseMark>& use) -> std::optional<Frame> {
+    if (!use) return std::nullopt;
+    const Site& site = schedule.footprint().sites[use->site];
+    return site.path.empty() ? Frame{site.where, site.call} : site.path.front();
+  };
   for (const AllocationId id : ids) {
     if (size_of(schedule.request(id).bytes) * holding.count() != holding.bytes()) continue;
-    for (const Slice& slice : slices_of(schedule, id, &Expr::constant)) {
-      const SliceUses uses = ids.size() == 1 ? uses_of(schedule, id, slice) : SliceUses();
-      ArenaPart& part = holding.parts.emplace_back(ArenaPart{
-          slice.name, size_of(slice.bytes) * holding.count(), slice.spans.size(), uses.are_known});
-      if (uses.first) part.first_use = sites[uses.first->site].where;
-      if (uses.last) part.last_use = sites[uses.last->site].where;
+    const std::vector<Slice> slices = slices_of(schedule, id, &Expr::constant);
+    const std::vector<SliceUses> uses =
+        ids.size() == 1 ? uses_of(schedule, id, slices) : std::vector<SliceUses>(slices.size());
+    for (std::size_t i = 0; i < slices.size(); ++i) {
+      holding.parts.push_back({slices[i].name, size_of(slices[i].bytes) * holding.count(),
+                               slices[i].spans.size(), uses[i].are_known, frame_of(uses[i].first),
+                               frame_of(uses[i].last)});
     }
     if (!holding.parts.empty()) break;
   }
@@ -83,6 +88,7 @@ Holding holding_of(const Schedule& schedule, const Buffer& buffer,
     padding += size_of(request.padding);
     holding.is_reserve =
         holding.is_reserve || request.reserve != Reserve::None || is_driver_object(request.family);
+    holding.is_unasked = holding.is_unasked || request.reserve != Reserve::None;
     holding.is_open = holding.is_open || uses.is_open;
     holding.reaches_own_kernel = holding.reaches_own_kernel || uses.reaches_own_kernel;
     if (uses.first && uses.first->moment < first.moment) first = *uses.first;
@@ -133,7 +139,7 @@ std::string ArenaPart::label() const {
 }
 
 std::string Holding::name() const {
-  if (is_reserve && !site.name.empty()) return "the " + site.name;
+  if (is_unasked && !site.name.empty()) return "the " + site.name;
   if (space != Space::Host || !site.title().empty() || site.call.empty()) return name_of(site);
   return fmt::format("the host memory at `{}`", site.call);
 }

@@ -28,8 +28,8 @@ struct ArenaPart {
   Integer bytes = 0;
   std::size_t count = 1;  ///< In each allocation.
   bool uses_known = false;
-  std::optional<Location> first_use{};
-  std::optional<Location> last_use{};
+  std::optional<Frame> first_use{};
+  std::optional<Frame> last_use{};
   Growth growth{};
 
   [[nodiscard]] std::string label() const;
@@ -42,6 +42,7 @@ struct Holding {
   Space space = buffer.space;  ///< As the program asked, where `buffer` stands in for the GPU's.
   Integer pitch_bytes = 0;
   bool is_reserve = false;  ///< The driver sets it aside for stacks, the heap or its own code.
+  bool is_unasked = false;  ///< Such a one is named by what it is for, and not by a variable.
   bool is_open = false;
   bool reaches_own_kernel = false;
   std::optional<Site> first_use{};

@@ -18,7 +18,7 @@ struct Narrower {
   std::string_view wide;
   std::string_view narrow;
   std::string_view condition;
-  bool is_drastic = false;  ///< Few programs can bear it, so it is for those that do not fit.
+  bool is_drastic = false;  ///< Few programs can bear it, so it is a last resort.
 };
 constexpr Narrower narrower_types[] = {
     {"double", "float", "7 digits are enough"},
@@ -207,7 +207,8 @@ std::vector<Step> lower_precisions(const Trials& trials, std::span<const Step> k
                      : std::end(narrower_types);
     if (type == std::end(narrower_types) || site.name.empty() ||
         (type->wide.ends_with("long") && site.element->bytes < 8) ||
-        (type->is_drastic && trials.before().verdict == Verdict::Fits) ||
+        (type->is_drastic && (trials.before().verdict != Verdict::Exceeds ||
+ ids.front() != trials.suspects().front().front())) ||
         std::ranges::any_of(known, has_it))
       continue;
     Step step{Step::Kind::NarrowType,

@@ -196,11 +196,16 @@ std::optional<Execution> InputStudy::run_main_range(ExecutionRequest& request,
   return std::nullopt;
 }
 
-std::optional<Footprint> InputStudy::in_symbols() {
+std::optional<Footprint> InputStudy::in_symbols(InputValues& values) {
   ExecutionRequest request = request_;
   keeps_uses_ = true;
   std::optional<Execution> execution = run_main_range(request, {});
   keeps_uses_ = false;
+  for (const KnownInput& input : executor_.book().inputs) {
+    const InputSummary summary = summary_of(input);
+    if (const std::optional<Integer> value = summary.value ? summary.value : summary.initial)
+      values.try_emplace(input.name, *value);
+  }
   return execution ? std::optional(std::move(execution->footprint)) : std::nullopt;
 }
 

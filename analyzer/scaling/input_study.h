@@ -25,8 +25,9 @@ class InputStudy {
   /// For the footprint that `execute` gave.
   Formulas formulas(const Footprint& footprint, const Estimate& estimate);
   /// An execution in which the given inputs stay symbols, with its uses if the request records
-  /// them. Empty where none succeeds, or can be afforded.
-  std::optional<Footprint> in_symbols();
+  /// them. Empty where none succeeds, or can be afforded. Adds what the arguments and the
+  /// defaults make of the inputs to `values`.
+  std::optional<Footprint> in_symbols(InputValues& values);
   /// Executes the program to learn them.
   std::set<std::string> input_names();
   /// The values that one of them can take.

@@ -200,18 +200,13 @@ void add_variations(const Program& program, const Route& route, const Result& re
 /// Empty where no size follows an input.
 std::optional<advice::SymbolicRun> symbolic_run(const Program& program, const Route& route,
                                                 const Result& result) {
-  advice::SymbolicRun run{{}, {route.settings.begin(), route.settings.end()}};
-  for (const InputSummary& input : result.formulas.inputs) {
-    if (const auto value = input.value ? input.value : input.initial)
-      run.values.try_emplace(input.name, *value);
-  }
   if (result.formulas.inputs.empty()) return std::nullopt;
   InputStudy study(program, route.request);
   study.input_names();
-  std::optional<Footprint> footprint = study.in_symbols();
+  InputValues values = route.settings;
+  std::optional<Footprint> footprint = study.in_symbols(values);
   if (!footprint) return std::nullopt;
-  run.footprint = *std::move(footprint);
-  return run;
+  return advice::SymbolicRun{*std::move(footprint), {values.begin(), values.end()}};
 }
 
 std::shared_ptr<const advice::CpuPath> cpu_path_for(const Program& program, Job job,

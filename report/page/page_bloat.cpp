@@ -66,7 +66,7 @@ std::string sides_text(const advice::Comparison& comparison) {
       "{:.1f} times as much{}.",
       other, comparison.gpu_name, to_string(comparison.gpu_peak), to_string(total),
       !total.max      ? "at least "
-      : total.exact() ? ""
+      : to_string(total.min) == to_string(*total.max) ? ""
                       : "up to ",
       to_string(comparison.needed()), comparison.factor(),
       cpu.peak.exact() ? "" : " as the host's upper bound");
@@ -166,10 +166,11 @@ Section comparison_section(const Result& result) {
   if (!comparison.is_comparable()) {
     const bool is_cpu = comparison.shares.empty() || advice::size_of(cpu.peak) == 0;
     section.parts.emplace_back(
-        Text{fmt::format("The {} peak is {}, which cannot be compared. Give the program's "
-                         "arguments with `--args`, and its other inputs with `--set`.",
+        Text{fmt::format("The {} peak is {}, which cannot be compared. {}",
                          is_cpu ? "host's" : "GPU's",
-                         to_string(is_cpu ? cpu.peak : comparison.gpu_peak))});
+                         to_string(is_cpu ? cpu.peak : comparison.gpu_peak),
+                         "It takes an upper bound above zero: give the arguments with `--args` and other "
+                         "inputs with `--set`, and every file; a long run may need `--effort`.")});
     return section;
   }
   section.parts.emplace_back(Text{sides_text(comparison) + added_text(comparison)});

@@ -10,6 +10,7 @@ namespace vramfit::page {
 namespace {
 
 constexpr std::size_t most_arenas = 8;
+constexpr Integer least_arena_share = 100;
 constexpr std::size_t most_arena_parts = 32;
 /// Without folds, a tree shows the inside only of what has this part of the whole.
 constexpr Integer least_unfolded_share = 50;
@@ -38,9 +39,12 @@ std::string part_uses_text(const advice::ArenaPart& part) {
   if (part.name.empty()) return "";
   if (!part.uses_known) return "not followed";
   if (!part.first_use) return "no work is given it";
-  const std::string first = place(*part.first_use);
-  const std::string last = place(*part.last_use);
-  return first == last ? "at " + first : fmt::format("from {} to {}", first, last);
+  const auto text_of = [](const Frame& use) {
+    return fmt::format("`{}` ({})", use.function, place(use.where));
+  };
+  const std::string first = text_of(*part.first_use);
+  const std::string last = text_of(*part.last_use);
+  return first == last ? "in " + first : fmt::format("from {} to {}", first, last);
 }
 
 }  // namespace
@@ -76,8 +80,9 @@ Section trees_section(const Result& result) {
 
 Section arenas_section(const Result& result) {
   Section section{"Inside the large buffers", {}};
+  const Integer whole = result.explanation->trees.by_owner.bytes;
   for (const advice::Holding& holding : result.explanation->holdings) {
-    if (holding.parts.empty() || section.parts.size() >= 2 * most_arenas) continue;
+    if (holding.parts.empty() || holding.bytes() * least_arena_share < whole || section.parts.size() >= 2 * most_arenas) continue;
     const advice::ArenaPart& largest = holding.parts.front();
     section.parts.emplace_back(Text{fmt::format(
         "{} ({}) has {} in {} parts. The largest is {}, with {}.", holding.name(),
@@ -92,7 +97,7 @@ Section arenas_section(const Result& result) {
       table.rows.push_back({{{to_string(Bytes(part.bytes))},
                              {part.label()},
                              {formula.empty() ? to_string(part.bytes) : formula, Text::Kind::Code},
-                             {part_uses_text(part), Text::Kind::Plain}}});
+                             {part_uses_text(part)}}});
       rest -= part.bytes;
     }
     if (rest > 0) {

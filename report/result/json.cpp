@@ -24,8 +24,8 @@ Json part_json(const advice::ArenaPart& part) {
           {"bytes", json_of(part.bytes)},
           {"count", part.count},
           {"formula", text_or_null(part.growth.formula)},
-          {"first_use", part.first_use ? json_of(*part.first_use) : Json()},
-          {"last_use", part.last_use ? json_of(*part.last_use) : Json()},
+          {"first_use", part.first_use ? json_of(part.first_use->where) : Json()},
+          {"last_use", part.last_use ? json_of(part.last_use->where) : Json()},
           {"uses_known", part.uses_known}};
 }
 

@@ -7,6 +7,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <ranges>
+#include <set>
 
 #include "analyzer/exec/code/load_names.h"
 #include "analyzer/exec/observers/use_watch.h"
@@ -267,7 +268,7 @@ std::string PartWatch::spelling_of_start(ObjectId object) {
       if (!is_passed_on && spelling != argument->text) return "";
       spelling = argument->text;
       const auto* parameter = llvm::dyn_cast<llvm::Argument>(site->getArgOperand(i));
-      is_passed_on = parameter != nullptr && parameter->getName() == spelling;
+      is_passed_on = parameter != nullptr && llvm::StringRef(spelling).ends_with(parameter->getName());
     }
     if (!is_passed_on) return spelling;
   }
@@ -341,14 +342,25 @@ void PartWatch::enter_loop() {
 
 void PartWatch::leave_loop() {
   if (--loops_ > 0 || used_in_loop_.empty()) return;
-  const Moment end = clock_.tick();
-  for (const std::size_t use : std::exchange(used_in_loop_, {})) carving_.uses[use].last = end;
+  // They keep their order, which says where each part is used last.
+  std::ranges::sort(used_in_loop_, {}, [this](std::size_t use) { return carving_.uses[use].last; });
+  for (const std::size_t use : std::exchange(used_in_loop_, {}))
+    carving_.uses[use].last = clock_.tick();
 }
 
 Carving PartWatch::finish() {
   // Some parts without the others would get each other's bytes.
   if (holders_.size() >= most_inner_pointers || carving_.pointers.size() >= most_inner_pointers)
     return {};
+  // A variable that moves from part to part does not mean the whole when it is at the start.
+  std::set<std::pair<AllocationId, std::string>> cursors;
+  for (const auto& [holder, pointer] : holders_) {
+    if (pointer == no_pointer && !std::get<3>(holder).empty())
+      cursors.emplace(std::get<0>(holder), std::get<3>(holder));
+  }
+  for (InnerUse& use : carving_.uses) {
+    if (use.spelling && cursors.contains({use.allocation, *use.spelling})) use.spelling.reset();
+  }
   std::erase_if(carving_.pointers, [](const InnerPointer& each) {
     return each.name.empty() || each.offset.mentions(Symbol::Kind::Iteration);
   });

@@ -100,7 +100,8 @@ class ScopeRelease {
 
   void note_mention(Index index) {
     Index bracket = bracket_around(source_, index);
-    while (bracket >= 0 && !source_.is_word(bracket - 1) && source_[bracket - 1] != ">>>")
+    const auto is_launch = [&] { return source_[bracket - 1] == ">" && source_[bracket - 2] == ">>"; };
+    while (bracket >= 0 && !source_.is_word(bracket - 1) && !is_launch())
       bracket = bracket_around(source_, bracket);
     const std::string_view callee = bracket >= 0 ? source_[bracket - 1] : "";
     const bool is_kept = std::ranges::any_of(

@@ -248,7 +248,8 @@ void spread() {
 // RUN: %vramfit report %s --entry lowered --set batch=30000 --fail-on never --format json > %t
 // RUN: sed -n 's/.*"lower `batch` from 30000 to \([0-9]*\), the largest value.*/\1/p' %t > %t.value
 // RUN: sh -c '%check %s --entry lowered --set batch=$(cat %t.value)' | grep 'lowered: fits'
-// RUN: sh -c '%check %s --entry lowered --set batch=$(($(cat %t.value) + 1))' | not grep 'lowered: fits'
+// RUN: sh -c '%check %s --entry lowered --fail-on never --set batch=$(($(cat %t.value) + 1))' \
+// RUN:   | not grep 'lowered: fits'
 void lowered(int batch) {
   float* weights = take(10 * million);
   float* activations = take(batch * million);

@@ -13,11 +13,11 @@ __global__ void work(const float* in, float* out) {
 // REDEFINE: %{entry} = table
 // RUN: %{run}
 // table: By what it grows with
-// table-NEXT: 64.0 MiB {{.*}} `n^2`
-// table: `net.memory` {{.*}} has 76.0 MiB in 3 parts. The largest is `net.acts.scores`
-// table: 64.0 MiB `net.acts.scores` {{.*}}n^2{{.*}} from {{.*}}:[[@LINE+22]] to {{.*}}:[[@LINE+23]]
-// table-NEXT: 8.0 MiB `net.acts.output` 8*n at {{.*}}:[[@LINE+22]]
-// table-NEXT: 4.0 MiB `net.acts.input` 4*n at {{.*}}:[[@LINE+20]]
+// table-NEXT: 64.0 MiB {{.*}} `n^2/65536`
+// table: Inside the large buffers
+// table: 64.0 MiB `net.acts.scores` 4*(n^2/65536) from {{.*}}:[[@LINE+21]]) to {{.*}}:[[@LINE+22]])
+// table-NEXT: 8.0 MiB `net.acts.output` 8*n in `table` ({{.*}}:[[@LINE+21]])
+// table-NEXT: 4.0 MiB `net.acts.input` 4*n in `table` ({{.*}}:[[@LINE+19]])
 // table: 72.0 MiB 4.0 MiB yes let `net.acts.input` and `net.acts.output` share their room in `net.memory`
 struct Activations {
   float *input, *scores, *output;

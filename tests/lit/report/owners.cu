@@ -11,9 +11,10 @@ constexpr size_t mib = 1 << 20;
 __global__ void work(float*, float*) {}
 
 // Its size is no parameter, so it is more than a wrapper of cudaMalloc.
-float* take(const size_t* sizes) {
+size_t next_size = 20;
+float* take() {
   float* p;
-  cudaMalloc(&p, sizes[0] * mib);
+  cudaMalloc(&p, next_size-- * mib);
   return p;
 }
 
@@ -29,9 +30,8 @@ struct Model {
 // JSON: "name": "p"
 // JSON-NEXT: "owner": "model.weights"
 void build(Model* m) {
-  const size_t sizes[] = {20, 19};
-  m->weights = take(sizes);
-  m->gradients = take(sizes + 1);
+  m->weights = take();
+  m->gradients = take();
 }
 
 // One local carries two buffers in turn.
@@ -45,9 +45,9 @@ void in_turn(Model& m) {
   m.second = p;
 }
 
-// CHECK: 16.0 MiB `solver->fine.u`
-// CHECK: 15.0 MiB `solver->fine.v`
-// CHECK: 8.0 MiB `solver->coarse.u`
+// CHECK: 16.0 MiB `solver.fine.u`
+// CHECK: 15.0 MiB `solver.fine.v`
+// CHECK: 8.0 MiB `solver.coarse.u`
 struct Grid {
   explicit Grid(size_t size) {
     cudaMalloc(&u, size * mib);

@@ -18,6 +18,19 @@ constexpr std::size_t most_reached = 5000;
 
 bool is_function(const Reached& each) { return each.definition->kind == Kind::Function; }
 
+/// Whether `code` starts with a call such as `at::zeros(shape, x.options())`.
+bool makes_gpu_tensor(std::span<const Word> code) {
+  if (!project::has_any(llvm::StringRef(code[0].text), {"at", "torch"}) ||
+      !project::is_tensor_factory(code[2].text))
+    return false;
+  const auto has = [&](const char* part) {
+    return std::any_of(code.begin(), std::ranges::find(code, ";", &Word::text), [&](Word word) {
+      return llvm::StringRef(word.text).contains_insensitive(part);
+    });
+  };
+  return (has("opt") || has("device") || has("cuda")) && !has("cpu");
+}
+
 }  // namespace
 
 ChangeReach::ChangeReach(project::SourceMap& map, const Edits& edits,
@@ -163,6 +176,17 @@ const Reached* ChangeReach::named(std::string_view name) const {
   return found != reached_.end() ? &*found : nullptr;
 }
 
+bool ChangeReach::uses_gpu(const Reached& function) {
+  const auto is_gpu_call = [&](std::string_view name) {
+    return project::is_gpu_api_name(name) || project::names_release(name) ||
+           llvm::any_of(map_.definitions_of(name), [](const project::Defined& each) {
+             return each.definition->is_device_code ||
+                    llvm::any_of(each.definition->uses, project::is_gpu_api_name);
+           });
+  };
+  return llvm::any_of(function.definition->uses, is_gpu_call);
+}
+
 std::vector<FileId> ChangeReach::roots() {
   std::vector<std::pair<unsigned, FileId>> ranked;
   for (const Reached& each : reached_) {
@@ -172,7 +196,7 @@ std::vector<FileId> ChangeReach::roots() {
     const bool matters =
         definition.is_device_code
             ? takes_device_memory(each)
-            : is_function(each) && (is_edited || map_.may_allocate(definition) ||
+            : is_function(each) && ((is_edited && uses_gpu(each)) || map_.may_allocate(definition) ||
                                     llvm::any_of(definition.uses, project::is_release_name));
     if (!matters || !map_.may_use_gpu(each.file)) continue;
     const unsigned rank = 1 + 2 * each.calls + (map_.may_allocate(definition, 0) ? 0 : 1);
@@ -210,7 +234,8 @@ std::vector<project::Lines> allocating_statements(const project::Listing& listin
     for (std::size_t i = 0, start = 0; i + 1 < code.size(); ++i) {
       if (project::has_any(llvm::StringRef(code[i].text), {";", "{", "}"})) start = i + 1;
       // The function may itself have such a name.
-      if (start > 0 && code[i + 1].text == "(" && project::is_allocator_name(code[i].text))
+      if (start > 1 && code[i + 1].text == "(" &&
+          (project::is_allocator_name(code[i].text) || makes_gpu_tensor(code.subspan(i - 2))))
         statements.push_back({code[start].line, code[i].line});
     }
   }

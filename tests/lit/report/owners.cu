@@ -71,7 +71,13 @@ Pair make_pair() {
   return {left, right};
 }
 
+// A wrapper that fills one member of its parameter.
+// CHECK: 4.5 MiB `extra.right`
+void fill_right(Pair* pair, size_t bytes) { cudaMalloc(&pair->right, bytes); }
+
 int main() {
+  Pair extra;
+  fill_right(&extra, 9 * mib / 2);
   Model model;
   build(&model);
   in_turn(model);

@@ -43,13 +43,14 @@ void check(const RuleInput& in, Findings& out) {
   for (const advice::Step& step : saving->steps) {
     if (!reported.insert(step.buffer.where).second) continue;
     const bool is_past = step.kind == advice::Step::Kind::FreeEarlier;
-    Finding finding{.where = step.buffer.where,
-                    .message = fmt::format("{} is live at the peak, {}", advice::name_of(step.buffer),
-                                           is_past ? "after its last use" : "before its first use"),
-                    .names = names_of(step.buffer),
-                    .related = {{step.where, is_past ? "last used" : "first used"}},
-                    .help = fmt::format(
-                        "{}; {}the peak falls from {} to {}", step.advice,
+    Finding finding{
+        .where = step.buffer.where,
+        .message = fmt::format("{} is live at the peak, {}", advice::name_of(step.buffer),
+                               is_past ? "after its last use" : "before its first use"),
+        .names = names_of(step.buffer),
+        .related = {{step.where, is_past ? "last used" : "first used"}},
+        .help =
+            fmt::format("{}; {}the peak falls from {} to {}", step.advice,
                         saving->steps.size() > 1 ? "with the other idle buffers moved too, " : "",
                         to_string(in.estimate.device.bytes), to_string(saving->peak))};
     for (const advice::Step& other : saving->steps) {

@@ -68,8 +68,8 @@ std::string help_for(Family family, Api api, const Site& site) {
 }
 
 Remedy release_of(const Site& site, Family family, Api api, bool is_always) {
-  return {Remedy::Kind::Release, site.where, std::string(release_call(family, api, site)), site.name,
-          is_always};
+  return {Remedy::Kind::Release, site.where, std::string(release_call(family, api, site)),
+          site.name, is_always};
 }
 
 Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss,

@@ -15,7 +15,10 @@ constexpr std::size_t most_shared_parts = 12;
 Step smaller_by(const Schedule& schedule, AllocationId id, Integer bytes, Step::Kind kind,
                 std::string advice) {
   const Site& site = schedule.site(id);
-  return {kind, std::move(advice), site.where, site,
+  return {kind,
+          std::move(advice),
+          site.where,
+          site,
           {{Edit::Kind::Resize, id, 0, schedule.request(id).bytes - bytes}}};
 }
 
@@ -56,10 +59,10 @@ std::vector<Step> smaller_arenas(const Trials& trials) {
     if (slices.empty()) continue;
     if (slices.back().name.empty()) {
       const Integer spare = size_of(slices.back().bytes);
-      steps.push_back(smaller_by(
-          schedule, id, spare, Step::Kind::Shrink,
-          fmt::format("shrink {} to the {} bytes that it hands out at most", schedule.name(id),
-                      size_of(schedule.request(id).bytes) - spare)));
+      steps.push_back(
+          smaller_by(schedule, id, spare, Step::Kind::Shrink,
+                     fmt::format("shrink {} to the {} bytes that it hands out at most",
+                                 schedule.name(id), size_of(schedule.request(id).bytes) - spare)));
     }
     add_sharings(schedule, id, slices, steps);
   }

@@ -37,7 +37,8 @@ Boundaries fullest_round(const std::vector<Placed>& pointers, const Evaluate& ev
   return reach(round) > reach(fullest) ? round : fullest;
 }
 
-/// An empty part comes just before the one that has its address. A second name comes any time after.
+/// An empty part comes just before the one that has its address. A second name comes any time
+/// after.
 Boundaries first_names(const std::vector<Placed>& pointers, const Site& buffer) {
   Boundaries boundaries;
   const InnerPointer* previous = nullptr;
@@ -154,12 +155,14 @@ std::vector<SliceUses> uses_of(const Schedule& schedule, AllocationId id,
   if (!carving.has_all_uses) return all;
   const Site& buffer = schedule.site(id);
   const std::string first = last_member(slices.front().name);
-  const bool has_own_name = first != last_member(buffer.name) && first != last_member(buffer.title());
+  const bool has_own_name =
+      first != last_member(buffer.name) && first != last_member(buffer.title());
   for (std::size_t i = 0; i < slices.size(); ++i) {
     SliceUses& uses = all[i] = {true};
     for (const InnerUse& use : carving.uses) {
       const auto touches = [&](Range span) { return !intersect(span, use.bytes).empty(); };
-      const bool means_whole = use.spelling && (!has_own_name || last_member(*use.spelling) != first);
+      const bool means_whole =
+          use.spelling && (!has_own_name || last_member(*use.spelling) != first);
       if (use.allocation != id || (!means_whole && std::ranges::none_of(slices[i].spans, touches)))
         continue;
       // Those of one loop start together, and were noted in their order.

@@ -36,7 +36,7 @@ struct SliceUses {
 };
 /// One for each of `slices`, which are all those of the allocation.
 std::vector<SliceUses> uses_of(const Schedule& schedule, AllocationId id,
- const std::vector<Slice>& slices);
+                               const std::vector<Slice>& slices);
 
 /// `att`, of `model->acts.att[i]`.
 std::string last_member(std::string_view name);

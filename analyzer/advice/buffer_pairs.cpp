@@ -57,8 +57,10 @@ class Attribution {
 
   void add(Reason reason, Integer bytes, const Side& side, std::string_view what) {
     if (bytes == 0) return;
-    found_.push_back({reason, bytes, side.site().where, fmt::format("{} {}", side.name, what),
-                      /*is_counted=*/side.partner != nullptr && Counts(side, *side.partner).scalars_each == Counts(*side.partner, side).scalars_each});
+    found_.push_back(
+        {reason, bytes, side.site().where, fmt::format("{} {}", side.name, what),
+         /*is_counted=*/side.partner != nullptr &&
+             Counts(side, *side.partner).scalars_each == Counts(*side.partner, side).scalars_each});
   }
 
   void find_links() {
@@ -100,11 +102,10 @@ class Attribution {
       return add(Reason::StructPadding, padding, gpu, padding_of(gpu, mine));
     }
     const auto both = [&](Integer own, Integer others, std::string_view what) {
-      return fmt::format("holds {} where {} holds {}: {} bytes {} in each of {} elements",
-                         type_of(gpu, mine), cpu.name, type_of(cpu, theirs),
-                         own > others ? own - others : others - own,
-                         (own > others ? "more" : "less") + std::string(what),
-                         count / mine.scalars_each);
+      return fmt::format(
+          "holds {} where {} holds {}: {} bytes {} in each of {} elements", type_of(gpu, mine),
+          cpu.name, type_of(cpu, theirs), own > others ? own - others : others - own,
+          (own > others ? "more" : "less") + std::string(what), count / mine.scalars_each);
     };
     add(Reason::WiderElements, wider, gpu, both(mine.data_bytes, theirs.data_bytes, ""));
     add(Reason::StructPadding, padding, gpu,
@@ -206,9 +207,9 @@ class Attribution {
       return false;
     const bool is_swapped = *exchange_with(side, *group[1]) == Exchange::Kind::Swap;
     add(Reason::SecondCopy, side.left, side,
-        fmt::format("is as large as {}, and {}", group[1]->name,
-                    is_swapped ? "takes its place from launch to launch"
-                               : "one is copied to the other"));
+        fmt::format(
+            "is as large as {}, and {}", group[1]->name,
+            is_swapped ? "takes its place from launch to launch" : "one is copied to the other"));
     return true;
   }
 
@@ -240,7 +241,8 @@ class Attribution {
     const Integer padding = side.left * (counts.bytes - counts.data_bytes) / counts.bytes;
     add(Reason::StructPadding, padding, side, padding_of(side, counts));
     const bool may_have_one = std::ranges::any_of(cpu_, [&](const Side& cpu) {
-      return cpu.left * farthest_counterpart >= side.left && (is_path() || (side.is_copied_with(cpu) && side.content == side.holding->bytes()));
+      return cpu.left * farthest_counterpart >= side.left &&
+             (is_path() || (side.is_copied_with(cpu) && side.content == side.holding->bytes()));
     });
     add(may_have_one ? Reason::Unexplained : Reason::GpuOnly, side.left - padding, side,
         may_have_one ? "is not matched with any buffer on the host"

@@ -45,7 +45,8 @@ std::vector<std::string> stems_of(std::string_view name) {
 /// Bytes may be the elements, but as often they are only room for something else.
 bool is_typed(const Element* element) { return element != nullptr && element->bytes > 1; }
 
-/// A buffer of bytes keeps its type where it has about as many as the other has elements or numbers.
+/// A buffer of bytes keeps its type where it has about as many as the other has elements or
+/// numbers.
 const Element* element_of(const Side& side, const Side& other) {
   const Element* own = side.site().element.get();
   const Element* others = other.site().element.get();

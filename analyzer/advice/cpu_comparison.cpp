@@ -106,8 +106,8 @@ std::shared_ptr<Comparison> compare_path(const Footprint& footprint, const Estim
   if (!comparison->cpu.peak.max) return comparison;
   std::vector<Holding> holdings = holdings_of(schedule, estimate);
   if (symbolic != nullptr) add_growth(*symbolic, holdings);
-  std::vector<Contribution> parts = attribute(holdings,
-                                              idleness_of(schedule, estimate, target), *comparison);
+  std::vector<Contribution> parts =
+      attribute(holdings, idleness_of(schedule, estimate, target), *comparison);
   for (const Overhead& overhead : estimate.overheads) parts.push_back(contribution_of(overhead));
   add_shares(std::move(parts), *comparison);
   return comparison;
@@ -164,12 +164,13 @@ bool is_bloated(const Comparison& comparison, const Target& target) {
 }
 
 std::shared_ptr<Comparison> compare(const Footprint& footprint, const Estimate& estimate,
-                                    const Target& target, const CpuPath* cpu,
-                                    bool only_if_bloated, const SymbolicRun* symbolic) {
+                                    const Target& target, const CpuPath* cpu, bool only_if_bloated,
+                                    const SymbolicRun* symbolic) {
   if (cpu == nullptr && (!footprint.activity || footprint.activity->transfers.empty()))
     return nullptr;
   const std::optional<Footprint> path = gpu_path_of(footprint);
-  return path ? compare_path(*path, vramfit::estimate(*path, target), target, cpu, only_if_bloated, symbolic)
+  return path ? compare_path(*path, vramfit::estimate(*path, target), target, cpu, only_if_bloated,
+                             symbolic)
               : compare_path(footprint, estimate, target, cpu, only_if_bloated, symbolic);
 }
 

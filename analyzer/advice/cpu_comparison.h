@@ -78,7 +78,7 @@ struct Comparison {
 /// null where there are none. With `only_if_bloated`, also null unless `is_bloated`.
 std::shared_ptr<Comparison> compare(const Footprint& footprint, const Estimate& estimate,
                                     const Target& target, const CpuPath* cpu, bool only_if_bloated,
- const SymbolicRun* symbolic = nullptr);
+                                    const SymbolicRun* symbolic = nullptr);
 
 /// What the total must stay under: the card, or the budget where that is less.
 Bytes limit_of(const Target& target);

@@ -32,7 +32,8 @@ class GrowthFinder {
     holding.growth = growth_of(all, holding.bytes());
     if (!count_is_fixed && holding.count() > 1) return;
     for (const AllocationId id : place->second) {
-      const Growth growth = growth_of(schedule_.request(id).bytes * holding.count(), holding.bytes());
+      const Growth growth =
+          growth_of(schedule_.request(id).bytes * holding.count(), holding.bytes());
       if (!growth.is_known()) continue;
       if (!holding.growth.is_known()) holding.growth = growth;
       return add_to_parts(id, holding);
@@ -52,12 +53,16 @@ class GrowthFinder {
   }
 
   [[nodiscard]] std::optional<Integer> value_of(const Expr& expr) const {
-    return rewrite(expr, [&](const Expr& part) -> std::optional<Expr> {
-             if (part.op() != Op::Symbol || part.symbol().kind != Symbol::Kind::Input)
-               return std::nullopt;
-             const auto value = run_.values.find(run_.footprint.inputs[part.symbol().id].name);
-             return value != run_.values.end() ? std::optional<Expr>(value->second) : std::nullopt;
-           }).constant();
+    return rewrite(expr,
+                   [&](const Expr& part) -> std::optional<Expr> {
+                     if (part.op() != Op::Symbol || part.symbol().kind != Symbol::Kind::Input)
+                       return std::nullopt;
+                     const auto value =
+                         run_.values.find(run_.footprint.inputs[part.symbol().id].name);
+                     return value != run_.values.end() ? std::optional<Expr>(value->second)
+                                                       : std::nullopt;
+                   })
+        .constant();
   }
 
   [[nodiscard]] std::string text_of(const Expr& expr) const {

@@ -16,7 +16,7 @@ struct Growth {
     std::string factor;  ///< Such as `B*T^2`. Empty for the constant.
     Integer bytes = 0;
   };
-  std::string formula{};     ///< Empty for a constant.
+  std::string formula{};      ///< Empty for a constant.
   std::vector<Term> terms{};  ///< They add up to the size.
 
   [[nodiscard]] bool is_known() const { return !terms.empty(); }

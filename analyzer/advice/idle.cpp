@@ -122,13 +122,13 @@ void add_steps(const Schedule& schedule, const Lines& lines, const std::vector<A
   for (const Group& group : at_most(most_steps_for_a_buffer, groups)) {
     const auto& [line, where] = group.line;
     const std::string name = schedule.name(group.ids);
-    steps.push_back({frees ? Step::Kind::FreeEarlier : Step::Kind::AllocateLater,
-                     frees ? fmt::format("wait for the GPU and free {} after {}", name, line)
-                           : fmt::format("allocate {} just before {}", name, line),
-                     where, schedule.site(group.ids.front()),
-                     mapped(group.ids, [&](AllocationId id) {
-                       return Edit{frees ? Edit::Kind::FreeAfterUse : Edit::Kind::AllocateAtUse, id};
-                     })});
+    steps.push_back(
+        {frees ? Step::Kind::FreeEarlier : Step::Kind::AllocateLater,
+         frees ? fmt::format("wait for the GPU and free {} after {}", name, line)
+               : fmt::format("allocate {} just before {}", name, line),
+         where, schedule.site(group.ids.front()), mapped(group.ids, [&](AllocationId id) {
+           return Edit{frees ? Edit::Kind::FreeAfterUse : Edit::Kind::AllocateAtUse, id};
+         })});
   }
 }
 
@@ -218,7 +218,8 @@ std::vector<Step> reuses(const Trials& trials) {
       Step step{Step::Kind::Reuse,
                 fmt::format("let {} and {} share one buffer of {}: the GPU is done with {} once it "
                             "has finished {}",
-                            schedule.name(earlier), schedule.name(later), to_string(Bytes(bytes)), name_of(done),
+                            schedule.name(earlier), schedule.name(later), to_string(Bytes(bytes)),
+                            name_of(done),
                             lines.of(*schedule.uses(earlier.front()).last, done, true).first),
                 next.where, next};
       for (std::size_t i = 0; i < earlier.size(); ++i) {

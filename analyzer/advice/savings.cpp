@@ -174,7 +174,8 @@ Savings find_savings(const Schedule& schedule, const Estimate& estimate, const T
   // These change the program's results, so they are offered apart and never combined.
   std::vector<Saving> coarser;
   for (const Step& step : lower_precisions(further, as_on_cpu)) {
-    if (std::optional<Saving> saving = further.attempt({step}); saving && coarser.size() < most_reuses)
+    if (std::optional<Saving> saving = further.attempt({step});
+        saving && coarser.size() < most_reuses)
       coarser.push_back(*std::move(saving));
   }
   found.insert(found.end(), coarser.begin(), coarser.end());
@@ -189,7 +190,9 @@ std::optional<Saving> find_idle(const Schedule& schedule, const Estimate& estima
 }
 
 std::string_view to_string(Step::Kind kind) {
-  return std::array{"remove", "free-earlier", "allocate-later", "reuse", "share-parts", "shrink", "reserve", "reorder-fields", "narrow-type", "drop-pitch", "spread", "lower-input"}
+  return std::array{"remove",      "free-earlier", "allocate-later", "reuse",
+                    "share-parts", "shrink",       "reserve",        "reorder-fields",
+                    "narrow-type", "drop-pitch",   "spread",         "lower-input"}
       .at(static_cast<unsigned>(kind));
 }
 

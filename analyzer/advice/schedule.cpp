@@ -72,8 +72,7 @@ std::string Schedule::name(std::span<const AllocationId> ids) const {
     const auto passes = [&](AllocationId id) {
       return std::ranges::count(site(id).path, frame.where, &Frame::where) > 0;
     };
-    if (std::ranges::all_of(ids, passes) &&
-        std::ranges::count_if(all, passes) == std::ssize(ids))
+    if (std::ranges::all_of(ids, passes) && std::ranges::count_if(all, passes) == std::ssize(ids))
       return fmt::format("the {} that comes from the call at {}", buffer, line_of(frame.where));
   }
   const auto number = [&](AllocationId id) { return std::ranges::find(all, id) - all.begin() + 1; };

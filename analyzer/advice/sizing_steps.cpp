@@ -91,8 +91,9 @@ std::vector<Edit> with_element_size(const Schedule& schedule, const Element& ele
 
 Step without_pitch(const Schedule& schedule, std::span<const AllocationId> ids) {
   const Site& site = schedule.site(ids.front());
-  Step step{Step::Kind::DropPitch, fmt::format("allocate {} without a pitch", schedule.name(ids.front())),
-            site.where, site};
+  Step step{Step::Kind::DropPitch,
+            fmt::format("allocate {} without a pitch", schedule.name(ids.front())), site.where,
+            site};
   for (const AllocationId id : ids) {
     const Allocation& request = schedule.request(id);
     if (request.padding != Expr(0))
@@ -151,11 +152,12 @@ std::vector<Step> reservations(const Schedule& schedule) {
     const Integer bytes = size_of(schedule.request(edits.back().id).bytes);
     const std::string room = site.element ? fmt::format("{} elements", bytes / site.element->bytes)
                                           : fmt::format("{} bytes", bytes);
-    const Step step{Step::Kind::Reserve,
-                    fmt::format("reserve {} for {} before it is first filled, so that it does not "
-                                "move when it grows at {}",
-                                room, schedule.name(first), line_of(schedule.site(edits.back().id).where)),
-                    site.where, site};
+    const Step step{
+        Step::Kind::Reserve,
+        fmt::format("reserve {} for {} before it is first filled, so that it does not "
+                    "move when it grows at {}",
+                    room, schedule.name(first), line_of(schedule.site(edits.back().id).where)),
+        site.where, site};
     std::vector<Edit>& all =
         steps.try_emplace(key_of(site, Space::Device), step).first->second.edits;
     all.insert(all.end(), edits.begin(), edits.end());
@@ -208,13 +210,14 @@ std::vector<Step> lower_precisions(const Trials& trials, std::span<const Step> k
     if (type == std::end(narrower_types) || site.name.empty() ||
         (type->wide.ends_with("long") && site.element->bytes < 8) ||
         (type->is_drastic && (trials.before().verdict != Verdict::Exceeds ||
- ids.front() != trials.suspects().front().front())) ||
+                              ids.front() != trials.suspects().front().front())) ||
         std::ranges::any_of(known, has_it))
       continue;
     Step step{Step::Kind::NarrowType,
               fmt::format("store `{}` and not `{}` in {}, if {}", type->narrow, type->wide,
                           schedule.name(ids.front()), type->condition),
-              site.where, site, with_element_size(schedule, *site.element, site.element->bytes / 2)};
+              site.where, site,
+              with_element_size(schedule, *site.element, site.element->bytes / 2)};
     std::erase_if(step.edits,
                   [&](const Edit& edit) { return !std::ranges::binary_search(ids, edit.id); });
     steps.push_back(std::move(step));

@@ -17,7 +17,8 @@ Node& child_of(Node& parent, const std::string& name, const Location& where = {}
   const auto known = std::ranges::find_if(parent.children, [&](const Node& each) {
     return each.name == name && each.where == where && !each.children.empty();
   });
-  return known != parent.children.end() ? *known : parent.children.emplace_back(Node{name, 0, where});
+  return known != parent.children.end() ? *known
+                                        : parent.children.emplace_back(Node{name, 0, where});
 }
 
 Node leaf_of(const Holding& holding) {
@@ -92,7 +93,8 @@ void settle(Node& node) {
   sort_stably(node.children, std::greater(), &Node::bytes);
   if (node.children.size() <= most_children + 1) return;
   Node rest{fmt::format("{} more", node.children.size() - most_children)};
-  for (const Node& child : std::span(node.children).subspan(most_children)) rest.bytes += child.bytes;
+  for (const Node& child : std::span(node.children).subspan(most_children))
+    rest.bytes += child.bytes;
   node.children.resize(most_children);
   node.children.push_back(std::move(rest));
 }

@@ -7,7 +7,8 @@
 
 namespace vramfit::advice {
 
-/// Some of the bytes that are live at the peak. Its children add up to it, and the largest is first.
+/// Some of the bytes that are live at the peak. Its children add up to it, and the largest is
+/// first.
 struct Node {
   std::string name;  ///< Backquotes enclose code.
   Integer bytes = 0;

@@ -81,11 +81,11 @@ struct ExecutionRequest {
   std::string input_folder;  ///< The files under it are read. Empty for none.
   /// Stands in for those on the disk, by real path. An empty entry hides the file.
   const std::map<std::filesystem::path, std::optional<std::string>>* input_overlay = nullptr;
-  bool records_uses = false;  ///< Fills in `Footprint::activity`.
+  bool records_uses = false;   ///< Fills in `Footprint::activity`.
   bool records_parts = false;  ///< And its `carving`, where uses are recorded.
-  bool counts_host = false;   ///< Records the program's own heap as `Space::Host`.
-  std::string focus;          ///< A function whose calls go into `Activity::focus`.
-  std::string replaced;       ///< A function that `focus` is called in place of, if it can be.
+  bool counts_host = false;    ///< Records the program's own heap as `Space::Host`.
+  std::string focus;           ///< A function whose calls go into `Activity::focus`.
+  std::string replaced;        ///< A function that `focus` is called in place of, if it can be.
   RankChoice rank{};
   InputBook* book = nullptr;  ///< Set by the `Executor`.
   RefusalPlan refusals{};

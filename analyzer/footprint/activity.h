@@ -68,7 +68,7 @@ struct Activity {
   std::vector<HostBuffer> host_buffers;
   std::vector<Transfer> transfers;
   std::set<Exchange> exchanges;
-  Carving carving;  ///< Empty unless the execution was asked for it.
+  Carving carving;            ///< Empty unless the execution was asked for it.
   std::vector<Period> focus;  ///< The calls of the function that the execution was to look for.
   std::map<std::string, Integer, std::less<>> focus_arguments;  ///< Its known integers, by name.
   bool has_streams = false;

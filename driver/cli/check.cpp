@@ -101,7 +101,8 @@ void write_outcome(const pipeline::Outcome& outcome, const pipeline::Request& re
     style.hides_old = outcome.review.hides_old;
     style.omits_summaries = style.hides_old && request.selection.is_change;
     const std::string own = (command.is_report ? report_to_text : to_text)(results, style);
-    return compares ? own + (own.empty() || own.ends_with("\n\n") ? "" : "\n") + changes_to_text(as_shown(outcome.review))
+    return compares ? own + (own.empty() || own.ends_with("\n\n") ? "" : "\n") +
+                          changes_to_text(as_shown(outcome.review))
                     : own;
   };
   const auto json = [&] { return compares ? to_json(results, outcome.review) : to_json(results); };
@@ -193,7 +194,8 @@ Action declare(OptionSet& options, bool is_report) {
                "Accept the errors and warnings of this run, and write them here",
                check->baseline_to_write);
   options.flag("--no-baseline", "Pass over no finding for a baseline's sake", check->no_baseline);
-  options.flag("--fix", "Make the fixes that remove a finding and add none, and check again", check->fixes);
+  options.flag("--fix", "Make the fixes that remove a finding and add none, and check again",
+               check->fixes);
   options.flag("--no-fix-search", "Spend no time on finding fixes to show", check->seeks_no_fixes);
   options.flag("--verify", "Replay on this machine's GPU, and mark findings confirmed or refuted",
                check->verify);

@@ -138,8 +138,8 @@ class Variations {
     const auto attempt = [&](Integer other) {
       std::optional<Estimate> result =
           other < value && range.contains(other) ? at(input.name, other) : std::nullopt;
-      if (!result || (is_bounded ? result->verdict != Verdict::Fits
-                                 : result->verdict == Verdict::Exceeds))
+      if (!result ||
+          (is_bounded ? result->verdict != Verdict::Fits : result->verdict == Verdict::Exceeds))
         return;
       best = std::move(result);
       largest = other;
@@ -151,9 +151,9 @@ class Variations {
     const char* why = !is_bounded ? "where the requests that are known no longer exceed the limit"
                       : bit == 0  ? "the largest value that is shown to fit"
                                   : "which fits";
-    const advice::Step step{advice::Step::Kind::LowerInput,
-                            fmt::format("lower `{}` from {} to {}, {}", input.name, value, largest, why),
-                            input.where};
+    const advice::Step step{
+        advice::Step::Kind::LowerInput,
+        fmt::format("lower `{}` from {} to {}, {}", input.name, value, largest, why), input.where};
     explanation.savings.ranked.push_back({{step}, best->device.bytes, best->total, best->verdict});
     advice::rank(explanation.savings.ranked);
   }
@@ -166,8 +166,8 @@ class Variations {
 };
 
 std::shared_ptr<advice::Explanation> explanation_of(const Footprint& footprint,
-                                                    const Estimate& estimate,
-                                                    const Result& result, const advice::SymbolicRun* symbolic) {
+                                                    const Estimate& estimate, const Result& result,
+                                                    const advice::SymbolicRun* symbolic) {
   const advice::Schedule schedule(footprint);
   auto explanation = std::make_shared<advice::Explanation>();
   explanation->estimate = estimate;

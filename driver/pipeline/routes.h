@@ -30,7 +30,8 @@ Footprint follow(const Program& program, const Route& route);
 Route cpu_route(const Program& program, const Job& job);
 /// Throws `InputError`.
 advice::CpuPath follow_cpu_path(const Program& program, const Job& job, const Route& route);
-/// Both in one. The host memory that a run holds: in its `cpu_entry`, or else in all. Throws `InputError`.
+/// Both in one. The host memory that a run holds: in its `cpu_entry`, or else in all. Throws
+/// `InputError`.
 std::shared_ptr<const advice::CpuPath> analyse_cpu_path(const Program& program, const Job& job);
 
 }  // namespace vramfit::pipeline

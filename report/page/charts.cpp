@@ -127,8 +127,9 @@ std::string card_lines(const Target& target, const Scale& y, double right) {
     svg += fmt::format(
         "<g><title>{}</title>{}</g>", html_text(names),
         label(right + 8, group.y + 4, group.names.front() == target.device.name ? "alarm" : "dim",
-              names.size() <= widest_label ? names
- : fmt::format("{} and {} more", group.names.front(), group.names.size() - 1)));
+              names.size() <= widest_label
+                  ? names
+                  : fmt::format("{} and {} more", group.names.front(), group.names.size() - 1)));
   }
   return svg;
 }
@@ -174,8 +175,7 @@ std::string timeline(const advice::Timeline& timeline, Bytes limit) {
   svg +=
       line(x(fullest), y(peak), x(fullest), plot_bottom + 18, "mark") +
       label(x(fullest) + (is_left ? 6 : -6), plot_bottom + 17, is_left ? "" : "end",
-            fmt::format("{} at {}", to_string(Bytes(peak)),
-                        place(fullest_at))) +
+            fmt::format("{} at {}", to_string(Bytes(peak)), place(fullest_at))) +
       label(x.to, plot_height - 4, "end dim",
             fmt::format("{} requests with their uses and releases, in order", timeline.requests));
   return picture("The buffers that are live as the program goes on", plot_height, svg) +
@@ -209,7 +209,7 @@ std::string waterfall(const advice::Comparison& comparison, Bytes limit) {
   for (const advice::Share& share : comparison.shares) {
     add(advice::title_of(share.reason), level, level + share.bytes,
         share.reason == advice::Reason::Unexplained ? "others"
- : share.reason == advice::Reason::GpuOnly ? "c6"
+        : share.reason == advice::Reason::GpuOnly   ? "c6"
         : share.bytes < 0                           ? "c2"
                                                     : "c1",
         advice::signed_bytes(share.bytes));
@@ -237,8 +237,8 @@ std::string curve(const advice::Curve& curve, const Target& target) {
     const double at = x(point.value);
     const double height = y(advice::size_of(point.total));
     const bool is_current = point.value == curve.value;
-    const std::string tip = fmt::format("{} = {}: {}", curve.input,
-                                        point.value, to_string(point.total));
+    const std::string tip =
+        fmt::format("{} = {}: {}", curve.input, point.value, to_string(point.total));
     path += fmt::format("{}{:.1f} {:.1f}", path.empty() ? 'M' : 'L', at, height);
     dots +=
         fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='{}' class='{}'><title>{}</title></circle>",
@@ -250,9 +250,8 @@ std::string curve(const advice::Curve& curve, const Target& target) {
     svg += label(at, plot_bottom + 17, "middle dim", to_string(point.value));
     labelled = at;
   }
-  svg +=
-      fmt::format("<path d='{}' class='curve'/>", path) + dots +
-      label((x.from + x.to) / 2, plot_height - 4, "middle", curve.input);
+  svg += fmt::format("<path d='{}' class='curve'/>", path) + dots +
+         label((x.from + x.to) / 2, plot_height - 4, "middle", curve.input);
   return picture("The total against " + curve.input, plot_height, svg);
 }
 

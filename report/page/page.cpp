@@ -203,8 +203,9 @@ Section assumptions_section(const Result& result) {
               Kind::Plain}};
   const auto has_parts = [](const advice::Holding& each) { return !each.parts.empty(); };
   if (std::ranges::any_of(result.explanation->holdings, has_parts)) {
-    lines.push_back({"A part reaches to the next one, and work stays inside the parts that it is "
-                     "given."});
+    lines.push_back(
+        {"A part reaches to the next one, and work stays inside the parts that it is "
+         "given."});
   }
   if (!result.explanation->savings.ranked.empty())
     lines.push_back({"Advice holds for these inputs: others may use a buffer at other times."});
@@ -230,11 +231,11 @@ Page page_of(const Result& result, const TextStyle& style) {
   if (!result.explanation) {
     page.sections = {findings_section(result, style)};
   } else {
-    page.sections = {trees_section(result), arenas_section(result), comparison_section(result), savings_section(result),
-                     timeline_section(result),        peak_section(result, style),
-                     findings_section(result, style), curves_section(result),
-                     formulas_section(result),        cards_section(result),
-                     measurements_section(result),    assumptions_section(result)};
+    page.sections = {
+        trees_section(result),           arenas_section(result),       comparison_section(result),
+        savings_section(result),         timeline_section(result),     peak_section(result, style),
+        findings_section(result, style), curves_section(result),       formulas_section(result),
+        cards_section(result),           measurements_section(result), assumptions_section(result)};
   }
   std::erase_if(page.sections, [](const Section& section) { return section.parts.empty(); });
   return page;

@@ -42,7 +42,7 @@ struct Table {
   std::size_t numbers = 0;  ///< The column that is aligned to the right.
   std::vector<Row> rows{};
   bool is_sortable = false;  ///< The order of its rows says nothing that their cells do not.
-  std::size_t sums = 0;  ///< How many of its last rows then stay where they are.
+  std::size_t sums = 0;      ///< How many of its last rows then stay where they are.
 };
 
 struct Figure {

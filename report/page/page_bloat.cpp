@@ -44,8 +44,9 @@ Table::Row cpu_row(const advice::CpuPath& cpu) {
   Table::Row row{
       {{to_string(cpu.peak)}, {}, {cpu.name.empty() ? "the host's buffers" : "the CPU path"}}};
   for (const advice::Holding& each : at_most(most_parts, cpu.holdings)) {
-    row.details.push_back({fmt::format("{}: {}{}", to_string(each.buffer.bytes),
-                                       each.name() + count_text(each.buffer), at_place(each.site.where))});
+    row.details.push_back(
+        {fmt::format("{}: {}{}", to_string(each.buffer.bytes),
+                     each.name() + count_text(each.buffer), at_place(each.site.where))});
   }
   if (cpu.holdings.size() > most_parts)
     row.details.push_back({fmt::format("and {} more", cpu.holdings.size() - most_parts)});
@@ -65,9 +66,9 @@ std::string sides_text(const advice::Comparison& comparison) {
       "{}. The GPU path `{}` requests {} and needs {} in all. Without the context that is {}{}, "
       "{:.1f} times as much{}.",
       other, comparison.gpu_name, to_string(comparison.gpu_peak), to_string(total),
-      !total.max      ? "at least "
+      !total.max                                      ? "at least "
       : to_string(total.min) == to_string(*total.max) ? ""
-                      : "up to ",
+                                                      : "up to ",
       to_string(comparison.needed()), comparison.factor(),
       cpu.peak.exact() ? "" : " as the host's upper bound");
 }
@@ -165,12 +166,11 @@ Section comparison_section(const Result& result) {
   Section section{"CPU against GPU", {}};
   if (!comparison.is_comparable()) {
     const bool is_cpu = comparison.shares.empty() || advice::size_of(cpu.peak) == 0;
-    section.parts.emplace_back(
-        Text{fmt::format("The {} peak is {}, which cannot be compared. {}",
-                         is_cpu ? "host's" : "GPU's",
-                         to_string(is_cpu ? cpu.peak : comparison.gpu_peak),
-                         "It takes an upper bound above zero: give the arguments with `--args` and other "
-                         "inputs with `--set`, and every file; a long run may need `--effort`.")});
+    section.parts.emplace_back(Text{fmt::format(
+        "The {} peak is {}, which cannot be compared. {}", is_cpu ? "host's" : "GPU's",
+        to_string(is_cpu ? cpu.peak : comparison.gpu_peak),
+        "It takes an upper bound above zero: give the arguments with `--args` and other "
+        "inputs with `--set`, and every file; a long run may need `--effort`.")});
     return section;
   }
   section.parts.emplace_back(Text{sides_text(comparison) + added_text(comparison)});
@@ -196,12 +196,13 @@ Section savings_section(const Result& result) {
   if (savings.together)
     table.rows.push_back(
         saving_row(*savings.together, explanation.estimate, "several of these together:"));
-  return {"What to change",
-          {Text{explanation.estimate.device.bytes.max
-                    ? "Each peak is recomputed with that change alone."
-                    : "Each peak is recomputed with that change alone. Not all requests are known, so "
-                      "the peaks and the savings are of those that are."},
-           std::move(table)}};
+  return {
+      "What to change",
+      {Text{explanation.estimate.device.bytes.max
+                ? "Each peak is recomputed with that change alone."
+                : "Each peak is recomputed with that change alone. Not all requests are known, so "
+                  "the peaks and the savings are of those that are."},
+       std::move(table)}};
 }
 
 Section timeline_section(const Result& result) {

@@ -17,10 +17,9 @@ constexpr Integer least_unfolded_share = 50;
 constexpr std::size_t most_unfolded_children = 6;
 
 void add_rows(const advice::Node& node, Integer whole, const std::string& indent, Table& table) {
-  const std::size_t shown =
-      node.children.size() > most_unfolded_children + 1 && !indent.empty()
-          ? most_unfolded_children
-          : node.children.size();
+  const std::size_t shown = node.children.size() > most_unfolded_children + 1 && !indent.empty()
+                                ? most_unfolded_children
+                                : node.children.size();
   Integer rest = node.bytes;
   const auto add = [&](Integer bytes, const std::string& name, const Location& where) {
     table.rows.push_back({{{to_string(Bytes(bytes))},
@@ -64,15 +63,13 @@ Section trees_section(const Result& result) {
   const advice::Explanation& explanation = *result.explanation;
   const advice::Trees& trees = explanation.trees;
   if (trees.by_owner.children.empty()) return {};
-  const bool is_exact = std::ranges::all_of(explanation.holdings, [](const advice::Holding& each) {
-    return each.buffer.bytes.exact();
-  });
-  Section section{
-      "Where it goes",
-      {Text{fmt::format("The buffers that are live at the peak come to {}{}.",
-                        to_string(Bytes(trees.by_owner.bytes)),
-                        is_exact ? "" : ", each at its upper bound where it has one")},
-       Tree{"By owner", &trees.by_owner}, Tree{"By call path", &trees.by_calls}}};
+  const bool is_exact = std::ranges::all_of(
+      explanation.holdings, [](const advice::Holding& each) { return each.buffer.bytes.exact(); });
+  Section section{"Where it goes",
+                  {Text{fmt::format("The buffers that are live at the peak come to {}{}.",
+                                    to_string(Bytes(trees.by_owner.bytes)),
+                                    is_exact ? "" : ", each at its upper bound where it has one")},
+                   Tree{"By owner", &trees.by_owner}, Tree{"By call path", &trees.by_calls}}};
   if (!trees.by_input.children.empty())
     section.parts.emplace_back(Tree{"By what it grows with", &trees.by_input});
   return section;
@@ -82,7 +79,9 @@ Section arenas_section(const Result& result) {
   Section section{"Inside the large buffers", {}};
   const Integer whole = result.explanation->trees.by_owner.bytes;
   for (const advice::Holding& holding : result.explanation->holdings) {
-    if (holding.parts.empty() || holding.bytes() * least_arena_share < whole || section.parts.size() >= 2 * most_arenas) continue;
+    if (holding.parts.empty() || holding.bytes() * least_arena_share < whole ||
+        section.parts.size() >= 2 * most_arenas)
+      continue;
     const advice::ArenaPart& largest = holding.parts.front();
     section.parts.emplace_back(Text{fmt::format(
         "{} ({}) has {} in {} parts. The largest is {}, with {}.", holding.name(),

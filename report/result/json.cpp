@@ -127,9 +127,10 @@ void add_explanation(const Result& result, Json& program) {
                        {"savings", mapped(savings.ranked, saving_json)},
                        {"together", savings.together ? saving_json(*savings.together) : Json()},
                        {"buffers", mapped(explanation.holdings, holding_json)},
-                       {"trees", {{"owner", mapped(trees.by_owner.children, node_json)},
-                                  {"calls", mapped(trees.by_calls.children, node_json)},
-                                  {"input", mapped(trees.by_input.children, node_json)}}},
+                       {"trees",
+                        {{"owner", mapped(trees.by_owner.children, node_json)},
+                         {"calls", mapped(trees.by_calls.children, node_json)},
+                         {"input", mapped(trees.by_input.children, node_json)}}},
                        {"timeline", timeline_json(explanation.timeline)},
                        {"curves", mapped(explanation.curves, curve_json)},
                        {"cards", mapped(explanation.cards, card_json)}};

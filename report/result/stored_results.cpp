@@ -131,7 +131,8 @@ void describe(JsonMembers& members, Finding& finding) {
   members.add("related", finding.related);
   members.add("notes", finding.notes);
   members.add("help", finding.help);
-  if (members.reads() ? members.has("fix") : !finding.fix.edits.empty()) members.add("fix", finding.fix);
+  if (members.reads() ? members.has("fix") : !finding.fix.edits.empty())
+    members.add("fix", finding.fix);
   members.add_if_set("fingerprint", finding.fingerprint);
   members.add_if_set("new", finding.is_new);
   members.add_if_set("verified", finding.confirmation);

@@ -57,7 +57,7 @@ SiteSummary summary_of(const Site& site, Space space) {
                       .space = std::string(to_string(space)),
                       .size = site.size_text,
                       .where = site.where,
- .owner = site.owner};
+                      .owner = site.owner};
   const auto own = std::ranges::find(site.path, site.where, &Frame::where);
   if (own == site.path.end()) return summary;
   summary.function = own->function;

@@ -91,7 +91,9 @@ void add_buffers(const RuleInput& input, std::span<const Buffer> buffers, std::s
   for (const Buffer& buffer : buffers) {
     const Site& site = input.footprint.sites[buffer.site];
     related.push_back(
-        {site.where, fmt::format("{} {} {}", site.owner.empty() ? subject(site) : "`" + site.owner + "`", verb, to_string(buffer.bytes))});
+        {site.where,
+         fmt::format("{} {} {}", site.owner.empty() ? subject(site) : "`" + site.owner + "`", verb,
+                     to_string(buffer.bytes))});
   }
 }
 

@@ -147,12 +147,12 @@ std::string PartWatch::name_by_parameter(Value address) {
       const auto path = path_to_pointer(program_, type.element, address.offset() - given.offset());
       if (!path) continue;
       const auto index = static_cast<unsigned>(own - all.begin()) - (all[0].name == "this" ? 1 : 0);
-      const notes::Keeper root = own->name == "this"
-                                     ? notes::Keeper{.exit = notes::Exit::This}
-                                     : notes::Keeper{.name = own->name,
-                                                     .exit = notes::Exit::Parameter,
-                                                     .parameter = index,
-                                                     .is_pointer = type.kind == Shape::Kind::Pointer};
+      const notes::Keeper root =
+          own->name == "this" ? notes::Keeper{.exit = notes::Exit::This}
+                              : notes::Keeper{.name = own->name,
+                                              .exit = notes::Exit::Parameter,
+                                              .parameter = index,
+                                              .is_pointer = type.kind == Shape::Kind::Pointer};
       return notes::owner_name(notes::member_of(root, *path, true), calls(depth + 1));
     }
   }
@@ -268,7 +268,8 @@ std::string PartWatch::spelling_of_start(ObjectId object) {
       if (!is_passed_on && spelling != argument->text) return "";
       spelling = argument->text;
       const auto* parameter = llvm::dyn_cast<llvm::Argument>(site->getArgOperand(i));
-      is_passed_on = parameter != nullptr && llvm::StringRef(spelling).ends_with(parameter->getName());
+      is_passed_on =
+          parameter != nullptr && llvm::StringRef(spelling).ends_with(parameter->getName());
     }
     if (!is_passed_on) return spelling;
   }

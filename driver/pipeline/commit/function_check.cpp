@@ -1,9 +1,9 @@
 #include "driver/pipeline/commit/function_check.h"
 
 #include "analyzer/models/models.h"
-#include "driver/pipeline/fixes/fixes.h"
 #include "analyzer/program/steering.h"
 #include "driver/changes/blame/size_cause.h"
+#include "driver/pipeline/fixes/fixes.h"
 #include "driver/pipeline/library.h"
 #include "driver/pipeline/routes.h"
 #include "rules/support/fingerprint.h"
@@ -56,14 +56,30 @@ void run_trials(const ChangeContext& context, const Program& program, const Job&
                    ++instances[each.where] <= most_instances;
           }};
   FaultSearch found = search_for_faults(program, plain_route(job, "").request, scope);
-  if (getenv("VDEBUG")) {  // DEBUG
+  if (getenv("VDEBUG")) {                        // DEBUG
     for (const SizeSurvey& s : found.surveys) {  // DEBUG
-      const Footprint& f = s.footprint;  // DEBUG
-      auto nm = [&](const Symbol& y) { return y.kind == Symbol::Kind::Input ? f.inputs[y.id].name : "?" + f.causes[y.cause].what.substr(0, 40); };  // DEBUG
-      fprintf(stderr, "%s %s cut=%d\n", job.sources.overlay.empty() ? "HEAD" : "BASE", s.function.name.c_str(), s.is_cut_short);  // DEBUG
-      for (auto& a : f.allocations) fprintf(stderr, "  A %s:%u %s %s\n", f.sites[a.site].where.file.c_str(), f.sites[a.site].where.line, f.sites[a.site].name.c_str(), to_string(a.bytes, nm).substr(0, 300).c_str());  // DEBUG
-      for (auto& u : s.unseen) { fprintf(stderr, "  U %u %s/%s", f.sites[u.site].where.line, f.sites[u.site].call.c_str(), f.sites[u.site].spelling.c_str()); for (auto& n : u.numbers) fprintf(stderr, " [%s]", to_string(n.value, nm).substr(0, 200).c_str()); fprintf(stderr, "\n"); }  // DEBUG
-      for (auto& c : f.causes) if (c.kind == Cause::Kind::Dropped || c.kind == Cause::Kind::Unmodelled) fprintf(stderr, "  C %u %s\n", f.sites[c.site].where.line, c.what.substr(0, 200).c_str());  // DEBUG
+      const Footprint& f = s.footprint;          // DEBUG
+      auto nm = [&](const Symbol& y) {
+        return y.kind == Symbol::Kind::Input ? f.inputs[y.id].name
+                                             : "?" + f.causes[y.cause].what.substr(0, 40);
+      };  // DEBUG
+      fprintf(stderr, "%s %s cut=%d\n", job.sources.overlay.empty() ? "HEAD" : "BASE",
+              s.function.name.c_str(), s.is_cut_short);  // DEBUG
+      for (auto& a : f.allocations)
+        fprintf(stderr, "  A %s:%u %s %s\n", f.sites[a.site].where.file.c_str(),
+                f.sites[a.site].where.line, f.sites[a.site].name.c_str(),
+                to_string(a.bytes, nm).substr(0, 300).c_str());  // DEBUG
+      for (auto& u : s.unseen) {
+        fprintf(stderr, "  U %u %s/%s", f.sites[u.site].where.line, f.sites[u.site].call.c_str(),
+                f.sites[u.site].spelling.c_str());
+        for (auto& n : u.numbers)
+          fprintf(stderr, " [%s]", to_string(n.value, nm).substr(0, 200).c_str());
+        fprintf(stderr, "\n");
+      }  // DEBUG
+      for (auto& c : f.causes)
+        if (c.kind == Cause::Kind::Dropped || c.kind == Cause::Kind::Unmodelled)
+          fprintf(stderr, "  C %u %s\n", f.sites[c.site].where.line,
+                  c.what.substr(0, 200).c_str());  // DEBUG
     }  // DEBUG
   }  // DEBUG
   if (job.run.stats)
@@ -100,7 +116,8 @@ bool has_lost_formula(const SizeSurvey& survey) {
 }
 
 /// The statements of a function that may allocate, and whose sizes the change may have altered.
-std::vector<project::Lines> changed_requests(const ChangeContext& context, changes::SizeCauses& causes,
+std::vector<project::Lines> changed_requests(const ChangeContext& context,
+                                             changes::SizeCauses& causes,
                                              const changes::Reached& function) {
   project::SourceMap& map = context.repository.map();
   const project::Listing& listing = map.listing(function.file);
@@ -111,7 +128,8 @@ std::vector<project::Lines> changed_requests(const ChangeContext& context, chang
       statements.push_back({line, line});
   }
   std::erase_if(statements, [&](project::Lines lines) {
-    return !function.definition->lines.contains(lines.last) || causes.behind(function.file, lines) == nullptr;
+    return !function.definition->lines.contains(lines.last) ||
+           causes.behind(function.file, lines) == nullptr;
   });
   return statements;
 }
@@ -199,7 +217,8 @@ FunctionCheck check_functions(const ChangeContext& context, const Job& job, Faul
   return check;
 }
 
-void find_fixes(const ChangeContext& context, Job job, const FunctionCheck& head, Findings& faults) {
+void find_fixes(const ChangeContext& context, Job job, const FunctionCheck& head,
+                Findings& faults) {
   job.run.stats = false;
   const auto check_again = [&](const Program& program) {
     FunctionCheck check;

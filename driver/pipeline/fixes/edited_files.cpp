@@ -23,11 +23,12 @@ void apply(const LineChange& change, std::string& content) {
     if (start != std::string::npos) ++start;
   }
   const std::size_t size = change.before.size();
-  const bool matches = start != std::string::npos && content.compare(start, size, change.before) == 0;
+  const bool matches =
+      start != std::string::npos && content.compare(start, size, change.before) == 0;
   const std::string_view rest = matches ? std::string_view(content).substr(start + size) : "?";
   if (!rest.empty() && !rest.starts_with('\n') && !rest.starts_with("\r\n")) {
-    throw InputError(
-        fmt::format("{}:{} has changed since it was analysed", change.where.file, change.where.line));
+    throw InputError(fmt::format("{}:{} has changed since it was analysed", change.where.file,
+                                 change.where.line));
   }
   const bool is_crlf = rest.empty() ? content.find("\r\n") != std::string::npos : rest[0] == '\r';
   content.replace(start, size, fmt::format("{}", fmt::join(change.after, is_crlf ? "\r\n" : "\n")));
@@ -39,8 +40,8 @@ bool merge_edits(const Fix& fix, std::vector<TextEdit>& edits) {
   // Two fixes that each put braces around one statement would leave it in the wrong ones.
   const auto clashes = [&](const TextEdit& own) {
     return std::ranges::any_of(edits, [&](const TextEdit& other) {
-      return overlap(own, other) || (own.where == other.where && own.text != other.text &&
-                                     own.text.starts_with('{'));
+      return overlap(own, other) ||
+             (own.where == other.where && own.text != other.text && own.text.starts_with('{'));
     });
   };
   if (std::ranges::any_of(fix.edits, clashes)) return false;

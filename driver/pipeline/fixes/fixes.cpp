@@ -149,7 +149,8 @@ class FixSearch {
       const Program program = load_program(sources, monitor_);
       if (errors_in(program) > *subject.errors) return false;
       const Faults after = subject.check(program);
-      return after.flaws <= allowed.flaws && std::ranges::includes(allowed.findings, after.findings);
+      return after.flaws <= allowed.flaws &&
+             std::ranges::includes(allowed.findings, after.findings);
     } catch (const InputError&) {
       return false;
     }

@@ -4,7 +4,8 @@
 // and has lost the finding without gaining one.
 //
 //   cudaMallocHost(&staging, bytes);
-//   cudaFree(staging);   // The rule's `Remedy` names `cudaFreeHost`, and the `Fix` replaces a word.
+//   cudaFree(staging);   // The rule's `Remedy` names `cudaFreeHost`, and the `Fix` replaces a
+//   word.
 
 #include <functional>
 #include <map>

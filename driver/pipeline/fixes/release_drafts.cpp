@@ -12,8 +12,9 @@ using Index = SourceText::Index;
 
 bool names_release(std::string_view function) {
   const std::string name = lower_case(function);
-  return std::ranges::any_of(std::array{"free", "destroy", "release", "delete"},
-                             [&](const char* word) { return name.find(word) != std::string::npos; });
+  return std::ranges::any_of(
+      std::array{"free", "destroy", "release", "delete"},
+      [&](const char* word) { return name.find(word) != std::string::npos; });
 }
 
 bool is_variable(const SourceText& source, Index index, std::string_view name) {
@@ -86,7 +87,8 @@ class ScopeRelease {
     for (Index i = next; i < condition_end; ++i)
       tests_it = tests_it || source_.is_any(i, {"cudaGetLastError", "cudaPeekAtLastError"});
     for (Index i = start; i < next; ++i) {
-      tests_it = tests_it || (source_[i + 1] == "=" && mentions(source_, next, condition_end, source_[i]));
+      tests_it =
+          tests_it || (source_[i + 1] == "=" && mentions(source_, next, condition_end, source_[i]));
     }
     return tests_it ? past(next) : next;
   }
@@ -100,7 +102,9 @@ class ScopeRelease {
 
   void note_mention(Index index) {
     Index bracket = bracket_around(source_, index);
-    const auto is_launch = [&] { return source_[bracket - 1] == ">" && source_[bracket - 2] == ">>"; };
+    const auto is_launch = [&] {
+      return source_[bracket - 1] == ">" && source_[bracket - 2] == ">>";
+    };
     while (bracket >= 0 && !source_.is_word(bracket - 1) && !is_launch())
       bracket = bracket_around(source_, bracket);
     const std::string_view callee = bracket >= 0 ? source_[bracket - 1] : "";
@@ -108,8 +112,8 @@ class ScopeRelease {
         std::array{"push", "emplace", "insert", "swap", "reset", "make_", "move"},
         [&](const char* word) { return callee.starts_with(word); });
     bool is_handed = is_kept || source_.is_any(index + 1, {"=", "+=", "-=", "++", "--"}) ||
-                     source_[index - 1] == "&" ||
-                     (callee.empty() && source_[index + 1] != "[") || callee == "return";
+                     source_[index - 1] == "&" || (callee.empty() && source_[index + 1] != "[") ||
+                     callee == "return";
     for (Index brace = source_.block_of(index); brace > block_; brace = source_.block_of(brace))
       is_handed = is_handed || !is_plain(brace);
     is_handed_on_ = is_handed_on_ || is_handed;
@@ -236,14 +240,14 @@ Drafts scope_releases(const SourceText& source, Index request, const Remedy& rem
   const Index scope = source.block_of(*declared);
   const Index block = source.block_of(request);
   const Index start = source.statement_start(request);
-  const bool is_unconditional =
-      !source.is_any(start, {"if", "else", "for", "while", "do"}) ||
-      (source[start] == "if" && request < source.partner(start + 1));
-  const bool is_null_before = source[*declared + 1] == "=" &&
-                              source.is_any(*declared + 2, {"nullptr", "NULL", "0"});
+  const bool is_unconditional = !source.is_any(start, {"if", "else", "for", "while", "do"}) ||
+                                (source[start] == "if" && request < source.partner(start + 1));
+  const bool is_null_before =
+      source[*declared + 1] == "=" && source.is_any(*declared + 2, {"nullptr", "NULL", "0"});
   const bool stays_in_block =
-      block == scope || (!mentions(source, *declared + 1, start - 1, remedy.buffer) &&
-                         !mentions(source, source.partner(block), source.partner(scope), remedy.buffer));
+      block == scope ||
+      (!mentions(source, *declared + 1, start - 1, remedy.buffer) &&
+       !mentions(source, source.partner(block), source.partner(scope), remedy.buffer));
   if (!is_null_before && !(is_unconditional && stays_in_block)) return {};
   Fix fix{fmt::format("release `{}` with `{}`", remedy.buffer, remedy.call),
           ScopeRelease(source, request, is_unconditional && stays_in_block ? block : scope, remedy)
@@ -285,7 +289,8 @@ Drafts other_releases(const SourceText& source, Index call, const Remedy& remedy
       return {{description, {source.replace(first, i, remedy.call)}}};
     }
     const std::string operand = source.text(source[i + 1] == "[" ? i + 3 : i + 1, end - 1);
-    return {{description, {source.replace(i, end - 1, fmt::format("{}({})", remedy.call, operand))}}};
+    return {
+        {description, {source.replace(i, end - 1, fmt::format("{}({})", remedy.call, operand))}}};
   }
   return {};
 }

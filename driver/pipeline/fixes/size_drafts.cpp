@@ -36,7 +36,8 @@ std::optional<TextEdit> cast_for(const SourceText& source, SourceText::Index ope
   std::optional<SourceText::Index> first = operand_start(source, operation - 1);
   while (first && source.is_any(*first - 1, {"*", "/", "%"}))
     first = operand_start(source, *first - 2);
-  if (!first || (source[*first - 1] == "-" && !ends_operand(source, *first - 2))) return std::nullopt;
+  if (!first || (source[*first - 1] == "-" && !ends_operand(source, *first - 2)))
+    return std::nullopt;
   return source.insert_before(*first, "(size_t)");
 }
 

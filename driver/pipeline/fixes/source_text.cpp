@@ -63,7 +63,8 @@ bool SourceText::is_any(Index index, std::initializer_list<std::string_view> tex
 
 bool SourceText::is_word(Index index) const {
   const std::string_view text = token(index).text;
-  return !text.empty() && (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '_');
+  return !text.empty() &&
+         (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '_');
 }
 
 unsigned SourceText::line(Index index) const { return token(index).line; }
@@ -85,7 +86,8 @@ std::string SourceText::text(Index first, Index last) const {
 }
 
 bool SourceText::contains(std::string_view part) const {
-  return std::ranges::any_of(tokens_, [&](const Token& each) { return each.text.starts_with(part); });
+  return std::ranges::any_of(tokens_,
+                             [&](const Token& each) { return each.text.starts_with(part); });
 }
 
 bool SourceText::has_condition(Index first, Index last) const {
@@ -138,7 +140,8 @@ TextEdit SourceText::edit(Index index, const char* start, std::size_t length,
                           std::string text) const {
   const unsigned number = line(index);
   const auto column = static_cast<unsigned>(start - content_.data() - line_starts_[number - 1] + 1);
-  return {{file_, number, column}, static_cast<unsigned>(length), std::move(text), line_text(number)};
+  return {
+      {file_, number, column}, static_cast<unsigned>(length), std::move(text), line_text(number)};
 }
 
 TextEdit SourceText::insert_before(Index index, std::string text) const {

@@ -71,8 +71,9 @@ void check(const RuleInput& in, Findings& out) {
   const bool is_named = !comparison.cpu.name.empty();
   if (is_named && !comparison.cpu.peak.max) {
     out.push_back(
-        {.message = fmt::format("the CPU path `{}` cannot be compared: its peak is {}",
-                                comparison.cpu.name, to_string(comparison.cpu.peak)),
+        {.message = fmt::format("the CPU path `{}` cannot be compared{}: its peak is {}",
+                                comparison.cpu.name, comparison.is_comparable() ? " in full" : "",
+                                to_string(comparison.cpu.peak)),
          .help = "give its inputs with `--args` or `--set`, and every file that it calls"});
   }
   if (!advice::is_bloated(comparison, in.target)) return;

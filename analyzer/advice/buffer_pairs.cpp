@@ -240,10 +240,11 @@ class Attribution {
     const Counts counts(side, side);
     const Integer padding = side.left * (counts.bytes - counts.data_bytes) / counts.bytes;
     add(Reason::StructPadding, padding, side, padding_of(side, counts));
-    const bool may_have_one = std::ranges::any_of(cpu_, [&](const Side& cpu) {
-      return cpu.left * farthest_counterpart >= side.left &&
-             (is_path() || (side.is_copied_with(cpu) && side.content == side.holding->bytes()));
-    });
+    const bool may_have_one =
+        !comparison_.cpu.left_out.empty() || std::ranges::any_of(cpu_, [&](const Side& cpu) {
+          return cpu.left * farthest_counterpart >= side.left &&
+                 (is_path() || (side.is_copied_with(cpu) && side.content == side.holding->bytes()));
+        });
     add(may_have_one ? Reason::Unexplained : Reason::GpuOnly, side.left - padding, side,
         may_have_one ? "is not matched with any buffer on the host"
         : is_path()  ? "has no counterpart on the CPU path"

@@ -79,7 +79,7 @@ void add_shares(std::vector<Contribution> parts, Comparison& comparison) {
       same->bytes += part.bytes;
     }
   }
-  Integer level = size_of(comparison.cpu.peak);
+  Integer level = size_of(comparison.cpu.compared);
   for (auto& [reason, share] : shares) {
     std::erase_if(share.parts, [](const Contribution& part) { return part.bytes == 0; });
     if (share.bytes == 0) continue;
@@ -103,7 +103,7 @@ std::shared_ptr<Comparison> compare_path(const Footprint& footprint, const Estim
   comparison->gpu_total = estimate.total;
   if (estimate.total.max != Bytes()) comparison->context = target.device.context.bytes;
   if (only_if_bloated && !is_bloated(*comparison, target)) return nullptr;
-  if (!comparison->cpu.peak.max) return comparison;
+  if (!comparison->cpu.compared.max) return comparison;
   std::vector<Holding> holdings = holdings_of(schedule, estimate);
   if (symbolic != nullptr) add_growth(*symbolic, holdings);
   std::vector<Contribution> parts =
@@ -123,12 +123,12 @@ std::string signed_bytes(Integer bytes) {
 }
 
 bool Comparison::is_comparable() const {
-  return !shares.empty() && size_of(cpu.peak) > 0 && needed() > Bytes();
+  return !shares.empty() && size_of(cpu.compared) > 0 && needed() > Bytes();
 }
 
 double Comparison::factor() const {
   return static_cast<double>(needed().count()) /
-         static_cast<double>(std::max<Integer>(size_of(cpu.peak), 1));
+         static_cast<double>(std::max<Integer>(size_of(cpu.compared), 1));
 }
 
 Integer Comparison::added() const {

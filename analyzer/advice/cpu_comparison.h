@@ -46,7 +46,7 @@ struct Share {
   std::vector<Contribution> parts{};  ///< Largest first.
 };
 
-/// The CPU's peak and the shares add up to the GPU's total.
+/// What is compared of the CPU's peak and the shares add up to the GPU's total.
 struct Comparison {
   CpuPath cpu;
   std::string gpu_name;
@@ -60,7 +60,7 @@ struct Comparison {
   std::vector<std::pair<std::shared_ptr<const Element>, std::shared_ptr<const Element>>>
       widenings{};
 
-  [[nodiscard]] Integer difference() const { return size_of(gpu_total) - size_of(cpu.peak); }
+  [[nodiscard]] Integer difference() const { return size_of(gpu_total) - size_of(cpu.compared); }
   /// Whether both sides hold something, so that a factor means anything.
   [[nodiscard]] bool is_comparable() const;
   /// What the GPU path needs beside the context.

@@ -65,12 +65,21 @@ class GrowthFinder {
         .constant();
   }
 
+  /// Most choices in a size are checks for overflow, which would hide how it grows.
+  [[nodiscard]] Expr chosen_arms(const Expr& expr) const {
+    return rewrite(expr, [this](const Expr& part) -> std::optional<Expr> {
+      const auto holds = part.op() == Op::Select ? value_of(part.operands()[0]) : std::nullopt;
+      return holds ? std::optional(chosen_arms(part.operands()[*holds != 0 ? 1 : 2]))
+                   : std::nullopt;
+    });
+  }
+
   [[nodiscard]] std::string text_of(const Expr& expr) const {
     return to_string(expr, [&](const Symbol& each) { return run_.footprint.inputs[each.id].name; });
   }
 
   [[nodiscard]] Growth growth_of(const Expr& exact, Integer bytes) const {
-    const Expr size = without_wraps(exact);
+    const Expr size = chosen_arms(without_wraps(exact));
     if (size.mentions(Symbol::Kind::Unknown) || size.mentions(Symbol::Kind::Iteration) ||
         size.weight() > heaviest_growth || value_of(size) != bytes)
       return {};

@@ -12,6 +12,8 @@
 namespace vramfit::advice {
 namespace {
 
+constexpr unsigned most_omissions = 4;
+
 using HostBuffers = std::multimap<AllocationId, std::uint32_t>;
 
 HostBuffers host_buffers_of(const Footprint& footprint) {
@@ -165,9 +167,27 @@ CpuPath cpu_path_of(std::string name, Footprint footprint, Target target) {
   target.gpus = 1;
   Footprint host = edited(Schedule(footprint), edits);
   drop_resets(host.events);
-  const Estimate result = estimate(host, target);
+  Estimate result = estimate(host, target);
   CpuPath path{std::move(name), result.device.bytes, holdings_of(Schedule(host), result)};
-  for (Holding& holding : path.holdings) holding.space = Space::Host;
+  // A string of unknown length should not keep the arrays from being compared.
+  for (unsigned round = 0; round < most_omissions && !result.device.bytes.max; ++round) {
+    const Schedule schedule(host);
+    edits.clear();
+    for (const Holding& holding : path.holdings) {
+      if (holding.buffer.bytes.max) continue;
+      path.left_out.push_back(holding);
+      for (const AllocationId id : schedule.allocations_of(holding.buffer))
+        edits.push_back({Edit::Kind::Drop, id});
+    }
+    if (edits.empty() || schedule.has_gap()) break;
+    host = edited(schedule, edits);
+    result = estimate(host, target);
+    path.holdings = holdings_of(Schedule(host), result);
+  }
+  path.compared = result.device.bytes;
+  for (std::vector<Holding>* list : {&path.holdings, &path.left_out}) {
+    for (Holding& holding : *list) holding.space = Space::Host;
+  }
   return path;
 }
 
@@ -191,6 +211,7 @@ CpuPath copied_buffers(const Schedule& schedule, const Estimate& estimate) {
     path.peak = path.peak + bytes;
   }
   sort_stably(path.holdings, std::greater(), &Holding::bytes);
+  path.compared = path.peak;
   return path;
 }
 

@@ -68,6 +68,9 @@ struct CpuPath {
   std::string name;  ///< Empty where it is only the buffers that the GPU's are copied with.
   ByteBounds peak;
   std::vector<Holding> holdings;
+  /// The buffers without an upper bound, and the peak without them, which `holdings` are live at.
+  std::vector<Holding> left_out{};
+  ByteBounds compared{};
 };
 
 /// From an execution that counted the host's heap, and within its focus if it has one.

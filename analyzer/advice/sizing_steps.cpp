@@ -12,6 +12,7 @@ namespace vramfit::advice {
 namespace {
 
 constexpr std::size_t most_names = 4;
+constexpr std::ptrdiff_t many_of_a_type = 4;
 
 /// A type of half the width.
 struct Narrower {
@@ -24,11 +25,19 @@ constexpr Narrower narrower_types[] = {
     {"double", "float", "7 digits are enough"},
     {"double2", "float2", "7 digits are enough"},
     {"float", "__half", "3 digits and values up to 65504 are enough", true},
-    {"long long", "int", "its values fit in 32 bits"},
-    {"unsigned long long", "unsigned", "its values fit in 32 bits"},
-    {"long", "int", "its values fit in 32 bits"},
-    {"unsigned long", "unsigned", "its values fit in 32 bits"},
+    {"long long", "int", "the values fit in 32 bits"},
+    {"unsigned long long", "unsigned", "the values fit in 32 bits"},
+    {"long", "int", "the values fit in 32 bits"},
+    {"unsigned long", "unsigned", "the values fit in 32 bits"},
 };
+
+const Narrower* narrower_than(const Element* element) {
+  if (element == nullptr) return nullptr;
+  const Narrower* type = std::ranges::find(narrower_types, element->name, &Narrower::wide);
+  // On Windows, a `long` has 32 bits already.
+  const bool is_narrow = element->name.ends_with("long") && element->bytes < sizeof(std::int64_t);
+  return type != std::end(narrower_types) && !is_narrow ? type : nullptr;
+}
 
 /// "`a`, `b` and 3 more", with the line where a name alone does not tell.
 std::string names_of(const Schedule& schedule, std::span<const Edit> edits) {
@@ -200,26 +209,30 @@ Step narrowing(const Schedule& schedule, const Element& wide, const Element& nar
 std::vector<Step> lower_precisions(const Trials& trials, std::span<const Step> known) {
   const Schedule& schedule = trials.schedule();
   std::vector<Step> steps;
+  std::set<std::string> whole_types;
   for (const std::span<const AllocationId> ids : trials.suspects()) {
     const Site& site = schedule.site(ids.front());
-    const auto is_own = [&](const Edit& edit) { return edit.id == ids.front(); };
+    const Narrower* type = narrower_than(site.element.get());
+    const auto is_own = [&](const Edit& edit) { return std::ranges::binary_search(ids, edit.id); };
     const auto has_it = [&](const Step& step) { return std::ranges::any_of(step.edits, is_own); };
-    const Narrower* type =
-        site.element ? std::ranges::find(narrower_types, site.element->name, &Narrower::wide)
-                     : std::end(narrower_types);
-    if (type == std::end(narrower_types) || site.name.empty() ||
-        (type->wide.ends_with("long") && site.element->bytes < 8) ||
+    if (type == nullptr || site.name.empty() || std::ranges::any_of(known, has_it) ||
+        whole_types.contains(site.element->name) ||
         (type->is_drastic && (trials.before().verdict != Verdict::Exceeds ||
-                              ids.front() != trials.suspects().front().front())) ||
-        std::ranges::any_of(known, has_it))
+                              ids.front() != trials.suspects().front().front())))
       continue;
-    Step step{Step::Kind::NarrowType,
-              fmt::format("store `{}` and not `{}` in {}, if {}", type->narrow, type->wide,
-                          schedule.name(ids.front()), type->condition),
-              site.where, site,
+    Step step{Step::Kind::NarrowType, "", site.where, site,
               with_element_size(schedule, *site.element, site.element->bytes / 2)};
-    std::erase_if(step.edits,
-                  [&](const Edit& edit) { return !std::ranges::binary_search(ids, edit.id); });
+    // Many fields of one type are changed together or not at all.
+    const auto has_type = [&](std::span<const AllocationId> others) {
+      return narrower_than(schedule.site(others.front()).element.get()) == type;
+    };
+    const bool is_whole =
+        !type->is_drastic && std::ranges::count_if(trials.suspects(), has_type) >= many_of_a_type;
+    if (is_whole) whole_types.insert(site.element->name);
+    if (!is_whole) std::erase_if(step.edits, std::not_fn(is_own));
+    step.advice = fmt::format("store `{}` and not `{}` in {}, if {}", type->narrow, type->wide,
+                              is_whole ? "every buffer of that type" : schedule.name(ids.front()),
+                              type->condition);
     steps.push_back(std::move(step));
   }
   return steps;

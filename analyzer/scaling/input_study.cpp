@@ -188,7 +188,9 @@ std::optional<Execution> InputStudy::run_main_range(ExecutionRequest& request,
     if (std::erase_if(choices.freed_arguments, is_text) > 0) continue;
     // A variable that was not known to hold a number was taken to be unset.
     if (known.size() > known_before && !request.arguments) continue;
-    if (observe(sized->execution.footprint, sized->estimate).succeeds)
+    // A CPU path is not meant to reach any GPU code.
+    if (observe(sized->execution.footprint, sized->estimate).succeeds ||
+        (keeps_uses_ && request.counts_host && sized->execution.succeeds))
       return std::move(sized->execution);
     if (request.arguments || choices.argument_count.high >= count.high) break;
     choices.argument_count = choices.argument_count + Range::of(1);

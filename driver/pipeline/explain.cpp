@@ -73,6 +73,7 @@ class Variations {
     if (value < 1) return;
     settings_[input.name] = value;
     add_lowering(input, value, explanation);
+    if (!input.held || !explanation.estimate.total.max) return;
     advice::Curve curve{input.name,
                         value,
                         {{value, explanation.estimate.device.bytes, explanation.estimate.total}}};
@@ -83,8 +84,7 @@ class Variations {
         curve.points.push_back({other, result->device.bytes, result->total});
     }
     std::ranges::sort(curve.points, {}, &advice::Curve::Point::value);
-    if (curve.points.size() > 2 && explanation.estimate.total.max)
-      explanation.curves.push_back(std::move(curve));
+    if (curve.points.size() > 2) explanation.curves.push_back(std::move(curve));
   }
 
  private:
@@ -186,7 +186,11 @@ std::shared_ptr<advice::Explanation> explanation_of(const Footprint& footprint,
 void add_variations(const Program& program, const Route& route, const Result& result,
                     advice::Explanation& explanation) {
   std::vector<InputSummary> inputs = result.formulas.inputs;
-  std::erase_if(inputs, [](const InputSummary& input) { return !input.held; });
+  // Where no formula says which inputs matter, any that is given may.
+  const bool has_held =
+      std::ranges::any_of(inputs, [](const auto& each) { return each.held.has_value(); });
+  std::erase_if(inputs,
+                [&](const InputSummary& each) { return has_held ? !each.held : !each.value; });
   if (inputs.empty()) return;
   inputs.resize(std::min(inputs.size(), most_varied_inputs));
   Route given = route;

@@ -185,7 +185,7 @@ std::string timeline(const advice::Timeline& timeline, Bytes limit) {
 std::string waterfall(const advice::Comparison& comparison, Bytes limit) {
   constexpr double row_height = 26;
   constexpr double bars_left = 236;
-  const Integer cpu = advice::size_of(comparison.cpu.peak);
+  const Integer cpu = advice::size_of(comparison.cpu.compared);
   Integer top = cpu;
   Integer level = cpu;
   for (const advice::Share& share : comparison.shares) top = std::max(top, level += share.bytes);
@@ -204,7 +204,7 @@ std::string waterfall(const advice::Comparison& comparison, Bytes limit) {
     y += row_height;
   };
   add(comparison.cpu.name.empty() ? "the host's buffers" : "CPU path", 0, cpu, "c0",
-      to_string(comparison.cpu.peak));
+      to_string(comparison.cpu.compared));
   level = cpu;
   for (const advice::Share& share : comparison.shares) {
     add(advice::title_of(share.reason), level, level + share.bytes,

@@ -42,7 +42,7 @@ Table::Row share_row(const advice::Share& share) {
 
 Table::Row cpu_row(const advice::CpuPath& cpu) {
   Table::Row row{
-      {{to_string(cpu.peak)}, {}, {cpu.name.empty() ? "the host's buffers" : "the CPU path"}}};
+      {{to_string(cpu.compared)}, {}, {cpu.name.empty() ? "the host's buffers" : "the CPU path"}}};
   for (const advice::Holding& each : at_most(most_parts, cpu.holdings)) {
     row.details.push_back(
         {fmt::format("{}: {}{}", to_string(each.buffer.bytes),
@@ -53,24 +53,35 @@ Table::Row cpu_row(const advice::CpuPath& cpu) {
   return row;
 }
 
+bool is_one_size(const ByteBounds& bytes) { return to_string(bytes) == to_string(bytes.min); }
+
+std::string left_out_text(const advice::CpuPath& cpu) {
+  const auto names = mapped(at_most(most_parts, cpu.left_out), [](const advice::Holding& each) {
+    return each.name() + at_place(each.site.where);
+  });
+  return fmt::format("No upper bound is known for {}{} on the host. What follows leaves that out.",
+                     fmt::join(names, ", "), cpu.left_out.size() > most_parts ? " and more" : "");
+}
+
 std::string sides_text(const advice::Comparison& comparison) {
   const advice::CpuPath& cpu = comparison.cpu;
   const std::string other =
-      cpu.name.empty() ? fmt::format(
-                             "No CPU path is named (`--cpu-entry`). The host's buffers that the "
-                             "GPU's are copied from and to hold {}",
-                             to_string(cpu.peak))
-                       : fmt::format("The CPU path `{}` holds {}", cpu.name, to_string(cpu.peak));
+      cpu.name.empty()
+          ? fmt::format(
+                "No CPU path is named (`--cpu-entry`). The host's buffers that the "
+                "GPU's are copied from and to hold {}",
+                to_string(cpu.peak))
+          : fmt::format("The CPU path `{}` holds {}", cpu.name, to_string(cpu.compared));
   const ByteBounds& total = comparison.gpu_total;
   return fmt::format(
       "{}. The GPU path `{}` requests {} and needs {} in all. Without the context that is {}{}, "
       "{:.1f} times as much{}.",
       other, comparison.gpu_name, to_string(comparison.gpu_peak), to_string(total),
-      !total.max                                      ? "at least "
-      : to_string(total.min) == to_string(*total.max) ? ""
-                                                      : "up to ",
+      !total.max           ? "at least "
+      : is_one_size(total) ? ""
+                           : "up to ",
       to_string(comparison.needed()), comparison.factor(),
-      cpu.peak.exact() ? "" : " as the host's upper bound");
+      is_one_size(cpu.compared) ? "" : " as the host's upper bound");
 }
 
 std::string added_text(const advice::Comparison& comparison) {
@@ -165,7 +176,7 @@ Section comparison_section(const Result& result) {
   const advice::CpuPath& cpu = comparison.cpu;
   Section section{"CPU against GPU", {}};
   if (!comparison.is_comparable()) {
-    const bool is_cpu = comparison.shares.empty() || advice::size_of(cpu.peak) == 0;
+    const bool is_cpu = comparison.shares.empty() || advice::size_of(cpu.compared) == 0;
     section.parts.emplace_back(Text{fmt::format(
         "The {} peak is {}, which cannot be compared. {}", is_cpu ? "host's" : "GPU's",
         to_string(is_cpu ? cpu.peak : comparison.gpu_peak),
@@ -173,6 +184,7 @@ Section comparison_section(const Result& result) {
         "inputs with `--set`, and every file; a long run may need `--effort`.")});
     return section;
   }
+  if (!cpu.left_out.empty()) section.parts.emplace_back(Text{left_out_text(cpu)});
   section.parts.emplace_back(Text{sides_text(comparison) + added_text(comparison)});
   section.parts.emplace_back(
       Figure{[&] { return charts::waterfall(comparison, advice::limit_of(result.target)); }, {}});

@@ -58,10 +58,12 @@ Json share_json(const advice::Share& share) {
 
 Json comparison_json(const advice::Comparison& comparison) {
   const advice::CpuPath& cpu = comparison.cpu;
-  const bool is_comparable = comparison.is_comparable();
+  const bool is_comparable = comparison.is_comparable() && cpu.peak.max;
   return {{"cpu",
            {{"name", text_or_null(cpu.name)},
             {"peak", json_of(cpu.peak)},
+            {"compared", json_of(cpu.compared)},
+            {"left_out", mapped(cpu.left_out, buffer_json)},
             {"buffers", mapped(cpu.holdings, buffer_json)}}},
           {"gpu",
            {{"name", text_or_null(comparison.gpu_name)},

@@ -27,6 +27,8 @@ long __vramfit_any_outcome(const char* what, long low, long high);
 /// Any text from the command line.
 char* __vramfit_any_argument(const char* what);
 void* __vramfit_any_address(const char* what);
+/// As `malloc`, for room that the real library does not take, and that is never counted.
+void* __vramfit_room(size_t bytes);
 void __vramfit_assume(const char* assumption);
 
 [[noreturn]] void __vramfit_raise(void* exception, const void* type);

@@ -11,6 +11,8 @@ void allocate(Call& call) {
   call.give(call.allocate_for_program(call.size(size_argument), {{}, {size_argument}}));
 }
 
+void allocate_uncounted(Call& call) { call.give(call.allocate_host(call.size(0))); }
+
 Value cleared_allocation(Call& call, const Expr& bytes, const CallShape& shape) {
   const Value allocation = call.allocate_for_program(bytes, shape);
   call.fill(allocation, Value::known(0), bytes);
@@ -72,6 +74,7 @@ constexpr Row rows[] = {
     {"malloc|valloc|pvalloc", 1, allocate<0>},
     {"aligned_alloc|memalign", 2, allocate<1>},
     {"calloc", 2, allocate_cleared},
+    {"__vramfit_room", 1, allocate_uncounted},
     {"posix_memalign", 3, allocate_through},
     {"realloc", 2, reallocate},
     {"reallocarray", 3, reallocate_array},

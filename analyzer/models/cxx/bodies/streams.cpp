@@ -288,7 +288,7 @@ class basic_stringbuf : public basic_streambuf<Char, Traits> {
   basic_stringbuf() : basic_stringbuf(Plain) {}
   explicit basic_stringbuf(_Ios_Openmode mode) : mode_(mode) {
     // Memory that is never written costs the analysis nothing.
-    this->fields.text = static_cast<char*>(malloc(size_t{1} << 31));
+    this->fields.text = static_cast<char*>(__vramfit_room(size_t{1} << 31));
     this->claim(BufferKind::Text);
   }
   basic_stringbuf(const string& text, _Ios_Openmode mode) : basic_stringbuf(mode) { str(text); }

@@ -66,7 +66,7 @@ class Checker:
         self.require(PLAIN.search(text), f"unknown form: {text}")
 
     def comparison(self, comparison, sizes):
-        level = upper(comparison["cpu"]["peak"])
+        level = upper(comparison["cpu"]["compared"])
         for cause in comparison["causes"]:
             self.require(sum(part["bytes"] for part in cause["parts"]) == cause["bytes"], cause["cause"])
             if cause["factor"]:

@@ -69,7 +69,7 @@ void add_by_input(const Holding& holding, Node& root) {
     if (!growth.is_known())
       child_of(root, "no formula is known").children.push_back({name, bytes, holding.site.where});
     for (const Growth::Term& term : growth.terms) {
-      child_of(root, term.factor.empty() ? "no input" : "`" + term.factor + "`")
+      child_of(root, term.factor.empty() ? "none of the inputs" : "`" + term.factor + "`")
           .children.push_back(
               {growth.terms.size() > 1 ? "some of " + name : name, term.bytes, holding.site.where});
     }

@@ -64,7 +64,7 @@ std::string part_html(const page::Figure& figure) {
 
 /// Each bar lies under its parent's, as in a flame graph, and has its label beside it.
 std::string nodes_html(const advice::Node& parent, Integer whole, Integer start, unsigned depth) {
-  constexpr Integer least_open_share = 10;
+  constexpr Integer least_open_share = 4;
   constexpr unsigned colours = 10;
   std::string html;
   for (const advice::Node& node : parent.children) {

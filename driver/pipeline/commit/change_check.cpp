@@ -46,7 +46,13 @@ class ChangeChecker {
         users.push_back(root);
       }
     }
-    if (getenv("RDEBUG")) for (auto& e : reach_.all()) fprintf(stderr, "R %s %s::%s k%d c%u by %s:%zu\n", shown(map_.path(e.file)).c_str(), std::string(e.definition->owner).c_str(), std::string(e.definition->name()).c_str(), (int)e.definition->kind, e.calls, e.cause ? context_.base->edits().path_of(*e.cause).filename().c_str() : "", e.cause ? e.cause->at.line + 1 : 0);  // DEBUG
+    if (getenv("RDEBUG"))
+      for (auto& e : reach_.all())
+        fprintf(stderr, "R %s %s::%s k%d c%u by %s:%zu\n", shown(map_.path(e.file)).c_str(),
+                std::string(e.definition->owner).c_str(), std::string(e.definition->name()).c_str(),
+                (int)e.definition->kind, e.calls,
+                e.cause ? context_.base->edits().path_of(*e.cause).filename().c_str() : "",
+                e.cause ? e.cause->at.line + 1 : 0);  // DEBUG
     compile_ahead(needed);
     for (std::size_t i = 0; i < needed.size(); ++i) {
       context_.monitor.at_program(i + 1, needed.size(), shown(map_.path(needed[i])));
@@ -71,7 +77,9 @@ class ChangeChecker {
   /// Whether an edit flows into a statement of the file, or of its headers, that may allocate.
   bool has_changed_request(FileId root, const std::set<FileId>& left_out = {}) {
     return std::ranges::any_of(reach_.all(), [&](const changes::Reached& each) {
-      if (left_out.contains(each.file) || std::ranges::count(map_.with_headers(root), each.file) == 0) return false;
+      if (left_out.contains(each.file) ||
+          std::ranges::count(map_.with_headers(root), each.file) == 0)
+        return false;
       if (each.definition->is_device_code) return true;
       return each.definition->kind == project::Definition::Kind::Function &&
              std::ranges::any_of(
@@ -179,7 +187,10 @@ class ChangeChecker {
     job.run.stats = context_.request.run.stats;
     const GuessedCommand turned = switch_on(root, job);
     switches_ = turned.switches;
-    if (getenv("RDEBUG")) fprintf(stderr, "%s\n", fmt::format("ROOT {} {}", job.name, fmt::join(job.sources.commands[0].flags, " ")).c_str());  // DEBUG
+    if (getenv("RDEBUG"))
+      fprintf(stderr, "%s\n",
+              fmt::format("ROOT {} {}", job.name, fmt::join(job.sources.commands[0].flags, " "))
+                  .c_str());  // DEBUG
     compiled_.insert(map_.with_headers(root).begin(), map_.with_headers(root).end());
     const std::size_t owner = holder ? *holder : add_result(job);
     if (!switches_.empty()) head_.notes.push_back(switch_note(shown(map_.path(root)), switches_));
@@ -233,11 +244,13 @@ class ChangeChecker {
            });
   }
 
-  std::optional<FunctionCheck> check_base(const Job& job, FileId root, std::size_t owner, const FunctionCheck& now) {
+  std::optional<FunctionCheck> check_base(const Job& job, FileId root, std::size_t owner,
+                                          const FunctionCheck& now) {
     try {
       return check_base_functions(context_, job, now);
     } catch (const InputError& error) {
-      const std::string message = fmt::format("{} has no base to compare with: {}", job.name, error.what());
+      const std::string message =
+          fmt::format("{} has no base to compare with: {}", job.name, error.what());
       if (has_changed_request(root)) {
         add(owner, not_analysed_finding(first_edit_in(root), message));
       } else {
@@ -308,8 +321,8 @@ class ChangeChecker {
     sort_by_severity(result.findings);
   }
 
-  /// A new `leak`, or a program's `peak-regression`, says the same and more. A library's entries would each repeat
-  /// it.
+  /// A new `leak`, or a program's `peak-regression`, says the same and more. A library's entries
+  /// would each repeat it.
   void add_growth(std::size_t owner, Finding growth) {
     std::set<std::pair<FilePath, unsigned>> places{
         {real_path(growth.where.file), growth.where.line}};

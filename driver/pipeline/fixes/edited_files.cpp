@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 #include <ranges>
+#include <sstream>
 
 #include "analyzer/support/strings.h"
 #include "driver/pipeline/fixes/fixes.h"
@@ -14,6 +16,15 @@ bool overlap(const TextEdit& one, const TextEdit& other) {
          real_path(one.where.file) == real_path(other.where.file) &&
          one.where.column < other.where.column + other.length &&
          other.where.column < one.where.column + one.length;
+}
+
+/// `read_text` would drop a byte order mark.
+std::string bytes_of(const FilePath& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::ostringstream bytes;
+  if (!is_file(path) || !(bytes << file.rdbuf()))
+    throw InputError(fmt::format("cannot read '{}'", shown(path)));
+  return std::move(bytes).str();
 }
 
 void apply(const LineChange& change, std::string& content) {
@@ -58,11 +69,7 @@ std::map<FilePath, std::string> edited_files(const std::vector<TextEdit>& edits)
   // From the last line up, so that the numbers of the others hold.
   for (const LineChange& change : changes | std::views::reverse) {
     const FilePath path = real_path(change.where.file);
-    if (!files.contains(path)) {
-      const std::optional<std::string> content = read_text(path);
-      if (!content) throw InputError(fmt::format("cannot read '{}'", change.where.file));
-      files[path] = *content;
-    }
+    if (!files.contains(path)) files[path] = bytes_of(path);
     apply(change, files[path]);
   }
   return files;

@@ -26,6 +26,9 @@ Drafts drafts_for(const Remedy& remedy) {
   if (remedy.kind == Remedy::Kind::Widen) return wider_sizes(source, *at);
   // The analysis knows CUDA's names in any file, and the user's own compiler may not.
   if (!remedy.call.starts_with("cuda") || !source.contains("cuda")) return {};
+  // Other objects have parts and handles of their own, which may outlive the pointer.
+  const bool is_plain = remedy.call == "cudaFree" || remedy.call == "cudaFreeHost";
+  if (!is_plain && remedy.kind != Remedy::Kind::ReplaceCall) return {};
   if (remedy.kind == Remedy::Kind::Release) return scope_releases(source, *at, remedy);
   return remedy.kind == Remedy::Kind::ReplaceCall ? other_releases(source, *at, remedy)
                                                   : member_releases(source, *at, remedy);

@@ -114,6 +114,11 @@ class ScopeRelease {
     bool is_handed = is_kept || source_.is_any(index + 1, {"=", "+=", "-=", "++", "--"}) ||
                      source_[index - 1] == "&" || (callee.empty() && source_[index + 1] != "[") ||
                      callee == "return";
+    // A call with a result to fill in may give another pointer to it.
+    for (Index i = bracket; bracket >= 0 && i < source_.partner(bracket); ++i) {
+      is_handed = is_handed || (source_[i + 1] == "&" && source_.is_any(i, {"(", ",", ")"}) &&
+                                callee.find("Get") != std::string_view::npos);
+    }
     for (Index brace = source_.block_of(index); brace > block_; brace = source_.block_of(brace))
       is_handed = is_handed || !is_plain(brace);
     is_handed_on_ = is_handed_on_ || is_handed;
@@ -188,6 +193,20 @@ Index function_around(const SourceText& source, Index index) {
   return body;
 }
 
+/// For a function that names the member and still misses it: `if (!p) cudaFree(p);`.
+Drafts inverted_test(const SourceText& source, Index member, const Remedy& remedy) {
+  const Index start = source.statement_start(member);
+  const Index close = source.partner(start + 1);
+  const std::string description = fmt::format("release `{}` where it is not null", remedy.buffer);
+  if (source[start] != "if" || member > close) return {};
+  if (source[start + 2] == "!" && member + 1 == close)
+    return {{description, {source.replace(start + 2, start + 2, "")}}};
+  if (source[member + 1] == "==" && source.is_any(member + 2, {"nullptr", "NULL", "0"}) &&
+      member + 3 == close)
+    return {{description, {source.replace(member + 1, member + 1, "!=")}}};
+  return {};
+}
+
 /// The line that releases another member, written again for this one.
 std::optional<TextEdit> mirrored_release(const SourceText& source, Index call,
                                          const Remedy& remedy) {
@@ -260,6 +279,9 @@ Drafts member_releases(const SourceText& source, Index inside, const Remedy& rem
   // One that is allocated on some paths only may hold anything on the others.
   if (body < 0 || !remedy.is_always) return {};
   const std::string description = fmt::format("release `{}` with `{}`", remedy.buffer, remedy.call);
+  for (Index i = body; i < source.partner(body); ++i) {
+    if (source[i] == remedy.buffer) return inverted_test(source, i, remedy);
+  }
   for (Index i = source.partner(body); i > body; --i) {
     if (!source[i].starts_with("cudaFree") || source[i + 1] != "(") continue;
     if (const auto edit = mirrored_release(source, i, remedy)) return {{description, {*edit}}};

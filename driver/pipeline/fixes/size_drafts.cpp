@@ -78,8 +78,13 @@ Drafts wider_sizes(const SourceText& source, SourceText::Index operation) {
   if (!variable) return cast ? Drafts{{"compute the size in 64 bits", {*cast}}} : Drafts();
   if (!cast) return {*variable};
   variable->description = "compute the size in 64 bits, and " + variable->description;
+  const TextEdit type = variable->edits.front();
   variable->edits.push_back(*cast);
-  return {*variable, {"compute the size in 64 bits", {*cast}}};
+  Drafts drafts{*variable, {"compute the size in 64 bits", {*cast}}};
+  // A `long` is mostly wide enough as it is.
+  if (type.line.substr(type.where.column - 1, type.length).ends_with("long"))
+    std::swap(drafts[0], drafts[1]);
+  return drafts;
 }
 
 }  // namespace vramfit::pipeline

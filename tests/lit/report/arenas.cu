@@ -14,11 +14,11 @@ __global__ void work(const float* in, float* out) {
 // RUN: %{run}
 // table: By what it grows with
 // table-NEXT: 64.0 MiB {{.*}} `n^2/65536`
-// table: Inside the large buffers
-// table: 64.0 MiB `net.acts.scores` 4*(n^2/65536) from {{.*}}:[[@LINE+21]]) to {{.*}}:[[@LINE+22]])
-// table-NEXT: 8.0 MiB `net.acts.output` 8*n in `table` ({{.*}}:[[@LINE+21]])
-// table-NEXT: 4.0 MiB `net.acts.input` 4*n in `table` ({{.*}}:[[@LINE+19]])
 // table: 72.0 MiB 4.0 MiB yes let `net.acts.input` and `net.acts.output` share their room in `net.memory`
+// table: Inside the large buffers
+// table: 64.0 MiB `net.acts.scores` 4*(n^2/65536) from {{.*}}:[[@LINE+20]]) to {{.*}}:[[@LINE+21]])
+// table-NEXT: 8.0 MiB `net.acts.output` 8*n in `table` ({{.*}}:[[@LINE+20]])
+// table-NEXT: 4.0 MiB `net.acts.input` 4*n in `table` ({{.*}}:[[@LINE+18]])
 struct Activations {
   float *input, *scores, *output;
 };
@@ -43,11 +43,11 @@ void table(size_t n) {
 
 // REDEFINE: %{entry} = locals
 // RUN: %{run}
+// Work on the whole, and a copy across two parts, keep them all in use.
+// locals-NOT: share their room
 // locals: 12.0 MiB `values` 12*n
 // locals-NEXT: 8.0 MiB `sums` 8*n
 // locals-NEXT: 4.0 MiB `keys` 4*n
-// Work on the whole, and a copy across two parts, keep them all in use.
-// locals-NOT: share their room
 void locals(size_t n) {
   float* all;
   cudaMalloc(&all, 6 * n * sizeof(float));
@@ -64,10 +64,10 @@ void locals(size_t n) {
 // The second round is the fuller.
 // REDEFINE: %{entry} = pooled
 // RUN: %{run}
+// pooled: 20.0 MiB 44.0 MiB yes shrink `pool.base` to the 20971520 bytes that it hands out at most
 // pooled: 44.0 MiB not handed out 44*n
 // pooled-NEXT: 12.0 MiB `wide` 12*n
 // pooled-NEXT: 8.0 MiB `last` 8*n
-// pooled: 20.0 MiB 44.0 MiB yes shrink `pool.base` to the 20971520 bytes that it hands out at most
 struct Pool {
   char* base;
   size_t used = 0;

@@ -231,11 +231,21 @@ Page page_of(const Result& result, const TextStyle& style) {
   if (!result.explanation) {
     page.sections = {findings_section(result, style)};
   } else {
-    page.sections = {
-        trees_section(result),           arenas_section(result),       comparison_section(result),
-        savings_section(result),         timeline_section(result),     peak_section(result, style),
-        findings_section(result, style), curves_section(result),       formulas_section(result),
-        cards_section(result),           measurements_section(result), assumptions_section(result)};
+    // The comparison leads where it was asked for.
+    const bool has_cpu_path = result.comparison && !result.comparison->cpu.name.empty();
+    page.sections = {has_cpu_path ? comparison_section(result) : Section(),
+                     trees_section(result),
+                     savings_section(result),
+                     arenas_section(result),
+                     has_cpu_path ? Section() : comparison_section(result),
+                     timeline_section(result),
+                     peak_section(result, style),
+                     findings_section(result, style),
+                     curves_section(result),
+                     formulas_section(result),
+                     cards_section(result),
+                     measurements_section(result),
+                     assumptions_section(result)};
   }
   std::erase_if(page.sections, [](const Section& section) { return section.parts.empty(); });
   return page;

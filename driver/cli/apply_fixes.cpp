@@ -25,7 +25,7 @@ void require_writable(const FilePath& file) {
 
 }  // namespace
 
-bool apply_fixes(std::span<const Result> results) {
+void apply_fixes(std::span<const Result> results) {
   std::vector<TextEdit> edits;
   std::string made;
   for (const Result& result : results) {
@@ -41,7 +41,6 @@ bool apply_fixes(std::span<const Result> results) {
   for (const auto& [file, content] : files) require_writable(file);
   for (const auto& [file, content] : files) write_output(content, {.file = file});
   std::cerr << (made.empty() ? "vramfit: note: no finding has a fix\n" : made);
-  return !files.empty();
 }
 
 }  // namespace vramfit

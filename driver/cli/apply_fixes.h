@@ -6,8 +6,7 @@
 
 namespace vramfit {
 
-/// Writes the findings' fixes into the sources, and says so on standard error. Returns whether it
-/// changed any file. Throws `InputError`, before any is written if one is stale or read-only.
-bool apply_fixes(std::span<const Result> results);
+/// Writes the findings' fixes into the sources, and says so on standard error. Throws `InputError`, before any is written if one is stale or read-only.
+void apply_fixes(std::span<const Result> results);
 
 }  // namespace vramfit

@@ -147,6 +147,8 @@ class FixSearch {
     --trials_left_;
     try {
       CompileRequest sources = subject.job.sources;
+      // A cached result must depend on the files as they are.
+      sources.on_read = nullptr;
       if (!subject.errors) subject.errors = errors_in(load_program(sources, monitor_));
       for (auto& [path, content] : edited_files(edits)) sources.overlay[path] = content;
       const Program program = load_program(sources, monitor_);

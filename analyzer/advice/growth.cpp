@@ -84,7 +84,7 @@ class GrowthFinder {
         size.weight() > heaviest_growth || value_of(size) != bytes)
       return {};
     if (size.constant()) return {"", {{"", bytes}}};
-    const Growth whole{text_of(size), {{text_of(size), bytes}}};
+    Growth whole{text_of(size), {{text_of(size), bytes}}};
     if (size.op() != Op::Sum) return whole;
     Growth growth{whole.formula};
     for (std::size_t i = 0; i < size.operands().size(); ++i) {

@@ -66,7 +66,7 @@ std::string Schedule::name(AllocationId id) const {
 std::string Schedule::name(std::span<const AllocationId> ids) const {
   const Site& own = site(ids.front());
   const std::vector<AllocationId>& all = places_.at(key_of(own, request(ids.front()).space));
-  const std::string buffer = name(ids.front());
+  std::string buffer = name(ids.front());
   if (ids.size() == all.size()) return buffer;
   for (const Frame& frame : own.path) {
     const auto passes = [&](AllocationId id) {

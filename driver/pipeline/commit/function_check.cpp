@@ -201,7 +201,8 @@ FunctionCheck check_functions(const ChangeContext& context, const Job& job, Faul
       check.searched.insert(stem_of(function));
     const changes::Reached* found =
         context.reach.at(line_of(context.repository.map(), function.where));
-    if (found != nullptr && (function.calls_unseen_code || function.uses_gpu || context.repository.map().may_allocate(*found->definition)))
+    if (found != nullptr && (function.calls_unseen_code || function.uses_gpu ||
+                             context.repository.map().may_allocate(*found->definition)))
       reached.emplace(2 * found->calls + (function.takes_gpu_memory ? 0 : 1), stem_of(function));
   }
   std::size_t callers = 0;

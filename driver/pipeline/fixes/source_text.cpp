@@ -82,7 +82,11 @@ std::string SourceText::indent(Index index) const {
 }
 
 std::string SourceText::text(Index first, Index last) const {
-  return {token(first).text.data(), token(last).text.data() + token(last).text.size()};
+  return content_.substr(offset(first), offset(last) + token(last).text.size() - offset(first));
+}
+
+std::size_t SourceText::offset(Index index) const {
+  return token(index).text.data() - content_.data();
 }
 
 bool SourceText::contains(std::string_view part) const {
@@ -136,33 +140,33 @@ bool SourceText::opens_code(Index brace) const {
   return has_parameters || !has_type_word;
 }
 
-TextEdit SourceText::edit(Index index, const char* start, std::size_t length,
+TextEdit SourceText::edit(Index index, std::size_t start, std::size_t length,
                           std::string text) const {
   const unsigned number = line(index);
-  const auto column = static_cast<unsigned>(start - content_.data() - line_starts_[number - 1] + 1);
+  const auto column = static_cast<unsigned>(start - line_starts_[number - 1] + 1);
   return {
       {file_, number, column}, static_cast<unsigned>(length), std::move(text), line_text(number)};
 }
 
 TextEdit SourceText::insert_before(Index index, std::string text) const {
-  return edit(index, token(index).text.data(), 0, std::move(text));
+  return edit(index, offset(index), 0, std::move(text));
 }
 
 TextEdit SourceText::insert_after(Index index, std::string text) const {
-  return edit(index, token(index).text.data() + token(index).text.size(), 0, std::move(text));
+  return edit(index, offset(index) + token(index).text.size(), 0, std::move(text));
 }
 
 TextEdit SourceText::add_line_before(Index index, const std::string& text) const {
-  return edit(index, content_.data() + line_starts_[line(index) - 1], 0, text + '\n');
+  return edit(index, line_starts_[line(index) - 1], 0, text + '\n');
 }
 
 TextEdit SourceText::add_line_after(Index index, const std::string& text) const {
-  const char* start = content_.data() + line_starts_[line(index) - 1];
+  const std::size_t start = line_starts_[line(index) - 1];
   return edit(index, start + line_text(line(index)).size(), 0, '\n' + text);
 }
 
 TextEdit SourceText::replace(Index first, Index last, std::string text) const {
-  return edit(first, token(first).text.data(), this->text(first, last).size(), std::move(text));
+  return edit(first, offset(first), this->text(first, last).size(), std::move(text));
 }
 
 }  // namespace vramfit::pipeline

@@ -66,9 +66,10 @@ class SourceText {
   };
 
   [[nodiscard]] const Token& token(Index index) const;
+  [[nodiscard]] std::size_t offset(Index index) const;
   [[nodiscard]] bool ends_statement(Index index) const;
   [[nodiscard]] std::string line_text(unsigned line) const;
-  [[nodiscard]] TextEdit edit(Index index, const char* start, std::size_t length,
+  [[nodiscard]] TextEdit edit(Index index, std::size_t start, std::size_t length,
                               std::string text) const;
   void pair_brackets();
 

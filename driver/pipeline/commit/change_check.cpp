@@ -22,6 +22,7 @@ constexpr std::size_t most_unedited_roots = 3;
 /// Files that are linked in for the functions that a changed size goes to.
 constexpr std::size_t most_callee_files = 3;
 constexpr std::size_t largest_callee_file = 100'000;
+constexpr unsigned glance_divisor = 5;
 
 FilePath file_of(const SourceCommand& command) {
   return real_path(command.directory / command.file);
@@ -46,13 +47,7 @@ class ChangeChecker {
         users.push_back(root);
       }
     }
-    if (getenv("RDEBUG"))
-      for (auto& e : reach_.all())
-        fprintf(stderr, "R %s %s::%s k%d c%u by %s:%zu\n", shown(map_.path(e.file)).c_str(),
-                std::string(e.definition->owner).c_str(), std::string(e.definition->name()).c_str(),
-                (int)e.definition->kind, e.calls,
-                e.cause ? context_.base->edits().path_of(*e.cause).filename().c_str() : "",
-                e.cause ? e.cause->at.line + 1 : 0);  // DEBUG
+    if (getenv("RDEBUG")) for (auto& e : reach_.all()) fprintf(stderr, "R %s %s::%s k%d c%u by %s:%zu\n", shown(map_.path(e.file)).c_str(), std::string(e.definition->owner).c_str(), std::string(e.definition->name()).c_str(), (int)e.definition->kind, e.calls, e.cause ? context_.base->edits().path_of(*e.cause).filename().c_str() : "", e.cause ? e.cause->at.line + 1 : 0);  // DEBUG
     compile_ahead(needed);
     for (std::size_t i = 0; i < needed.size(); ++i) {
       context_.monitor.at_program(i + 1, needed.size(), shown(map_.path(needed[i])));
@@ -77,9 +72,7 @@ class ChangeChecker {
   /// Whether an edit flows into a statement of the file, or of its headers, that may allocate.
   bool has_changed_request(FileId root, const std::set<FileId>& left_out = {}) {
     return std::ranges::any_of(reach_.all(), [&](const changes::Reached& each) {
-      if (left_out.contains(each.file) ||
-          std::ranges::count(map_.with_headers(root), each.file) == 0)
-        return false;
+      if (left_out.contains(each.file) || std::ranges::count(map_.with_headers(root), each.file) == 0) return false;
       if (each.definition->is_device_code) return true;
       return each.definition->kind == project::Definition::Kind::Function &&
              std::ranges::any_of(
@@ -167,7 +160,7 @@ class ChangeChecker {
     job.sources.cuda_path = head_.cuda_path;
     job.sources.commands = {command_for(root)};
     for (const changes::Reached& each : reach_.all()) {
-      if (each.file == root && each.through) link(*each.through, job);
+      if (each.file == root && each.through && std::ranges::count(map_.with_headers(root), *each.through) == 0) link(*each.through, job);
     }
     aim_sources(job);
     return job;
@@ -187,13 +180,12 @@ class ChangeChecker {
     job.run.stats = context_.request.run.stats;
     const GuessedCommand turned = switch_on(root, job);
     switches_ = turned.switches;
-    if (getenv("RDEBUG"))
-      fprintf(stderr, "%s\n",
-              fmt::format("ROOT {} {}", job.name, fmt::join(job.sources.commands[0].flags, " "))
-                  .c_str());  // DEBUG
+    if (getenv("RDEBUG")) fprintf(stderr, "%s\n", fmt::format("ROOT {} {}", job.name, fmt::join(job.sources.commands[0].flags, " ")).c_str());  // DEBUG
     compiled_.insert(map_.with_headers(root).begin(), map_.with_headers(root).end());
     const std::size_t owner = holder ? *holder : add_result(job);
     if (!switches_.empty()) head_.notes.push_back(switch_note(shown(map_.path(root)), switches_));
+    // Where the text shows no size that has changed, a glance will do.
+    budget_divisor_ = !growth_ || reach_.edits_release() || has_changed_request(root) ? 1 : glance_divisor;
     job.sources.is_host_only = (holder && switches_.empty()) || !reaches_kernel(root);
     try {
       const auto key = std::pair(owner, switches_);
@@ -221,7 +213,7 @@ class ChangeChecker {
   }
 
   FunctionCheck check_job(Job job, FileId root, std::size_t owner, bool wants_faults) {
-    FunctionCheck now = check_functions(context_, job, {wants_faults, reach_.edits_release()});
+    FunctionCheck now = check_functions(context_, job, {wants_faults, reach_.edits_release(), budget_divisor_});
     Findings faults = now.faults;
     if (growth_ && (!faults.empty() || asks_for_memory(now))) {
       const std::optional<FunctionCheck> old = check_base(job, root, owner, now);
@@ -244,13 +236,11 @@ class ChangeChecker {
            });
   }
 
-  std::optional<FunctionCheck> check_base(const Job& job, FileId root, std::size_t owner,
-                                          const FunctionCheck& now) {
+  std::optional<FunctionCheck> check_base(const Job& job, FileId root, std::size_t owner, const FunctionCheck& now) {
     try {
       return check_base_functions(context_, job, now);
     } catch (const InputError& error) {
-      const std::string message =
-          fmt::format("{} has no base to compare with: {}", job.name, error.what());
+      const std::string message = fmt::format("{} has no base to compare with: {}", job.name, error.what());
       if (has_changed_request(root)) {
         add(owner, not_analysed_finding(first_edit_in(root), message));
       } else {
@@ -288,7 +278,7 @@ class ChangeChecker {
     for (SourceCommand& command : job.sources.commands) append_new(switches_, command.flags);
     job.sources.is_host_only = true;
     try {
-      const FunctionCheck wider = check_functions(context_, job, {.is_wanted = false});
+      const FunctionCheck wider = check_functions(context_, job, {.wants_faults = false});
       compare(job, root, owner, check_base_functions(context_, job, wider), wider);
     } catch (const InputError&) {
       // The files were a guess, and may define one name twice.
@@ -321,8 +311,8 @@ class ChangeChecker {
     sort_by_severity(result.findings);
   }
 
-  /// A new `leak`, or a program's `peak-regression`, says the same and more. A library's entries
-  /// would each repeat it.
+  /// A new `leak`, or a program's `peak-regression`, says the same and more. A library's entries would each repeat
+  /// it.
   void add_growth(std::size_t owner, Finding growth) {
     std::set<std::pair<FilePath, unsigned>> places{
         {real_path(growth.where.file), growth.where.line}};
@@ -357,6 +347,7 @@ class ChangeChecker {
   std::optional<GrowthFindings> growth_;
   std::optional<UnseenCode> unseen_;
   std::vector<std::string> switches_;  ///< Of the root that is being checked.
+  unsigned budget_divisor_ = 1;        ///< Likewise.
   std::set<FileId> headers_;
   std::set<FileId> compiled_;  ///< The roots so far, and their headers.
   std::map<std::pair<std::size_t, std::vector<std::string>>, FunctionCheck> checks_;

@@ -16,9 +16,8 @@ constexpr std::size_t most_callers = 8;
 constexpr std::size_t most_instances = 2;
 
 /// It outlasts a change of the parameters.
-std::string stem_of(const LibraryFunction& function) {
-  return function.name.substr(0, function.name.find('('));
-}
+std::string stem_of(const std::string& name) { return name.substr(0, name.find('(')); }
+std::string stem_of(const LibraryFunction& function) { return stem_of(function.name); }
 
 /// Its parent's survey shows it, with the values that it captures.
 bool is_local(const LibraryFunction& function) {
@@ -55,46 +54,34 @@ void run_trials(const ChangeContext& context, const Program& program, const Job&
             return check.surveyed.contains(stem_of(each)) && !is_local(each) &&
                    ++instances[each.where] <= most_instances;
           }};
-  FaultSearch found = search_for_faults(program, plain_route(job, "").request, scope);
-  if (getenv("VDEBUG")) {                        // DEBUG
+  ExecutionRequest request = plain_route(job, "").request;
+  request.budgets.steps /= check.budget_divisor;
+  FaultSearch found = search_for_faults(program, std::move(request), scope);
+  if (getenv("VDEBUG")) {  // DEBUG
     for (const SizeSurvey& s : found.surveys) {  // DEBUG
-      const Footprint& f = s.footprint;          // DEBUG
-      auto nm = [&](const Symbol& y) {
-        return y.kind == Symbol::Kind::Input ? f.inputs[y.id].name
-                                             : "?" + f.causes[y.cause].what.substr(0, 40);
-      };  // DEBUG
-      fprintf(stderr, "%s %s cut=%d\n", job.sources.overlay.empty() ? "HEAD" : "BASE",
-              s.function.name.c_str(), s.is_cut_short);  // DEBUG
-      for (auto& a : f.allocations)
-        fprintf(stderr, "  A %s:%u %s %s\n", f.sites[a.site].where.file.c_str(),
-                f.sites[a.site].where.line, f.sites[a.site].name.c_str(),
-                to_string(a.bytes, nm).substr(0, 300).c_str());  // DEBUG
-      for (auto& u : s.unseen) {
-        fprintf(stderr, "  U %u %s/%s", f.sites[u.site].where.line, f.sites[u.site].call.c_str(),
-                f.sites[u.site].spelling.c_str());
-        for (auto& n : u.numbers)
-          fprintf(stderr, " [%s]", to_string(n.value, nm).substr(0, 200).c_str());
-        fprintf(stderr, "\n");
-      }  // DEBUG
-      for (auto& c : f.causes)
-        if (c.kind == Cause::Kind::Dropped || c.kind == Cause::Kind::Unmodelled)
-          fprintf(stderr, "  C %u %s\n", f.sites[c.site].where.line,
-                  c.what.substr(0, 200).c_str());  // DEBUG
+      const Footprint& f = s.footprint;  // DEBUG
+      auto nm = [&](const Symbol& y) { return y.kind == Symbol::Kind::Input ? f.inputs[y.id].name : "?" + f.causes[y.cause].what.substr(0, 40); };  // DEBUG
+      fprintf(stderr, "%s %s cut=%d\n", job.sources.overlay.empty() ? "HEAD" : "BASE", s.function.name.c_str(), s.is_cut_short);  // DEBUG
+      for (auto& a : f.allocations) fprintf(stderr, "  A %s:%u %s %s\n", f.sites[a.site].where.file.c_str(), f.sites[a.site].where.line, f.sites[a.site].name.c_str(), to_string(a.bytes, nm).substr(0, 300).c_str());  // DEBUG
+      for (auto& u : s.unseen) { fprintf(stderr, "  U %u %s/%s", f.sites[u.site].where.line, f.sites[u.site].call.c_str(), f.sites[u.site].spelling.c_str()); for (auto& n : u.numbers) fprintf(stderr, " [%s]", to_string(n.value, nm).substr(0, 200).c_str()); fprintf(stderr, "\n"); }  // DEBUG
+      for (auto& c : f.causes) if (c.kind == Cause::Kind::Dropped || c.kind == Cause::Kind::Unmodelled) fprintf(stderr, "  C %u %s\n", f.sites[c.site].where.line, c.what.substr(0, 200).c_str());  // DEBUG
     }  // DEBUG
   }  // DEBUG
   if (job.run.stats)
     context.monitor.add({job.name, job.scenario, job.target.device.name, to_string(found.stats)});
   context.monitor.enter(Phase::Rules);
   SeenFaults seen;
-  const auto add = [&](Findings more) {
+  const auto add = [&](const std::string& function, Findings more) {
+    if (!more.empty()) check.faulty.insert(stem_of(function));
+    for (const Finding& each : more) check.faulty.insert(stem_of(each.function));
     seen.drop_repeats(more);
     std::ranges::move(more, std::back_inserter(check.faults));
   };
-  for (const Trial& trial : found.trials) add(check_trial(trial.footprint, job.target));
+  for (const Trial& trial : found.trials) add(trial.entry, check_trial(trial.footprint, job.target));
   for (const SizeSurvey& survey : found.surveys) {
     if (!check.searched.contains(stem_of(survey.function))) continue;
     for (const Target& target : targets_of(job.run.machine))
-      add(limits_passed(survey, target, !job.sources.is_host_only));
+      add(survey.function.name, limits_passed(survey, target, !job.sources.is_host_only));
   }
   add_fingerprints({}, job.target, check.faults);
   check.surveys = std::move(found.surveys);
@@ -116,8 +103,7 @@ bool has_lost_formula(const SizeSurvey& survey) {
 }
 
 /// The statements of a function that may allocate, and whose sizes the change may have altered.
-std::vector<project::Lines> changed_requests(const ChangeContext& context,
-                                             changes::SizeCauses& causes,
+std::vector<project::Lines> changed_requests(const ChangeContext& context, changes::SizeCauses& causes,
                                              const changes::Reached& function) {
   project::SourceMap& map = context.repository.map();
   const project::Listing& listing = map.listing(function.file);
@@ -128,8 +114,7 @@ std::vector<project::Lines> changed_requests(const ChangeContext& context,
       statements.push_back({line, line});
   }
   std::erase_if(statements, [&](project::Lines lines) {
-    return !function.definition->lines.contains(lines.last) ||
-           causes.behind(function.file, lines) == nullptr;
+    return !function.definition->lines.contains(lines.last) || causes.behind(function.file, lines) == nullptr;
   });
   return statements;
 }
@@ -176,6 +161,7 @@ void survey_again(const ChangeContext& context, Program program, const Job& job,
   assume_positive_quotients(program);
   FunctionCheck again;
   again.surveyed = check.resurveyed;
+  again.budget_divisor = check.budget_divisor;
   run_trials(context, program, job, again);
   for (SizeSurvey& survey : again.surveys) {
     // The sides are paired by name.
@@ -190,19 +176,19 @@ project::FileLine line_of(project::SourceMap& map, const Location& where) {
   return {map.id_of_spelling(where.file), where.line};
 }
 
-FunctionCheck check_functions(const ChangeContext& context, const Job& job, FaultScope faults) {
+FunctionCheck check_functions(const ChangeContext& context, const Job& job, CheckScope scope) {
   Program program = load_program(job.sources, context.monitor);
   FunctionCheck check;
+  check.budget_divisor = scope.budget_divisor;
   check.omissions.assign(program.omissions().begin(), program.omissions().end());
   std::multimap<unsigned, std::string> reached;
   for (const LibraryFunction& function : Executor(program, find_model).functions()) {
     check.functions.push_back(function.where);
-    if (faults.is_wanted && faults.takes_whole_file && function.signature.is_in_main_file)
+    if (scope.wants_faults && scope.takes_whole_file && function.signature.is_in_main_file)
       check.searched.insert(stem_of(function));
     const changes::Reached* found =
         context.reach.at(line_of(context.repository.map(), function.where));
-    if (found != nullptr && (function.calls_unseen_code || function.uses_gpu ||
-                             context.repository.map().may_allocate(*found->definition)))
+    if (found != nullptr && (function.calls_unseen_code || function.uses_gpu || context.repository.map().may_allocate(*found->definition)))
       reached.emplace(2 * found->calls + (function.takes_gpu_memory ? 0 : 1), stem_of(function));
   }
   std::size_t callers = 0;
@@ -210,7 +196,7 @@ FunctionCheck check_functions(const ChangeContext& context, const Job& job, Faul
     const bool is_caller = rank >= 2;
     if (check.surveyed.size() == most_checked_functions || callers == most_callers) break;
     if (check.surveyed.insert(name).second && is_caller) ++callers;
-    if (faults.is_wanted && (!is_caller || !job.sources.is_host_only)) check.searched.insert(name);
+    if (scope.wants_faults && (!is_caller || !job.sources.is_host_only)) check.searched.insert(name);
   }
   run_trials(context, program, job, check);
   if (context.base != nullptr) find_hidden_sizes(context, check);
@@ -225,6 +211,7 @@ void find_fixes(const ChangeContext& context, Job job, const FunctionCheck& head
     FunctionCheck check;
     check.surveyed = head.surveyed;
     check.searched = head.searched;
+    check.budget_divisor = head.budget_divisor;
     run_trials(context, program, job, check);
     return check.faults;
   };
@@ -243,10 +230,13 @@ FunctionCheck check_base_functions(const ChangeContext& context, Job job,
   std::erase_if(job.sources.commands, [](const SourceCommand& each) { return each.file.empty(); });
   FunctionCheck check;
   check.surveyed = head.surveyed;
+  check.budget_divisor = head.budget_divisor;
   check.resurveyed = head.resurveyed;
   check.hidden_lines = head.hidden_lines;
   // Old faults only matter to tell which of the head's are new.
-  if (!head.faults.empty()) check.searched = head.searched;
+  const auto is_faulty = [&](const std::string& name) { return head.faulty.contains(name); };
+  std::ranges::copy_if(head.searched, std::inserter(check.searched, check.searched.end()), is_faulty);
+  if (check.searched.empty() && !head.faults.empty()) check.searched = head.searched;
   if (job.sources.commands.empty()) return check;
   Program program = load_program(job.sources, context.monitor);
   run_trials(context, program, job, check);

@@ -220,7 +220,10 @@ class Attribution {
       if (link.gpu != &side || !link.has_same_count || first == nullptr ||
           first->holding == side.holding)
         continue;
-      if (side.is_copied() && !first->is_copied() &&
+      // Among many buffers of one length, that length says nothing.
+      const bool is_telling =
+          link.is_joined() || std::ranges::count(links_, &side, &Link::gpu) == 1;
+      if (is_telling && side.is_copied() && !first->is_copied() &&
           Counts(*first, *link.cpu).bytes != Counts(side, *link.cpu).bytes) {
         add(Reason::Staging, side.left, side,
             fmt::format("is copied from or to the host, and {}, which has another type, is not",

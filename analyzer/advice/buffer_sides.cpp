@@ -12,11 +12,13 @@ namespace vramfit::advice {
 namespace {
 
 constexpr Integer nearness = 16;
+/// Smaller counts are often equal by chance.
+constexpr Integer least_telling_count = 1024;
 
-/// The words of a name, without those that only say which processor has it.
+/// The words of a name, without those that only say which processor has it, or that it is a member.
 std::string stem_of(const std::string& name) {
-  static const std::set<std::string, std::less<>> processors{"d",    "h",   "dev", "device",
-                                                             "host", "gpu", "cpu"};
+  static const std::set<std::string, std::less<>> markers{"d",    "h",   "dev", "device",
+                                                          "host", "gpu", "cpu", "m"};
   std::vector<std::string> words(1);
   for (const unsigned char letter : name) {
     const bool follows_lower =
@@ -27,7 +29,7 @@ std::string stem_of(const std::string& name) {
   }
   std::string stem;
   for (const std::string& word : words) {
-    if (!processors.contains(lower_case(word))) stem += lower_case(word);
+    if (!markers.contains(lower_case(word))) stem += lower_case(word);
   }
   return stem.empty() ? name : stem;
 }
@@ -132,7 +134,9 @@ Counts::Counts(const Side& side, const Side& other) {
 std::optional<Link> link_of(Side& gpu, Side& cpu, bool is_path) {
   Link link{&gpu, &cpu, false, shared_names(gpu, cpu), counts_agree(gpu, cpu, are_near)};
   link.flows = link.has_same_count && gpu.is_copied_with(cpu);
-  const auto are_equal = [](Integer one, Integer other) { return one > 0 && one == other; };
+  const auto are_equal = [](Integer one, Integer other) {
+    return one >= least_telling_count && one == other;
+  };
   const bool is_alike = is_path && !gpu.is_workspace() && counts_agree(gpu, cpu, are_equal) &&
                         !formulas_differ(*gpu.growth, *cpu.growth);
   return link.is_joined() || is_alike ? std::optional(link) : std::nullopt;

@@ -116,8 +116,9 @@ Keeper Keepers::of_variable(const clang::ValueDecl& variable, clang::SourceLocat
              .is_pointer = variable.getType().getNonReferenceType()->isPointerType()};
   const auto* local = dyn_cast<clang::VarDecl>(&variable);
   if (!local || !local->hasLocalStorage() || depth == most_keeper_steps) return own;
+  // A range's element comes from an iterator that the user never named.
   if (local->getType()->isLValueReferenceType() && local->getInit() &&
-      !isa<clang::ParmVarDecl>(local)) {
+      !local->isCXXForRangeDecl() && !isa<clang::ParmVarDecl>(local)) {
     const Keeper referent = of(local->getInit(), true, depth + 1);
     return referent.name.empty() ? own : referent;
   }

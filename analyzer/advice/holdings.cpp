@@ -1,5 +1,7 @@
 #include "analyzer/advice/holdings.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -9,6 +11,8 @@
 
 namespace vramfit::advice {
 namespace {
+
+constexpr unsigned most_omissions = 4;
 
 using HostBuffers = std::multimap<AllocationId, std::uint32_t>;
 
@@ -28,6 +32,48 @@ std::set<std::uint32_t> copied_with(std::span<const AllocationId> ids, const Hos
   return found;
 }
 
+/// The allocations of a buffer that are live together are taken to be carved alike.
+void add_parts(const Schedule& schedule, std::span<const AllocationId> ids, Holding& holding) {
+  const auto frame_of = [&](const std::optional<UseMark>& use) -> std::optional<Frame> {
+    if (!use) return std::nullopt;
+    const Site& site = schedule.footprint().sites[use->site];
+    return site.path.empty() ? Frame{site.where, site.call} : site.path.front();
+  };
+  for (const AllocationId id : ids) {
+    if (size_of(schedule.request(id).bytes) * holding.count() != holding.bytes()) continue;
+    const std::vector<Slice> slices = slices_of(schedule, id, &Expr::constant);
+    const std::vector<SliceUses> uses =
+        ids.size() == 1 ? uses_of(schedule, id, slices) : std::vector<SliceUses>(slices.size());
+    for (std::size_t i = 0; i < slices.size(); ++i) {
+      holding.parts.push_back({slices[i].name, size_of(slices[i].bytes) * holding.count(),
+                               slices[i].spans.size(), uses[i].are_known, frame_of(uses[i].first),
+                               frame_of(uses[i].last)});
+    }
+    if (!holding.parts.empty()) break;
+  }
+  sort_stably(holding.parts, std::greater(), &ArenaPart::bytes);
+}
+
+void add_exchanges(const Schedule& schedule, std::span<const AllocationId> ids, Holding& holding) {
+  if (!schedule.footprint().activity) return;
+  for (const Exchange& each : schedule.footprint().activity->exchanges) {
+    for (const auto& [own, other] : {std::pair(each.one, each.other), {each.other, each.one}}) {
+      if (std::ranges::binary_search(ids, own) && other < schedule.footprint().allocations.size())
+        holding.exchanges.emplace(key_of(schedule.site(other), schedule.request(other).space),
+                                  each.kind);
+    }
+  }
+}
+
+void add_calls(const Footprint& footprint, Holding& holding) {
+  Integer rest = holding.bytes();
+  for (const auto& [site, bytes] : holding.buffer.by_calls) {
+    holding.by_calls.emplace_back(footprint.sites[site], size_of(bytes));
+    rest -= size_of(bytes);
+  }
+  if (rest != 0) holding.by_calls.clear();
+}
+
 Holding holding_of(const Schedule& schedule, const Buffer& buffer,
                    const HostBuffers& host_buffers) {
   const Footprint& footprint = schedule.footprint();
@@ -44,6 +90,7 @@ Holding holding_of(const Schedule& schedule, const Buffer& buffer,
     padding += size_of(request.padding);
     holding.is_reserve =
         holding.is_reserve || request.reserve != Reserve::None || is_driver_object(request.family);
+    holding.is_unasked = holding.is_unasked || request.reserve != Reserve::None;
     holding.is_open = holding.is_open || uses.is_open;
     holding.reaches_own_kernel = holding.reaches_own_kernel || uses.reaches_own_kernel;
     if (uses.first && uses.first->moment < first.moment) first = *uses.first;
@@ -60,6 +107,9 @@ Holding holding_of(const Schedule& schedule, const Buffer& buffer,
   for (const std::uint32_t index : copied_with(ids, host_buffers))
     sites.insert(footprint.activity->host_buffers[index].site);
   for (const SiteId site : sites) holding.copied_with.push_back(footprint.sites[site]);
+  add_parts(schedule, ids, holding);
+  add_exchanges(schedule, ids, holding);
+  add_calls(footprint, holding);
   return holding;
 }
 
@@ -85,6 +135,17 @@ void drop_resets(Events& events) {
 
 }  // namespace
 
+std::string ArenaPart::label() const {
+  if (name.empty()) return "not handed out";
+  return count > 1 ? fmt::format("`{}` ({} parts)", name, count) : "`" + name + "`";
+}
+
+std::string Holding::name() const {
+  if (is_unasked && !site.name.empty()) return "the " + site.name;
+  if (space != Space::Host || !site.title().empty() || site.call.empty()) return name_of(site);
+  return fmt::format("the host memory at `{}`", site.call);
+}
+
 std::vector<Holding> holdings_of(const Schedule& schedule, const Estimate& estimate) {
   const HostBuffers host_buffers = host_buffers_of(schedule.footprint());
   return mapped(largest_first(estimate.live),
@@ -106,8 +167,28 @@ CpuPath cpu_path_of(std::string name, Footprint footprint, Target target) {
   target.gpus = 1;
   Footprint host = edited(Schedule(footprint), edits);
   drop_resets(host.events);
-  const Estimate result = estimate(host, target);
-  return {std::move(name), result.device.bytes, holdings_of(Schedule(host), result)};
+  Estimate result = estimate(host, target);
+  CpuPath path{std::move(name), result.device.bytes, holdings_of(Schedule(host), result)};
+  // A string of unknown length should not keep the arrays from being compared.
+  for (unsigned round = 0; round < most_omissions && !result.device.bytes.max; ++round) {
+    const Schedule schedule(host);
+    edits.clear();
+    for (const Holding& holding : path.holdings) {
+      if (holding.buffer.bytes.max) continue;
+      path.left_out.push_back(holding);
+      for (const AllocationId id : schedule.allocations_of(holding.buffer))
+        edits.push_back({Edit::Kind::Drop, id});
+    }
+    if (edits.empty() || schedule.has_gap()) break;
+    host = edited(schedule, edits);
+    result = estimate(host, target);
+    path.holdings = holdings_of(Schedule(host), result);
+  }
+  path.compared = result.device.bytes;
+  for (std::vector<Holding>* list : {&path.holdings, &path.left_out}) {
+    for (Holding& holding : *list) holding.space = Space::Host;
+  }
+  return path;
 }
 
 CpuPath copied_buffers(const Schedule& schedule, const Estimate& estimate) {
@@ -130,6 +211,7 @@ CpuPath copied_buffers(const Schedule& schedule, const Estimate& estimate) {
     path.peak = path.peak + bytes;
   }
   sort_stably(path.holdings, std::greater(), &Holding::bytes);
+  path.compared = path.peak;
   return path;
 }
 

@@ -12,13 +12,39 @@ namespace vramfit::advice {
 namespace {
 
 constexpr std::size_t most_names = 4;
+constexpr std::ptrdiff_t many_of_a_type = 4;
+
+/// A type of half the width.
+struct Narrower {
+  std::string_view wide;
+  std::string_view narrow;
+  std::string_view condition;
+  bool is_drastic = false;  ///< Few programs can bear it, so it is a last resort.
+};
+constexpr Narrower narrower_types[] = {
+    {"double", "float", "7 digits are enough"},
+    {"double2", "float2", "7 digits are enough"},
+    {"float", "__half", "3 digits and values up to 65504 are enough", true},
+    {"long long", "int", "the values fit in 32 bits"},
+    {"unsigned long long", "unsigned", "the values fit in 32 bits"},
+    {"long", "int", "the values fit in 32 bits"},
+    {"unsigned long", "unsigned", "the values fit in 32 bits"},
+};
+
+const Narrower* narrower_than(const Element* element) {
+  if (element == nullptr) return nullptr;
+  const Narrower* type = std::ranges::find(narrower_types, element->name, &Narrower::wide);
+  // On Windows, a `long` has 32 bits already.
+  const bool is_narrow = element->name.ends_with("long") && element->bytes < sizeof(std::int64_t);
+  return type != std::end(narrower_types) && !is_narrow ? type : nullptr;
+}
 
 /// "`a`, `b` and 3 more", with the line where a name alone does not tell.
 std::string names_of(const Schedule& schedule, std::span<const Edit> edits) {
   std::vector<std::pair<std::string, std::size_t>> counted;
   std::size_t rest = 0;
   for (const Edit& edit : edits) {
-    const std::string name = name_of(schedule.site(edit.id));
+    const std::string name = schedule.name(edit.id);
     const auto known = std::ranges::find(counted, name, &decltype(counted)::value_type::first);
     if (known != counted.end()) {
       ++known->second;
@@ -74,8 +100,9 @@ std::vector<Edit> with_element_size(const Schedule& schedule, const Element& ele
 
 Step without_pitch(const Schedule& schedule, std::span<const AllocationId> ids) {
   const Site& site = schedule.site(ids.front());
-  Step step{Step::Kind::DropPitch, fmt::format("allocate {} without a pitch", name_of(site)),
-            site.where, site};
+  Step step{Step::Kind::DropPitch,
+            fmt::format("allocate {} without a pitch", schedule.name(ids.front())), site.where,
+            site};
   for (const AllocationId id : ids) {
     const Allocation& request = schedule.request(id);
     if (request.padding != Expr(0))
@@ -134,11 +161,12 @@ std::vector<Step> reservations(const Schedule& schedule) {
     const Integer bytes = size_of(schedule.request(edits.back().id).bytes);
     const std::string room = site.element ? fmt::format("{} elements", bytes / site.element->bytes)
                                           : fmt::format("{} bytes", bytes);
-    const Step step{Step::Kind::Reserve,
-                    fmt::format("reserve {} for {} before it is first filled, so that it does not "
-                                "move when it grows at {}",
-                                room, name_of(site), line_of(schedule.site(edits.back().id).where)),
-                    site.where, site};
+    const Step step{
+        Step::Kind::Reserve,
+        fmt::format("reserve {} for {} before it is first filled, so that it does not "
+                    "move when it grows at {}",
+                    room, schedule.name(first), line_of(schedule.site(edits.back().id).where)),
+        site.where, site};
     std::vector<Edit>& all =
         steps.try_emplace(key_of(site, Space::Device), step).first->second.edits;
     all.insert(all.end(), edits.begin(), edits.end());
@@ -176,6 +204,38 @@ Step narrowing(const Schedule& schedule, const Element& wide, const Element& nar
   step.advice = fmt::format("store `{}` and not `{}` in {}, as the CPU does", narrow.name,
                             wide.name, names_of(schedule, step.edits));
   return step;
+}
+
+std::vector<Step> lower_precisions(const Trials& trials, std::span<const Step> known) {
+  const Schedule& schedule = trials.schedule();
+  std::vector<Step> steps;
+  std::set<std::string> whole_types;
+  for (const std::span<const AllocationId> ids : trials.suspects()) {
+    const Site& site = schedule.site(ids.front());
+    const Narrower* type = narrower_than(site.element.get());
+    const auto is_own = [&](const Edit& edit) { return std::ranges::binary_search(ids, edit.id); };
+    const auto has_it = [&](const Step& step) { return std::ranges::any_of(step.edits, is_own); };
+    if (type == nullptr || site.name.empty() || std::ranges::any_of(known, has_it) ||
+        whole_types.contains(site.element->name) ||
+        (type->is_drastic && (trials.before().verdict != Verdict::Exceeds ||
+                              ids.front() != trials.suspects().front().front())))
+      continue;
+    Step step{Step::Kind::NarrowType, "", site.where, site,
+              with_element_size(schedule, *site.element, site.element->bytes / 2)};
+    // Many fields of one type are changed together or not at all.
+    const auto has_type = [&](std::span<const AllocationId> others) {
+      return narrower_than(schedule.site(others.front()).element.get()) == type;
+    };
+    const bool is_whole =
+        !type->is_drastic && std::ranges::count_if(trials.suspects(), has_type) >= many_of_a_type;
+    if (is_whole) whole_types.insert(site.element->name);
+    if (!is_whole) std::erase_if(step.edits, std::not_fn(is_own));
+    step.advice = fmt::format("store `{}` and not `{}` in {}, if {}", type->narrow, type->wide,
+                              is_whole ? "every buffer of that type" : schedule.name(ids.front()),
+                              type->condition);
+    steps.push_back(std::move(step));
+  }
+  return steps;
 }
 
 Step spreading(const Trials& trials, bool peer_access) {

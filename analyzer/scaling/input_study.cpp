@@ -134,7 +134,7 @@ Footprint InputStudy::execute(const InputValues& settings) {
 std::optional<Execution> InputStudy::try_run(ExecutionRequest request) {
   if (steps_left_ < usual_steps_ + steps_to_start) return std::nullopt;
   request.budgets.steps = steps_left_;
-  request.records_uses = false;
+  request.records_uses &= keeps_uses_;
   request.budgets.known_per_step = known_per_further_step;
   Execution execution = run_processes(executor_, std::move(request));
   steps_left_ -= std::min(steps_left_, execution.steps + steps_to_start);
@@ -188,12 +188,27 @@ std::optional<Execution> InputStudy::run_main_range(ExecutionRequest& request,
     if (std::erase_if(choices.freed_arguments, is_text) > 0) continue;
     // A variable that was not known to hold a number was taken to be unset.
     if (known.size() > known_before && !request.arguments) continue;
-    if (observe(sized->execution.footprint, sized->estimate).succeeds)
+    // A CPU path is not meant to reach any GPU code.
+    if (observe(sized->execution.footprint, sized->estimate).succeeds ||
+        (keeps_uses_ && request.counts_host && sized->execution.succeeds))
       return std::move(sized->execution);
     if (request.arguments || choices.argument_count.high >= count.high) break;
     choices.argument_count = choices.argument_count + Range::of(1);
   }
   return std::nullopt;
+}
+
+std::optional<Footprint> InputStudy::in_symbols(InputValues& values) {
+  ExecutionRequest request = request_;
+  keeps_uses_ = true;
+  std::optional<Execution> execution = run_main_range(request, {});
+  keeps_uses_ = false;
+  for (const KnownInput& input : executor_.book().inputs) {
+    const InputSummary summary = summary_of(input);
+    if (const std::optional<Integer> value = summary.value ? summary.value : summary.initial)
+      values.try_emplace(input.name, *value);
+  }
+  return execution ? std::optional(std::move(execution->footprint)) : std::nullopt;
 }
 
 InputSummary InputStudy::summary_of(const KnownInput& input) const {

@@ -11,6 +11,7 @@
 #include "driver/changes/git/git.h"
 #include "driver/changes/git/revision.h"
 #include "driver/cli/analysis_options.h"
+#include "driver/cli/apply_fixes.h"
 #include "driver/cli/commands.h"
 #include "driver/cli/output_review.h"
 #include "driver/cli/progress.h"
@@ -35,6 +36,8 @@ struct CheckCommand {
   bool is_pre_commit = false;
   unsigned time_limit = 0;
   bool verify = false;
+  bool fixes = false;
+  bool seeks_no_fixes = false;
   bool is_report = false;
 };
 
@@ -66,6 +69,7 @@ pipeline::Request request_for(const CheckCommand& command) {
                                request.configuration.baseline.value_or("")});
   protect_inputs(command.review, inputs);
   request.explains = command.is_report || wants(command.review, Format::Html);
+  if (!command.seeks_no_fixes) request.fixes = pipeline::Fixes::Cheap;
   if (command.verify) request.verifier = verifier_path();
   request.policy = command.review.policy;
   // Other tools compare these formats from run to run, and take what is absent as mended.
@@ -173,7 +177,17 @@ std::optional<Memo> memo_of(const pipeline::Request& request, const ReviewOption
   return Memo(request.sources, *std::move(key));
 }
 
+/// The check that follows is of the files as this leaves them.
+void make_fixes(const CheckCommand& command) {
+  pipeline::Request request = request_for(command);
+  request.fixes = pipeline::Fixes::All;
+  request.explains = false;
+  request.verifier.reset();
+  apply_fixes(run_watched(request, command).results);
+}
+
 bool run_check(const CheckCommand& command) {
+  if (command.fixes) make_fixes(command);
   pipeline::Request request = request_for(command);
   const std::optional<Memo> memo = memo_of(request, command.review);
   // Its first letter says whether the run passed.
@@ -220,6 +234,9 @@ Action declare(OptionSet& options, bool is_report) {
                "Accept the errors and warnings of this run, and write them here",
                check->baseline_to_write);
   options.flag("--no-baseline", "Pass over no finding for a baseline's sake", check->no_baseline);
+  options.flag("--fix", "Make the fixes that remove a finding and add none, and check again",
+               check->fixes);
+  options.flag("--no-fix-search", "Spend no time on finding fixes to show", check->seeks_no_fixes);
   options.flag("--verify", "Replay on this machine's GPU, and mark findings confirmed or refuted",
                check->verify);
   return [check] { return run_check(*check); };

@@ -9,6 +9,7 @@
 #include "analyzer/support/lists.h"
 #include "report/page/charts.h"
 #include "report/page/page.h"
+#include "report/text/labels.h"
 #include "report/text/text_layout.h"
 
 namespace vramfit::page {
@@ -41,14 +42,61 @@ Table::Row share_row(const advice::Share& share) {
 
 Table::Row cpu_row(const advice::CpuPath& cpu) {
   Table::Row row{
-      {{to_string(cpu.peak)}, {}, {cpu.name.empty() ? "the host's buffers" : "the CPU path"}}};
+      {{to_string(cpu.compared)}, {}, {cpu.name.empty() ? "the host's buffers" : "the CPU path"}}};
   for (const advice::Holding& each : at_most(most_parts, cpu.holdings)) {
-    row.details.push_back({fmt::format("{}: {}{}", to_string(each.buffer.bytes),
-                                       advice::name_of(each.site), at_place(each.site.where))});
+    row.details.push_back(
+        {fmt::format("{}: {}{}", to_string(each.buffer.bytes),
+                     each.name() + count_text(each.buffer), at_place(each.site.where))});
   }
   if (cpu.holdings.size() > most_parts)
     row.details.push_back({fmt::format("and {} more", cpu.holdings.size() - most_parts)});
   return row;
+}
+
+bool is_one_size(const ByteBounds& bytes) { return to_string(bytes) == to_string(bytes.min); }
+
+std::string left_out_text(const advice::CpuPath& cpu) {
+  const auto names = mapped(at_most(most_parts, cpu.left_out), [](const advice::Holding& each) {
+    return each.name() + at_place(each.site.where);
+  });
+  return fmt::format("No upper bound is known for {}{} on the host. What follows leaves that out.",
+                     fmt::join(names, ", "), cpu.left_out.size() > most_parts ? " and more" : "");
+}
+
+std::string sides_text(const advice::Comparison& comparison) {
+  const advice::CpuPath& cpu = comparison.cpu;
+  const std::string other =
+      cpu.name.empty()
+          ? fmt::format(
+                "No CPU path is named (`--cpu-entry`). The host's buffers that the "
+                "GPU's are copied from and to hold {}",
+                to_string(cpu.peak))
+          : fmt::format("The CPU path `{}` holds {}", cpu.name, to_string(cpu.compared));
+  const ByteBounds& total = comparison.gpu_total;
+  return fmt::format(
+      "{}. The GPU path `{}` requests {} and needs {} in all. Without the context that is {}{}, "
+      "{:.1f} times as much{}.",
+      other, comparison.gpu_name, to_string(comparison.gpu_peak), to_string(total),
+      !total.max           ? "at least "
+      : is_one_size(total) ? ""
+                           : "up to ",
+      to_string(comparison.needed()), comparison.factor(),
+      is_one_size(cpu.compared) ? "" : " as the host's upper bound");
+}
+
+std::string added_text(const advice::Comparison& comparison) {
+  std::vector<std::string> parts;
+  const auto add = [&](Integer bytes, std::string_view what) {
+    if (bytes > 0) parts.push_back(fmt::format("{} {}", to_string(Bytes(bytes)), what));
+  };
+  add(comparison.caused(), "has a cause");
+  for (const advice::Share& share : comparison.shares) {
+    if (share.reason == advice::Reason::GpuOnly) add(share.bytes, "is on the GPU only");
+    if (share.reason == advice::Reason::Unexplained) add(share.bytes, "is unexplained");
+  }
+  return parts.empty() ? ""
+                       : fmt::format(" Of the {} that it adds, {}.",
+                                     to_string(Bytes(comparison.added())), fmt::join(parts, ", "));
 }
 
 Table::Row saving_row(const advice::Saving& saving, const Estimate& before,
@@ -127,24 +175,17 @@ Section comparison_section(const Result& result) {
   const advice::Comparison& comparison = *result.comparison;
   const advice::CpuPath& cpu = comparison.cpu;
   Section section{"CPU against GPU", {}};
-  if (comparison.shares.empty() || advice::size_of(cpu.peak) == 0) {
-    section.parts.emplace_back(
-        Text{fmt::format("The host's peak is {}, which cannot be compared. Give the program's "
-                         "arguments with `--args`, and its other inputs with `--set`.",
-                         to_string(cpu.peak))});
+  if (!comparison.is_comparable()) {
+    const bool is_cpu = comparison.shares.empty() || advice::size_of(cpu.compared) == 0;
+    section.parts.emplace_back(Text{fmt::format(
+        "The {} peak is {}, which cannot be compared. {}", is_cpu ? "host's" : "GPU's",
+        to_string(is_cpu ? cpu.peak : comparison.gpu_peak),
+        "It takes an upper bound above zero: give the arguments with `--args` and other "
+        "inputs with `--set`, and every file; a long run may need `--effort`.")});
     return section;
   }
-  const std::string other =
-      cpu.name.empty() ? fmt::format(
-                             "No CPU path is named (`--cpu-entry`). The host's buffers that the "
-                             "GPU's are copied from and to hold {}",
-                             to_string(cpu.peak))
-                       : fmt::format("The CPU path `{}` holds {}", cpu.name, to_string(cpu.peak));
-  section.parts.emplace_back(Text{fmt::format(
-      "{}. The GPU path `{}` requests {} and needs {} in all: {:.1f} times as much, not counting "
-      "the context. Causes account for {}% of the difference.",
-      other, comparison.gpu_name, to_string(comparison.gpu_peak), to_string(comparison.gpu_total),
-      comparison.factor(), static_cast<int>(comparison.explained() * 100))});
+  if (!cpu.left_out.empty()) section.parts.emplace_back(Text{left_out_text(cpu)});
+  section.parts.emplace_back(Text{sides_text(comparison) + added_text(comparison)});
   section.parts.emplace_back(
       Figure{[&] { return charts::waterfall(comparison, advice::limit_of(result.target)); }, {}});
   Table table{{"Size", "Factor", "Cause"}, 0, {cpu_row(cpu)}};
@@ -160,15 +201,20 @@ Section savings_section(const Result& result) {
   if (explanation.estimate.device.bytes.max == Bytes()) return {};
   if (savings.ranked.empty())
     return {"What to change", {Text{"No change was found that is known to lower the peak."}}};
-  Table table{{"Peak then", "Saves", "Fits", "Change"}};
+  Table table{{"Peak then", "Saves", "Fits", "Change"}, 0, {}, true, savings.together ? 1U : 0U};
   for (const advice::Saving& saving : savings.ranked)
     table.rows.push_back(
         saving_row(saving, explanation.estimate, "hold buffers only while they are needed:"));
   if (savings.together)
     table.rows.push_back(
         saving_row(*savings.together, explanation.estimate, "several of these together:"));
-  return {"What to change",
-          {Text{"Each peak is recomputed with that change alone."}, std::move(table)}};
+  return {
+      "What to change",
+      {Text{explanation.estimate.device.bytes.max
+                ? "Each peak is recomputed with that change alone."
+                : "Each peak is recomputed with that change alone. Not all requests are known, so "
+                  "the peaks and the savings are of those that are."},
+       std::move(table)}};
 }
 
 Section timeline_section(const Result& result) {

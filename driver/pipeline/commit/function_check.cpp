@@ -3,6 +3,7 @@
 #include "analyzer/models/models.h"
 #include "analyzer/program/steering.h"
 #include "driver/changes/blame/size_cause.h"
+#include "driver/pipeline/fixes/fixes.h"
 #include "driver/pipeline/library.h"
 #include "driver/pipeline/routes.h"
 #include "rules/support/fingerprint.h"
@@ -198,6 +199,20 @@ FunctionCheck check_functions(const ChangeContext& context, const Job& job, Chec
   if (context.base != nullptr) find_hidden_sizes(context, check);
   survey_again(context, std::move(program), job, std::identity(), check);
   return check;
+}
+
+void find_fixes(const ChangeContext& context, Job job, const FunctionCheck& head,
+                Findings& faults) {
+  job.run.stats = false;
+  const auto check_again = [&](const Program& program) {
+    FunctionCheck check;
+    check.surveyed = head.surveyed;
+    check.searched = head.searched;
+    check.budget_divisor = head.budget_divisor;
+    run_trials(context, program, job, check);
+    return check.faults;
+  };
+  add_fixes(faults, job, check_again, context.monitor);
 }
 
 FunctionCheck check_base_functions(const ChangeContext& context, Job job,

@@ -215,7 +215,7 @@ class ChangeChecker {
     return {shown(map_.path(root)), line != reach_.lines().end() ? line->line : 1, 1};
   }
 
-  FunctionCheck check_job(Job job, FileId root, std::size_t owner, bool wants_faults) {
+  FunctionCheck check_job(const Job& job, FileId root, std::size_t owner, bool wants_faults) {
     FunctionCheck now = check_functions(
         context_, job, {wants_faults, reach_.edits_release(), budget_divisor_, &done_[switches_]});
     Findings faults = now.faults;

@@ -26,7 +26,7 @@ target_link_libraries(vramfit_command_line PUBLIC vramfit_estimate PRIVATE CLI11
 target_compile_definitions(vramfit_command_line PRIVATE VRAMFIT_VERSION="${PROJECT_VERSION}")
 
 file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/*.cpp)
-list(REMOVE_ITEM commands ${shared} cli/verifier_main.cpp)
+list(REMOVE_ITEM commands ${shared} cli/verifier_main.cpp cli/no_polly.cpp)
 add_executable(vramfit ${commands})
 target_link_libraries(vramfit PRIVATE vramfit_pipeline vramfit_command_line)
 target_precompile_headers(vramfit REUSE_FROM result_headers)
@@ -37,11 +37,11 @@ find_library(ZSTD NAMES zstd libzstd.so.1)
 if(archives MATCHES "libclangSema" AND archives MATCHES "libLLVMCore" AND ZLIB AND ZSTD
    AND CMAKE_EXE_LINKER_FLAGS MATCHES "-fuse-ld=lld")
   set_target_properties(vramfit PROPERTIES VRAMFIT_STATIC_LLVM ON)
-  target_link_libraries(vramfit PRIVATE ${archives} ${ZLIB} ${ZSTD})
+  add_library(vramfit_no_polly OBJECT cli/no_polly.cpp)
+  target_link_libraries(vramfit_no_polly PRIVATE vramfit_llvm)
+  target_link_libraries(vramfit PRIVATE vramfit_no_polly ${archives} ${ZLIB} ${ZSTD})
   # Without relocations to apply, it starts sooner still.
   target_link_options(vramfit PRIVATE -no-pie LINKER:--gc-sections LINKER:--as-needed)
-  # Debian's Clang refers to Polly in a back end that vramfit never runs.
-  target_link_options(vramfit PRIVATE LINKER:--defsym=_Z18getPollyPluginInfov=0)
 endif()
 
 add_executable(vramfit-verify cli/verifier_main.cpp)

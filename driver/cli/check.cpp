@@ -143,7 +143,11 @@ pipeline::Outcome run_watched(pipeline::Request& request, const CheckCommand& co
         is_interrupted ? "the run was interrupted"
                        : fmt::format("the time limit of {} s was reached", command.time_limit));
     try {
-      write_outcome(outcome, given, command);
+      // Ctrl-C must not cost the user an earlier, whole result.
+      CheckCommand shown = command;
+      if (is_interrupted && command.review.output.file) shown.review.output = {};
+      if (is_interrupted) shown.review.further_outputs.clear();
+      write_outcome(outcome, given, shown);
     } catch (const InputError& error) {
       std::cerr << "vramfit: error: " << printable(error.what()) << '\n';
       return 2;

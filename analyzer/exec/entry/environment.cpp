@@ -32,8 +32,7 @@ bool EnvironmentReader::note_fork(CauseId cause) {
 
 bool EnvironmentReader::note_lost_pointer(CauseId cause) {
   const std::string* name = variable_of(cause);
-  return name != nullptr && open_.contains(*name) && !request_.budgets.is_rationed &&
-         unset_.insert(*name).second;
+  return name != nullptr && open_.contains(*name) && is_text(*name) && unset_.insert(*name).second;
 }
 
 bool EnvironmentReader::has_open_texts() const {
@@ -48,15 +47,11 @@ bool EnvironmentReader::unset_texts() {
 }
 
 bool EnvironmentReader::unset_all_but(const std::set<CauseId>& needed) {
-  if (request_.budgets.is_rationed) return false;
+  // A number may reach a size in code that the pass has lost, so it stays an input.
   std::set<std::string> names = open_;
+  std::erase_if(names, [this](const std::string& name) { return !is_text(name); });
   for (const CauseId cause : needed) {
     if (const std::string* name = variable_of(cause)) names.erase(*name);
-  }
-  for (const KnownInput& input : request_.book->inputs) {
-    const auto* variable = std::get_if<origins::Environment>(&input.origin);
-    if (variable != nullptr && request_.choices.fixed.contains(input.name))
-      names.erase(variable->name);
   }
   unset_.insert(names.begin(), names.end());
   return !names.empty();

@@ -32,7 +32,7 @@ class EnvironmentReader {
   [[nodiscard]] bool has_open_texts() const;
   /// Later passes take those for unset. Returns whether there are any.
   bool unset_texts();
-  /// Unsets the variables that were read, but for those behind `needed`. Returns whether any is.
+  /// Unsets those, but for those behind `needed`. Returns whether any is.
   bool unset_all_but(const std::set<CauseId>& needed);
   /// Adds to the footprint's assumptions.
   void list_unset() const;

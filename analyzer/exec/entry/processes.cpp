@@ -9,7 +9,7 @@ std::optional<Expr> Processes::fork(Facts& facts) {
     return std::nullopt;
   const CauseId cause = recorder_.cause(Cause::Kind::Unmodelled,
                                         "what the processes that `fork` starts take together");
-  const Expr is_child = children_.emplace_back(recorder_.symbol(cause, {0, 1}));
+  Expr is_child = children_.emplace_back(recorder_.symbol(cause, {0, 1}));
   if (chosen_ == 0) return is_child;
   const bool is_chosen = children_.size() == chosen_;
   std::ignore = facts.assume(is_chosen ? is_child : negate(is_child));

@@ -6,6 +6,7 @@ A sentence of a form that is not listed here is a fault, so a new one needs its 
 import json
 import re
 import sys
+from collections.abc import Callable
 
 UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"]
 SIZE = r"[\d.]+ (?:[KMGTPE]i)?B"
@@ -18,7 +19,7 @@ def widths_agree(size, own, other, step, sign, count):
 
 
 # Each takes the sentence's bytes and its groups.
-COUNTED = {
+COUNTED: dict[str, Callable[..., bool]] = {
     rf"holds {TYPE} where .+ holds {TYPE}: (\d+) bytes (more|less)(?: of padding)? in each of (\d+) elements":
         widths_agree,
     r"has (\d+) elements of (\d+) bytes beyond what matches .+": lambda size, n, each: abs(size) == int(n) * int(each),
@@ -105,12 +106,13 @@ class Checker:
     def document(self, document):
         for program in document["programs"]:
             report = program.get("report")
-            sizes = {}
+            sizes: dict[str, set[int]] = {}
             if report:
                 for buffer in report["buffers"]:
                     sizes.setdefault(buffer["name"], set()).add(upper(buffer["bytes"]))
                 values = {each["name"]: each["value"] for each in program["inputs"] if each["value"] is not None}
-                values.update((name, int(value)) for name, value in re.findall(r"`(.+?)` = (\d+)", report["inputs"] or ""))
+                stated = re.findall(r"`(.+?)` = (\d+)", report["inputs"] or "")
+                values.update((name, int(value)) for name, value in stated)
                 self.report(report, values)
             if program.get("comparison"):
                 self.comparison(program["comparison"], sizes)

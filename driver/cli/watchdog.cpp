@@ -11,10 +11,11 @@
 namespace vramfit {
 namespace {
 
-// A signal handler can reach nothing but globals.
+// NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): all that a handler can reach.
 sem_t wake_up;
 std::atomic<bool> is_interrupted;
 std::atomic<bool> is_pausing;
+// NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
 
 void on_interrupt(int /*signal*/) {
   is_interrupted = true;

@@ -290,8 +290,9 @@ bool ChangeReach::matters_to_callers(const Reached& function) {
 }
 
 void ChangeReach::spread() {
-  for (std::size_t i = 0; i < reached_.size(); ++i) {
-    const Reached from = reached_[i];
+  // The list grows meanwhile.
+  for (std::size_t next = 0; next < reached_.size();) {
+    const Reached from = reached_[next++];
     const Definition& definition = *from.definition;
     // The users of a new variable, member or type have edits of their own.
     const bool is_new = from.cause != nullptr && from.cause->kind == Edit::Kind::Added &&

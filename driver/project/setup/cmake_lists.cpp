@@ -29,9 +29,10 @@ std::vector<CMakeCommand> cmake_commands(StringRef text) {
     StringRef word = text.take_front(size);
     text = text.substr(word.size());
     if (word.front() == '#') continue;
+    if (word == ")" && depth > 0) --depth;
     if (word == "(" && depth++ == 0) {
       commands.push_back({last_word.lower(), {}});
-    } else if (depth == 0 || (word == ")" && --depth == 0)) {
+    } else if (depth == 0) {
       last_word = word;
     } else {
       if (word.consume_front("\"")) word.consume_back("\"");

@@ -91,7 +91,7 @@ class FlagGuesser {
   std::optional<FilePath> generated(const FilePath& name) {
     const std::optional<std::string> text = generated_text(name);
     if (!text || !scratch_ || name.is_absolute() || *name.begin() == "..") return std::nullopt;
-    const FilePath file = real_path(*scratch_) / "generated" / digest(*text) / name;
+    FilePath file = real_path(*scratch_) / "generated" / digest(*text) / name;
     std::error_code ignored;
     std::filesystem::create_directories(file.parent_path(), ignored);
     if (read_text(file) != text) {

@@ -32,7 +32,8 @@ class DirectiveReader {
     const char* counted = text.data();
     unsigned line = 1;
     for (const RawToken& token : raw_tokens(text)) {
-      line += std::count(std::exchange(counted, token.text.data()), token.text.data(), '\n');
+      const char* start = &token.text.front();
+      line += std::count(std::exchange(counted, start), start, '\n');
       if (token.starts_line && !directive.empty()) read_directive(std::exchange(directive, {}));
       if (token.starts_directive() || !directive.empty()) {
         directive.push_back({token.text, line});

@@ -32,7 +32,7 @@ class DirectiveReader {
     const char* counted = text.data();
     unsigned line = 1;
     for (const RawToken& token : raw_tokens(text)) {
-      const char* start = &token.text.front();
+      const char* start = token.text.begin();
       line += std::count(std::exchange(counted, start), start, '\n');
       if (token.starts_line && !directive.empty()) read_directive(std::exchange(directive, {}));
       if (token.starts_directive() || !directive.empty()) {

@@ -29,10 +29,13 @@ Memo::Memo(const CompileRequest& sources, std::vector<std::string> key) : source
   FileView files(sources.overlay);
   // With the sources in the key, an edit is noticed before any header is read.
   const auto add = [&](const std::string& word) {
-    const auto content = files.read(llvm::StringRef(word).split('=').second.empty()
-                                        ? word
-                                        : llvm::StringRef(word).split('=').second);
-    llvm::append_values(key_, word, content ? digest((*content)->getBuffer()) : "");
+    key_.push_back(word);
+    // An option's value may name a file, and a path may have an `=` of its own.
+    for (const llvm::StringRef path :
+         {llvm::StringRef(word), llvm::StringRef(word).split('=').second}) {
+      const auto content = files.read(path);
+      key_.push_back(content ? digest((*content)->getBuffer()) : "");
+    }
   };
   llvm::for_each(key, add);
   for (const SourceCommand& command : commands_of(sources)) {

@@ -59,7 +59,7 @@ GuessedCommand Repository::turning_on(FileId source, std::vector<std::string> fl
                                       std::span<const FileLine> lines) {
   std::vector<FileLine> own;
   std::ranges::copy_if(lines, std::back_inserter(own), [&](const FileLine& each) {
-    return std::ranges::count(map().with_headers(source), each.file) != 0;
+    return map().is_or_includes(source, each.file);
   });
   std::vector<std::string> all = flags;
   all.insert(all.end(), request_.sources.flags.begin(), request_.sources.flags.end());

@@ -3,10 +3,8 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
-#include <bit>
-#include <cmath>
-
 #include "analyzer/exec/interpreter/machine.h"
+#include "analyzer/exec/kernels/gpu_arithmetic.h"
 #include "analyzer/exec/kernels/launch_memory.h"
 #include "analyzer/exec/tuning.h"
 
@@ -19,21 +17,6 @@ constexpr unsigned shared_address_space = 3;
 constexpr Integer most_threads_of_block = 1024;
 /// A kernel that copies more at once is not computing a size.
 constexpr std::uint64_t longest_copy = 1 << 16;
-
-/// nvcc fuses a product with the sum that takes it, and then does not round it.
-bool may_be_fused(const Instruction& product, Value a, Value b) {
-  const auto only_reads = [](const llvm::User* user) {
-    return llvm::isa<llvm::FPToSIInst, llvm::FPToUIInst, llvm::FCmpInst>(user);
-  };
-  if (!llvm::isa<llvm::CallBase>(product.source) &&
-      llvm::all_of(product.source->users(), only_reads))
-    return false;
-  const auto is_rounded = [](auto x, auto y) { return std::fma(x, y, -(x * y)) != 0; };
-  return product.bits == 64
-             ? is_rounded(std::bit_cast<double>(a.bits()), std::bit_cast<double>(b.bits()))
-             : is_rounded(std::bit_cast<float>(static_cast<std::uint32_t>(a.bits())),
-                          std::bit_cast<float>(static_cast<std::uint32_t>(b.bits())));
-}
 
 /// The linker renames one of two private variables, and may not pick the same in both modules.
 bool has_namesake(const llvm::GlobalVariable& variable) {
@@ -352,64 +335,6 @@ class GridRun {
     return Value::pointer(base.object(), static_cast<std::int64_t>(base.bits() + bytes));
   }
 
-  /// Of operands that are known bits or exact pointers.
-  Value compute(const Instruction& instruction, Value a, Value b) {
-    Arithmetic arithmetic = machine_.arithmetic(state_);
-    const unsigned bits = instruction.bits;
-    const unsigned from_bits = instruction.from_bits;
-    const auto op = static_cast<RealOp>(instruction.number);
-    switch (instruction.opcode) {
-      using enum Opcode;
-      case Truncate:
-      case ZeroExtend:
-      case SignExtend:
-        return arithmetic.resize(instruction.opcode, from_bits, bits, a);
-      case RealOperation:
-        // The GPU's own logarithms and powers differ from the host's in their last bits.
-        if (bits < 32 || op == RealOp::Log || op == RealOp::Log2 || op == RealOp::Pow ||
-            (op == RealOp::Multiply && may_be_fused(instruction, a, b)))
-          return unknown_;
-        return arithmetic.real_operation(op, bits, a, b);
-      case RealCompare:
-        return arithmetic.real_compare(instruction.number, bits, a, b);
-      case RealResize:
-        return arithmetic.real_resize(from_bits, bits, a);
-      case UToReal:
-      case SToReal:
-        return arithmetic.to_real(from_bits, instruction.opcode == SToReal, bits, a);
-      case FromReal:
-        return to_integer(instruction, a);
-      case UOverflows:
-      case SOverflows:
-        return unknown_;
-      default:
-        return on_integers(instruction, a, b);
-    }
-  }
-
-  /// The GPU saturates where x86-64 does not.
-  Value to_integer(const Instruction& instruction, Value real) {
-    const Value wide = machine_.arithmetic(state_).from_real(instruction.from_bits, 64, real);
-    const bool is_signed = llvm::isa<llvm::FPToSIInst>(instruction.source);
-    return wide.is_known() && wide.offset() != INT64_MIN &&
-                   Range::of_type(instruction.bits, is_signed).contains(Integer{wide.offset()})
-               ? Value::known(low_bits(wide.bits(), instruction.bits))
-               : unknown_;
-  }
-
-  Value on_integers(const Instruction& instruction, Value a, Value b) {
-    const Opcode opcode = instruction.opcode;
-    if (!a.is_known() || !b.is_known()) {
-      memory_.work += tuning::work_of_general_step;
-      return machine_.arithmetic(state_).binary(opcode, instruction.bits, a, b);
-    }
-    // The GPU does not mask the count of a shift.
-    if (opcode >= Opcode::Shl && opcode <= Opcode::AShr && b.bits() >= instruction.bits)
-      return unknown_;
-    const auto result = compute_known(opcode, instruction.bits, a.bits(), b.bits());
-    return result ? Value::known(*result) : unknown_;
-  }
-
   Value evaluate(const Instruction& instruction) {
     const Value a = get(instruction.a);
     const Value b = instruction.b != no_operand ? get(instruction.b) : Value();
@@ -438,7 +363,8 @@ class GridRun {
     };
     if (!is_exact(a) || !is_exact(b) || instruction.bits > 64 || instruction.from_bits > 64)
       return havoc({a, b});
-    const Value result = compute(instruction, a, b);
+    const Value result = GpuArithmetic(machine_.arithmetic(state_), unknown_, memory_.work)
+                             .compute(instruction, a, b);
     return result.is_known() ? result : memory_.plain(result);
   }
 

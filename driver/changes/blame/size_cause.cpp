@@ -47,11 +47,11 @@ std::vector<SizeCauses::Statement> SizeCauses::assignments_before(const Statemen
   for (std::size_t i = code.size(); i-- > 1;) {
     if (code[i - 1].text != name) continue;
     const llvm::StringRef sign = code[i].text;
-    const bool assigns = sign.ends_with("=") && !project::has_any(sign, {"==", "!=", "<=", ">="});
     // A call of a function is no declaration of it.
     const bool declares = (sign == "(" || sign == "{") && i >= 2 &&
                           (project::is_name(code[i - 2].text) || code[i - 2].text == ">");
-    if (assigns || declares) found.push_back(statement_at({use.file, code[i].line}));
+    if (project::is_assignment(sign) || declares)
+      found.push_back(statement_at({use.file, code[i].line}));
   }
   return found;
 }

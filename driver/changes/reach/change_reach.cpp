@@ -10,6 +10,7 @@ namespace {
 
 using project::Definition;
 using project::FileId;
+using project::is_assignment;
 using project::Word;
 using Kind = Definition::Kind;
 
@@ -35,10 +36,6 @@ bool takes_device_memory(std::span<const Word> code) {
       return true;
   }
   return false;
-}
-
-bool is_assignment(llvm::StringRef token) {
-  return token.ends_with("=") && !project::has_any(token, {"==", "!=", "<=", ">="});
 }
 
 bool declares(std::span<const Word> code, std::string_view name) {
@@ -211,7 +208,7 @@ void ChangeReach::add(Reached reached) {
 
 bool ChangeReach::sees(FileId user, const Reached& used, std::string_view name) {
   const FilePath& home = map_.path(used.file);
-  if (llvm::is_contained(map_.with_headers(user), used.file)) return true;
+  if (map_.is_or_includes(user, used.file)) return true;
   // A header may rely on what its includer has included before it.
   if (!is_source(home)) {
     return !is_source(map_.path(user)) && map_.path(user).parent_path() == home.parent_path() &&
@@ -262,8 +259,7 @@ void ChangeReach::add_users(const Reached& from, std::string_view name) {
     if (seen_.contains(user.definition) || !sees(user.file, from, name) ||
         !depends_on(user, from, name))
       continue;
-    const bool is_linked =
-        is_in_source && !llvm::is_contained(map_.with_headers(user.file), from.file);
+    const bool is_linked = is_in_source && !map_.is_or_includes(user.file, from.file);
     if (is_linked && from.through) continue;
     add({user, from.cause, calls, is_linked ? from.file : from.through,
          (from.is_resized ||

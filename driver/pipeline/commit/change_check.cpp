@@ -71,9 +71,7 @@ class ChangeChecker {
   /// Whether an edit flows into a statement of the file, or of its headers, that may allocate.
   bool has_changed_request(FileId root, const std::set<FileId>& left_out = {}) {
     return std::ranges::any_of(reach_.all(), [&](const changes::Reached& each) {
-      if (left_out.contains(each.file) ||
-          std::ranges::count(map_.with_headers(root), each.file) == 0)
-        return false;
+      if (left_out.contains(each.file) || !map_.is_or_includes(root, each.file)) return false;
       if (each.definition->is_device_code) return true;
       return each.definition->kind == project::Definition::Kind::Function &&
              std::ranges::any_of(
@@ -120,8 +118,7 @@ class ChangeChecker {
     bool is_first = false;
     for (const changes::Reached& each : reach_.all()) {
       if (each.definition->kind == project::Definition::Kind::Function && each.calls == 0 &&
-          reach_.edited().contains(each.file) &&
-          std::ranges::count(map_.with_headers(root), each.file) != 0)
+          reach_.edited().contains(each.file) && map_.is_or_includes(root, each.file))
         is_first |= headers_.insert(each.file).second;
     }
     return is_first;
@@ -161,8 +158,7 @@ class ChangeChecker {
     job.sources.cuda_path = head_.cuda_path;
     job.sources.commands = {command_for(root)};
     for (const changes::Reached& each : reach_.all()) {
-      if (each.file == root && each.through &&
-          std::ranges::count(map_.with_headers(root), *each.through) == 0)
+      if (each.file == root && each.through && !map_.is_or_includes(root, *each.through))
         link(*each.through, job);
     }
     aim_sources(job);
@@ -186,9 +182,6 @@ class ChangeChecker {
     compiled_.insert(map_.with_headers(root).begin(), map_.with_headers(root).end());
     const std::size_t owner = holder ? *holder : add_result(job);
     if (!switches_.empty()) head_.notes.push_back(switch_note(shown(map_.path(root)), switches_));
-    // Where the text shows no size that has changed, a glance will do.
-    budget_divisor_ =
-        !growth_ || reach_.edits_release() || has_changed_request(root) ? 1 : glance_divisor;
     job.sources.is_host_only = (holder && switches_.empty()) || !reaches_kernel(root);
     try {
       const auto key = std::pair(owner, switches_);
@@ -205,8 +198,7 @@ class ChangeChecker {
 
   bool reaches_kernel(FileId root) {
     return std::ranges::any_of(reach_.all(), [&](const changes::Reached& each) {
-      return each.definition->is_device_code &&
-             std::ranges::count(map_.with_headers(root), each.file) != 0;
+      return each.definition->is_device_code && map_.is_or_includes(root, each.file);
     });
   }
 
@@ -216,8 +208,11 @@ class ChangeChecker {
   }
 
   FunctionCheck check_job(const Job& job, FileId root, std::size_t owner, bool wants_faults) {
+    // Where the text shows no size that has changed, a glance will do.
+    const unsigned budget_divisor =
+        !growth_ || reach_.edits_release() || has_changed_request(root) ? 1 : glance_divisor;
     FunctionCheck now = check_functions(
-        context_, job, {wants_faults, reach_.edits_release(), budget_divisor_, &done_[switches_]});
+        context_, job, {wants_faults, reach_.edits_release(), budget_divisor, &done_[switches_]});
     Findings faults = now.faults;
     if (growth_ && (!faults.empty() || asks_for_memory(now))) {
       const std::optional<FunctionCheck> old = check_base(job, root, owner, now);
@@ -364,7 +359,6 @@ class ChangeChecker {
   std::optional<GrowthFindings> growth_;
   std::optional<UnseenCode> unseen_;
   std::vector<std::string> switches_;  ///< Of the root that is being checked.
-  unsigned budget_divisor_ = 1;        ///< Likewise.
   std::map<std::vector<std::string>, std::set<std::pair<Location, std::string>>> done_;
   std::set<FileId> headers_;
   std::set<FileId> compiled_;  ///< The roots so far, and their headers.

@@ -108,7 +108,7 @@ void UnseenCode::add(FileId source, std::span<const std::string> flags, const Fu
   for (const changes::Reached& each : context_.reach.all()) {
     const Definition& function = *each.definition;
     if (function.kind != Definition::Kind::Function || function.is_device_code ||
-        std::ranges::count(map.with_headers(source), each.file) == 0)
+        !map.is_or_includes(source, each.file))
       continue;
     std::vector<project::Lines> statements = changes::allocating_statements(map.listing(each.file));
     std::erase_if(statements, [&](project::Lines lines) {

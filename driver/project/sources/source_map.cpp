@@ -251,8 +251,7 @@ FileIds SourceMap::definers_of(std::string_view name, FileId user) {
                     return each.definition->kind == Definition::Kind::Type;
                   });
     const auto is_shared = [&](const Defined& type) {
-      return llvm::is_contained(seen, type.file) &&
-             llvm::is_contained(with_headers(file), type.file);
+      return llvm::is_contained(seen, type.file) && is_or_includes(file, type.file);
     };
     if (types.empty() ? llvm::any_of(seen, [&](FileId id) { return declares(id, name); })
                       : llvm::any_of(types, is_shared))

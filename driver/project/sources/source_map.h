@@ -57,6 +57,9 @@ class SourceMap {
   const std::vector<Link>& links(FileId id);
   /// The file itself, and then the likeliest for each of its includes, at any depth.
   const FileIds& with_headers(FileId id);
+  bool is_or_includes(FileId id, FileId other) {
+    return std::ranges::count(with_headers(id), other) != 0;
+  }
   /// The sources that may include the file, at any depth, the nearest first.
   FileIds includers_of(FileId id);
 

@@ -20,6 +20,10 @@ bool has_any(Tokens tokens, std::initializer_list<StringRef> words) {
   return std::ranges::find_first_of(tokens, words) != tokens.end();
 }
 
+bool is_assignment(StringRef token) {
+  return token.ends_with("=") && !has_any(token, {"==", "!=", "<=", ">="});
+}
+
 StringRef declared_name(Tokens statement) {
   StringRef name;
   for (std::size_t i = 0, depth = 0; i < statement.size(); ++i) {

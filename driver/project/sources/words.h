@@ -11,6 +11,7 @@ using Tokens = llvm::ArrayRef<llvm::StringRef>;
 
 bool is_name_letter(char letter);
 bool is_name(llvm::StringRef token);
+bool is_assignment(llvm::StringRef token);
 bool has_any(Tokens tokens, std::initializer_list<llvm::StringRef> words);
 /// The last name before the parameters, the bounds or the initialiser.
 llvm::StringRef declared_name(Tokens statement);

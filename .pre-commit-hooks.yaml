@@ -2,8 +2,8 @@
   name: vramfit
   description: >-
     Says what a commit does to GPU memory, and refuses one after which a program no longer fits.
-    The first run builds vramfit.
-  entry: scripts/run check --pre-commit
+    It uses the installed vramfit of this version, or else downloads or builds one, once.
+  entry: scripts/packaged check --pre-commit
   language: script
   types: []
   always_run: true

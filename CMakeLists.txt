@@ -1,12 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(vramfit VERSION 0.3.0 LANGUAGES C CXX)
+project(vramfit VERSION 0.4.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-# An installed program finds the LLVM that it was built with, wherever that is.
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Such as Release or Debug" FORCE)
 endif()
@@ -29,6 +27,17 @@ endif()
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+# Before glibc 2.34, these are apart from the C library.
+link_libraries(pthread dl rt)
+
+set(VRAMFIT_BUNDLE "" CACHE PATH "Makes the programs self-contained: see cmake/bundle.cmake")
+if(VRAMFIT_BUNDLE)
+  include(cmake/bundle.cmake)
+else()
+  set(fmt_library fmt::fmt)
+  # An installed program finds the LLVM that it was built with, wherever that is.
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 
 # Only the libraries that link this target can include LLVM's headers.
 add_library(vramfit_llvm INTERFACE)

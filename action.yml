@@ -28,7 +28,7 @@ inputs:
     description: Where to run.
     default: .
   executable:
-    description: An installed vramfit. Left empty, the action builds its own.
+    description: An installed vramfit. Left empty, the action downloads or builds its own, and caches it.
     default: ''
 
 outputs:
@@ -39,6 +39,40 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: package
+      if: inputs.executable == ''
+      shell: bash
+      run: |
+        source "$GITHUB_ACTION_PATH/scripts/common.sh"
+        has_installed_release || echo "folder=$(package_folder)" >>"$GITHUB_OUTPUT"
+        echo "key=vramfit-package-$(source_digest)" >>"$GITHUB_OUTPUT"
+        echo "conda=$(conda_program)" >>"$GITHUB_OUTPUT"
+
+    - id: cache
+      if: steps.package.outputs.folder != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.package.outputs.folder }}
+        key: ${{ steps.package.outputs.key }}
+
+    - if: steps.package.outputs.folder != '' && steps.cache.outputs.cache-hit != 'true' && steps.package.outputs.conda == ''
+      uses: mamba-org/setup-micromamba@v2
+      with:
+        init-shell: none
+
+    - if: steps.package.outputs.folder != '' && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        VRAMFIT_REPOSITORY: ${{ github.server_url }}/${{ github.action_repository }}
+      run: '"$GITHUB_ACTION_PATH/scripts/packaged" --version'
+
+    # Saved now, since a job that ends with findings saves nothing.
+    - if: steps.package.outputs.folder != '' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.package.outputs.folder }}
+        key: ${{ steps.package.outputs.key }}
+
     - id: check
       shell: bash
       working-directory: ${{ inputs.working-directory }}

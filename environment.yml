@@ -9,6 +9,11 @@ dependencies:
   - clangdev=22
   - llvmdev=22
   - llvm-openmp=22
+  - lld=22
+  - zlib
+  - zstd-static
+  # The oldest C library that the programs are to run with.
+  - sysroot_linux-64=2.28
   # The versions of Debian 12, which the tests run on. Programs are analysed with this C++ library.
   - libstdcxx-devel_linux-64=12
   - libgcc-devel_linux-64=12

@@ -1,5 +1,5 @@
 # Each uses only those above it.
-vramfit_library(support analyzer/support json fmt::fmt nlohmann_json::nlohmann_json)
+vramfit_library(support analyzer/support json ${fmt_library} nlohmann_json::nlohmann_json)
 vramfit_library(expr analyzer/expr standard vramfit_support)
 vramfit_library(footprint analyzer/footprint standard vramfit_expr)
 vramfit_library(device analyzer/device json vramfit_footprint)

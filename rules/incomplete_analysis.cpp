@@ -126,14 +126,14 @@ Finding about_input(const RuleInput& in, const Input& input) {
   const std::string origin = source == input.name ? "" : ", from " + source;
   std::vector<std::string> names = quoted_names(origin);
   names.insert(names.begin(), input.name);
-  return {
-      .where = in.footprint.sites.at(input.site).where,
-      .message = fmt::format("the result depends on the input `{}`{}", input.name, origin),
-      .names = std::move(names),
-      .help = input.name == "argc"
-                  ? give_arguments
-                  : fmt::format("fix it with --set {}{}", as_shell_word(input.name + "=VALUE"),
-                                is_readable_file(input.origin) ? ", or give --read-inputs" : "")};
+  return {.where = in.footprint.sites.at(input.site).where,
+          .message = fmt::format("the result depends on the input `{}`{}", input.name, origin),
+          .names = std::move(names),
+          .help = input.name == "argc"
+                      ? give_arguments
+                      : fmt::format(
+                            "give its value with --set {}{}", as_shell_word(input.name + "=VALUE"),
+                            is_readable_file(input.origin) ? ", or give --read-inputs" : "")};
 }
 
 std::string options_to_change(const EarlyExit& exit) {

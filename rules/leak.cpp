@@ -88,7 +88,7 @@ Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss
   Finding finding{.severity = Severity::Warning,
                   .label = how.is_always ? "never released" : "not released on some paths",
                   .help = help_for(request.family, request.api, site)};
-  std::string there = "no pointer to it is left here";
+  std::string there = "the last pointer to it is lost";
   if (loss.kind == Loss::Kind::Dropped) {
     finding.remedy = release_of(site, request.family, request.api, how.is_always);
     finding.message = fmt::format(
@@ -162,7 +162,7 @@ void check(const RuleInput& in, Findings& out) {
     finding.remedy = release_of(site, group.family, group.api, !group.conditional);
     if (group.count.high > 1) finding.notes = filling_notes(in, group);
     finding.related.push_back(
-        {in.footprint.sites[*group.lost_at].where, "no pointer to it is left here"});
+        {in.footprint.sites[*group.lost_at].where, "the last pointer to it is lost"});
     out.push_back(about_site(site, std::move(finding)));
   }
 }

@@ -35,10 +35,13 @@ void check(const RuleInput& in, Findings& out) {
       if (own.high > bytes.high) bytes = own;
     }
     if (bytes.high < least_bytes) continue;
+    const bool repeats = step.edits.size() > 1;
     Finding finding{.where = step.where,
                     .message = fmt::format("{} is allocated and never used", subject(step.buffer)),
                     .names = names_of(step.buffer),
-                    .label = bytes.single() ? "takes " + to_string(Bytes(bytes.low)) : "",
+                    .label = bytes.single() ? fmt::format("takes {}{}", to_string(Bytes(bytes.low)),
+                                                          repeats ? " each time" : "")
+                                            : "",
                     .help = "remove it, or allocate it only where it is needed"};
     add_path(step.buffer, finding.related);
     out.push_back(std::move(finding));

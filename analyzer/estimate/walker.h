@@ -46,7 +46,7 @@ struct Slack {
   Integer above = 0;
   Expr leeway{};           ///< The formula of a part of `above`.
   bool has_spare = false;  ///< Beyond that, pools may keep any amount until it is needed.
-  Integer code = 0;        ///< And the kernels of an allocator's library may take this.
+  Integer code = 0;        ///< And the machine code of kernels may take this.
 };
 
 /// Follows events through all runs at once, and bounds each gauge. It visits each arm of a branch

@@ -7,6 +7,18 @@
 #include "analyzer/estimate/walker.h"
 
 namespace vramfit {
+namespace {
+
+/// Each context loads its own copy, and has room for a little.
+Integer code_on_card(const Footprint& footprint, Integer page) {
+  constexpr Integer spare_bytes = 256 * kib;
+  const Integer bytes = footprint.code.own + footprint.code.libraries;
+  if (bytes <= spare_bytes) return 0;
+  return round_up(bytes, page).number() *
+         (1 + std::ranges::count(footprint.allocations, Family::Context, &Allocation::family));
+}
+
+}  // namespace
 
 // Memory that was released is taken to serve only later requests of about its size, from the same
 // place and on the same stream. So the holes of each such class come to at most its peak.
@@ -85,6 +97,7 @@ Slack Walker::slack() {
     slack.leeway = leeway->second.amount.high;
   for (const auto& [pool, sizes] : pooled_sizes_)
     slack.code = std::max(slack.code, allocator::rules_of(pool, granularity_).code_bytes);
+  slack.code += code_on_card(footprint_, page);
   Integer packed = 0;
   Integer holes = 0;
   for (const auto& [key, index] : classes_) {

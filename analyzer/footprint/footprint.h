@@ -282,6 +282,12 @@ struct LibraryCalls {
   std::vector<Expr> conditions{};  ///< They hold in every run that returns.
 };
 
+/// The most bytes of machine code that a context loads.
+struct KernelCode {
+  Integer own = 0;
+  Integer libraries = 0;
+};
+
 /// Everything that a program does to GPU memory, in all of its runs.
 struct Footprint {
   Events events;
@@ -291,6 +297,7 @@ struct Footprint {
   std::vector<Cause> causes{Cause{}};
   std::vector<Input> inputs;
   std::vector<StaticData> statics;
+  KernelCode code{};
   std::vector<LimitCheck> limit_checks;
   std::vector<Overrun> overruns;
   std::vector<WrappedSize> wrapped_sizes;

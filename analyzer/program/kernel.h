@@ -10,6 +10,7 @@
 
 #include "analyzer/expr/range.h"
 #include "analyzer/footprint/site.h"
+#include "analyzer/support/bytes.h"
 
 namespace llvm {
 class Function;
@@ -78,6 +79,9 @@ struct Kernel {
   bool is_architecture_specific = false;
   Location largest_local;  ///< Where that variable is first used.
   Location open_stack_at;  ///< A recursive call or an `alloca`.
+
+  /// The most that its machine code takes. This is for one that was not compiled, as Thrust's.
+  Integer code_bytes = 128 * kib;
 
   KernelSizes rough;  ///< From the code as it is written.
   /// Gives closer bounds, and takes time. Empty where `rough` is all that is known.

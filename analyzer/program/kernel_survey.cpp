@@ -202,6 +202,7 @@ Kernel KernelSurvey::describe(llvm::Function& body, Integer registers) {
   Kernel kernel;
   kernel.name = plain_name(body);
   kernel.body = &body;
+  kernel.code_bytes = code_size_.bytes_of(body);
   if (const llvm::DISubprogram* source = body.getSubprogram()) {
     kernel.where = {notes::tidy_path(source->getFilename()), source->getLine(), 1};
   }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analyzer/program/code_size.h"
 #include "analyzer/program/kernel.h"
 
 namespace vramfit {
@@ -35,6 +36,7 @@ class KernelSurvey {
   void add_sizes(Kernel& kernel, Integer registers);
 
   DeviceGraph& graph_;
+  CodeSize code_size_;
   std::map<const llvm::Function*, Locals> locals_;
 };
 

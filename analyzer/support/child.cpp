@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -44,7 +45,7 @@ class HeldSignals {
 /// Orphans come to this process, so its children are all that is left of the program.
 void kill_children(pid_t first) {
   if (first != 0) kill(first, SIGKILL);
-  std::ifstream children(fmt::format("/proc/self/task/{}/children", gettid()));
+  std::ifstream children(fmt::format("/proc/self/task/{}/children", syscall(SYS_gettid)));
   for (pid_t child = 0; children >> child;) kill(child, SIGKILL);
 }
 

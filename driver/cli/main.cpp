@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 
 #include "analyzer/exec/executor_thread.h"
@@ -30,8 +29,6 @@ FilePath verifier_path() {
 int main(int argc, char** argv) {
   using namespace vramfit;
   refuse_when_out_of_memory();
-  // A limit on the size of files must cost the cache an entry, and not end the run.
-  std::signal(SIGXFSZ, SIG_IGN);
   const Tool tool{
       .name = "vramfit",
       .summary = "Finds how much GPU memory a CUDA program needs, from its source.",

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
+#include <csignal>
 #include <iostream>
 
 #include "analyzer/support/input_error.h"
@@ -140,6 +141,9 @@ void OptionSet::pick(const std::string& name, const std::string& help, const Wor
 }
 
 int run_tool(const Tool& tool, std::span<char* const> words) {
+  // Past a limit on file sizes, a write then fails as it does on a full disk. Unlike an ignored
+  // signal, a handler is not passed on to the programs that the verifier starts.
+  std::signal(SIGXFSZ, [](int /*signal*/) {});
   try {
     for (const Command& command : tool.commands) {
       if (command.hand_over != nullptr && !words.empty() && words.front() == command.name)

@@ -28,8 +28,6 @@ std::error_code write_to(std::ostream&& stream, std::string_view text) {
 class HeldSignals {
  public:
   HeldSignals() {
-    // Past a limit on file sizes, a write then fails as it does on a full disk.
-    signal(SIGXFSZ, SIG_IGN);
     sigset_t held;
     sigemptyset(&held);
     for (const int each : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, each);

@@ -26,7 +26,7 @@ void on_interrupt(int /*signal*/) {
 
 Watchdog::Watchdog(unsigned seconds, LastWords last_words) : last_words_(std::move(last_words)) {
   if (seconds > 0) {
-    clock_gettime(CLOCK_MONOTONIC, &deadline_.emplace());
+    clock_gettime(CLOCK_REALTIME, &deadline_.emplace());
     deadline_->tv_sec += seconds;
   }
   resume();
@@ -56,8 +56,7 @@ void Watchdog::resume() {
 }
 
 void Watchdog::watch() {
-  while ((deadline_ ? sem_clockwait(&wake_up, CLOCK_MONOTONIC, &*deadline_) : sem_wait(&wake_up)) !=
-             0 &&
+  while ((deadline_ ? sem_timedwait(&wake_up, &*deadline_) : sem_wait(&wake_up)) != 0 &&
          errno == EINTR) {
   }
   if (is_interrupted || !is_pausing) _exit(last_words_(is_interrupted));

@@ -92,7 +92,9 @@ std::string changes_to_json(const Review& review) {
     object["findings"] = json_of(program.head->findings);
     object["change"] = change_json(program);
   }
-  return json_document({{"programs", std::move(programs)}, {"base", base_json(review)}});
+  return json_document({{"programs", std::move(programs)},
+                        {"vramfit", VRAMFIT_VERSION},
+                        {"base", base_json(review)}});
 }
 
 }  // namespace vramfit

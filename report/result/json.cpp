@@ -189,7 +189,9 @@ StoredResult stored(const Result& result) {
   return program;
 }
 
-ResultDocument document_of(std::span<const Result> results) { return {mapped(results, stored)}; }
+ResultDocument document_of(std::span<const Result> results) {
+  return {mapped(results, stored), {{"vramfit", VRAMFIT_VERSION}}};
+}
 
 std::string to_json(std::span<const Result> results) { return to_json(document_of(results)); }
 

@@ -85,7 +85,10 @@ std::string verdict_text(const Result& result) {
   const DeviceProfile& device = result.target.device;
   const bool other_limit = result.estimate.verdict == Verdict::Exceeds &&
                            fit_of(result.estimate.total.min, device) != Fit::SurelyNot;
-  const std::string limit = other_limit ? "a limit on " + device.name : device.name;
+  const std::optional<Bytes>& budget = result.target.budget;
+  const char* which =
+      budget && result.estimate.total.min > *budget ? "its budget on " : "a limit on ";
+  const std::string limit = other_limit ? which + device.name : device.name;
   return fmt::format(fmt::runtime(phrases.at(verdict)), limit);
 }
 

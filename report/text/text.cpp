@@ -153,11 +153,12 @@ class Writer {
     const DeviceProfile& device = result_.target.device;
     text_ += fmt::format("{}: {}", painted({}, title_of(result_.name, result_.scenario)),
                          painted(fg(colours.at(verdict)), verdict_text(result_)));
-    // A call does not bring a context of its own.
-    text_ += result_.footprint.library
-                 ? "\n"
-                 : fmt::format(": total {} of {}\n", to_string(result_.estimate.total),
-                               to_string(device.memory.bytes));
+    // A call does not bring a context of its own, and a total with neither bound says nothing.
+    const ByteBounds& total = result_.estimate.total;
+    text_ +=
+        result_.footprint.library || (total.min == Bytes() && !total.max)
+            ? "\n"
+            : fmt::format(": total {} of {}\n", to_string(total), to_string(device.memory.bytes));
   }
 
   void add_suppressed() {

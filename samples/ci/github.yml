@@ -1,57 +1,36 @@
 # Copy to .github/workflows/vramfit.yml, and put vramfit's repository in place of OWNER/vramfit.
 name: GPU memory
 
-on:
-  pull_request:
-  push:
-    branches: [main]
+on: pull_request
 
 permissions:
   contents: read
   security-events: write  # For code scanning.
+  actions: read  # For code scanning in a private repository.
   pull-requests: write  # For the comment.
 
 jobs:
   vramfit:
     runs-on: ubuntu-latest
-    container: debian:12
-    env:
-      CCACHE_DIR: /cache/ccache
-      XDG_CACHE_HOME: /cache
     steps:
-      - name: Prepare the container
-        run: |
-          apt-get update
-          apt-get install -y --no-install-recommends ca-certificates ccache git
-          git config --global --add safe.directory "$GITHUB_WORKSPACE"
-
       - uses: actions/checkout@v4
 
-      # The action builds vramfit. This spares later runs that work, and their unchanged files.
+      # Spares later runs the headers and the files that did not change.
       - uses: actions/cache@v4
         with:
-          path: /cache
-          key: vramfit-${{ github.sha }}
-          restore-keys: vramfit-
+          path: ~/.cache/vramfit
+          key: vramfit-analysis-${{ github.sha }}
+          restore-keys: vramfit-analysis-
 
-      # Whatever your project needs to be configured. It is never built, and needs no GPU.
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: OWNER/vramfit@main
         with:
-          environment-name: project
-          create-args: -c conda-forge cmake make cuda-nvcc cuda-version=13.0
-      - name: Write compile_commands.json
-        shell: bash -el {0}
-        run: cmake -S . -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
-
-      - id: vramfit
-        uses: OWNER/vramfit@main
-        with:
-          args: -p build
+          args: --changed
           sarif-file: vramfit.sarif
           markdown-file: vramfit.md
 
       - if: ${{ !cancelled() && hashFiles('vramfit.sarif') != '' }}
         uses: github/codeql-action/upload-sarif@v4
+        continue-on-error: true  # A private repository may have no code scanning.
         with:
           sarif_file: vramfit.sarif
 

@@ -8,7 +8,8 @@ target_link_options(vramfit-trace PRIVATE
 set_target_properties(vramfit-trace PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON
-  BUILD_RPATH "/usr/local/cuda/lib64;/usr/local/cuda/extras/CUPTI/lib64")
+  BUILD_WITH_INSTALL_RPATH ON
+  INSTALL_RPATH "$ORIGIN")
 set(tracer ${CMAKE_CURRENT_BINARY_DIR}/tracer.so)
 add_custom_command(OUTPUT ${tracer}
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:vramfit-trace> ${tracer}

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "analyzer/support/input_error.h"
+#include "analyzer/support/installation.h"
 #include "verifier/cuda/gpu_watch.h"
 #include "verifier/replay/gpu.h"
 #include "verifier/trace/recording.h"
@@ -40,6 +41,21 @@ IdleCard measure_idle(const std::filesystem::path& library, const Environment& e
   return idle;
 }
 
+/// The tracer looks for CUPTI in its own folder too.
+void link_cupti_into(const FilePath& folder) {
+  for (const std::vector<FilePath>& roots : {named_toolkits(), usual_toolkits()}) {
+    for (const FilePath& root : roots) {
+      for (const char* part : {"lib", "lib64", "extras/CUPTI/lib64"}) {
+        for (const FilePath& file : entries_of(root / part)) {
+          std::error_code is_linked_already;
+          if (file.stem() == "libcupti.so")
+            create_symlink(absolute(file), folder / file.filename(), is_linked_already);
+        }
+      }
+    }
+  }
+}
+
 Ending run_watched(const Invocation& program, std::chrono::seconds time_limit, GpuWatch& watch) {
   // The thread inherits the mask, and so leaves all signals to `run_program`.
   sigset_t all;
@@ -60,6 +76,7 @@ Ending run_watched(const Invocation& program, std::chrono::seconds time_limit, G
 Recording trace(Invocation program, std::chrono::seconds time_limit) {
   const ScratchFolder folder;
   const std::filesystem::path library = folder.write("libvramfit-trace.so", tracing_library());
+  link_cupti_into(library.parent_path());
   const auto traced_to = [&](const std::filesystem::path& log) -> Environment {
     return {{"CUDA_INJECTION64_PATH", library}, {trace_log_variable, log}};
   };

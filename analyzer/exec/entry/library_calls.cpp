@@ -51,7 +51,8 @@ class LibraryCaller {
     if (sizes.empty()) return;
     Allocation request;
     request.site = static_cast<SiteId>(footprint_.sites.size());
-    footprint_.sites.emplace_back().name = "the caller's tensors";
+    Site& site = footprint_.sites.emplace_back();
+    site.name = site.call = "the caller's tensors";
     request.space = Space::Library;
     request.family = Family::Handle;
     request.pool = first_tensor_pool;

@@ -19,6 +19,7 @@
 #include "analyzer/frontend/annotate/replaced_operators.h"
 #include "analyzer/frontend/annotate/shapes.h"
 #include "analyzer/frontend/annotate/source_queries.h"
+#include "analyzer/frontend/command/system_headers.h"
 #include "analyzer/program/notes.h"
 
 namespace vramfit {
@@ -36,7 +37,7 @@ bool is_standard_header(StringRef path) {
       "sched|search|semaphore|setjmp|signal|spawn|stdio|stdio_ext|stdlib|string|strings|syslog|"
       "termios|threads|time|uchar|ucontext|ulimit|unistd|utime|utmp|utmpx|wchar|wctype|wordexp"
       ")\\.h)$");
-  if (path.starts_with(VRAMFIT_CLANG_HEADERS)) return !path.contains("__clang_cuda_runtime");
+  if (path.starts_with(clang_headers())) return !path.contains("__clang_cuda_runtime");
   return path.contains("/c++/") || c_library.match(path);
 }
 

@@ -15,6 +15,7 @@
 #include "analyzer/frontend/annotate/source_queries.h"
 #include "analyzer/frontend/cache/child_processes.h"
 #include "analyzer/frontend/clang/nvcc_rules.h"
+#include "analyzer/frontend/command/system_headers.h"
 #include "analyzer/frontend/repair/adapt.h"
 #include "analyzer/frontend/repair/transcript.h"
 
@@ -24,14 +25,13 @@ namespace {
 using clang::SourceLocation;
 using llvm::StringRef;
 
-constexpr llvm::StringLiteral cuda_wrapper_path =
-    VRAMFIT_CLANG_HEADERS "/__clang_cuda_runtime_wrapper.h";
+std::string cuda_wrapper_path() { return clang_headers() + "/__clang_cuda_runtime_wrapper.h"; }
 
 /// Clang's wrapper of CUDA's headers, made to bring in no more than nvcc does, and to find them in
 /// `cuda_headers` whatever names the program's own headers have.
 std::string cuda_wrapper_for(const std::filesystem::path& cuda_headers,
                              llvm::vfs::FileSystem& files) {
-  const auto original = files.getBufferForFile(cuda_wrapper_path);
+  const auto original = files.getBufferForFile(cuda_wrapper_path());
   if (!original) return "#error cannot read Clang's wrapper of CUDA's headers\n";
   std::string text;
   for (const StringRef line : llvm::split((*original)->getBuffer(), '\n')) {
@@ -231,7 +231,7 @@ void run_clang(clang::FrontendAction& action, const Compilation& compilation,
   replace(options.Inputs.front().getFile(), compilation.text);
   if (compilation.source->language == Language::Cuda &&
       compiler->getPreprocessorOpts().ImplicitPCHInclude.empty()) {
-    replace(cuda_wrapper_path,
+    replace(cuda_wrapper_path(),
             cuda_wrapper_for(compilation.source->cuda_headers, *compilation.files));
   }
   for (const auto& [path, text] : repairs.texts) replace(path, text);

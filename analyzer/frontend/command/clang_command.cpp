@@ -11,6 +11,7 @@
 
 #include "analyzer/frontend/cache/file_view.h"
 #include "analyzer/frontend/command/predefined_macros.h"
+#include "analyzer/frontend/command/system_headers.h"
 #include "analyzer/frontend/offload/offload_command.h"
 #include "analyzer/support/input_error.h"
 
@@ -40,7 +41,7 @@ Words cuda_arguments(const Source& source, DevicePass pass) {
               "-Xclang",
               "-fcuda-allow-variadic-functions",
               "-isystem",
-              std::string(VRAMFIT_CLANG_HEADERS) + "/cuda_wrappers"};
+              clang_headers() + "/cuda_wrappers"};
   if (pass != DevicePass::None) words.emplace_back("--cuda-feature=+ptx88");
   if (source.flags.relocatable) words.emplace_back("-fgpu-rdc");
   words.push_back(fmt::format("-D__VRAMFIT_CUDA_VERSION={}",
@@ -76,7 +77,7 @@ Words search_arguments(const Source& source) {
 
 Words clang_arguments(const Source& source, DevicePass pass) {
   const Flags& flags = source.flags;
-  Words words{VRAMFIT_CLANG, "--no-default-config", "--target=x86_64-pc-linux-gnu"};
+  Words words = system_arguments();
   append(words,
          {"-O0", "-Xclang", "-disable-O0-optnone", "-gline-tables-only",
           "-fdebug-compilation-dir=.", "-fcoverage-compilation-dir=.", "-fno-discard-value-names"});
@@ -153,14 +154,14 @@ ClangEnvironment find_environment(FileView& files) {
   for (const auto& folder : command.invocation->getHeaderSearchOpts().UserEntries) {
     if (folder.Group != clang::frontend::Angled) environment.system_folders.push_back(folder.Path);
   }
-  const auto require = [&](const char* header, const char* package) {
+  const auto require = [&](const char* header, const std::string& package) {
     const auto has_it = [&](const std::string& folder) { return !!files.status(folder + header); };
     if (llvm::none_of(environment.system_folders, has_it)) {
       throw InputError(fmt::format("cannot find the headers of {}", package));
     }
   };
   require("/__clang_cuda_runtime_wrapper.h",
-          "Clang in " VRAMFIT_CLANG_HEADERS ": install libclang-common-22-dev");
+          "Clang in " + clang_headers() + ": install libclang-common-22-dev");
   require("/cstdlib", "the C++ library: install g++, or libstdc++-12-dev");
   return environment;
 }

@@ -1,9 +1,7 @@
 #include "analyzer/frontend/command/toolchains.h"
 
 #include <fmt/core.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Process.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/Regex.h>
 
@@ -14,8 +12,10 @@
 #include "analyzer/frontend/cache/file_view.h"
 #include "analyzer/frontend/command/include_scanner.h"
 #include "analyzer/frontend/command/search_folders.h"
+#include "analyzer/frontend/command/system_headers.h"
 #include "analyzer/frontend/offload/offload_command.h"
 #include "analyzer/support/input_error.h"
+#include "analyzer/support/installation.h"
 
 namespace vramfit {
 namespace {
@@ -40,23 +40,11 @@ std::optional<fs::path> headers_under(const fs::path& root) {
 }
 
 std::vector<fs::path> likely_roots() {
-  std::vector<fs::path> roots;
-  const auto add_variable = [&](const char* name) {
-    const auto value = llvm::sys::Process::GetEnv(name);
-    if (value && !value->empty()) roots.emplace_back(*value);
-  };
-  for (const char* name : {"CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CUDAToolkit_ROOT"}) {
-    add_variable(name);
-  }
+  std::vector<fs::path> roots = named_toolkits();
   if (const auto nvcc = llvm::sys::findProgramByName("nvcc")) {
     if (const auto root = toolkit_of_nvcc(*nvcc)) roots.push_back(*root);
   }
-  add_variable("CONDA_PREFIX");
-  roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda", "/usr"});
-  // Where vramfit is installed: a conda environment that is not active, or by `scripts/install`.
-  const fs::path prefix =
-      fs::path(llvm::sys::fs::getMainExecutable("", nullptr)).parent_path().parent_path();
-  roots.insert(roots.end(), {prefix, prefix / "lib/vramfit/cuda"});
+  llvm::append_range(roots, usual_toolkits());
   return roots;
 }
 
@@ -101,16 +89,6 @@ bool needs_cuda_headers(const Source& source, FileView& files) {
   return source.language == Language::Cuda ||
          llvm::any_of(IncludeScanner(files).scan(source).not_found,
                       [](const std::string& name) { return toolkit_header.match(name); });
-}
-
-/// Clang finds libstdc++ by a path that leads through GCC's folder. Such headers as `quadmath.h`
-/// are only there.
-std::optional<std::string> gcc_headers_of(const ClangEnvironment& environment) {
-  for (const StringRef folder : environment.system_folders) {
-    if (folder.contains("/gcc/") && folder.contains("/c++"))
-      return folder.split("/../").first.str() + "/include";
-  }
-  return std::nullopt;
 }
 
 /// Remembers what it has looked up, since most files of a build share it.
@@ -186,7 +164,7 @@ class Resolver {
     });
     if (is_c_library_folder(source.cuda_headers, files_))
       source.last_folders.push_back(source.cuda_headers);
-    if (const auto folder = gcc_headers_of(environment_)) source.last_folders.push_back(*folder);
+    if (const auto& folder = gcc_headers()) source.last_folders.push_back(*folder);
     source.system_folders = environment_.system_folders;
     source.system_folders.push_back(source.cuda_headers);
     llvm::append_range(source.system_folders, source.last_folders);

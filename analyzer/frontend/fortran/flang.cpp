@@ -11,6 +11,7 @@
 
 #include <fstream>
 
+#include "analyzer/frontend/command/system_headers.h"
 #include "analyzer/frontend/fortran/hlfir.h"
 #include "analyzer/frontend/fortran/unit.h"
 #include "analyzer/program/notes.h"
@@ -183,14 +184,15 @@ class Workshop {
 }  // namespace
 
 Flang::Flang(const CompileRequest& request) : request_(request) {
-  const std::string tools = fs::path(VRAMFIT_CLANG).parent_path();
+  const std::string tools = fs::path(clang_path()).parent_path();
   const auto chosen = llvm::sys::Process::GetEnv("VRAMFIT_FLANG");
   auto found = llvm::sys::findProgramByName(chosen.value_or("flang-22"), {tools});
   if (!found) found = llvm::sys::findProgramByName(chosen.value_or("flang-22"));
   llvm::sys::fs::file_status status;
   if (!found || llvm::sys::fs::status(*found, status)) {
     throw InputError(
-        "Fortran needs Flang 22, which was not found: install it with `apt-get install flang-22`, "
+        "Fortran needs Flang 22, which was not found: install Debian's `flang-22` or conda-forge's "
+        "`flang=22`, "
         "or name it in VRAMFIT_FLANG");
   }
   program_ = fs::absolute(*found);

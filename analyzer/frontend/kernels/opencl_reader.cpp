@@ -12,6 +12,7 @@
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include "analyzer/frontend/cache/child_processes.h"
+#include "analyzer/frontend/command/system_headers.h"
 #include "analyzer/program/device_graph.h"
 #include "analyzer/program/kernel_survey.h"
 
@@ -52,7 +53,7 @@ std::vector<const char*> opencl_arguments(const std::string& options, llvm::Stri
 
 /// Gives bitcode, or the first error. Clang may crash: call it in a child.
 TaskResult compile_opencl(const std::string& text, const std::string& options) {
-  auto header = llvm::MemoryBuffer::getFile(VRAMFIT_CLANG_HEADERS "/opencl-c-base.h");
+  auto header = llvm::MemoryBuffer::getFile(clang_headers() + "/opencl-c-base.h");
   if (!header) return {false, "Clang's `opencl-c-base.h` is not installed"};
   const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   files->addFile("/opencl/opencl-c-base.h", 0, std::move(*header));

@@ -1,4 +1,4 @@
-// Reductions, scans and sorts. Their workspaces are bounds, which docs/measurements.md compares
+// Reductions, scans and sorts. Their workspaces are bounds, which docs/internals/measurements.md compares
 // with PyTorch.
 #pragma once
 

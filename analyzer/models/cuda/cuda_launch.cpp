@@ -7,6 +7,7 @@
 #include "analyzer/models/cuda/cuda_shared_memory.h"
 #include "analyzer/models/cuda/device_functions.h"
 #include "analyzer/models/cuda/gpu_state.h"
+#include "analyzer/models/cuda/kernel_code.h"
 
 namespace vramfit::models {
 namespace {
@@ -59,6 +60,7 @@ void launch_stub(Call& call, Value stub, const Configuration& configuration) {
 
 // A launch that passes a limit is taken to succeed, so that the rest of the run counts.
 void launch(Call& call, Value stub, const Configuration& configuration) {
+  load_own_code(call);
   for_each_choice(call, stub, [&](Value one) { launch_stub(call, one, configuration); });
   submit(call, may_be_capturing(call) ? parameter_bytes(call, configuration.arguments) : 0);
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analyzer/exec/interpreter/surroundings.h"
+#include "analyzer/models/cuda/kernel_code.h"
 #include "analyzer/models/cuda/visible_gpus.h"
 #include "analyzer/models/libc/c_text.h"
 #include "analyzer/models/libc/pipes.h"
@@ -55,6 +56,7 @@ Value initial_variable(Call& call, const std::string& name) {
 void change_variable(Call& call, const std::string& name, Value text) {
   set_variable(call, name, text);
   if (name == visible_gpus_variable) set_visible_gpus(call, text);
+  if (name == module_loading_variable) set_module_loading(call, text);
 }
 
 Value variable_named(Call& call, const std::string& name) {

@@ -4,6 +4,7 @@
 
 #include "analyzer/models/cuda/cuda_copies.h"
 #include "analyzer/models/cuda/gpu_state.h"
+#include "analyzer/models/cuda/kernel_code.h"
 #include "analyzer/models/libraries/library_sizes.h"
 #include "analyzer/models/tables.h"
 
@@ -26,6 +27,7 @@ Expr at_most(Call& call, Integer bytes) {
 }
 
 void give_handle(Call& call, const Expr& bytes) {
+  load_eagerly(call);
   call.store(call.arg(0), allocate_for_library(call, bytes, {0, {}}), 8);
   succeed(call);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/models/cuda/gpu_state.h"
+#include "analyzer/models/cuda/kernel_code.h"
 
 namespace vramfit::models {
 
@@ -107,6 +108,7 @@ void give_workspace(Call& call, unsigned receiver, unsigned bytes,
 
 void compute_on_gpu(Call& call) {
   check_sized_workspace(call);
+  load_library_code(call);
   for (int node = 0; node < most_kernels && may_be_capturing(call); ++node)
     note_captured_node(call, kernel_parameter_bytes);
   std::vector<Value> roots;

@@ -5,7 +5,7 @@
 namespace vramfit::models::opencl {
 namespace {
 
-// Measured on an H200: see docs/opencl.md.
+// Measured on an H200: see docs/internals/measurements.md.
 constexpr Integer first_context_only = 3328 * kib;
 constexpr Integer further_queue_bytes = 558 * kib;
 

@@ -14,7 +14,7 @@ namespace vramfit::models::opencl {
 namespace {
 
 constexpr Integer most_strings = 4096;
-/// Measured on an H200: see docs/opencl.md.
+/// Measured on an H200: see docs/internals/measurements.md.
 constexpr Integer printf_bytes = 64 * mib;
 
 /// What a record holds for `item`. Zero is for none.

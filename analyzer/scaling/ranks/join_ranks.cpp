@@ -68,6 +68,8 @@ class Joiner {
     });
     all_.events.emplace_back(Thread{run.first, std::move(own.events), run.count});
     all_.statics = std::move(own.statics);
+    all_.code.own += own.code.own * run.count;
+    all_.code.libraries += own.code.libraries * run.count;
     for (const std::string& assumption : own.assumptions) add_once(assumption, all_.assumptions);
     for (const Expr& condition : run.execution.conditions) {
       if (!condition.mentions(Symbol::Kind::Unknown)) add_once(moved(condition), conditions_);

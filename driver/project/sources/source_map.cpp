@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/frontend/command/toolchains.h"
+#include "analyzer/support/installation.h"
 #include "analyzer/support/lists.h"
 #include "driver/project/sources/words.h"
 
@@ -21,12 +22,14 @@ bool is_c_family(const FilePath& file) {
 bool is_systems_header(const FilePath& name) {
   const llvm::StringRef first = name.begin()->native();
   static const FilePath toolkit = find_cuda_headers(std::nullopt).value_or("/usr/include");
+  const std::optional<FilePath>& bundle = bundled_headers();
   return has_any(first,
                  {"thrust", "cub", "cuda", "torch", "ATen", "c10", "THC", "pybind11", "CL", "hip",
                   "stddef.h", "stdarg.h", "stdbool.h", "float.h", "omp.h", "mpi.h"}) ||
          first.ends_with("intrin.h") || (!name.has_extension() && !name.has_parent_path()) ||
          is_file(toolkit / name) || is_file("/usr/include" / name) ||
-         is_file("/usr/include/x86_64-linux-gnu" / name);
+         is_file("/usr/include/x86_64-linux-gnu" / name) ||
+         (bundle && is_file(*bundle / "usr/include" / name));
 }
 
 SourceMap::SourceMap(std::span<const FilePath> files) {

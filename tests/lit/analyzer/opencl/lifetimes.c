@@ -100,3 +100,4 @@ int main(int argc, char** argv) {
   }
   return 0;
 }
+// REQUIRES: pocl

@@ -9,7 +9,8 @@
 
 namespace vramfit {
 
-/// Computes a printed formula as docs/formulas.md defines it, with none of the analyzer's code.
+/// Computes a printed formula as docs/reference/results.md defines it, with none of the analyzer's
+/// code.
 class FormulaReader {
  public:
   FormulaReader(std::string_view text, const InputValues& inputs) : rest_(text), inputs_(inputs) {}

@@ -11,8 +11,8 @@ set(bundle ${PROJECT_BINARY_DIR}/lib/vramfit)
 file(GLOB cxx_headers ${LLVM_LIBRARY_DIR}/gcc/*/*/include/c++)
 set(clang_own_headers ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)
 set(triple x86_64-conda-linux-gnu)
-file(COPY ${cxx_headers}/ ${cxx_headers}/${triple}/ DESTINATION ${bundle}/headers/c++
-     REGEX "/c\\+\\+/${triple}$" EXCLUDE)
+file(COPY ${cxx_headers} DESTINATION ${bundle}/headers PATTERN ${triple} EXCLUDE)
+file(COPY ${cxx_headers}/${triple}/ DESTINATION ${bundle}/headers/c++)
 file(COPY ${VRAMFIT_BUNDLE}/${triple}/sysroot/usr/include DESTINATION ${bundle}/headers/usr)
 file(COPY ${VRAMFIT_BUNDLE}/include/CL DESTINATION ${bundle}/headers/usr/include)
 file(COPY ${clang_own_headers} DESTINATION ${bundle}/headers/clang

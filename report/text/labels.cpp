@@ -56,7 +56,7 @@ std::string overhead_text(Overhead::Kind kind, const DeviceProfile& device) {
     case Overhead::Kind::Threads:
       return "[held by other threads meanwhile]";
     case Overhead::Kind::Retained:
-      return "[kept by the driver: pools, holes, layouts]";
+      return "[kept by the driver: pools, holes, layouts, code]";
     case Overhead::Kind::Rounding:
       break;
   }

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Error.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/xxhash.h>
+#include <sys/stat.h>
 
 #include "analyzer/frontend/cache/respell.h"
 #include "embedded/preludes.h"
@@ -25,8 +27,19 @@ StringRef kind_of(const llvm::ErrorOr<Status>& status) {
   return status->isRegularFile() ? unread_file : "other";
 }
 
-std::string state_of(const Content& content) {
-  return content ? digest((*content)->getBuffer()) : "unreadable";
+constexpr std::size_t digest_size = 32;
+
+/// Any write alters it, since nobody can set the time of the last change. Empty for a file so
+/// fresh that the next write could get the same time.
+std::string stamp_of(const struct stat& file) {
+  constexpr std::time_t settling_seconds = 3;
+  if (file.st_ctime + settling_seconds > std::time(nullptr)) return "";
+  return fmt::format("{:x}.{:x}.{:x}.{:x}.{:x}.{:x}", file.st_dev, file.st_ino, file.st_size,
+                     file.st_mtime, file.st_ctime, file.st_ctim.tv_nsec);
+}
+
+bool is_same_state(StringRef left, StringRef right) {
+  return left.take_front(digest_size) == right.take_front(digest_size);
 }
 
 Status timeless_status(StringRef path, llvm::sys::fs::UniqueID id, std::uint64_t size,
@@ -75,7 +88,7 @@ std::string digest(StringRef text) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-bool is_content(StringRef state) { return state.size() == 32; }
+bool is_content(StringRef state) { return state.size() >= digest_size; }
 
 FileView::FileView(const Overlay& overlay) {
   for (const auto& [path, content] : overlay) {
@@ -114,16 +127,18 @@ FileView::Found FileView::look_up(StringRef path) {
         timeless_status(path, invented_id(real), (*content)->size(), file_type::regular_file);
     return found;
   }
-  llvm::sys::fs::file_status disk;
-  std::error_code error = llvm::sys::fs::status(path, disk);
+  struct stat disk{};
   // The path may lead through a folder that only the overlay has, and out again.
-  if (error && !real.empty()) error = llvm::sys::fs::status(real, disk);
-  if (!error) {
-    found.status = timeless_status(path, disk.getUniqueID(), disk.getSize(), disk.type());
+  if (stat(path.str().c_str(), &disk) == 0 || (!real.empty() && stat(real.c_str(), &disk) == 0)) {
+    const file_type type = S_ISREG(disk.st_mode)   ? file_type::regular_file
+                           : S_ISDIR(disk.st_mode) ? file_type::directory_file
+                                                   : file_type::type_unknown;
+    found.status = timeless_status(path, {disk.st_dev, disk.st_ino}, disk.st_size, type);
+    found.stamp = stamp_of(disk);
   } else if (const auto folder = overlay_folders_.find(real); folder != overlay_folders_.end()) {
     found.status = timeless_status(path, folder->second, 0, file_type::directory_file);
   } else {
-    found.status = error;
+    found.status = llvm::errnoAsErrorCode();
   }
   return found;
 }
@@ -154,8 +169,16 @@ bool FileView::holds(StringRef path, StringRef state) {
   const StringRef kind = kind_of(found.status);
   if (state == kind) return true;
   if (kind != unread_file) return false;
-  if (found.content_state.empty()) found.content_state = state_of(read(path));
-  return found.content_state == state;
+  if (found.content_state.empty()) {
+    const bool is_untouched = !found.stamp.empty() && state.substr(digest_size) == found.stamp;
+    found.content_state = is_untouched ? state.str() : state_of(path, read(path));
+    found.was_read = true;
+  }
+  return is_same_state(found.content_state, state);
+}
+
+std::string FileView::state_of(StringRef path, const Content& content) {
+  return content ? digest((*content)->getBuffer()) + find(path).stamp : "unreadable";
 }
 
 Dependencies FileView::seen() {
@@ -163,7 +186,8 @@ Dependencies FileView::seen() {
   for (auto& [path, found] : found_) {
     const StringRef kind = kind_of(found.status);
     const bool has_content = found.was_read && kind == unread_file;
-    if (has_content && found.content_state.empty()) found.content_state = state_of(read(path));
+    if (has_content && found.content_state.empty())
+      found.content_state = state_of(path, read(path));
     all.emplace(path, has_content ? found.content_state : kind);
   }
   return all;
@@ -221,7 +245,7 @@ void RecordingFileSystem::provide(StringRef path) {
 void RecordingFileSystem::depend_on(StringRef path, StringRef state) {
   const auto [entry, is_new] = seen_.try_emplace(path.str(), state);
   std::string& known = entry->second;
-  if (is_new || known == state || (state == unread_file && is_content(known))) return;
+  if (is_new || is_same_state(known, state) || (state == unread_file && is_content(known))) return;
   known = known == unread_file && is_content(state) ? state : unsteady;
 }
 
@@ -245,7 +269,8 @@ llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> RecordingFileSystem::openFileFor
   }
   const auto found = view_.status(name);
   Content content = view_.read(name);
-  depend_on(name, kind_of(found) == unread_file ? state_of(content) : kind_of(found).str());
+  depend_on(name,
+            kind_of(found) == unread_file ? view_.state_of(name, content) : kind_of(found).str());
   if (!content) return content.getError();
   if (const std::optional<std::string> text = respelled((*content)->getBuffer()))
     content = llvm::MemoryBuffer::getMemBufferCopy(*text, name);

@@ -11,6 +11,7 @@
 namespace vramfit {
 
 /// For each path that was looked at, what was found: nothing, a folder, a file, or its content.
+/// That is a digest, and then a stamp by which an untouched file need not be read again.
 using Dependencies = std::map<std::string, std::string>;
 
 /// 32 hexadecimal digits.
@@ -29,6 +30,9 @@ class FileView {
   llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> read(llvm::StringRef path);
   /// Whether `path` is still in a `state` from `Dependencies`.
   bool holds(llvm::StringRef path, llvm::StringRef state);
+  /// The state of `path`, of which `read` gave `content`.
+  std::string state_of(llvm::StringRef path,
+                       const llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>>& content);
   /// All that was looked at through this view, in this process.
   Dependencies seen();
 
@@ -36,6 +40,7 @@ class FileView {
   struct Found {
     llvm::ErrorOr<llvm::vfs::Status> status = std::error_code();
     const std::string* stand_in = nullptr;
+    std::string stamp;
     std::string content_state;  ///< Empty until it is asked for.
     bool was_read = false;
   };

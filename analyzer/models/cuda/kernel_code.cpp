@@ -9,7 +9,7 @@ namespace vramfit::models {
 namespace {
 
 /// The most that NVIDIA's libraries were measured to load on demand, with room to spare.
-constexpr Integer library_code_bytes = 64 * mib;
+constexpr Integer library_code_bytes = 32 * mib;
 
 Value eager_flag(Call& call) { return call.variable("loads modules eagerly"); }
 

@@ -15,7 +15,7 @@ int main(int argc, char**) {
   void *index, *vectors, *scratch;
   cudaMalloc(&index, 1UL << 30);
   // OVER: :[[@LINE+2]]:3: error: total of 4.5 GiB exceeds the budget of 4.0 GiB by 526.8 MiB [over-budget]
-  // OVER: exceeds a limit on h100
+  // OVER: exceeds its budget on h100
   cudaMalloc(&vectors, 3UL << 30);
   if (argc > 1 && std::rand() % 2 == 0) cudaMalloc(&scratch, 1UL << 30);
 }

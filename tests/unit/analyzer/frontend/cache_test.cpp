@@ -81,6 +81,24 @@ class Caches : public FrontendTest {
   size_t runs = 0;
 };
 
+TEST_F(Caches, NoticeAnEditThatKeepsTheSizeAndTimeOfAnOldFile) {
+  write("n.h", "#define N 1");
+  add("a.cpp", "#include \"n.h\"\nint n = N;");
+  // Only a file that has been left alone for a while is known by its stamp.
+  sleep(4);
+  EXPECT_EQ(n(), 1);
+  request.overlay["n.h"] = "#define N 2";
+  EXPECT_EQ(n(), 2);
+  request.overlay.clear();
+  EXPECT_EQ(n(), 1);
+  EXPECT_EQ(runs, 0U);
+  const auto time = fs::last_write_time("n.h");
+  write("n.h", "#define N 3");
+  fs::last_write_time("n.h", time);
+  sleep(4);
+  EXPECT_EQ(n(), 3);
+}
+
 TEST_F(Caches, AreNeverStale) {
   request.flags = {"-Ifirst", "-Isecond"};
   for (const char* file : {"a.c", "a.cpp", "a.cu"}) {

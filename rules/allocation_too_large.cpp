@@ -44,7 +44,7 @@ Finding describe(const RuleInput& in, const Request& request) {
   const bool known = request.surest == request.meaningful;
   Finding finding{
       .severity = proven ? Severity::Error : Severity::Warning,
-      .message = fmt::format("{} {} {}{} at once, and {} has {} free", subject(site),
+      .message = fmt::format("{} {} {}{} at once, and {} has {} free", subject(site, in.footprint),
                              proven ? "asks for" : "may ask for", known ? "" : "up to ",
                              to_string(request.meaningful), device.name,
                              to_string(capacity(device) - device.context.bytes)),

@@ -80,8 +80,8 @@ void check_pools(const RuleInput& in, Findings& out) {
     Finding finding{
         .severity = surely ? Severity::Error : Severity::Warning,
         .where = site.where,
-        .message = fmt::format("the pool of {} {} {}, and its `maxSize` allows {}", subject(site),
-                               surely ? "needs" : "may need",
+        .message = fmt::format("the pool of {} {} {}, and its `maxSize` allows {}",
+                               subject(site, in.footprint), surely ? "needs" : "may need",
                                to_string(size_of(pool.bytes, surely)), to_string(pool.limit)),
         .names = names_of(site),
         .help = "raise the pool's `maxSize`, or hold less of it at once"};

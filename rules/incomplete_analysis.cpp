@@ -230,7 +230,7 @@ void list_causes(const RuleInput& in, Findings& out) {
       if (site.where != finding.where) {
         finding.related.insert(
             finding.related.begin(),
-            {site.where, fmt::format("it decides the size of {}", subject(site))});
+            {site.where, fmt::format("it decides the size of {}", subject(site, in.footprint))});
       }
     }
     if (seen.emplace(finding.where, finding.message).second) all.push_back(std::move(finding));

@@ -35,7 +35,7 @@ Finding describe(const RuleInput& in, const LatentWrap& wrap) {
   Finding finding{
       .severity = Severity::Warning,
       .where = origin.path.empty() ? origin.where : origin.path.front().where,
-      .message = fmt::format("the size for {} {} with {}", subject(use),
+      .message = fmt::format("the size for {} {} with {}", subject(use, in.footprint),
                              narrows ? "is narrowed" : "overflows",
                              values_text(wrap.values, in.footprint)),
       .names = names_of(use),

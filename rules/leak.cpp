@@ -83,8 +83,8 @@ Finding describe(const RuleInput& in, const Leftover& leftover, const Loss& loss
   const std::string size = !has_size          ? ""
                            : bytes.constant() ? " " + to_string(Bytes(bytes.number()))
                                               : " " + amount_text(bytes, in.footprint);
-  const std::string leaks =
-      fmt::format("{} {}{}", subject(site), how.is_always ? "leaks" : "may leak", size);
+  const std::string leaks = fmt::format("{} {}{}", subject(site, in.footprint),
+                                        how.is_always ? "leaks" : "may leak", size);
   Finding finding{.severity = Severity::Warning,
                   .label = how.is_always ? "never released" : "not released on some paths",
                   .help = help_for(request.family, request.api, site)};
@@ -154,7 +154,7 @@ void check(const RuleInput& in, Findings& out) {
   for (const LeakGroup& group : lost_groups(in)) {
     const Site& site = in.footprint.sites[group.site];
     Finding finding{.severity = severity_of(in, group),
-                    .message = fmt::format("{} {} {}{}", subject(site),
+                    .message = fmt::format("{} {} {}{}", subject(group, in.footprint),
                                            group.count.low > 0 ? "leaks" : "may leak",
                                            size_of_each(group), amount_of(group)),
                     .label = group.conditional ? "not released on some paths" : "never released",

@@ -35,7 +35,7 @@ Finding describe(const RuleInput& in, const FailedRelease& failed) {
   const Allocation& request = in.footprint.allocations[failed.release.id];
   const Site& taken = in.footprint.sites[request.site];
   const Site& site = in.footprint.sites[failed.release.site];
-  const std::string buffer = subject(taken) + bytes_of(request);
+  const std::string buffer = subject(taken, in.footprint) + bytes_of(request);
   Finding finding{.severity = failed.certain ? Severity::Error : Severity::Warning,
                   .where = site.where,
                   .names = names_of(taken)};
@@ -70,7 +70,7 @@ Finding describe(const RuleInput& in, const StrayRelease& stray) {
     const Allocation& request = in.footprint.allocations[*stray.allocation];
     const Site& taken = in.footprint.sites[request.site];
     finding.message = fmt::format("{} a pointer {} bytes into {}{}", given, to_string(stray.offset),
-                                  subject(taken), bytes_of(request));
+                                  subject(taken, in.footprint), bytes_of(request));
     for (std::string& name : names_of(taken)) finding.names.push_back(std::move(name));
     finding.help = "release the buffer once, through the pointer that its allocation gave";
     finding.related.push_back({taken.where, "allocated here"});

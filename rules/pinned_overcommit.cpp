@@ -59,7 +59,8 @@ Finding located(const RuleInput& in, const std::vector<Buffer>& buffers) {
   for (const Buffer& buffer : buffers) {
     const Site& site = in.footprint.sites[buffer.site];
     finding.related.push_back(
-        {site.where, fmt::format("{} pins {} at once", subject(site), to_string(buffer.bytes))});
+        {site.where,
+         fmt::format("{} pins {} at once", subject(site, in.footprint), to_string(buffer.bytes))});
   }
   add_path(largest, finding.related);
   return finding;
@@ -87,10 +88,10 @@ Finding about_buffer(const RuleInput& in, const Buffer& buffer,
   const bool may_fail = limit && buffer.bytes.min > limit->bytes;
   Finding finding{
       .severity = may_fail ? Severity::Warning : Severity::Note,
-      .message =
-          fmt::format("{} pins {} in one buffer, {}", subject(site), to_string(buffer.bytes.min),
-                      may_fail ? "and Windows may refuse more than " + to_string(limit->bytes)
-                               : "which is slow on Windows"),
+      .message = fmt::format(
+          "{} pins {} in one buffer, {}", subject(site, in.footprint), to_string(buffer.bytes.min),
+          may_fail ? "and Windows may refuse more than " + to_string(limit->bytes)
+                   : "which is slow on Windows"),
       .notes = {may_fail
                     ? "one buffer has stopped at 7.1 of 32 GB, at 11 of 128 GB with four GPUs, "
                       "and at 6 with eight (reported)"

@@ -73,9 +73,9 @@ void check(const RuleInput& in, Findings& out) {
     const Bytes each(buffer.bytes.min.count() / std::max<std::uint64_t>(buffer.least_count, 1));
     Finding finding{
         .severity = Severity::Warning,
-        .message =
-            fmt::format("{} takes {} of the card to hold {}, {:.1f} times as much", subject(site),
-                        to_string(Bytes(held)), to_string(Bytes(content)), factor),
+        .message = fmt::format("{} takes {} of the card to hold {}, {:.1f} times as much",
+                               subject(site, in.footprint), to_string(Bytes(held)),
+                               to_string(Bytes(content)), factor),
         .label = is_pitch
                      ? "each row is padded to a multiple of 512 bytes"
                      : fmt::format("{} allocations of {}", buffer.least_count, to_string(each)),

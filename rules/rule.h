@@ -7,7 +7,7 @@
 //   void check(const RuleInput& in, Findings& out) {
 //     for (const LeakGroup& group : lost_groups(in)) {
 //       const Site& site = in.footprint.sites[group.site];
-//       out.push_back({.where = site.where, .message = subject(site) + " leaks",
+//       out.push_back({.where = site.where, .message = subject(site, in.footprint) + " leaks",
 //                      .names = names_of(site)});
 //     }
 //   }

@@ -51,18 +51,18 @@ std::string advice_for(const Overrun& overrun) {
 }
 
 /// Returns whether it found a fault.
-bool check_units(const Site& site, Findings& out) {
+bool check_units(const RuleInput& in, const Site& site, Findings& out) {
   Finding finding{.severity = Severity::Warning};
   if (!site.size_text.empty()) finding.label = fmt::format("it takes `{}` bytes", site.size_text);
   if (site.sizeofs > 1) {
-    finding.message =
-        fmt::format("the size for {} is multiplied by a `sizeof` twice", subject(site));
+    finding.message = fmt::format("the size for {} is multiplied by a `sizeof` twice",
+                                  subject(site, in.footprint));
     finding.help = "pass a count of elements where one is expected, and not bytes";
   } else if (site.element && !site.element->sized_as.empty()) {
     const Element& element = *site.element;
     finding.message = fmt::format("{} holds `{}` ({} bytes each), and is sized for `{}` ({} bytes)",
-                                  subject(site), element.name, element.bytes, element.sized_as,
-                                  element.sized_as_bytes);
+                                  subject(site, in.footprint), element.name, element.bytes,
+                                  element.sized_as, element.sized_as_bytes);
     finding.help = "use `sizeof *pointer`, which follows the pointer's type";
   } else {
     return false;
@@ -87,12 +87,12 @@ void check(const RuleInput& in, Findings& out) {
     Finding finding{
         .severity = overrun.kind == Overrun::Kind::Certain ? Severity::Error : Severity::Warning,
         .where = access.where,
-        .message =
-            fmt::format("{} has {}, and {} {} {}", taken != nullptr ? subject(*taken) : "a buffer",
-                        in_words(overrun, overrun.available, footprint),
-                        is_copy ? fmt::format("`{}`", access.call) : "the kernel",
-                        overrun.kind == Overrun::Kind::CopiesCount ? "covers only" : "needs",
-                        in_words(overrun, overrun.needed, footprint)),
+        .message = fmt::format("{} has {}, and {} {} {}",
+                               taken != nullptr ? subject(*taken, in.footprint) : "a buffer",
+                               in_words(overrun, overrun.available, footprint),
+                               is_copy ? fmt::format("`{}`", access.call) : "the kernel",
+                               overrun.kind == Overrun::Kind::CopiesCount ? "covers only" : "needs",
+                               in_words(overrun, overrun.needed, footprint)),
         .help = advice_for(overrun)};
     if (taken != nullptr) {
       finding.names = names_of(*taken);
@@ -109,7 +109,7 @@ void check(const RuleInput& in, Findings& out) {
   for (const AllocationId id : in.lifetimes.requests) {
     const Allocation& request = footprint.allocations[id];
     const Site& site = footprint.sites[request.site];
-    if (request.space != Space::Host && !seen.contains(site.where) && check_units(site, out))
+    if (request.space != Space::Host && !seen.contains(site.where) && check_units(in, site, out))
       seen.insert(site.where);
   }
 }

@@ -50,8 +50,8 @@ Finding describe(const RuleInput& in, const WrappedSize& size) {
   Finding finding{
       .severity = is_sure ? Severity::Error : Severity::Warning,
       .where = origin.path.empty() ? origin.where : origin.path.front().where,
-      .message = fmt::format("the size for {} {}: it should be {} and is {}", subject(use),
-                             narrows ? "is narrowed" : "overflows",
+      .message = fmt::format("the size for {} {}: it should be {} and is {}",
+                             subject(use, in.footprint), narrows ? "is narrowed" : "overflows",
                              amount_text(size.intended, in.footprint),
                              amount_text(static_cast<std::int64_t>(size.actual), in.footprint)),
       .names = names_of(use),
@@ -78,7 +78,7 @@ Finding describe_negative(const RuleInput& in, const Site& site, Integer size) {
   const std::string bytes = amount_text(static_cast<std::int64_t>(size), in.footprint);
   Finding finding{
       .severity = Severity::Error,
-      .message = fmt::format("the size for {} is negative: {}", subject(site), bytes),
+      .message = fmt::format("the size for {} is negative: {}", subject(site, in.footprint), bytes),
       .notes = {fmt::format("`{}` takes that as {}", site.call, to_string(Bytes(size)))},
       .help = "find the factor or the difference that is below zero, and check it first"};
   if (!site.size_text.empty()) finding.label = fmt::format("`{}` is {}", site.size_text, bytes);

@@ -44,8 +44,8 @@ void check(const RuleInput& in, Findings& out) {
     if (doubts.contains(site.where) || !seen.insert(read.where).second) continue;
     Finding finding{
         .severity = Severity::Error,
-        .message =
-            fmt::format("the size for {} comes from a value that was never set", subject(site)),
+        .message = fmt::format("the size for {} comes from a value that was never set",
+                               subject(site, in.footprint)),
         .label = site.size_text.empty() ? "" : fmt::format("`{}` can be anything", site.size_text),
         .help =
             request.api == Api::Fortran

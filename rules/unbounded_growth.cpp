@@ -42,15 +42,15 @@ void report(const RuleInput& in, const LeakGroup& group, Findings& out) {
                                                           : group.loop          ? "at least "
                                                                                 : "",
                                                           to_string(Bytes(group.bytes.high)));
-  Finding finding{
-      .severity = Severity::Warning,
-      .where = site.where,
-      .message = fmt::format("{} grows by {} {}, {}", subject(site), size_of_each(group),
-                             group.conditional ? "for each new key" : "per iteration", extent),
-      .names = names_of(site),
-      .label = "kept while the loop goes on",
-      .notes = filling_notes(in, group),
-      .help = "limit how many buffers are kept and release the oldest, or reuse one"};
+  Finding finding{.severity = Severity::Warning,
+                  .where = site.where,
+                  .message = fmt::format(
+                      "{} grows by {} {}, {}", subject(group, in.footprint), size_of_each(group),
+                      group.conditional ? "for each new key" : "per iteration", extent),
+                  .names = names_of(site),
+                  .label = "kept while the loop goes on",
+                  .notes = filling_notes(in, group),
+                  .help = "limit how many buffers are kept and release the oldest, or reuse one"};
   if (group.loop) {
     const Cause& end = in.footprint.causes[group.open_end.value_or(0)];
     const bool waits = group.open_end && end.kind != Cause::Kind::Loop;

@@ -36,7 +36,8 @@ void check(const RuleInput& in, Findings& out) {
     }
     if (bytes.high < least_bytes) continue;
     Finding finding{.where = step.where,
-                    .message = fmt::format("{} is allocated and never used", subject(step.buffer)),
+                    .message = fmt::format("{} is allocated and never used",
+                                           subject(step.buffer, in.footprint)),
                     .names = names_of(step.buffer),
                     .label = bytes.single() ? "takes " + to_string(Bytes(bytes.low)) : "",
                     .help = "remove it, or allocate it only where it is needed"};

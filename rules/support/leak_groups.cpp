@@ -31,6 +31,7 @@ LeakGroup& add(LeakGroups& groups, const Footprint& footprint, const Leftover& l
       .site = request.site, .space = request.space, .api = request.api, .family = request.family};
   LeakGroup& group = groups.try_emplace(footprint.sites[request.site].where, empty).first->second;
   const Range each = intersect(request.bytes.range(), {0, unbounded});
+  group.titles.insert(footprint.sites[request.site].title());
   group.count = group.count + count;
   group.each = {std::min(group.each.low, each.low), std::max(group.each.high, each.high)};
   group.bytes = group.bytes + each * count;
@@ -70,6 +71,18 @@ std::vector<LeakGroup> kept_groups(const RuleInput& in) {
     if (count.high > 0) add(groups, in.footprint, leftover, count);
   }
   return values_in(groups);
+}
+
+std::string subject(const LeakGroup& group, const Footprint& footprint) {
+  constexpr std::size_t most_owners = 4;
+  Site site = footprint.sites[group.site];
+  if (group.titles.size() == 1) return subject(site, footprint);
+  std::vector<std::string> owners(group.titles.begin(), group.titles.end());
+  std::erase(owners, "");
+  site.owner.clear();
+  return fmt::format("{} (as `{}`{})", subject(site, footprint),
+                     fmt::join(at_most(most_owners, owners), "`, `"),
+                     owners.size() > most_owners ? " and more" : "");
 }
 
 std::string size_of_each(const LeakGroup& group) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct LeakGroup {
   bool conditional = false;
   Api api = Api::Cuda;
   Family family = Family::Device;
+  std::set<std::string> titles{};  ///< A helper's line allocates for each of its callers.
 };
 
 /// The buffers that the program has no pointer to any more.
@@ -27,6 +29,8 @@ std::vector<LeakGroup> lost_groups(const RuleInput& input);
 /// The buffers that a loop adds to what the program keeps, in each iteration.
 std::vector<LeakGroup> kept_groups(const RuleInput& input);
 
+/// As that of its site, or such as "`p` (as `left`, `right`)" where it has several owners.
+std::string subject(const LeakGroup& group, const Footprint& footprint);
 /// "11.9 MiB", or "up to 11.9 MiB" where the buffers differ.
 std::string size_of_each(const LeakGroup& group);
 /// After how many such buffers the card is full. Empty for host memory and for unknown sizes.

@@ -45,8 +45,8 @@ Finding about_buffer(const RuleInput& in, const Breach& breach) {
                   : is_near ? Severity::Note
                             : Severity::Warning,
       .message = fmt::format("{} asks for {}{} at once, and OpenCL allows one buffer {}{} on {}",
-                             subject(site), bound, to_string(bytes), is_near ? "only about " : "",
-                             to_string(limit.bytes), device.name),
+                             subject(site, in.footprint), bound, to_string(bytes),
+                             is_near ? "only about " : "", to_string(limit.bytes), device.name),
       .label = fmt::format("{}{} bytes", bound, bytes.count()),
       .notes = {limit_note(device),
                 "by the standard a larger request fails with `CL_INVALID_BUFFER_SIZE`; NVIDIA's "

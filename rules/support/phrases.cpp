@@ -10,7 +10,13 @@
 
 namespace vramfit {
 
-std::string subject(const Site& site) {
+std::string subject(const Site& site, const Footprint& footprint) {
+  const auto has_other_owner = [&](const Allocation& request) {
+    const Site& other = footprint.sites[request.site];
+    return other.owner != site.owner && other.name == site.name && other.where == site.where;
+  };
+  if (!site.owner.empty() && std::ranges::any_of(footprint.allocations, has_other_owner))
+    return fmt::format("`{}`", site.owner);
   const std::vector<std::string> names = names_of(site);
   return names.empty() ? "an allocation" : fmt::format("`{}`", names.front());
 }
@@ -90,10 +96,10 @@ void add_buffers(const RuleInput& input, std::span<const Buffer> buffers, std::s
                  std::vector<Related>& related) {
   for (const Buffer& buffer : buffers) {
     const Site& site = input.footprint.sites[buffer.site];
-    related.push_back(
-        {site.where,
-         fmt::format("{} {} {}", site.owner.empty() ? subject(site) : "`" + site.owner + "`", verb,
-                     to_string(buffer.bytes))});
+    related.push_back({site.where, fmt::format("{} {} {}",
+                                               site.owner.empty() ? subject(site, input.footprint)
+                                                                  : "`" + site.owner + "`",
+                                               verb, to_string(buffer.bytes))});
   }
 }
 
@@ -115,7 +121,7 @@ void point_at_largest(const RuleInput& input, std::span<const Buffer> buffers, F
   if (buffers.empty()) return;
   const Site& largest = input.footprint.sites[buffers.front().site];
   finding.where = largest.where;
-  finding.label = fmt::format("{} is the largest", subject(largest));
+  finding.label = fmt::format("{} is the largest", subject(largest, input.footprint));
   add_buffers(input, buffers, "holds", finding.related);
   add_path(largest, finding.related);
 }

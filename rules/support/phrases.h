@@ -6,9 +6,10 @@
 
 namespace vramfit {
 
-/// The user's name for what a site allocates, in backquotes, or else the call's.
-std::string subject(const Site& site);
-/// The same name for `Finding::names`. Empty where the site has none.
+/// The user's name for what a site allocates, in backquotes, or else the call's. Where its line
+/// allocates for several owners, that is its owner's.
+std::string subject(const Site& site, const Footprint& footprint);
+/// The name at the allocation, for `Finding::names`. Empty where the site has none.
 std::vector<std::string> names_of(const Site& site);
 /// "11.9 MiB (12500000 bytes)", or "4*n bytes".
 std::string amount_text(const Expr& bytes, const Footprint& footprint);

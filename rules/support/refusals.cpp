@@ -25,9 +25,10 @@ void add_refusals(const RuleInput& input, Shortage shortage, Findings& out) {
     Finding finding{
         .severity = Severity::Warning,
         .where = site.where,
-        .message = fmt::format("{} {} refused {}{} on {}, and the program goes on without it",
-                               subject(site), refusal.is_sure ? "is" : "may be", to_string(least),
-                               refusal.bytes.single() ? "" : " or more", device.name),
+        .message =
+            fmt::format("{} {} refused {}{} on {}, and the program goes on without it",
+                        subject(site, input.footprint), refusal.is_sure ? "is" : "may be",
+                        to_string(least), refusal.bytes.single() ? "" : " or more", device.name),
         .names = names_of(site),
         .label = is_too_large ? "more than the card has" : "more than is left",
         .notes = {memory_note(device), "the peak and the total count only what is granted"},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "analyzer/advice/buffer_sides.h"
 #include "analyzer/footprint/element.h"
@@ -16,6 +17,8 @@ namespace {
 constexpr std::size_t most_paired = 256;
 /// What is smaller by more than this factor cannot be a counterpart that was missed.
 constexpr Integer farthest_counterpart = 16;
+/// Time levels come in twos and threes. More buffers that change places are what a pool hands out.
+constexpr std::size_t most_in_rotation = 3;
 
 std::string type_of(const Side& side, const Counts& counts) {
   const auto& element = side.site().element;
@@ -29,6 +32,8 @@ class Attribution {
   Attribution(const std::vector<Holding>& gpu, const Idleness& idleness, Comparison& comparison)
       : gpu_(sides_of(gpu, comparison.cpu.holdings)),
         cpu_(sides_of(comparison.cpu.holdings, gpu)),
+        at_other_times_(comparison.cpu.at_other_times.begin(), comparison.cpu.at_other_times.end()),
+        left_out_(comparison.cpu.left_out.begin(), comparison.cpu.left_out.end()),
         idleness_(idleness),
         idle_bytes_(idleness.idle_bytes),
         comparison_(comparison) {}
@@ -49,6 +54,12 @@ class Attribution {
   }
 
  private:
+  /// One of the CPU's buffers that is no part of what is compared.
+  struct Namesake {
+    const Side* cpu = nullptr;
+    bool is_sized = false;
+  };
+
   [[nodiscard]] bool is_path() const { return !comparison_.cpu.name.empty(); }
 
   [[nodiscard]] static bool is_in(const std::set<PlaceKey>& places, const Side& side) {
@@ -63,12 +74,28 @@ class Attribution {
              Counts(side, *side.partner).scalars_each == Counts(*side.partner, side).scalars_each});
   }
 
+  bool find_absent_namesake(Side& gpu) {
+    const auto find_among = [&](std::vector<Side>& sides, bool is_sized) {
+      for (Side& cpu : at_most(most_paired, sides)) {
+        const std::optional<Link> link = link_of(gpu, cpu, false);
+        if (link && link->shared_names > 0 && (link->has_same_count || !is_sized))
+          return absent_.emplace(&gpu, Namesake{&cpu, is_sized}).second;
+      }
+      return false;
+    };
+    return find_among(at_other_times_, true) || find_among(left_out_, false);
+  }
+
   void find_links() {
     for (Side& gpu : at_most(most_paired, gpu_)) {
       if (gpu.holding->buffer.space == Space::Library || is_in(idleness_.unused, gpu)) continue;
+      std::vector<Link> own;
       for (Side& cpu : at_most(most_paired, cpu_)) {
-        if (const std::optional<Link> link = link_of(gpu, cpu, is_path())) links_.push_back(*link);
+        if (const std::optional<Link> link = link_of(gpu, cpu, is_path())) own.push_back(*link);
       }
+      // A name says more than a count, even that of a buffer which is not compared.
+      if (std::ranges::any_of(own, &Link::is_joined) || !find_absent_namesake(gpu))
+        links_.insert(links_.end(), own.begin(), own.end());
     }
     // The buffer that does the work stands for the CPU's, and not one that only feeds it.
     sort_stably(links_, std::greater(), [this](const Link& link) {
@@ -146,6 +173,8 @@ class Attribution {
     }
     if (side.left <= 0) return;
     if (side.partner != nullptr) return explain_excess(side);
+    if (const auto found = absent_.find(&side); found != absent_.end())
+      return explain_absentee(side, found->second);
     if (side.is_workspace()) {
       const bool is_own = side.holding->buffer.space != Space::Library && !side.site().name.empty();
       return add(Reason::Staging, side.left, side,
@@ -153,6 +182,13 @@ class Attribution {
                         : "is taken by a library");
     }
     if (!explain_twin(side) && !explain_latecomer(side)) explain_stranger(side);
+  }
+
+  void explain_absentee(const Side& side, const Namesake& namesake) {
+    add(namesake.is_sized ? Reason::OtherTime : Reason::Unexplained, side.left, side,
+        fmt::format("has the name of {}, {}", namesake.cpu->name,
+                    namesake.is_sized ? "which the CPU path holds at another time"
+                                      : "whose size on the CPU path is not known"));
   }
 
   [[nodiscard]] Reason reason_for_copies(const Side& side, Integer copies) const {
@@ -206,6 +242,7 @@ class Attribution {
     if (std::ranges::none_of(group, [](const Side* each) { return each->partner != nullptr; }))
       return false;
     const bool is_swapped = *exchange_with(side, *group[1]) == Exchange::Kind::Swap;
+    if (is_swapped && group.size() > most_in_rotation) return false;
     add(Reason::SecondCopy, side.left, side,
         fmt::format(
             "is as large as {}, and {}", group[1]->name,
@@ -244,7 +281,7 @@ class Attribution {
     const Integer padding = side.left * (counts.bytes - counts.data_bytes) / counts.bytes;
     add(Reason::StructPadding, padding, side, padding_of(side, counts));
     const bool may_have_one =
-        !comparison_.cpu.left_out.empty() || std::ranges::any_of(cpu_, [&](const Side& cpu) {
+        !comparison_.cpu.peak.max || std::ranges::any_of(cpu_, [&](const Side& cpu) {
           return cpu.left * farthest_counterpart >= side.left &&
                  (is_path() || (side.is_copied_with(cpu) && side.content == side.holding->bytes()));
         });
@@ -256,7 +293,10 @@ class Attribution {
 
   std::vector<Side> gpu_;
   std::vector<Side> cpu_;
+  std::vector<Side> at_other_times_;
+  std::vector<Side> left_out_;
   std::vector<Link> links_;
+  std::map<const Side*, Namesake> absent_;
   const Idleness& idleness_;
   Integer idle_bytes_;
   Comparison& comparison_;

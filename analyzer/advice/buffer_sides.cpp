@@ -77,6 +77,19 @@ bool formulas_differ(const Growth& one, const Growth& other) {
   return one.is_known() && other.is_known() && factors(one) != factors(other);
 }
 
+/// A mesh has as many indices as values, and a port does not turn the one into the other.
+bool kinds_differ(const Element* one, const Element* other) {
+  const auto is_among = [](const Element* type, std::initializer_list<std::string_view> endings) {
+    return type != nullptr && std::ranges::any_of(endings, [&](std::string_view each) {
+             return type->name == each || type->name.ends_with(" " + std::string(each));
+           });
+  };
+  const auto is_real_and_whole = [&](const Element* real, const Element* whole) {
+    return is_among(real, {"float", "double"}) && is_among(whole, {"int", "long", "short"});
+  };
+  return is_real_and_whole(one, other) || is_real_and_whole(other, one);
+}
+
 std::size_t shared_names(const Side& one, const Side& other) {
   return std::ranges::mismatch(one.stems, other.stems).in1 - one.stems.begin();
 }
@@ -138,7 +151,8 @@ std::optional<Link> link_of(Side& gpu, Side& cpu, bool is_path) {
     return one >= least_telling_count && one == other;
   };
   const bool is_alike = is_path && !gpu.is_workspace() && counts_agree(gpu, cpu, are_equal) &&
-                        !formulas_differ(*gpu.growth, *cpu.growth);
+                        !formulas_differ(*gpu.growth, *cpu.growth) &&
+                        !kinds_differ(gpu.site().element.get(), cpu.site().element.get());
   return link.is_joined() || is_alike ? std::optional(link) : std::nullopt;
 }
 

@@ -19,13 +19,14 @@ struct Words {
   std::string_view key;
   std::string_view title;
 };
-constexpr std::array<Words, 11> reasons{{
+constexpr std::array<Words, 12> reasons{{
     {"wider-elements", "wider element types"},
     {"struct-padding", "struct padding and alignment"},
     {"second-copy", "a second copy"},
     {"replication", "replication"},
     {"staging", "staging and library workspaces"},
     {"held-longer", "held longer than needed"},
+    {"other-time", "held at another time on the CPU"},
     {"pitch-and-rounding", "pitch and rounding"},
     {"runtime", "heap, stack and context"},
     {"gpu-only", "on the GPU only"},
@@ -134,14 +135,14 @@ double Comparison::factor() const {
 Integer Comparison::added() const {
   Integer bytes = 0;
   for (const Share& share : shares) bytes += std::max<Integer>(share.bytes, 0);
-  return bytes;
+  return std::max<Integer>(bytes - context.count(), 0);
 }
 
 Integer Comparison::caused() const {
   Integer bytes = 0;
   for (const Share& share : shares)
     bytes += share.reason < Reason::GpuOnly ? std::max<Integer>(share.bytes, 0) : 0;
-  return bytes;
+  return std::max<Integer>(bytes - context.count(), 0);
 }
 
 double Comparison::explained() const {

@@ -18,6 +18,7 @@ enum class Reason : std::uint8_t {
   Replication,
   Staging,
   HeldLonger,
+  OtherTime,  ///< The CPU path has the buffer too, but not beside those of its peak.
   PitchAndRounding,
   Runtime,
   GpuOnly,  ///< What has no counterpart on the CPU. That is a fact, and no cause.
@@ -67,7 +68,8 @@ struct Comparison {
   [[nodiscard]] Bytes needed() const { return Bytes(size_of(gpu_total)) - context; }
   /// That, over what the CPU path needs.
   [[nodiscard]] double factor() const;
-  /// The sum of the shares that add bytes, and of those of them that have a cause.
+  /// The sum of the shares that add bytes, and of those of them that have a cause. Neither counts
+  /// the context.
   [[nodiscard]] Integer added() const;
   [[nodiscard]] Integer caused() const;
   /// The one over the other, from 0 to 1.

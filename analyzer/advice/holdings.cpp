@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "analyzer/advice/footprint_edits.h"
 #include "analyzer/estimate/live.h"
@@ -12,7 +13,7 @@
 namespace vramfit::advice {
 namespace {
 
-constexpr unsigned most_omissions = 4;
+constexpr unsigned most_omissions = 8;
 
 using HostBuffers = std::multimap<AllocationId, std::uint32_t>;
 
@@ -102,6 +103,8 @@ Holding holding_of(const Schedule& schedule, const Buffer& buffer,
   if (first.moment != never) {
     holding.first_use = footprint.sites[first.site];
     holding.last_use = footprint.sites[last.site];
+    holding.first_is_loop = first.is_loop;
+    holding.last_is_loop = last.is_loop;
   }
   std::set<SiteId> sites;
   for (const std::uint32_t index : copied_with(ids, host_buffers))
@@ -131,6 +134,48 @@ std::vector<Edit> outside_focus(const Schedule& schedule) {
 void drop_resets(Events& events) {
   std::erase_if(events, [](const Event& event) { return std::holds_alternative<Reset>(event); });
   for (Event& event : events) for_each_body(event, drop_resets);
+}
+
+/// A bound that is only the range of a length's type says nothing, and would hide all the rest.
+bool has_telling_bound(const Schedule& schedule, const Holding& holding) {
+  constexpr Integer widest_spread = 1024;
+  const auto is_loose = [&](AllocationId id) {
+    const Range bytes = schedule.request(id).bytes.range();
+    return bytes.high >= INT32_MAX && bytes.low < bytes.high / widest_spread;
+  };
+  return holding.buffer.bytes.max &&
+         std::ranges::none_of(schedule.allocations_of(holding.buffer), is_loose);
+}
+
+/// Moves the buffers without such a bound to `left_out`, and returns the edits that drop them.
+std::vector<Edit> leave_out_unbounded(const Schedule& schedule, CpuPath& path) {
+  std::vector<Edit> edits;
+  for (Holding& holding : std::exchange(path.holdings, {})) {
+    const bool is_bounded = has_telling_bound(schedule, holding);
+    if (!is_bounded) {
+      for (const AllocationId id : schedule.allocations_of(holding.buffer))
+        edits.push_back({Edit::Kind::Drop, id});
+    }
+    (is_bounded ? path.holdings : path.left_out).push_back(std::move(holding));
+  }
+  return edits;
+}
+
+std::vector<Holding> absent_from(const Schedule& schedule, const Estimate& estimate) {
+  std::set<PlaceKey> live;
+  for (const Buffer& buffer : estimate.live)
+    live.insert(key_of(schedule.footprint().sites[buffer.site], buffer.space));
+  std::vector<Holding> absent;
+  for (const auto& [key, ids] : schedule.places()) {
+    const AllocationId id = std::ranges::max(
+        ids, {}, [&](AllocationId each) { return size_of(schedule.request(each).bytes); });
+    if (live.contains(key) || schedule.site(id).title().empty()) continue;
+    const Allocation& request = schedule.request(id);
+    absent.push_back({schedule.site(id),
+                      {request.site, Space::Host, 1, 1, reported(request.bytes.range(), true)}});
+  }
+  sort_stably(absent, std::greater(), &Holding::bytes);
+  return absent;
 }
 
 }  // namespace
@@ -169,22 +214,24 @@ CpuPath cpu_path_of(std::string name, Footprint footprint, Target target) {
   drop_resets(host.events);
   Estimate result = estimate(host, target);
   CpuPath path{std::move(name), result.device.bytes, holdings_of(Schedule(host), result)};
+  edits.clear();
   // A string of unknown length should not keep the arrays from being compared.
-  for (unsigned round = 0; round < most_omissions && !result.device.bytes.max; ++round) {
+  for (unsigned round = 0; !path.peak.max; ++round) {
     const Schedule schedule(host);
-    edits.clear();
-    for (const Holding& holding : path.holdings) {
-      if (holding.buffer.bytes.max) continue;
-      path.left_out.push_back(holding);
-      for (const AllocationId id : schedule.allocations_of(holding.buffer))
-        edits.push_back({Edit::Kind::Drop, id});
-    }
-    if (edits.empty() || schedule.has_gap()) break;
+    edits = leave_out_unbounded(schedule, path);
+    path.has_gap = schedule.has_gap();
+    if (edits.empty() || path.has_gap || round == most_omissions) break;
     host = edited(schedule, edits);
     result = estimate(host, target);
     path.holdings = holdings_of(Schedule(host), result);
   }
   path.compared = result.device.bytes;
+  if (!path.compared.max || !edits.empty()) {
+    path.compared = reported(Range::of(0), true);
+    for (const Holding& holding : path.holdings)
+      path.compared = path.compared + holding.buffer.bytes;
+  }
+  path.at_other_times = absent_from(Schedule(host), result);
   for (std::vector<Holding>* list : {&path.holdings, &path.left_out}) {
     for (Holding& holding : *list) holding.space = Space::Host;
   }

@@ -47,6 +47,8 @@ struct Holding {
   bool reaches_own_kernel = false;
   std::optional<Site> first_use{};
   std::optional<Site> last_use{};
+  bool first_is_loop = false;  ///< `first_use` is a loop around the use.
+  bool last_is_loop = false;
   std::vector<Site> copied_with{};  ///< The host's buffers that it is copied from or to.
   std::map<PlaceKey, Exchange::Kind> exchanges{};
   std::vector<ArenaPart> parts{};  ///< Largest first. They add up to it, or there are none.
@@ -71,6 +73,9 @@ struct CpuPath {
   /// The buffers without an upper bound, and the peak without them, which `holdings` are live at.
   std::vector<Holding> left_out{};
   ByteBounds compared{};
+  bool has_gap = false;  ///< Code that was not followed is left out too.
+  /// The named buffers that are not live then, each as its largest allocation. Largest first.
+  std::vector<Holding> at_other_times{};
 };
 
 /// From an execution that counted the host's heap, and within its focus if it has one.

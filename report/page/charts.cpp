@@ -185,13 +185,16 @@ std::string timeline(const advice::Timeline& timeline, Bytes limit) {
 std::string waterfall(const advice::Comparison& comparison, Bytes limit) {
   constexpr double row_height = 26;
   constexpr double bars_left = 236;
+  constexpr double room_for_size = 130;
+  constexpr double room_for_range = 190;
+  const bool is_range = !comparison.gpu_total.exact() || !comparison.cpu.compared.exact();
   const Integer cpu = advice::size_of(comparison.cpu.compared);
   Integer top = cpu;
   Integer level = cpu;
   for (const advice::Share& share : comparison.shares) top = std::max(top, level += share.bytes);
   const bool shows_limit = limit.count() <= top + top / 2;
   const Scale x{shows_limit ? std::max<Integer>(top, limit.count()) : top, bars_left,
-                full_width - 130};
+                full_width - (is_range ? room_for_range : room_for_size)};
   std::string bars;
   std::string labels;
   double y = plot_top;

@@ -88,7 +88,10 @@ std::string uses_text(const advice::Holding& holding) {
   if (!holding.first_use) return "never used";
   const std::string first = place(holding.first_use->where);
   const std::string last = place(holding.last_use->where);
-  return first == last ? "used at " + first : fmt::format("used from {} to {}", first, last);
+  if (first == last)
+    return (holding.last_is_loop ? "used in the loop at " : "first and last used at ") + first;
+  return fmt::format("used from {}{} to {}{}", holding.first_is_loop ? "the loop at " : "", first,
+                     holding.last_is_loop ? "the end of the loop at " : "", last);
 }
 
 Table::Row holding_row(const advice::Holding& holding, const Result& result,
@@ -207,8 +210,6 @@ Section assumptions_section(const Result& result) {
         {"A part reaches to the next one, and work stays inside the parts that it is "
          "given."});
   }
-  if (!result.explanation->savings.ranked.empty())
-    lines.push_back({"Advice holds for these inputs: others may use a buffer at other times."});
   for (const std::string& assumption : result.footprint.assumptions) lines.push_back({assumption});
   return {"Assumptions", {std::move(lines)}};
 }

@@ -56,14 +56,24 @@ Table::Row cpu_row(const advice::CpuPath& cpu) {
 bool is_one_size(const ByteBounds& bytes) { return to_string(bytes) == to_string(bytes.min); }
 
 std::string left_out_text(const advice::CpuPath& cpu) {
-  const auto names = mapped(at_most(most_parts, cpu.left_out), [](const advice::Holding& each) {
-    return each.name() + at_place(each.site.where);
-  });
-  return fmt::format("No upper bound is known for {}{} on the host. What follows leaves that out.",
-                     fmt::join(names, ", "), cpu.left_out.size() > most_parts ? " and more" : "");
+  std::vector<std::string> names;
+  for (const advice::Holding& each : cpu.left_out) {
+    if (!each.site.title().empty() && names.size() < most_parts)
+      append_new({each.name() + at_place(each.site.where)}, names);
+  }
+  if (cpu.left_out.size() > names.size()) {
+    const std::size_t rest = cpu.left_out.size() - names.size();
+    names.push_back(fmt::format("{} {}buffer{}", rest, names.empty() ? "unnamed " : "other ",
+                                rest == 1 ? "" : "s"));
+  }
+  if (cpu.has_gap) names.emplace_back("what code that was not followed allocates");
+  if (names.empty()) names.emplace_back("some of the memory");
+  return fmt::format("On the CPU path, no size is known for {}. What follows leaves that out.",
+                     fmt::join(names, ", "));
 }
 
-std::string sides_text(const advice::Comparison& comparison) {
+std::string sides_text(const Result& result) {
+  const advice::Comparison& comparison = *result.comparison;
   const advice::CpuPath& cpu = comparison.cpu;
   const std::string other =
       cpu.name.empty()
@@ -71,12 +81,16 @@ std::string sides_text(const advice::Comparison& comparison) {
                 "No CPU path is named (`--cpu-entry`). The host's buffers that the "
                 "GPU's are copied from and to hold {}",
                 to_string(cpu.peak))
-          : fmt::format("The CPU path `{}` holds {}", cpu.name, to_string(cpu.compared));
+          : fmt::format("The {}CPU path `{}` holds {}", cpu.peak.max ? "" : "known part of the ",
+                        cpu.name, to_string(cpu.compared));
+  // Both paths may be one program, which only their scenarios tell apart.
+  const bool is_scenario = !result.scenario.empty() && comparison.gpu_name == result.name;
   const ByteBounds& total = comparison.gpu_total;
   return fmt::format(
       "{}. The GPU path `{}` requests {} and needs {} in all. Without the context that is {}{}, "
       "{:.1f} times as much{}.",
-      other, comparison.gpu_name, to_string(comparison.gpu_peak), to_string(total),
+      other, is_scenario ? result.scenario : comparison.gpu_name, to_string(comparison.gpu_peak),
+      to_string(total),
       !total.max           ? "at least "
       : is_one_size(total) ? ""
                            : "up to ",
@@ -87,16 +101,46 @@ std::string sides_text(const advice::Comparison& comparison) {
 std::string added_text(const advice::Comparison& comparison) {
   std::vector<std::string> parts;
   const auto add = [&](Integer bytes, std::string_view what) {
-    if (bytes > 0) parts.push_back(fmt::format("{} {}", to_string(Bytes(bytes)), what));
+    if (bytes <= 0) return;
+    parts.push_back(
+        fmt::format("{} {}", bytes == comparison.added() ? "all" : to_string(Bytes(bytes)), what));
   };
   add(comparison.caused(), "has a cause");
+  Integer saved = 0;
   for (const advice::Share& share : comparison.shares) {
     if (share.reason == advice::Reason::GpuOnly) add(share.bytes, "is on the GPU only");
     if (share.reason == advice::Reason::Unexplained) add(share.bytes, "is unexplained");
+    saved -= std::min<Integer>(share.bytes, 0);
   }
-  return parts.empty() ? ""
-                       : fmt::format(" Of the {} that it adds, {}.",
-                                     to_string(Bytes(comparison.added())), fmt::join(parts, ", "));
+  std::string text;
+  if (!parts.empty()) {
+    text = fmt::format(" Of the {} that it adds beside the context, {}.",
+                       to_string(Bytes(comparison.added())), fmt::join(parts, ", "));
+  }
+  if (saved > 0) text += fmt::format(" Elsewhere it holds {} less.", to_string(Bytes(saved)));
+  return text;
+}
+
+/// What was done to get the peaks of the changes, and no more.
+std::string method_text(const advice::Explanation& explanation) {
+  const auto lowers_input = [](const advice::Saving& saving) {
+    return saving.steps.front().kind == advice::Step::Kind::LowerInput;
+  };
+  const std::vector<advice::Saving>& ranked = explanation.savings.ranked;
+  std::vector<std::string_view> sentences;
+  if (!std::ranges::all_of(ranked, lowers_input)) {
+    sentences.emplace_back(
+        "A change to a buffer was made in this run's requests and releases, and not in the source. "
+        "Other inputs may use a buffer at other times.");
+  }
+  if (std::ranges::any_of(ranked, lowers_input))
+    sentences.emplace_back("For a lower input, the program was analysed again.");
+  if (!explanation.estimate.device.bytes.max) {
+    sentences.emplace_back(
+        "Not all requests are known, so the peaks and the savings are of those that are.");
+  }
+  return fmt::format("Each peak is recomputed with that change alone. {}",
+                     fmt::join(sentences, " "));
 }
 
 Table::Row saving_row(const advice::Saving& saving, const Estimate& before,
@@ -135,15 +179,20 @@ Table timeline_table(const advice::Timeline& timeline, Integer limit) {
   const auto height = [](const advice::Timeline::Column& column) { return column.sum().bytes; };
   const Integer peak = timeline.base + height(std::ranges::max(columns, {}, height));
   const Integer top = std::max({peak, limit <= 2 * peak ? limit : 0, Integer{1}});
-  Table table{{"Total", "After", "In use (#), idle (.) and the limit (|)"}};
+  Table table{
+      {"Total", "After",
+       limit <= top ? "In use (#), idle (.) and the limit (|)" : "In use (#) and idle (.)"}};
+  std::pair<std::string, std::string> shown;
   const std::size_t stride = (columns.size() + most_moments - 1) / most_moments;
   for (std::size_t first = 0; first < columns.size(); first += stride) {
     const auto part = std::span(columns).subspan(first, std::min(stride, columns.size() - first));
     const advice::Timeline::Column& column = *std::ranges::max_element(part, {}, height);
     const Integer total = timeline.base + height(column);
-    table.rows.push_back({{{to_string(Bytes(total))},
-                           {place(column.where), Kind::Plain},
-                           {bar(total, column.sum().idle, top, limit), Kind::Code}}});
+    const std::pair row(to_string(Bytes(total)), bar(total, column.sum().idle, top, limit));
+    if (row == shown) continue;
+    shown = row;
+    table.rows.push_back(
+        {{{row.first}, {place(column.where), Kind::Plain}, {row.second, Kind::Code}}});
   }
   return table;
 }
@@ -184,8 +233,8 @@ Section comparison_section(const Result& result) {
         "inputs with `--set`, and every file; a long run may need `--effort`.")});
     return section;
   }
-  if (!cpu.left_out.empty()) section.parts.emplace_back(Text{left_out_text(cpu)});
-  section.parts.emplace_back(Text{sides_text(comparison) + added_text(comparison)});
+  if (!cpu.peak.max) section.parts.emplace_back(Text{left_out_text(cpu)});
+  section.parts.emplace_back(Text{sides_text(result) + added_text(comparison)});
   section.parts.emplace_back(
       Figure{[&] { return charts::waterfall(comparison, advice::limit_of(result.target)); }, {}});
   Table table{{"Size", "Factor", "Cause"}, 0, {cpu_row(cpu)}};
@@ -208,13 +257,7 @@ Section savings_section(const Result& result) {
   if (savings.together)
     table.rows.push_back(
         saving_row(*savings.together, explanation.estimate, "several of these together:"));
-  return {
-      "What to change",
-      {Text{explanation.estimate.device.bytes.max
-                ? "Each peak is recomputed with that change alone."
-                : "Each peak is recomputed with that change alone. Not all requests are known, so "
-                  "the peaks and the savings are of those that are."},
-       std::move(table)}};
+  return {"What to change", {Text{method_text(explanation)}, std::move(table)}};
 }
 
 Section timeline_section(const Result& result) {

@@ -43,7 +43,25 @@ std::string part_uses_text(const advice::ArenaPart& part) {
   };
   const std::string first = text_of(*part.first_use);
   const std::string last = text_of(*part.last_use);
-  return first == last ? "in " + first : fmt::format("from {} to {}", first, last);
+  return first == last ? "first and last in " + first
+                       : fmt::format("first in {}, last in {}", first, last);
+}
+
+std::string sum_text(const advice::Explanation& explanation) {
+  bool is_exact = true;
+  Integer unasked = 0;
+  for (const advice::Holding& each : explanation.holdings) {
+    is_exact = is_exact && each.buffer.bytes.exact();
+    if (each.is_reserve || each.buffer.space == Space::Library) unasked += each.bytes();
+  }
+  std::string text = fmt::format("The buffers that are live at the peak come to {}{}.",
+                                 to_string(Bytes(explanation.trees.by_owner.bytes)),
+                                 is_exact ? "" : ", each at its upper bound where it has one");
+  if (unasked > 0) {
+    text += fmt::format(" The driver and libraries take {} of that for themselves.",
+                        to_string(Bytes(unasked)));
+  }
+  return text;
 }
 
 }  // namespace
@@ -63,13 +81,9 @@ Section trees_section(const Result& result) {
   const advice::Explanation& explanation = *result.explanation;
   const advice::Trees& trees = explanation.trees;
   if (trees.by_owner.children.empty()) return {};
-  const bool is_exact = std::ranges::all_of(
-      explanation.holdings, [](const advice::Holding& each) { return each.buffer.bytes.exact(); });
   Section section{"Where it goes",
-                  {Text{fmt::format("The buffers that are live at the peak come to {}{}.",
-                                    to_string(Bytes(trees.by_owner.bytes)),
-                                    is_exact ? "" : ", each at its upper bound where it has one")},
-                   Tree{"By owner", &trees.by_owner}, Tree{"By call path", &trees.by_calls}}};
+                  {Text{sum_text(explanation)}, Tree{"By owner", &trees.by_owner},
+                   Tree{"By call path", &trees.by_calls}}};
   if (!trees.by_input.children.empty())
     section.parts.emplace_back(Tree{"By what it grows with", &trees.by_input});
   return section;

@@ -16,9 +16,9 @@ __global__ void work(const float* in, float* out) {
 // table-NEXT: 64.0 MiB {{.*}} `n^2/65536`
 // table: 72.0 MiB 4.0 MiB yes let `net.acts.input` and `net.acts.output` share their room in `net.memory`
 // table: Inside the large buffers
-// table: 64.0 MiB `net.acts.scores` 4*(n^2/65536) from {{.*}}:[[@LINE+20]]) to {{.*}}:[[@LINE+21]])
-// table-NEXT: 8.0 MiB `net.acts.output` 8*n in `table` ({{.*}}:[[@LINE+20]])
-// table-NEXT: 4.0 MiB `net.acts.input` 4*n in `table` ({{.*}}:[[@LINE+18]])
+// table: 64.0 MiB `net.acts.scores` 4*(n^2/65536) first in {{.*}}:[[@LINE+20]]), last in {{.*}}:[[@LINE+21]])
+// table-NEXT: 8.0 MiB `net.acts.output` 8*n first and last in `table` ({{.*}}:[[@LINE+20]])
+// table-NEXT: 4.0 MiB `net.acts.input` 4*n first and last in `table` ({{.*}}:[[@LINE+18]])
 struct Activations {
   float *input, *scores, *output;
 };

@@ -32,6 +32,7 @@ PLAIN = re.compile(
     rf"(has its rows padded to a pitch|is not matched with any buffer on the (GPU|host)|is never used"
     rf"|is set aside by the driver|is held at the peak and not needed then|is taken by a library"
     rf"|has no element type, and .+|holds {TYPE}, whose fields differ from the CPU's"
+    rf"|has the name of .+, (which the CPU path holds at another time|whose size on the CPU path is not known)"
     rf"|is copied from or to .+|has no counterpart (on the CPU path|among the host's buffers)"
     rf"|the context that .+|variables|hold meanwhile|the driver (rounds|keeps) .+|bounds that do not meet .+)$")
 
@@ -124,7 +125,7 @@ class Checker:
                 rf"holds? (?:{SIZE} to )?({SIZE})\. The GPU path .+? that is \D*({SIZE}), ([\d.]+) times", text):
             (least, most), (low, high) = span(host), span(needed)
             self.require(low / most - 0.0501 <= float(factor) <= high / least + 0.0501, f"{factor} times {host}")
-        for whole, parts in re.findall(rf"Of the ({SIZE}) that it adds, (.+?(?:cause|only|unexplained))\. ", text):
+        for whole, parts in re.findall(rf"Of the ({SIZE}) that it adds beside the context, (\d.+?(?:cause|only|unexplained))\. ", text):
             spans = [span(each) for each in re.findall(SIZE, parts)]
             low, high = span(whole)
             self.require(sum(each[0] for each in spans) <= high and low <= sum(each[1] for each in spans), parts)

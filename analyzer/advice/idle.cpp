@@ -21,37 +21,34 @@ std::size_t shared_calls(const Site& one, const Site& other) {
          mine.begin();
 }
 
+/// How many calls lie on the way to the line that a buffer is known by, without its wrappers.
+std::size_t calls_to_request(const Site& buffer) {
+  const auto calls = buffer.path | std::views::reverse;
+  return std::ranges::find(calls, buffer.where, &Frame::where) - calls.begin();
+}
+
 /// Finds the line at which a use is best known: the outermost call around it that holds nothing
 /// which the new request or release must come after or before.
 class Lines {
  public:
-  explicit Lines(const Schedule& schedule) : sites_(schedule.footprint().sites) {
-    const auto note = [](std::map<SiteId, Period>& marks, SiteId site, Moment moment) {
-      Period& period = marks.try_emplace(site, Period{moment, moment}).first->second;
-      period = {std::min(period.begin, moment), std::max(period.end, moment)};
-    };
-    for (const AllocationId id : schedule.allocations()) {
-      const Allocation& request = schedule.request(id);
-      const AllocationUses& uses = schedule.uses(id);
-      note(needs_, request.site, request.moment);
-      note(ends_, request.site, request.moment);
-      if (uses.first) note(needs_, uses.first->site, uses.first->moment);
-      if (uses.last) note(ends_, uses.last->site, uses.last->moment);
-    }
-  }
+  explicit Lines(const Schedule& schedule)
+      : schedule_(schedule),
+        needs_(stretches_of(&AllocationUses::first)),
+        ends_(stretches_of(&AllocationUses::last)) {}
 
-  /// Such as "the loop at solver.cu:41, in the call from main.cu:12".
-  std::pair<std::string, Location> of(const UseMark& use, const Site& buffer, bool is_last) const {
-    const Site& site = sites_[use.site];
+  /// Such as "the loop at solver.cu:41, in the call from main.cu:12", for allocations of one buffer
+  /// whose last uses, or whose first, have one site.
+  [[nodiscard]] std::pair<std::string, Location> of(std::span<const AllocationId> ids,
+                                                    bool is_last) const {
+    const UseMark& use = use_of(ids.front(), is_last);
+    const Site& site = site_of(use.site);
     if (site.path.empty()) return {line_of(site.where), site.where};
-    const std::size_t own_depth = shared_calls(site, buffer);
+    // A wrapper's line would stand for all the buffers that it allocates.
+    const Site& buffer = schedule_.site(ids.front());
+    const std::size_t own_depth = std::min(shared_calls(site, buffer), calls_to_request(buffer));
     std::size_t depth = own_depth;
-    for (const auto& [other, period] : is_last ? needs_ : ends_) {
-      const std::size_t shared = shared_calls(site, sites_[other]);
-      if (shared < site.path.size() &&
-          (is_last ? period.end > use.moment : period.begin < use.moment))
-        depth = std::max(depth, shared);
-    }
+    for (const AllocationId id : ids)
+      depth = std::max(depth, calls_shared_with_neighbour(use_of(id, is_last), is_last));
     const std::size_t frame = site.path.size() - 1 - std::min(depth, site.path.size() - 1);
     std::string text = line_of(site.path[frame].where);
     if (use.is_loop && frame == 0) text = "the loop at " + text;
@@ -60,11 +57,70 @@ class Lines {
     return {text, site.path[frame].where};
   }
 
+  [[nodiscard]] const UseMark& use_of(AllocationId id, bool is_last) const {
+    return is_last ? *schedule_.uses(id).last : *schedule_.uses(id).first;
+  }
+
  private:
-  const std::vector<Site>& sites_;
-  std::map<SiteId, Period> needs_;
-  std::map<SiteId, Period> ends_;
+  /// Requests or uses at one site, with none at another between them.
+  struct Stretch {
+    Moment begin = 0;
+    Moment end = 0;
+    SiteId site = 0;
+  };
+
+  [[nodiscard]] const Site& site_of(SiteId id) const { return schedule_.footprint().sites[id]; }
+
+  /// In order, of all requests and of one end of each allocation's uses.
+  [[nodiscard]] std::vector<Stretch> stretches_of(
+      std::optional<UseMark> AllocationUses::* end) const {
+    std::vector<std::pair<Moment, SiteId>> marks;
+    for (const AllocationId id : schedule_.allocations()) {
+      marks.emplace_back(schedule_.request(id).moment, schedule_.request(id).site);
+      if (const auto& use = schedule_.uses(id).*end) marks.emplace_back(use->moment, use->site);
+    }
+    std::ranges::sort(marks);
+    std::vector<Stretch> stretches;
+    for (const auto& [moment, site] : marks) {
+      if (stretches.empty() || stretches.back().site != site)
+        stretches.push_back({moment, moment, site});
+      stretches.back().end = moment;
+    }
+    return stretches;
+  }
+
+  /// With the next need after a last use, or with the latest end before a first.
+  [[nodiscard]] std::size_t calls_shared_with_neighbour(const UseMark& use, bool is_last) const {
+    const Site& site = site_of(use.site);
+    const auto nearest = [&](const auto& stretches) -> std::size_t {
+      for (const Stretch& each : stretches) {
+        const std::size_t shared = shared_calls(site, site_of(each.site));
+        if (shared < site.path.size()) return shared;
+      }
+      return 0;
+    };
+    if (is_last) {
+      return nearest(
+          std::span(std::ranges::upper_bound(needs_, use.moment, {}, &Stretch::end), needs_.end()));
+    }
+    return nearest(
+        std::span(ends_.begin(), std::ranges::lower_bound(ends_, use.moment, {}, &Stretch::begin)) |
+        std::views::reverse);
+  }
+
+  const Schedule& schedule_;
+  std::vector<Stretch> needs_;
+  std::vector<Stretch> ends_;
 };
+
+/// Whether the last use comes inside the call that makes the allocation, as when that fills it.
+bool ends_with_request(const Schedule& schedule, AllocationId id) {
+  const UseMark& last = *schedule.uses(id).last;
+  const Site& buffer = schedule.site(id);
+  const auto next = std::ranges::upper_bound(schedule.allocations(), id);
+  return shared_calls(schedule.footprint().sites[last.site], buffer) > calls_to_request(buffer) &&
+         (next == schedule.allocations().end() || schedule.request(*next).moment > last.moment);
+}
 
 /// The latest moment at which an allocation is first needed, among those taken by each moment.
 class Newcomers {
@@ -108,23 +164,25 @@ void add_steps(const Schedule& schedule, const Lines& lines, const std::vector<A
     std::vector<AllocationId> ids{};
   };
   std::vector<Group> groups;
-  std::map<SiteId, std::size_t> group_of;
-  for (const AllocationId id : ids) {
-    const UseMark& use = frees ? *schedule.uses(id).last : *schedule.uses(id).first;
-    if (!group_of.contains(use.site)) {
-      const auto line = lines.of(use, schedule.site(id), frees);
-      const auto same = std::ranges::find(groups, line, &Group::line);
-      group_of[use.site] = same - groups.begin();
-      if (same == groups.end()) groups.push_back({line});
-    }
-    groups[group_of[use.site]].ids.push_back(id);
+  std::map<SiteId, std::vector<AllocationId>> by_use;
+  for (const AllocationId id : ids) by_use[lines.use_of(id, frees).site].push_back(id);
+  for (const std::vector<AllocationId>& some : std::views::values(by_use)) {
+    const auto line = lines.of(some, frees);
+    auto same = std::ranges::find(groups, line, &Group::line);
+    if (same == groups.end()) same = groups.insert(same, {line});
+    same->ids.insert(same->ids.end(), some.begin(), some.end());
+    std::ranges::sort(same->ids);
   }
+  sort_stably(groups, std::less(), [](const Group& group) { return group.ids.front(); });
   for (const Group& group : at_most(most_steps_for_a_buffer, groups)) {
     const auto& [line, where] = group.line;
     const std::string name = schedule.name(group.ids);
+    const bool is_only_filled = std::ranges::all_of(
+        group.ids, [&](AllocationId id) { return ends_with_request(schedule, id); });
     steps.push_back(
         {frees ? Step::Kind::FreeEarlier : Step::Kind::AllocateLater,
-         frees ? fmt::format("wait for the GPU and free {} after {}", name, line)
+         frees ? fmt::format("wait for the GPU and free {} after {}{}", name, line,
+                             is_only_filled ? ": only the call that allocates it uses it" : "")
                : fmt::format("allocate {} just before {}", name, line),
          where, schedule.site(group.ids.front()), mapped(group.ids, [&](AllocationId id) {
            return Edit{frees ? Edit::Kind::FreeAfterUse : Edit::Kind::AllocateAtUse, id};
@@ -145,6 +203,23 @@ bool take_turns(const Schedule& schedule, std::span<const AllocationId> earlier,
            schedule.uses(one).last->moment < schedule.uses(other).first->moment &&
            schedule.life(one).released > theirs.moment;
   });
+}
+
+std::string sharing_text(const Schedule& schedule, const Lines& lines,
+                         std::span<const AllocationId> earlier,
+                         std::span<const AllocationId> later) {
+  if (earlier.size() > 1) {
+    return fmt::format(
+        "let each of the {} allocations of {} share a buffer with one of {}, in their order: the "
+        "GPU is done with the one before it needs the other",
+        earlier.size(), schedule.name(earlier), schedule.name(later));
+  }
+  const Integer bytes = std::max(size_of(schedule.request(earlier.front()).bytes),
+                                 size_of(schedule.request(later.front()).bytes));
+  return fmt::format(
+      "let {} and {} share one buffer of {}: the GPU is done with {} once it has finished {}",
+      schedule.name(earlier), schedule.name(later), to_string(Bytes(bytes)),
+      name_of(schedule.site(earlier.front())), lines.of(earlier, true).first);
 }
 
 }  // namespace
@@ -211,17 +286,8 @@ std::vector<Step> reuses(const Trials& trials) {
   for (const std::span<const AllocationId> earlier : trials.suspects()) {
     for (const std::span<const AllocationId> later : trials.suspects()) {
       if (!take_turns(schedule, earlier, later)) continue;
-      const Site& done = schedule.site(earlier.front());
       const Site& next = schedule.site(later.front());
-      const Integer bytes = std::max(size_of(schedule.request(earlier.front()).bytes),
-                                     size_of(schedule.request(later.front()).bytes));
-      Step step{Step::Kind::Reuse,
-                fmt::format("let {} and {} share one buffer of {}: the GPU is done with {} once it "
-                            "has finished {}",
-                            schedule.name(earlier), schedule.name(later), to_string(Bytes(bytes)),
-                            name_of(done),
-                            lines.of(*schedule.uses(earlier.front()).last, done, true).first),
-                next.where, next};
+      Step step{Step::Kind::Reuse, sharing_text(schedule, lines, earlier, later), next.where, next};
       for (std::size_t i = 0; i < earlier.size(); ++i) {
         const auto [first, second] = std::minmax(earlier[i], later[i]);
         step.edits.push_back({Edit::Kind::Merge, second, first});

@@ -230,9 +230,10 @@ std::vector<Step> lower_precisions(const Trials& trials, std::span<const Step> k
         !type->is_drastic && std::ranges::count_if(trials.suspects(), has_type) >= many_of_a_type;
     if (is_whole) whole_types.insert(site.element->name);
     if (!is_whole) std::erase_if(step.edits, std::not_fn(is_own));
-    step.advice = fmt::format("store `{}` and not `{}` in {}, if {}", type->narrow, type->wide,
-                              is_whole ? "every buffer of that type" : schedule.name(ids.front()),
-                              type->condition);
+    step.advice =
+        fmt::format("store `{}` and not `{}` in {}{}, if {}", type->narrow, type->wide,
+                    schedule.name(ids.front()),
+                    is_whole ? " and every other buffer of that type" : "", type->condition);
     steps.push_back(std::move(step));
   }
   return steps;

@@ -37,7 +37,8 @@ void check(const RuleInput& in, Findings& out) {
     if (bytes.high < least_bytes) continue;
     const bool repeats = step.edits.size() > 1;
     Finding finding{.where = step.where,
-                    .message = fmt::format("{} is allocated and never used", subject(step.buffer)),
+                    .message = fmt::format("{} is allocated and never used",
+                                           subject(step.buffer, in.footprint)),
                     .names = names_of(step.buffer),
                     .label = bytes.single() ? fmt::format("takes {}{}", to_string(Bytes(bytes.low)),
                                                           repeats ? " each time" : "")

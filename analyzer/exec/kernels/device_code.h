@@ -39,13 +39,19 @@ struct ThreadNotes {
   std::map<AllocationId, Amount> held;
 };
 
+inline constexpr unsigned warp_lanes = 32;
+/// Of one operation, by lane. Empty for a lane that takes no part.
+using WarpArguments = std::array<std::span<const Value>, warp_lanes>;
+
 /// What a function without a body does, where all the threads of a launch are run.
 struct DeviceBuiltin {
   enum class Kind : std::uint8_t {
     Unfollowed,
     Index,   ///< Gives the thread's, along `axis` of the `Grid`.
     Extent,  ///< Likewise.
+    Lane,
     Barrier,
+    Warp,   ///< It waits for the lanes in its argument `axis`.
     Pure,   ///< It touches no memory unless it is given a pointer.
     Inert,  ///< It writes no memory at all.
   };
@@ -53,6 +59,8 @@ struct DeviceBuiltin {
   unsigned axis = 0;
   /// The result of a pure one, from its first two arguments. Null where that is unknown.
   std::uint64_t (*compute)(std::uint64_t, std::uint64_t) = nullptr;
+  /// What a warp's operation gives one lane. Empty where that is unknown.
+  std::optional<Value> (*across)(const WarpArguments&, unsigned lane) = nullptr;
 };
 
 struct KernelLaunch {

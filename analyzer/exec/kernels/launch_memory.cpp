@@ -51,7 +51,7 @@ bool LaunchMemory::note_read(Value address, std::uint64_t bytes) {
   if (use.scope == Scope::Thread) return true;
   use.was_read = true;
   return all_bytes(address, bytes, [&](Byte& byte) {
-    if (!races(byte.read, use.scope)) byte.read = now_;
+    byte.read = races(byte.read, use.scope) ? of_several(byte.read) : now_;
     return !races(byte.written, use.scope);
   });
 }
@@ -60,7 +60,10 @@ bool LaunchMemory::note_write(Value address, std::uint64_t bytes, Update update,
   const Scope scope = objects_[address.object()].scope;
   return scope == Scope::Thread || all_bytes(address, bytes, [&](Byte& byte) {
            if (races(byte.read, scope)) return false;
-           if (races(byte.written, scope)) return byte.update == update && (update != 0 || repeats);
+           if (races(byte.written, scope)) {
+             byte.written = of_several(byte.written);
+             return byte.update == update && (update != 0 || repeats);
+           }
            // Updates after a store of another kind commute with none that may precede that store.
            constexpr Update mixed = UINT8_MAX;
            const bool is_ordered =

@@ -14,6 +14,8 @@ class LaunchMemory {
   enum class Scope : std::uint8_t { Thread, Block, Grid };
   /// Atomic updates of one kind commute. Zero is a plain store.
   using Update = std::uint8_t;
+  /// Names what one thread does between two barriers. Zero is before the launch.
+  using Time = std::uint32_t;
 
   LaunchMemory(State& state, Values& values, CauseId cause)
       : state_(state), values_(values), cause_(cause) {}
@@ -22,10 +24,11 @@ class LaunchMemory {
 
   /// For an object that the launch makes. Any other is shared by the grid.
   void add(ObjectId id, Scope scope) { objects_[id] = {scope}; }
-  void start_block() { block_start_ = now_ + 1; }
+  void start_block() { block_start_ = latest_ + 1; }
   /// The block's threads have all reached a barrier, or none has started.
-  void start_phase() { phase_start_ = now_ + 1; }
-  void switch_thread() { ++now_; }
+  void start_phase() { phase_start_ = ++latest_; }
+  Time switch_thread() { return now_ = ++latest_; }
+  void return_to_thread(Time time) { now_ = time; }
 
   /// Known bits, a pointer, a bundle of those, or else an unknown value.
   Value plain(Value value);
@@ -38,8 +41,6 @@ class LaunchMemory {
   bool fill(Value to, Value byte, std::uint64_t bytes);
 
  private:
-  /// Counts the stretches in which one thread runs. Zero is before the launch.
-  using Time = std::uint32_t;
   /// Of the accesses that others could race with, the first.
   struct Byte {
     Time read = 0;
@@ -58,6 +59,9 @@ class LaunchMemory {
     return earlier != 0 && earlier != now_ &&
            (earlier >= phase_start_ || (earlier < block_start_ && scope == Scope::Grid));
   }
+  /// For a byte that a second thread accesses. The first may go on after a shuffle, so the time
+  /// becomes one of this phase that no thread has.
+  [[nodiscard]] Time of_several(Time first) const { return std::min(first, phase_start_); }
   template <class Check>
   bool all_bytes(Value address, std::uint64_t bytes, const Check& check);
   bool note_read(Value address, std::uint64_t bytes);
@@ -71,6 +75,7 @@ class LaunchMemory {
   CauseId cause_;
   Expr any_offset_ = values_.recorder().symbol(cause_, {0, object_limit});
   Time now_ = 0;
+  Time latest_ = 0;
   Time block_start_ = 0;
   Time phase_start_ = 0;
   llvm::DenseMap<ObjectId, Use> objects_;

@@ -1,31 +1,22 @@
 #include "analyzer/exec/kernels/launch_runner.h"
 
+#include <llvm/ADT/StringMap.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
 #include "analyzer/exec/interpreter/machine.h"
 #include "analyzer/exec/kernels/gpu_arithmetic.h"
 #include "analyzer/exec/kernels/launch_memory.h"
+#include "analyzer/exec/kernels/launch_variables.h"
+#include "analyzer/exec/kernels/warp_exchange.h"
 #include "analyzer/exec/tuning.h"
 
 namespace vramfit {
 namespace {
 
-using Scope = LaunchMemory::Scope;
-
-constexpr unsigned shared_address_space = 3;
 constexpr Integer most_threads_of_block = 1024;
 /// A kernel that copies more at once is not computing a size.
 constexpr std::uint64_t longest_copy = 1 << 16;
-
-/// The linker renames one of two private variables, and may not pick the same in both modules.
-bool has_namesake(const llvm::GlobalVariable& variable) {
-  const llvm::StringRef stem = variable.getName().split('.').first;
-  return variable.hasLocalLinkage() &&
-         llvm::any_of(variable.getParent()->globals(), [&](const llvm::GlobalVariable& other) {
-           return &other != &variable && other.getName().split('.').first == stem;
-         });
-}
 
 /// One launch. Each function that returns a `bool` says whether the run can go on.
 class GridRun {
@@ -43,17 +34,14 @@ class GridRun {
       extents_[axis] = static_cast<std::uint64_t>(launch.grid.extents[axis].number());
   }
 
-  bool run() {
-    const std::uint32_t stack_base = machine_.objects.stack_top;
+  /// Adds what it takes to `work`.
+  bool run(std::uint64_t& work) {
     bool goes_on = read_arguments();
     for (block_ = 0; goes_on && block_ < extents_[0] * extents_[1] * extents_[2]; ++block_)
       goes_on = run_block();
-    while (machine_.objects.stack_top > stack_base)
-      state_.memory.erase(object_id(Region::Stack, --machine_.objects.stack_top));
+    work += memory_.work;
     return goes_on;
   }
-
-  [[nodiscard]] std::uint64_t work() const { return memory_.work; }
 
  private:
   /// A function, with the addresses that its variables have in the host's state.
@@ -76,7 +64,9 @@ class GridRun {
     std::vector<Frame> frames;
     std::vector<Value> registers;
     std::vector<ObjectId> locals;
-    bool waits = false;
+    LaunchMemory::Time time = 0;
+    /// The barrier or the operation of its warp that it waits in.
+    const DeviceBuiltin* waits_in = nullptr;
   };
 
   bool read_arguments() {
@@ -95,76 +85,64 @@ class GridRun {
 
   bool run_block() {
     memory_.start_block();
-    memory_.start_phase();
-    for (const ObjectId id : shared_) renew(id, object_limit, Scope::Block);
+    variables_.start_block();
     const Routine& kernel = routine_of(*image_.function(image_.constant(*launch_.kernel->body)));
-    std::vector<GpuThread> waiting;
-    for (std::uint64_t index = 0; index < extents_[3] * extents_[4] * extents_[5]; ++index) {
-      thread_.index = index;
-      memory_.switch_thread();
-      if (!enter(kernel, arguments_) || !resume()) return false;
-      if (thread_.waits) waiting.push_back(std::exchange(thread_, {}));
-    }
-    while (!waiting.empty()) {
+    block_threads_.resize(extents_[3] * extents_[4] * extents_[5]);
+    for (std::uint64_t index = 0; index < block_threads_.size(); ++index)
+      block_threads_[index].index = index;
+    const auto waits = [](const GpuThread& each) { return each.waits_in != nullptr; };
+    for (bool is_first = true; is_first || std::ranges::any_of(block_threads_, waits);
+         is_first = false) {
       memory_.start_phase();
-      for (GpuThread& each : waiting) {
-        std::swap(thread_, each);
-        memory_.switch_thread();
-        if (!resume()) return false;
-        std::swap(thread_, each);
+      for (std::size_t first = 0; first < block_threads_.size(); first += warp_lanes) {
+        const auto warp =
+            std::span(block_threads_)
+                .subspan(first, std::min<std::size_t>(warp_lanes, block_threads_.size() - first));
+        if (!run_warp(warp, is_first ? &kernel : nullptr)) return false;
       }
-      std::erase_if(waiting, [](const GpuThread& each) { return !each.waits; });
     }
     return true;
   }
 
-  void renew(ObjectId id, const Expr& bytes, Scope scope) {
-    state_.memory.create(id, Object(bytes, unknown_));
-    memory_.add(id, scope);
-    memory_.work += tuning::work_of_stack_object;
+  /// Runs each thread to its end or to the next barrier, from the start of `kernel` if given.
+  bool run_warp(std::span<GpuThread> warp, const Routine* kernel) {
+    for (GpuThread& each : warp) {
+      thread_ = &each;
+      each.time = memory_.switch_thread();
+      if ((kernel != nullptr && !enter(*kernel, arguments_)) || !resume()) return false;
+    }
+    const auto exchanges = [](const GpuThread& each) {
+      return each.waits_in != nullptr && each.waits_in->kind == DeviceBuiltin::Kind::Warp;
+    };
+    while (std::ranges::any_of(warp, exchanges)) {
+      std::array<LaneStop, warp_lanes> stops;
+      for (GpuThread& each : warp) {
+        thread_ = &each;
+        LaneStop& stop = stops[each.index % warp_lanes];
+        stop.has_ended = each.frames.empty();
+        if (exchanges(each)) stop = {false, each.waits_in, arguments_of(latest_instruction())};
+      }
+      const auto results = exchange_in_warp(stops, unknown_);
+      if (std::ranges::count(results, std::optional<Value>()) == warp_lanes) return false;
+      memory_.work += warp_lanes * tuning::work_of_call;
+      for (GpuThread& each : warp) {
+        const std::optional<Value>& result = results[each.index % warp_lanes];
+        if (!result) continue;
+        thread_ = &each;
+        memory_.return_to_thread(each.time);
+        set(latest_instruction().result, *result);
+        if (!resume()) return false;
+      }
+    }
+    return true;
   }
 
-  ObjectId new_id() { return object_id(Region::Stack, machine_.objects.stack_top++); }
+  [[nodiscard]] const Instruction& latest_instruction() const {
+    return *std::prev(thread_->frames.back().next);
+  }
 
   Value new_local(std::uint64_t bytes) {
-    const ObjectId id = spare_locals_.empty() ? new_id() : spare_locals_.pop_back_val();
-    renew(id, bytes, Scope::Thread);
-    thread_.locals.push_back(id);
-    return Value::pointer(id);
-  }
-
-  /// Empty where the variable's contents are not followed.
-  std::optional<ObjectId> place_variable(ObjectId own, const llvm::GlobalVariable& variable) {
-    if (variable.getAddressSpace() == shared_address_space) {
-      // All `extern __shared__` arrays are one.
-      if (variable.isDeclaration() && dynamic_shared_) return dynamic_shared_;
-      renew(shared_.emplace_back(new_id()), object_limit, Scope::Block);
-      if (variable.isDeclaration()) dynamic_shared_ = shared_.back();
-      return shared_.back();
-    }
-    if (const auto* shadow = image_.program().host().getNamedGlobal(variable.getName());
-        shadow != nullptr && Program::lives_on_gpu(*shadow)) {
-      if (has_namesake(*shadow) || has_namesake(variable)) return std::nullopt;
-      return machine_.image.constant(*shadow).object();
-    }
-    if (!variable.isConstant() || !variable.hasDefinitiveInitializer()) return std::nullopt;
-    Object contents = image_.initial_contents(own, machine_.values);
-    bool has_pointers = false;
-    contents.for_each_pointer(whole_object, machine_.values, [&](Value) { has_pointers = true; });
-    if (has_pointers) return std::nullopt;
-    const ObjectId id = new_id();
-    state_.memory.create(id, std::move(contents));
-    return id;
-  }
-
-  Value in_host_state(Value constant) {
-    if (!constant.has_object()) return memory_.plain(constant);
-    const auto* variable =
-        llvm::dyn_cast_or_null<llvm::GlobalVariable>(image_.source_of(constant.object()));
-    if (variable == nullptr) return unknown_;
-    const auto [entry, is_new] = variables_.try_emplace(constant.object());
-    if (is_new) entry->second = place_variable(constant.object(), *variable);
-    return entry->second ? Value::pointer(*entry->second, constant.offset()) : unknown_;
+    return Value::pointer(thread_->locals.emplace_back(variables_.take_local(bytes)));
   }
 
   const Routine& routine_of(Function& function) {
@@ -177,7 +155,7 @@ class GridRun {
     }
     const Code& code = *(routine.code = &image_.code(function));
     for (const Value constant : code.constants)
-      routine.constants.push_back(in_host_state(constant));
+      routine.constants.push_back(variables_.in_host_state(constant));
     for (BlockIndex index = 0; index < code.blocks.size(); ++index)
       routine.headers.push_back(index);
     for (BlockIndex index = 0; index < code.blocks.size(); ++index) {
@@ -187,52 +165,52 @@ class GridRun {
   }
 
   [[nodiscard]] Value get(Operand operand) const {
-    const Frame& frame = thread_.frames.back();
-    return operand >= 0 ? thread_.registers[frame.first_register + operand]
+    const Frame& frame = thread_->frames.back();
+    return operand >= 0 ? thread_->registers[frame.first_register + operand]
                         : frame.routine->constants[~operand];
   }
   void set(Operand operand, Value value) {
-    thread_.registers[thread_.frames.back().first_register + operand] = value;
+    thread_->registers[thread_->frames.back().first_register + operand] = value;
   }
 
   bool enter(const Routine& routine, std::span<const Value> arguments) {
     const Code& code = *routine.code;
-    if (thread_.frames.size() == tuning::max_gpu_call_depth ||
+    if (thread_->frames.size() == tuning::max_gpu_call_depth ||
         arguments.size() != code.copied_parameters.size())
       return false;
-    const std::size_t first = thread_.registers.size();
-    thread_.frames.push_back({&routine, code.blocks.data(), code.blocks[0].instructions.data(),
-                              first, thread_.locals.size()});
-    thread_.registers.resize(first + code.registers);
+    const std::size_t first = thread_->registers.size();
+    thread_->frames.push_back({&routine, code.blocks.data(), code.blocks[0].instructions.data(),
+                               first, thread_->locals.size()});
+    thread_->registers.resize(first + code.registers);
     memory_.work += code.registers / 8;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const std::uint64_t bytes = code.copied_parameters[i];
-      const Value own = thread_.registers[first + i] = bytes != 0 ? new_local(bytes) : arguments[i];
+      const Value own = thread_->registers[first + i] =
+          bytes != 0 ? new_local(bytes) : arguments[i];
       if (!memory_.copy(own, arguments[i], bytes)) return false;
     }
     return true;
   }
 
   void leave(Value result) {
-    const Frame frame = thread_.frames.back();
-    thread_.frames.pop_back();
-    spare_locals_.append(thread_.locals.begin() + static_cast<std::ptrdiff_t>(frame.first_local),
-                         thread_.locals.end());
-    thread_.locals.resize(frame.first_local);
-    thread_.registers.resize(frame.first_register);
-    if (!thread_.frames.empty()) set(std::prev(thread_.frames.back().next)->result, result);
+    const Frame frame = thread_->frames.back();
+    thread_->frames.pop_back();
+    variables_.give_back(std::span(thread_->locals).subspan(frame.first_local));
+    thread_->locals.resize(frame.first_local);
+    thread_->registers.resize(frame.first_register);
+    if (!thread_->frames.empty()) set(latest_instruction().result, result);
   }
 
-  /// Runs the thread to its end or to a barrier.
+  /// Runs the thread until it ends or waits.
   bool resume() {
-    for (thread_.waits = false; !thread_.frames.empty() && !thread_.waits;) {
-      if (++memory_.work > budget_ || !step(*thread_.frames.back().next++)) return false;
+    for (thread_->waits_in = nullptr; !thread_->frames.empty() && thread_->waits_in == nullptr;) {
+      if (++memory_.work > budget_ || !step(*thread_->frames.back().next++)) return false;
     }
     return true;
   }
 
   bool jump(const Instruction& end) {
-    Frame& frame = thread_.frames.back();
+    Frame& frame = thread_->frames.back();
     const Edge* edge = frame.block->edges.data();
     if (end.opcode != Opcode::Jump) {
       const Value value = get(end.a);
@@ -255,7 +233,7 @@ class GridRun {
 
   [[nodiscard]] llvm::SmallVector<Value, 8> arguments_of(const Instruction& instruction) const {
     llvm::SmallVector<Value, 8> values;
-    const std::vector<Argument>& all = thread_.frames.back().routine->code->arguments;
+    const std::vector<Argument>& all = thread_->frames.back().routine->code->arguments;
     for (std::uint32_t i = 0; i < instruction.argument_count; ++i)
       values.push_back(get(all[instruction.first_argument + i].operand));
     return values;
@@ -263,21 +241,25 @@ class GridRun {
 
   [[nodiscard]] std::uint64_t index_along(unsigned axis) const {
     const bool is_thread = axis >= Grid::first_thread_axis;
-    std::uint64_t index = is_thread ? thread_.index : block_;
+    std::uint64_t index = is_thread ? thread_->index : block_;
     for (unsigned lower = is_thread ? Grid::first_thread_axis : 0; lower < axis; ++lower)
       index /= extents_[lower];
     return index % extents_[axis];
   }
 
   bool call(const Instruction& instruction) {
-    const Code& code = *thread_.frames.back().routine->code;
+    const Code& code = *thread_->frames.back().routine->code;
     Function* callee =
         instruction.a < 0 ? image_.function(code.constants[~instruction.a]) : nullptr;
     if (callee == nullptr) return false;
     const Routine& routine = routine_of(*callee);
     const auto arguments = arguments_of(instruction);
     if (routine.code != nullptr) return enter(routine, arguments);
-    const DeviceBuiltin& builtin = routine.builtin;
+    return run_builtin(routine.builtin, instruction, arguments);
+  }
+
+  bool run_builtin(const DeviceBuiltin& builtin, const Instruction& instruction,
+                   std::span<const Value> arguments) {
     Value result = unknown_;
     switch (builtin.kind) {
       using enum DeviceBuiltin::Kind;
@@ -286,8 +268,12 @@ class GridRun {
         result = Value::known(builtin.kind == Index ? index_along(builtin.axis)
                                                     : extents_[builtin.axis]);
         break;
+      case Lane:
+        result = Value::known(thread_->index % warp_lanes);
+        break;
       case Barrier:
-        thread_.waits = true;
+      case Warp:
+        thread_->waits_in = &builtin;
         break;
       case Pure:
         if (std::ranges::any_of(arguments, holds_pointer)) return false;
@@ -378,14 +364,15 @@ class GridRun {
 
   /// Barriers and the operations of warps are intrinsics, which are not lowered as calls.
   bool run_opaque(const Instruction& instruction) {
-    using enum DeviceBuiltin::Kind;
     const auto* call = llvm::dyn_cast<llvm::CallBase>(instruction.source);
     llvm::StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
-    const auto kind = name.consume_front("llvm.") ? launch_.find_builtin(name).kind : Unfollowed;
+    const auto [entry, is_new] = intrinsics_.try_emplace(name);
+    if (is_new && name.consume_front("llvm.")) entry->second = launch_.find_builtin(name);
+    const auto arguments = arguments_of(instruction);
+    if (entry->second.kind != DeviceBuiltin::Kind::Unfollowed)
+      return run_builtin(entry->second, instruction, arguments);
     set(instruction.result, unknown_);
-    thread_.waits = kind == Barrier;
-    return (instruction.number == 0 || kind == Barrier || kind == Pure) &&
-           std::ranges::none_of(arguments_of(instruction), holds_pointer);
+    return instruction.number == 0 && std::ranges::none_of(arguments, holds_pointer);
   }
 
   bool step(const Instruction& instruction) {
@@ -438,12 +425,12 @@ class GridRun {
   std::array<std::uint64_t, Grid::axes> extents_{};
   std::vector<Value> arguments_;
   std::uint64_t block_ = 0;
-  GpuThread thread_;
+  std::vector<GpuThread> block_threads_;
+  GpuThread* thread_ = nullptr;
   llvm::DenseMap<const Function*, std::unique_ptr<Routine>> routines_;
-  std::map<ObjectId, std::optional<ObjectId>> variables_;
-  std::vector<ObjectId> shared_;
-  std::optional<ObjectId> dynamic_shared_;
-  llvm::SmallVector<ObjectId> spare_locals_;
+  LaunchVariables variables_{machine_, image_, state_, memory_, unknown_};
+  /// By name, for the intrinsics that are not lowered as calls.
+  llvm::StringMap<DeviceBuiltin> intrinsics_;
 };
 
 bool is_runnable(const KernelLaunch& launch) {
@@ -475,10 +462,8 @@ bool LaunchRunner::run(State& state, const KernelLaunch& launch, CauseId cause) 
   State after = state;
   // The work has a budget of its own.
   const std::uint64_t steps = machine_.recorder.steps;
-  GridRun run(machine_, *image_, after, launch, cause, budget);
-  const bool has_ended = run.run();
+  const bool has_ended = GridRun(machine_, *image_, after, launch, cause, budget).run(work_);
   machine_.recorder.steps = steps;
-  work_ += run.work();
   if (has_ended) {
     state = std::move(after);
   } else {

@@ -8,6 +8,7 @@
 
 #include "analyzer/exec/kernels/kernel_inputs.h"
 #include "analyzer/models/cuda/cuda_launch.h"
+#include "analyzer/models/cuda/warp_functions.h"
 #include "analyzer/models/support.h"
 
 namespace vramfit::models {
@@ -265,8 +266,10 @@ DeviceBuiltin find_device_builtin(std::string_view symbol) {
   for (const auto& [name, compute] : computed_functions) {
     if (symbol == name) return {Pure, 0, compute};
   }
+  if (const auto builtin = find_warp_function(symbol)) return *builtin;
   if (symbol.starts_with(register_prefix)) {
     std::string_view name = symbol.substr(register_prefix.size());
+    if (name == "laneid") return {Lane};
     const bool is_extent = name.starts_with('n');
     name.remove_prefix(is_extent ? 1 : 0);
     if (name.ends_with(".w") || !(name.starts_with("ctaid.") || name.starts_with("tid.")))

@@ -221,7 +221,7 @@ Value Image::library_function(std::string_view symbol) {
 
 void Image::note_unnamed_callees() {
   if (std::exchange(has_unnamed_callees_, true)) return;
-  reach_by_type_.clear();
+  reach_by_pattern_.clear();
   for (const Global& global : globals_) {
     if (global.function) global.function->reach.reset();
   }
@@ -345,13 +345,11 @@ const Code& Image::code(Function& function) {
 }
 
 const std::vector<const llvm::Function*>& Image::targets_of(const llvm::CallBase& call) {
-  // The C++ library calls destructors through pointers, but launches no kernel.
-  const bool may_launch = !Program::is_standard(*call.getFunction());
-  const auto [entry, is_new] = targets_by_type_.try_emplace({call.getFunctionType(), may_launch});
+  const CallPattern pattern = CallPattern::of(call);
+  const auto [entry, is_new] = targets_by_pattern_.try_emplace(pattern);
   if (!is_new) return entry->second;
   for (const llvm::Function& candidate : *call.getModule()) {
-    if (candidate.getFunctionType() == call.getFunctionType() && candidate.hasAddressTaken() &&
-        (may_launch || program_.kernel(candidate) == nullptr))
+    if (pattern.admits(candidate) && (pattern.may_launch || program_.kernel(candidate) == nullptr))
       entry->second.push_back(&candidate);
   }
   return entry->second;
@@ -371,7 +369,7 @@ const Reach& Image::reach(Function& function) {
 }
 
 const Reach& Image::reach(const llvm::CallBase& call) {
-  const auto [entry, is_new] = reach_by_type_.try_emplace(call.getFunctionType());
+  const auto [entry, is_new] = reach_by_pattern_.try_emplace(CallPattern::of(call));
   if (is_new) entry->second = ReachWalk(*this).from(call);
   return entry->second;
 }

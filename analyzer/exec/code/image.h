@@ -9,6 +9,7 @@
 #include <string>
 
 #include "analyzer/exec/call.h"
+#include "analyzer/exec/code/call_targets.h"
 #include "analyzer/exec/code/code.h"
 #include "analyzer/exec/memory/object.h"
 
@@ -17,7 +18,6 @@ class Value;
 class Constant;
 class DataLayout;
 class GlobalValue;
-class Type;
 }  // namespace llvm
 
 namespace vramfit {
@@ -137,8 +137,8 @@ class Image {
   std::vector<ObjectId> thread_variables_;
   std::optional<std::vector<ObjectId>> exported_;
   std::optional<bool> has_thread_locals_;
-  std::map<const llvm::Type*, Reach> reach_by_type_;
-  std::map<std::pair<const llvm::Type*, bool>, std::vector<const llvm::Function*>> targets_by_type_;
+  std::map<CallPattern, Reach> reach_by_pattern_;
+  std::map<CallPattern, std::vector<const llvm::Function*>> targets_by_pattern_;
   std::set<const Kernel*> sized_kernels_;
   bool has_unnamed_callees_ = false;
 };

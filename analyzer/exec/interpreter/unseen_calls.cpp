@@ -69,11 +69,13 @@ Outcome Calls::call_unknown(CauseId source, const Arguments& arguments,
   const bool is_own = kind == Cause::Kind::Thread ||
                       (kind != Cause::Kind::Unmodelled && kind != Cause::Kind::Library &&
                        machine_.gaps == 0 && !machine_.request.is_library());
-  // A call that the analysis has lost may release an allocation that was lost with it.
-  const bool is_harmless =
-      kind == Cause::Kind::Thread || (is_own && machine_.objects.allocation_of.empty());
-  if (is_harmless && site != nullptr && site->isIndirectCall() && !image_.reach(*site).allocates)
-    return skip_call(image_.reach(*site), arguments, std::move(state), source);
+  if (is_own && site != nullptr && site->isIndirectCall()) {
+    const Reach& reach = image_.reach(*site);
+    // A call that the analysis has lost may release an allocation that was lost with it.
+    const bool may_release = reach.uses_gpu && !machine_.objects.allocation_of.empty();
+    if (!reach.allocates && (kind == Cause::Kind::Thread || !may_release))
+      return skip_call(reach, arguments, std::move(state), source);
+  }
   if (is_own) policy_.note_lost_call();
   // Where a summary hid the callee, that is the cause to name, since another pass can undo it.
   const CauseId cause = recorder_.kind_of(source) == Cause::Kind::Loop

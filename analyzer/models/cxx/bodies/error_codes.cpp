@@ -60,6 +60,20 @@ class ErrnoCategory final : public std::error_category {
 [[clang::no_destroy]] constinit const ErrnoCategory generic("generic");
 [[clang::no_destroy]] constinit const ErrnoCategory of_system("system");
 
+class FutureCategory final : public std::error_category {
+ public:
+  [[nodiscard]] const char* name() const override { return "future"; }
+  [[nodiscard]] std::string message(int code) const override {
+    constexpr const char* texts[] = {"Unknown error", "Future already retrieved",
+                                     "Promise already satisfied", "No associated state",
+                                     "Broken promise"};
+    const char* text = texts[code > 0 && code < 5 ? code : 0];
+    return {text, strlen(text)};
+  }
+};
+
+[[clang::no_destroy]] constinit const FutureCategory of_futures;
+
 namespace std {
 inline namespace _V2 {
 
@@ -67,6 +81,8 @@ const error_category& generic_category() { return generic; }
 const error_category& system_category() { return of_system; }
 
 }  // namespace _V2
+
+const error_category& future_category() { return of_futures; }
 
 namespace filesystem::inline __cxx11 {
 

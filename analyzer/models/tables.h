@@ -78,4 +78,7 @@ Table thread_models();
 Table torch_host_models();
 Table vector_models();
 
+// These run ahead of the function's own body.
+Table string_preparations();
+
 }  // namespace vramfit::models

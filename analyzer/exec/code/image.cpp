@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "analyzer/exec/code/inlining.h"
+#include "analyzer/exec/preparation.h"
 #include "analyzer/exec/tuning.h"
 #include "analyzer/program/kernel.h"
 #include "analyzer/program/notes.h"
@@ -130,6 +131,18 @@ class ReachWalk {
   llvm::DenseSet<const std::vector<const llvm::Function*>*> called_;
 };
 
+std::unique_ptr<Function> preparation_of(const Function& function, ModelLookup find_model) {
+  const auto model =
+      find_model(std::string(preparation_prefix) + function.symbol, function.signature);
+  if (!model) return nullptr;
+  auto preparation = std::make_unique<Function>();
+  preparation->source = function.source;
+  preparation->symbol = function.symbol;
+  preparation->signature = function.signature;
+  preparation->model = model;
+  return preparation;
+}
+
 /// The linker numbers a private function whose symbol another file has too: `fill(int) (.2)`.
 std::string_view without_link_number(std::string_view signature) {
   return signature.substr(0, signature.find(" (."));
@@ -172,6 +185,7 @@ ObjectId Image::id_of(const llvm::GlobalValue& global) {
     function.model = find_model_(function.symbol, function.signature);
     if (function.model && function.has_body && !function.model->replaces_body)
       function.model.reset();
+    if (function.has_body) function.preparation = preparation_of(function, find_model_);
   }
   return entry->second;
 }

@@ -40,6 +40,7 @@ struct Function {
   std::string symbol;
   std::string signature;
   std::optional<Model> model;
+  std::unique_ptr<Function> preparation;  ///< Its model runs ahead of the body.
   bool has_body = false;
   bool is_standard = false;
   bool returns_pointer = false;

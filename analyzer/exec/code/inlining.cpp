@@ -87,7 +87,7 @@ bool is_inlinable(const llvm::CallBase& call, Image& image) {
       llvm::any_of(source->args(), [](const llvm::Argument& each) { return each.hasByValAttr(); }))
     return false;
   Function& callee = *image.function(image.constant(*source));
-  if (callee.model) return false;
+  if (callee.model || callee.preparation) return false;
   simplify(callee, image);
   return is_small(*source, tuning::max_leaf_instructions) &&
          llvm::none_of(source->front(), [](const llvm::Instruction& each) {

@@ -81,6 +81,12 @@ Outcome Calls::call_function(Function& function, const Arguments& arguments,
                              std::unique_ptr<State> state) {
   if (function.model && arguments.values.size() >= function.model->arity)
     return call_model(machine_, function, arguments, std::move(state));
+  if (function.preparation && arguments.values.size() >= function.preparation->model->arity) {
+    Outcome prepared = call_model(machine_, *function.preparation,
+                                  {arguments.values, arguments.types, 0}, std::move(state));
+    if (!prepared[End::Return]) return prepared;
+    state = std::move(prepared[End::Return].state);
+  }
   if (&function == focus.function || &function == focus.replaced)
     return call_focus(arguments, std::move(state));
   if (!function.has_body) return call_unmodelled(function, arguments, std::move(state));

@@ -197,7 +197,15 @@ void Access::copy(Value to, Value from, const Expr& bytes) {
     return;
   }
   if (from.is(Kind::Choice) && is_exact(to)) {
-    on_both_arms(from.choice(), [&](Value arm) { copy(to, arm, bytes); });
+    // A length that goes with the other arm would read past this one's end, into other members.
+    const Choice& choice = from.choice();
+    on_both_arms(choice, [&](Value arm) {
+      Facts facts = facts_;
+      const bool is_possible =
+          choice.if_true != choice.if_false &&
+          facts.assume(arm == choice.if_true ? choice.condition : negate(choice.condition));
+      copy(to, arm, is_possible ? min(facts.simplify(bytes), facts.range(bytes).high) : bytes);
+    });
     return;
   }
   const Object* found = is_exact(to) && is_exact(from) ? memory_.find(from.object()) : nullptr;

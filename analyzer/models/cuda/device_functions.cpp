@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "analyzer/exec/kernels/kernel_inputs.h"
+#include "analyzer/exec/preparation.h"
 #include "analyzer/models/cuda/cuda_launch.h"
 #include "analyzer/models/cuda/warp_functions.h"
 #include "analyzer/models/support.h"
@@ -186,6 +187,7 @@ std::optional<Model> find_in(std::span<const Named> table, std::string_view symb
 
 template <Question question>
 std::optional<Model> find_device_model(std::string_view symbol, std::string_view /*signature*/) {
+  if (symbol.starts_with(preparation_prefix)) return std::nullopt;
   if (const auto model = find_in(functions, symbol)) return model;
   if (const auto model = find_in(heap_functions, symbol); model && question == Question::Heap)
     return model;

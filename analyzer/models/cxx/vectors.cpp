@@ -4,13 +4,11 @@
 #include <array>
 
 #include "analyzer/exec/interpreter/surroundings.h"
-#include "analyzer/models/support.h"
+#include "analyzer/models/cxx/containers.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
 namespace {
-
-constexpr Integer endless_bytes = Integer{1} << 58;
 
 /// Another member of the same class, by its mangled name and parameters.
 std::optional<Value> member(Call& call, std::string_view name) {
@@ -27,11 +25,7 @@ bool is_capacity_hidden(Call& call) {
   for (int depth = 0; start > 0 && (depth != 0 || type[start - 1] != ','); --start)
     depth += (type[start - 1] == '>') - (type[start - 1] == '<');
   if (!type.substr(start).starts_with(" std::allocator<") ||
-      type.starts_with("std::vector<bool,") || call.surroundings().counts_host())
-    return false;
-  // The program's own `operator new` sees each request.
-  if (const auto allocator = call.global("_Znwm");
-      allocator && call.surroundings().is_defined(*allocator))
+      type.starts_with("std::vector<bool,") || are_requests_seen(call))
     return false;
   const std::optional<Value> capacity = member(call, "8capacityEv");
   return !capacity || !call.surroundings().is_called_by_program(*capacity);
@@ -55,6 +49,12 @@ void next_capacity(Call& call) {
 constexpr Row rows[] = {{"std::vector::_M_check_len(*", 2, next_capacity, Trait::ReplacesBody}};
 
 }  // namespace
+
+bool are_requests_seen(Call& call) {
+  const std::optional<Value> allocator = call.global("_Znwm");
+  return call.surroundings().counts_host() ||
+         (allocator && call.surroundings().is_defined(*allocator));
+}
 
 Table vector_models() { return rows; }
 

@@ -69,19 +69,18 @@ Model find_replacement(std::string_view symbol, std::string_view signature) {
           opencl_query_models(),   fortran_gpu_models(),       fortran_intrinsic_models(),
           fortran_io_models(),
       },
-      {
-          cxx_library_models(),     file_models(),
-          host_memory_models(),     math_models(),
-          printf_models(),          process_models(),
-          runtime_support_models(), scanf_models(),
-          stream_input_models(),    stream_output_models(),
-          string_models(),          thread_models(),
-          cxx_file_models(),        posix_file_models(),
-          random_models(),          vector_models(),
-          fortran_memory_models(),  fortran_text_models(),
-          signal_models(),          torch_host_models(),
-          dynamic_loading_models(), host_tool_models(),
-      });
+      {cxx_library_models(),     file_models(),
+       host_memory_models(),     math_models(),
+       printf_models(),          process_models(),
+       runtime_support_models(), scanf_models(),
+       stream_input_models(),    stream_output_models(),
+       string_models(),          thread_models(),
+       cxx_file_models(),        posix_file_models(),
+       random_models(),          vector_models(),
+       fortran_memory_models(),  fortran_text_models(),
+       signal_models(),          torch_host_models(),
+       dynamic_loading_models(), host_tool_models(),
+       folder_models()});
   return index.find(lookup_name(symbol, signature));
 }
 

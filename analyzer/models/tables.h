@@ -59,6 +59,7 @@ Table cxx_file_models();
 Table cxx_library_models();
 Table dynamic_loading_models();
 Table file_models();
+Table folder_models();
 Table fortran_memory_models();
 Table fortran_text_models();
 Table host_memory_models();

@@ -1,8 +1,10 @@
-// Opening file streams, and <filesystem>. A path is its text; its list of parts is left unknown.
+// Opening file streams, and <filesystem>. A path is its text; its list of parts is made only for a
+// walk over them.
 
+#include <climits>
 #include <filesystem>
 
-#include "analyzer/models/libc/files.h"
+#include "analyzer/models/cxx/paths.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
@@ -40,11 +42,6 @@ void make_list(Call& call) {
   if (call.result_bytes() != 0) call.give(call.arg(0));
 }
 void split_path(Call& call) { forget_parts(call, at(call, call.arg(0), parts_field)); }
-
-void write_path(Call& call, Value path, const Text& text) {
-  write_string(call, path, text);
-  forget_parts(call, at(call, path, parts_field));
-}
 
 /// The result's address comes first, then `this`.
 template <fs::path (fs::path::*part)() const>
@@ -98,6 +95,38 @@ void replace_part(Call& call) {
   call.give(call.arg(0));
 }
 
+template <fs::path (fs::path::*relate)(const fs::path&) const>
+void give_relation(Call& call) {
+  const Text text = read_string(call, call.arg(1));
+  const Text base = read_string(call, call.arg(2));
+  write_path(call, call.arg(0),
+             text.complete && base.complete
+                 ? Text{(fs::path(text.known).*relate)(base.known)}
+                 : unknown_text(text.complete ? base.cause : text.cause));
+}
+
+/// An iterator has its path, of which it only asks whether that has a list, and a place in the
+/// list.
+template <bool is_end>
+void give_iterator(Call& call) {
+  constexpr Integer part_bytes = 48;
+  const Text text = read_string(call, call.arg(1));
+  const Value list = call.variable(text.complete ? "parts of " + text.known : "any parts");
+  Expr count = 0;
+  if (text.complete) {
+    for (const fs::path& part : fs::path(text.known)) {
+      write_path(call, at(call, list, count.number() * part_bytes), {part});
+      count = count + 1;
+    }
+  } else {
+    count = call.unknown(text.cause, {0, longest_text});
+    overwrite(call, list, longest_text * part_bytes, text.cause);
+  }
+  call.store(call.arg(0), call.variable("a path with a list"), 8);
+  call.store(at(call, call.arg(0), 8), call.advance(list, is_end ? count * part_bytes : 0), 8);
+  call.store(at(call, call.arg(0), 16), Value::known(0), 1);
+}
+
 void compare_paths(Call& call) {
   const Text left = read_string(call, call.arg(0));
   const Text right = read_string(call, call.arg(1));
@@ -106,31 +135,31 @@ void compare_paths(Call& call) {
   call.give(Value::unknown(left.complete ? right.cause : left.cause));
 }
 
-/// For the overloads whose last parameter is a `std::error_code`.
+/// For the overloads whose last parameter is a `std::error_code`. Null for the others.
+Value error_code(Call& call) {
+  const bool has_code = call.signature().find("error_code") != std::string_view::npos;
+  return has_code ? call.arg(call.arity() - 1) : Value::known(0);
+}
+
 void set_code(Call& call, Value code) {
-  if (call.arity() < 2) return;
-  const Value error = call.arg(call.arity() - 1);
+  const Value error = error_code(call);
+  if (error.is_null()) return;
   call.store(error, code, 4);
   call.store(at(call, error, 8), *call.global("__vramfit_generic_category"), 8);
 }
 
-/// A call that fails throws, unless it was given a code to set.
-void fail_if(Call& call, const Expr& fails, CauseId cause) {
-  if (call.signature().find("error_code") != std::string_view::npos)
-    return set_code(call, call.to_value(fails * call.unknown(cause, {1, 133}), 4));
-  when(call, fails,
-       [&] { call.control().invoke(*call.global("__vramfit_throw_filesystem_error"), {}); });
-}
-
 /// A `file_status` is a byte for the type, and then the permissions.
+template <bool follows_links>
 void give_status(Call& call) {
   const Path path = path_at(call, 0);
   const CauseId cause = call.cause(Cause::Kind::Environment, "whether a file can be opened");
   const auto code = [](fs::file_type type) { return Expr(static_cast<std::uint8_t>(type)); };
-  const Expr type = path.rely_on(Kind::Absent) ? code(fs::file_type::not_found)
-                    : path.rely_on(Kind::File) ? code(fs::file_type::regular)
-                    : path.is(Kind::Folder)    ? code(fs::file_type::directory)
-                                               : call.unknown(cause, {0, 255});
+  const bool is_link = !follows_links && path.entry() != nullptr && path.entry()->is_link;
+  const Expr type = is_link                      ? code(fs::file_type::symlink)
+                    : path.rely_on(Kind::Absent) ? code(fs::file_type::not_found)
+                    : path.rely_on(Kind::File)   ? code(fs::file_type::regular)
+                    : path.is(Kind::Folder)      ? code(fs::file_type::directory)
+                                                 : call.unknown(cause, {0, 255});
   call.give_integer(type + call.unknown(cause, {0, 0xffff}) * (Integer{1} << 32));
   set_code(call,
            path.is(Kind::File) || path.is(Kind::Folder) ? Value::known(0) : Value::unknown(cause));
@@ -144,6 +173,38 @@ void give_size(Call& call) {
       path.is(Kind::File) ? Expr(path.entry()->size) : call.input(cause, {0, long_max}, {});
   fail_if(call, negate(found), cause);
   call.give_integer(call.arity() < 2 ? size : select(found, size, -1));
+}
+
+void test_emptiness(Call& call) {
+  const Path path = path_at(call, 0);
+  const std::vector<FolderEntry>* entries = path.listing();
+  const CauseId cause = path.cause(FilePart::Size);
+  const Expr found = path.exists();
+  // A folder lists `.` and `..`.
+  call.give_integer(entries != nullptr    ? Expr(entries->size() <= 2)
+                    : path.is(Kind::File) ? Expr(path.entry()->size == 0)
+                                          : both(found, maybe(call, cause)));
+  fail_if(call, negate(found), cause);
+}
+
+void give_any_detail(Call& call) {
+  const CauseId cause = result_cause(call, Cause::Kind::Environment);
+  if (call.result_bytes() != 0) call.give(Value::unknown(cause));
+  fail_if(call, maybe(call, cause), cause);
+}
+
+void give_any_path(Call& call) {
+  write_path(call, call.arg(0),
+             unknown_text(result_cause(call, Cause::Kind::Environment), PATH_MAX));
+  give_any_detail(call);
+}
+
+void test_identity(Call& call) {
+  const Path left = path_at(call, 0);
+  const Path right = path_at(call, 1);
+  if (!left.resolved() || !right.resolved()) return give_any_detail(call);
+  call.give_integer(left.entry()->identity == right.entry()->identity);
+  fail_if(call, 0, 0);
 }
 
 void make_folders(Call& call) {
@@ -161,9 +222,7 @@ void make_folders(Call& call) {
 
 void change_any_path(Call& call) {
   mark_all_written(call);
-  const CauseId cause = result_cause(call, Cause::Kind::Environment);
-  if (call.result_bytes() != 0) call.give(Value::unknown(cause));
-  fail_if(call, maybe(call, cause), cause);
+  give_any_detail(call);
 }
 
 void change_directory(Call& call) {
@@ -214,6 +273,19 @@ constexpr Row rows[] = {
     {"std::filesystem::path::extension() const", 2, give_part<&fs::path::extension>, inline_too},
     {"std::filesystem::path::parent_path() const", 2, give_part<&fs::path::parent_path>},
     {"std::filesystem::path::lexically_normal() const", 2, give_part<&fs::path::lexically_normal>},
+    {"std::filesystem::path::lexically_relative(*", 3,
+     give_relation<&fs::path::lexically_relative>},
+    {"std::filesystem::path::lexically_proximate(*", 3,
+     give_relation<&fs::path::lexically_proximate>},
+    {"std::filesystem::path::begin() const", 2, give_iterator<false>, inline_too},
+    {"std::filesystem::path::end() const", 2, give_iterator<true>, inline_too},
+    {"std::filesystem::path::root_name() const", 2, give_part<&fs::path::root_name>},
+    {"std::filesystem::path::root_directory() const", 2, give_part<&fs::path::root_directory>},
+    {"std::filesystem::path::has_root_name() const", 1, test_path<&fs::path::has_root_name>},
+    {"std::filesystem::path::has_root_path() const", 1, test_path<&fs::path::has_root_path>},
+    {"std::filesystem::path::has_relative_path() const", 1,
+     test_path<&fs::path::has_relative_path>},
+    {"std::filesystem::path::has_stem() const", 1, test_path<&fs::path::has_stem>, inline_too},
     {"std::filesystem::path::has_filename() const", 1, test_path<&fs::path::has_filename>},
     {"std::filesystem::path::has_parent_path() const", 1, test_path<&fs::path::has_parent_path>},
     {"std::filesystem::path::has_root_directory() const", 1,
@@ -229,7 +301,16 @@ constexpr Row rows[] = {
      give_working_directory},
     {"std::filesystem::absolute(*", 2, make_absolute},
     {"std::filesystem::canonical(*", 2, make_canonical},
-    {"std::filesystem::status(*", 1, give_status},
+    {"std::filesystem::status(*", 1, give_status<true>},
+    {"std::filesystem::symlink_status(*", 1, give_status<false>},
+    {"std::filesystem::is_empty(*", 1, test_emptiness},
+    {"std::filesystem::equivalent(*", 2, test_identity},
+    {"std::filesystem::last_write_time(*|std::filesystem::hard_link_count(*|std::filesystem::"
+     "permissions(*",
+     1, give_any_detail},
+    {"std::filesystem::temp_directory_path(*|std::filesystem::read_symlink(*|std::filesystem::"
+     "weakly_canonical(*|std::filesystem::relative(*|std::filesystem::proximate(*",
+     1, give_any_path},
     {"std::filesystem::file_size(*", 1, give_size},
     {"std::filesystem::create_director*", 1, make_folders},
     {"std::filesystem::remove*|std::filesystem::rename(*|std::filesystem::copy*|"
@@ -239,6 +320,17 @@ constexpr Row rows[] = {
 };
 
 }  // namespace
+
+void write_path(Call& call, Value path, const Text& text) {
+  write_string(call, path, text);
+  forget_parts(call, at(call, path, parts_field));
+}
+
+void fail_if(Call& call, const Expr& fails, CauseId cause) {
+  set_code(call, call.to_value(fails == Expr(0) ? 0 : fails * call.unknown(cause, {1, 133}), 4));
+  when(call, both(fails, is_null(call, error_code(call))),
+       [&] { call.control().invoke(*call.global("__vramfit_throw_filesystem_error"), {}); });
+}
 
 Table cxx_file_models() { return rows; }
 

@@ -186,7 +186,7 @@ void write_items(Call& call) {
 constexpr Row rows[] = {
     {"fopen|fopen64", 2, open_stream},
     {"freopen|freopen64", 3, open_again},
-    {"tmpfile|tmpfile64|opendir", 0, open_unknown},
+    {"tmpfile|tmpfile64", 0, open_unknown},
     {"fdopen", 1, open_on_descriptor},
     {"popen", 0, open_pipe},
     {"fileno|fileno_unlocked", 1, give_descriptor},

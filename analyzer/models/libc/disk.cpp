@@ -1,11 +1,11 @@
 #include "analyzer/models/libc/disk.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 
 #include "analyzer/support/paths.h"
@@ -21,6 +21,7 @@ DiskEntry::DiskEntry(const fs::path& root, const fs::path& from, std::string spe
   error = stat(path.c_str(), &status) == 0 ? 0 : errno;
   if (name.empty()) error = ENOENT;
   std::error_code failure;
+  is_link = fs::is_symlink(path, failure);
   path = fs::weakly_canonical(path, failure);
   identity = error == 0 ? std::to_string(status.st_dev) + ":" + std::to_string(status.st_ino)
                         : path.string();
@@ -69,16 +70,15 @@ std::FILE* DiskEntry::stream() {
   return stream_.get();
 }
 
-std::optional<std::vector<std::string>> DiskEntry::names() const {
-  if (kind != Kind::Folder) return std::nullopt;
-  std::vector<std::string> found;
-  std::error_code failure;
-  for (fs::directory_iterator next(path, failure); next != fs::directory_iterator();
-       next.increment(failure))
-    found.push_back(next->path().filename());
-  if (failure) return std::nullopt;
-  std::ranges::sort(found);
-  return found;
+const std::vector<FolderEntry>* DiskEntry::listing() {
+  if (listing_ || kind != Kind::Folder) return listing_ ? &*listing_ : nullptr;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (!folder) return nullptr;
+  std::vector<FolderEntry> found;
+  errno = 0;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
+  while (const dirent* next = readdir(folder.get())) found.push_back({next->d_name, next->d_type});
+  return errno == 0 ? &listing_.emplace(std::move(found)) : nullptr;
 }
 
 std::uint64_t Disk::find(const std::string& folder, std::uint64_t from, const std::string& name) {

@@ -13,6 +13,11 @@
 
 namespace vramfit::models {
 
+struct FolderEntry {
+  std::string name;
+  unsigned char type = 0;  ///< As `readdir` gives it.
+};
+
 /// What a path leads to on this machine.
 class DiskEntry {
  public:
@@ -32,6 +37,7 @@ class DiskEntry {
   /// The same for every name of one file.
   std::string identity;
   Kind kind = Kind::Hidden;
+  bool is_link = false;
   std::uint64_t size = 0;
   int error = 0;  ///< What `errno` is for one that is absent.
 
@@ -41,12 +47,13 @@ class DiskEntry {
   [[nodiscard]] std::optional<std::string_view> contents();
   /// A stream over `contents`, which must have succeeded. Null where it cannot be had.
   [[nodiscard]] std::FILE* stream();
-  /// The names in a folder, sorted. Empty where they cannot be read.
-  [[nodiscard]] std::optional<std::vector<std::string>> names() const;
+  /// As `readdir` gives them, with `.` and `..`. Null where they cannot be read.
+  [[nodiscard]] const std::vector<FolderEntry>* listing();
 
  private:
   std::shared_ptr<char> mapping_;
   std::shared_ptr<std::FILE> stream_;
+  std::optional<std::vector<FolderEntry>> listing_;
 };
 
 /// The paths that one pass has asked for. It never writes, and looks at nothing outside its folder.

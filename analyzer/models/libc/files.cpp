@@ -111,7 +111,7 @@ void Path::look_up() {
 
 bool Path::rely_on(Kind kind) const {
   if (!is(kind) || (kind == Kind::File && !entry_->contents())) return false;
-  if (kind == Kind::File) call_.surroundings().note_input_file();
+  if (kind != Kind::Absent) call_.surroundings().note_input_file();
   const std::size_t before = call_.tables().assumptions.size();
   std::size_t& named = disk_of(call_).assumptions;
   if (named >= most_named_files) {
@@ -130,10 +130,9 @@ std::optional<std::string> Path::resolved() const {
   return path.has_filename() ? path : path.parent_path();
 }
 
-std::optional<std::vector<std::string>> Path::names() const {
-  if (!entry() || !call_.load(listing_changed(call_, entry_->path), 1).is_null())
-    return std::nullopt;
-  return rely_on(Kind::Folder) ? entry_->names() : std::nullopt;
+const std::vector<FolderEntry>* Path::listing() const {
+  if (!entry() || !call_.load(listing_changed(call_, entry_->path), 1).is_null()) return nullptr;
+  return rely_on(Kind::Folder) ? entry_->listing() : nullptr;
 }
 
 CauseId Path::cause(FilePart part) const {

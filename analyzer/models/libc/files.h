@@ -25,8 +25,8 @@ class Path {
   [[nodiscard]] bool rely_on(DiskEntry::Kind kind) const;
   /// From the root and without links, where it is known to exist.
   [[nodiscard]] std::optional<std::string> resolved() const;
-  /// The names in a folder, if they are known.
-  [[nodiscard]] std::optional<std::vector<std::string>> names() const;
+  /// The entries of a folder. Null where they are not known.
+  [[nodiscard]] const std::vector<FolderEntry>* listing() const;
   /// Why `part` of it is not known.
   [[nodiscard]] CauseId cause(FilePart part = FilePart::Contents) const;
   /// The condition under which it can be opened or looked at. Sets `errno` otherwise.

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstddef>
 
@@ -99,12 +100,8 @@ void give_status(Call& call, const Path& path) {
 void status_of_path(Call& call) { give_status(call, path_at(call, 0)); }
 
 void status_of_link(Call& call) {
-  const Text name = read_text(call, call.arg(0));
-  const Path path(call, name);
-  std::error_code ignored;
-  const bool is_plain =
-      path.entry() != nullptr &&
-      path.entry()->path == std::filesystem::absolute(name.known, ignored).lexically_normal();
+  const Path path = path_at(call, 0);
+  const bool is_plain = path.entry() != nullptr && !path.entry()->is_link;
   give_status(call, is_plain ? path : Path(call, Value::known(0)));
 }
 
@@ -189,12 +186,14 @@ std::optional<std::vector<std::string>> matches_of(Call& call) {
   }
   const Path parent(call, Text{folder.empty() ? "." : folder});
   if (parent.rely_on(Kind::Absent) && call.integer(1) == Expr(0)) return std::vector<std::string>();
-  std::optional<std::vector<std::string>> names = parent.names();
-  if (!names) return std::nullopt;
-  std::erase_if(*names, [&](const std::string& name) {
-    return fnmatch(last.c_str(), name.c_str(), FNM_PERIOD) != 0;
-  });
-  for (std::string& name : *names) name.insert(0, folder);
+  const std::vector<FolderEntry>* entries = parent.listing();
+  if (entries == nullptr) return std::nullopt;
+  std::vector<std::string> names;
+  for (const FolderEntry& entry : *entries) {
+    if (fnmatch(last.c_str(), entry.name.c_str(), FNM_PERIOD) == 0)
+      names.push_back(folder + entry.name);
+  }
+  std::ranges::sort(names);
   return names;
 }
 

@@ -58,17 +58,15 @@ class Index {
 
 Model find_replacement(std::string_view symbol, std::string_view signature) {
   static const Index index(
-      {
-          cuda_array_models(),     cuda_context_models(),      cuda_copy_models(),
-          cuda_device_models(),    cuda_graph_models(),        cuda_kernel_models(),
-          cuda_memory_models(),    cuda_pool_models(),         cuda_rare_call_models(),
-          cuda_sharing_models(),   cuda_stream_models(),       cufft_models(),
-          cusparse_models(),       gpu_library_models(),       mpi_models(),
-          torch_gpu_models(),      offload_directive_models(), offload_routine_models(),
-          opencl_command_models(), opencl_memory_models(),     opencl_object_models(),
-          opencl_query_models(),   fortran_gpu_models(),       fortran_intrinsic_models(),
-          fortran_io_models(),
-      },
+      {cuda_array_models(),     cuda_context_models(),      cuda_copy_models(),
+       cuda_device_models(),    cuda_graph_models(),        cuda_kernel_models(),
+       cuda_memory_models(),    cuda_pool_models(),         cuda_rare_call_models(),
+       cuda_sharing_models(),   cuda_stream_models(),       cufft_models(),
+       cusparse_models(),       gpu_library_models(),       mpi_models(),
+       torch_gpu_models(),      offload_directive_models(), offload_routine_models(),
+       opencl_command_models(), opencl_memory_models(),     opencl_object_models(),
+       opencl_query_models(),   fortran_gpu_models(),       fortran_intrinsic_models(),
+       fortran_io_models(),     tensorrt_models()},
       {cxx_library_models(),     file_models(),
        host_memory_models(),     math_models(),
        printf_models(),          process_models(),

@@ -44,6 +44,7 @@ Table fortran_intrinsic_models();
 Table fortran_io_models();
 Table gpu_library_models();
 Table mpi_models();
+Table tensorrt_models();
 Table torch_gpu_models();
 
 Table offload_directive_models();

@@ -52,7 +52,7 @@ void Callbacks::add_overriders(const State& state, Value object, std::vector<Cal
   };
   const Value vtable = word(object, 0);
   if (!vtable.is(Value::Kind::Pointer) || !machine_.image.is_vtable(vtable.object())) return;
-  bool extends_library = false;
+  bool extends_library = machine_.surroundings.is_library_class(vtable.object());
   std::vector<Callback> own;
   for (std::int64_t at = 0; const Function* method = machine_.image.function(word(vtable, at));
        at += 8) {

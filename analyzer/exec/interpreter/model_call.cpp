@@ -134,7 +134,8 @@ Expr ModelCall::input(CauseId source, Range range, const CallShape& shape) {
       .name = recorder.footprint.sites[where].name,
       .origin = is_command_line(from) ? origins::CommandLine::OneArgument : from.origin,
       .range = range};
-  if (input.name.empty()) input.name = name_after(input.origin);
+  // What a library takes for itself goes into no variable, whichever keeps its handle.
+  if (input.name.empty() || shape.receiver == arity()) input.name = name_after(input.origin);
   if (is_command_line(from)) source = cause_from(Cause::Kind::Argument, input.origin);
   return earlier.emplace_back(
       machine_.inputs.read(state_->facts, std::move(input), where, source, range));

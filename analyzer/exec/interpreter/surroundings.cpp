@@ -1,8 +1,11 @@
 #include "analyzer/exec/interpreter/surroundings.h"
 
 #include <llvm/ADT/Hashing.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/Instruction.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Path.h>
 
 #include "analyzer/exec/code/inlining.h"
 #include "analyzer/exec/code/load_names.h"
@@ -32,6 +35,41 @@ bool Surroundings::is_called_by_program(Value function) const {
 bool Surroundings::is_defined(Value function) const {
   const Function* found = machine_.image.function(function);
   return found != nullptr && found->has_body;
+}
+
+std::string Surroundings::source_named(std::string_view name) const {
+  namespace path = llvm::sys::path;
+  const llvm::Module& module = machine_.image.program().host();
+  const auto file_of = [](const llvm::Function* function) {
+    const llvm::DISubprogram* place = function != nullptr ? function->getSubprogram() : nullptr;
+    return place != nullptr ? place->getFilename() : "";
+  };
+  const llvm::StringRef main = file_of(module.getFunction("main"));
+  for (const llvm::Function& function : module) {
+    const llvm::StringRef file = file_of(&function);
+    if (!function.hasExternalLinkage() || file.empty() || file == main) continue;
+    const llvm::StringRef folder = path::parent_path(file);
+    if (path::stem(file) == llvm::StringRef(name) ||
+        (path::filename(folder) == llvm::StringRef(name) && folder != path::parent_path(main)))
+      return path::filename(file).str();
+  }
+  return {};
+}
+
+void Surroundings::note_looked_up(Value function) {
+  Function* found = machine_.image.function(function);
+  if (found == nullptr || !found->source->hasAddressTaken()) machine_.image.note_unnamed_callees();
+}
+
+bool Surroundings::wants_pointer() const {
+  const llvm::Instruction* call = machine_.recorder.here;
+  return call != nullptr && call->getType()->isPointerTy();
+}
+
+bool Surroundings::note_library_class(Value vtable) {
+  if (!vtable.is(Value::Kind::Pointer) || !machine_.image.is_vtable(vtable.object())) return false;
+  library_classes_.insert(vtable.object());
+  return true;
 }
 
 bool Surroundings::has_thread_locals() const { return machine_.image.has_thread_locals(); }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -48,6 +49,15 @@ class Surroundings {
   [[nodiscard]] bool is_called_by_program(Value function) const;
   /// Whether the program has a body for `function`.
   [[nodiscard]] bool is_defined(Value function) const;
+  /// The source file, other than `main`'s, that has this stem or lies in a folder of this name, and
+  /// that defines a function for other files. Empty where there is none.
+  [[nodiscard]] std::string source_named(std::string_view name) const;
+  /// The program gets the address of one of its functions, which its code may never take.
+  void note_looked_up(Value function);
+  /// Whether the running call takes its result for a pointer.
+  [[nodiscard]] bool wants_pointer() const;
+  /// Notes that a library may call the virtual functions in `vtable`. False where it is none.
+  bool note_library_class(Value vtable);
   [[nodiscard]] bool has_thread_locals() const;
   /// Whether each thread has its own copy of what `pointer` points into.
   [[nodiscard]] bool is_thread_local(Value pointer) const;
@@ -70,12 +80,16 @@ class Surroundings {
   // For the executor.
   /// What `load` gives, having found the unknown `value` at `address`.
   Value name_loaded(State& state, const Instruction& load, Value address, Value value);
+  [[nodiscard]] bool is_library_class(ObjectId vtable) const {
+    return library_classes_.contains(vtable);
+  }
   void forget(State& state, std::string_view variable, CauseId cause);
 
  private:
   Machine& machine_;
   std::map<CauseId, CauseId> unnamed_of_source_;
   std::map<CauseId, CauseId> source_of_unnamed_;
+  std::set<ObjectId> library_classes_;
   std::uint64_t copied_bytes_ = 0;
 };
 

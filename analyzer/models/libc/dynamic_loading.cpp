@@ -18,14 +18,28 @@ constexpr std::string_view optional_libraries[] = {
 
 Value system_library(Call& call) { return call.variable("system library"); }
 
+Value own_library(Call& call) { return call.variable("own library"); }
+
+/// One whose sources are among the program's is taken to have been linked with it.
+void open_own_library(Call& call, const std::string& file, std::string_view name) {
+  std::string source = call.surroundings().source_named(name);
+  if (source.empty() && name.starts_with("lib"))
+    source = call.surroundings().source_named(name.substr(3));
+  if (source.empty()) return run_other_code(call);
+  call.assume("`" + file + "` is found, and is built from " + source +
+              " and other files that are analysed");
+  call.give(own_library(call));
+}
+
 void open_library(Call& call) {
   if (call.arg(0).is_null()) return call.give(call.variable("own program"));
   const Text path = read_text(call, call.arg(0));
   const std::string file = path.known.substr(path.known.rfind('/') + 1);
   const std::string_view name = std::string_view(file).substr(0, file.find(".so"));
   const bool is_present = std::ranges::count(present_libraries, name) != 0;
-  if (!path.complete || (!is_present && std::ranges::count(optional_libraries, name) == 0))
-    return run_other_code(call);
+  if (!path.complete) return run_other_code(call);
+  if (!is_present && std::ranges::count(optional_libraries, name) == 0)
+    return open_own_library(call, file, name);
   const Expr is_found = is_present && file == path.known
                             ? 1
                             : maybe(call, result_cause(call, Cause::Kind::Environment));
@@ -40,6 +54,13 @@ Value function_named(Call& call, Value name) {
 void find_symbol(Call& call) {
   if (call.arg(0) == system_library(call)) return call.give(function_named(call, call.arg(1)));
   const Text name = read_text(call, call.arg(1));
+  if (call.arg(0) == own_library(call)) {
+    const std::optional<Value> found = name.complete ? call.global(name.known) : std::nullopt;
+    if (found && call.surroundings().is_defined(*found)) {
+      call.surroundings().note_looked_up(*found);
+      return call.give(*found);
+    }
+  }
   const bool searches_program =
       call.arg(0).is_null() || call.arg(0) == call.variable("own program");
   // The program's own function may be found too, or another library's of that name.

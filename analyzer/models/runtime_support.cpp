@@ -1,6 +1,7 @@
 // What the bitcode bodies ask of the executor. bodies/intrinsics.h declares and explains them.
 
 #include <array>
+#include <charconv>
 #include <vector>
 
 #include "analyzer/exec/interpreter/surroundings.h"
@@ -107,6 +108,13 @@ void invoke(Call& call) {
 }
 
 void give_setting(Call& call, std::string_view key, const char* variable, Range range) {
+  if (const std::string* given = call.surroundings().given_variable(variable)) {
+    // A list, which has further numbers for nested regions, leaves it open.
+    long number = 0;
+    std::from_chars(given->data(), given->data() + given->size(), number);
+    if (*given == std::to_string(number) && range.contains(number))
+      return call.give_integer(number);
+  }
   call.give_integer(remembered(call, key, range, [&] {
     return call.input(call.cause_from(Cause::Kind::Environment, origins::Environment{variable}),
                       range, {});

@@ -1,8 +1,11 @@
 #include "analyzer/exec/entry/startup.h"
 
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/Path.h>
 
 #include "analyzer/exec/entry/library_calls.h"
 #include "analyzer/exec/interpreter/machine.h"
@@ -43,6 +46,32 @@ Expr unknown_count(Machine& machine, CauseId cause) {
       std::string(argument_count_name), origins::CommandLine::Count, 0, cause, range));
 }
 
+bool has_text(const llvm::Module& module, llvm::StringRef text) {
+  return llvm::any_of(module.globals(), [&](const llvm::GlobalVariable& variable) {
+    const auto* data = variable.hasInitializer()
+                           ? llvm::dyn_cast<llvm::ConstantDataArray>(variable.getInitializer())
+                           : nullptr;
+    return data != nullptr && data->isCString() && data->getAsCString() == text;
+  });
+}
+
+/// A program may choose what to do by its name, and that of the request may only be a guess.
+std::string own_name(Machine& machine) {
+  if (const std::string* given = machine.surroundings.given_variable("_")) return *given;
+  const llvm::Module& module = machine.image.program().host();
+  // A library has none, and its constructors still get the arguments.
+  const llvm::Function* entry = module.getFunction("main");
+  const llvm::DISubprogram* main = entry != nullptr ? entry->getSubprogram() : nullptr;
+  const std::string& name = machine.request.program_name;
+  const std::string stem =
+      main != nullptr ? llvm::sys::path::stem(main->getFilename()).str() : name;
+  if (stem == name || stem == "main" || !has_text(module, stem) || has_text(module, name))
+    return "./" + name;
+  machine.recorder.footprint.assumptions.push_back("the program is called `" + stem +
+                                                   "`; --env _=FILE gives another name");
+  return "./" + stem;
+}
+
 std::array<Value, 3> main_arguments(Machine& machine, State& state) {
   const ExecutionRequest& request = machine.request;
   Recorder& recorder = machine.recorder;
@@ -52,7 +81,7 @@ std::array<Value, 3> main_arguments(Machine& machine, State& state) {
   const auto set = [&](std::int64_t index, Value text) {
     machine.access(state).store(Value::pointer(list, 8 * index), text, 8);
   };
-  set(0, machine.objects.create_text(state, "./" + request.program_name));
+  set(0, machine.objects.create_text(state, own_name(machine)));
   Expr count = 1;
   if (request.arguments) {
     for (const std::string& argument : *request.arguments) {

@@ -97,6 +97,21 @@ class ReachWalk {
       open_.push_back(constant);
   }
 
+  void include(const Reach& known) {
+    reach_.allocates |= known.allocates;
+    reach_.takes_gpu_memory |= known.takes_gpu_memory;
+    reach_.uses_gpu |= known.uses_gpu;
+    reach_.leaves_program |= known.leaves_program;
+    reach_.throws |= known.throws;
+    reach_.exits_normally |= known.exits_normally;
+    for (const ObjectId variable : known.variables) {
+      if (seen_.insert(image_.source_of(variable)).second) reach_.variables.push_back(variable);
+    }
+    for (const llvm::Function* code : known.gpu_code) {
+      if (seen_.insert(code).second) reach_.gpu_code.push_back(code);
+    }
+  }
+
   void visit(const llvm::Function& source) {
     if (source.isIntrinsic()) return;
     const Function& function = *image_.function(image_.constant(source));
@@ -115,6 +130,8 @@ class ReachWalk {
       reach_.throws |= source.doesNotReturn() && !source.doesNotThrow();
       return;
     }
+    // Walking it again for each of its callers would take quadratic time.
+    if (function.reach) return include(*function.reach);
     for (const llvm::Instruction& instruction : llvm::instructions(source)) {
       for (const llvm::Value* operand : instruction.operands()) add(operand);
       const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);

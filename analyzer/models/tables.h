@@ -44,6 +44,7 @@ Table fortran_intrinsic_models();
 Table fortran_io_models();
 Table gpu_library_models();
 Table mpi_models();
+Table tensorrt_models();
 Table torch_gpu_models();
 
 Table offload_directive_models();
@@ -59,6 +60,7 @@ Table cxx_file_models();
 Table cxx_library_models();
 Table dynamic_loading_models();
 Table file_models();
+Table folder_models();
 Table fortran_memory_models();
 Table fortran_text_models();
 Table host_memory_models();
@@ -77,5 +79,8 @@ Table string_models();
 Table thread_models();
 Table torch_host_models();
 Table vector_models();
+
+// These run ahead of the function's own body.
+Table string_preparations();
 
 }  // namespace vramfit::models

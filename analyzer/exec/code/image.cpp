@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "analyzer/exec/code/inlining.h"
+#include "analyzer/exec/preparation.h"
 #include "analyzer/exec/tuning.h"
 #include "analyzer/program/kernel.h"
 #include "analyzer/program/notes.h"
@@ -96,6 +97,21 @@ class ReachWalk {
       open_.push_back(constant);
   }
 
+  void include(const Reach& known) {
+    reach_.allocates |= known.allocates;
+    reach_.takes_gpu_memory |= known.takes_gpu_memory;
+    reach_.uses_gpu |= known.uses_gpu;
+    reach_.leaves_program |= known.leaves_program;
+    reach_.throws |= known.throws;
+    reach_.exits_normally |= known.exits_normally;
+    for (const ObjectId variable : known.variables) {
+      if (seen_.insert(image_.source_of(variable)).second) reach_.variables.push_back(variable);
+    }
+    for (const llvm::Function* code : known.gpu_code) {
+      if (seen_.insert(code).second) reach_.gpu_code.push_back(code);
+    }
+  }
+
   void visit(const llvm::Function& source) {
     if (source.isIntrinsic()) return;
     const Function& function = *image_.function(image_.constant(source));
@@ -114,6 +130,8 @@ class ReachWalk {
       reach_.throws |= source.doesNotReturn() && !source.doesNotThrow();
       return;
     }
+    // Walking it again for each of its callers would take quadratic time.
+    if (function.reach) return include(*function.reach);
     for (const llvm::Instruction& instruction : llvm::instructions(source)) {
       for (const llvm::Value* operand : instruction.operands()) add(operand);
       const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
@@ -129,6 +147,18 @@ class ReachWalk {
   llvm::DenseSet<const llvm::Constant*> seen_;
   llvm::DenseSet<const std::vector<const llvm::Function*>*> called_;
 };
+
+std::unique_ptr<Function> preparation_of(const Function& function, ModelLookup find_model) {
+  const auto model =
+      find_model(std::string(preparation_prefix) + function.symbol, function.signature);
+  if (!model) return nullptr;
+  auto preparation = std::make_unique<Function>();
+  preparation->source = function.source;
+  preparation->symbol = function.symbol;
+  preparation->signature = function.signature;
+  preparation->model = model;
+  return preparation;
+}
 
 /// The linker numbers a private function whose symbol another file has too: `fill(int) (.2)`.
 std::string_view without_link_number(std::string_view signature) {
@@ -172,6 +202,7 @@ ObjectId Image::id_of(const llvm::GlobalValue& global) {
     function.model = find_model_(function.symbol, function.signature);
     if (function.model && function.has_body && !function.model->replaces_body)
       function.model.reset();
+    if (function.has_body) function.preparation = preparation_of(function, find_model_);
   }
   return entry->second;
 }
@@ -221,7 +252,7 @@ Value Image::library_function(std::string_view symbol) {
 
 void Image::note_unnamed_callees() {
   if (std::exchange(has_unnamed_callees_, true)) return;
-  reach_by_type_.clear();
+  reach_by_pattern_.clear();
   for (const Global& global : globals_) {
     if (global.function) global.function->reach.reset();
   }
@@ -345,13 +376,11 @@ const Code& Image::code(Function& function) {
 }
 
 const std::vector<const llvm::Function*>& Image::targets_of(const llvm::CallBase& call) {
-  // The C++ library calls destructors through pointers, but launches no kernel.
-  const bool may_launch = !Program::is_standard(*call.getFunction());
-  const auto [entry, is_new] = targets_by_type_.try_emplace({call.getFunctionType(), may_launch});
+  const CallPattern pattern = CallPattern::of(call);
+  const auto [entry, is_new] = targets_by_pattern_.try_emplace(pattern);
   if (!is_new) return entry->second;
   for (const llvm::Function& candidate : *call.getModule()) {
-    if (candidate.getFunctionType() == call.getFunctionType() && candidate.hasAddressTaken() &&
-        (may_launch || program_.kernel(candidate) == nullptr))
+    if (pattern.admits(candidate) && (pattern.may_launch || program_.kernel(candidate) == nullptr))
       entry->second.push_back(&candidate);
   }
   return entry->second;
@@ -371,7 +400,7 @@ const Reach& Image::reach(Function& function) {
 }
 
 const Reach& Image::reach(const llvm::CallBase& call) {
-  const auto [entry, is_new] = reach_by_type_.try_emplace(call.getFunctionType());
+  const auto [entry, is_new] = reach_by_pattern_.try_emplace(CallPattern::of(call));
   if (is_new) entry->second = ReachWalk(*this).from(call);
   return entry->second;
 }

@@ -7,7 +7,9 @@
 #include <cmath>
 
 #include "analyzer/exec/kernels/kernel_inputs.h"
+#include "analyzer/exec/preparation.h"
 #include "analyzer/models/cuda/cuda_launch.h"
+#include "analyzer/models/cuda/warp_functions.h"
 #include "analyzer/models/support.h"
 
 namespace vramfit::models {
@@ -185,6 +187,7 @@ std::optional<Model> find_in(std::span<const Named> table, std::string_view symb
 
 template <Question question>
 std::optional<Model> find_device_model(std::string_view symbol, std::string_view /*signature*/) {
+  if (symbol.starts_with(preparation_prefix)) return std::nullopt;
   if (const auto model = find_in(functions, symbol)) return model;
   if (const auto model = find_in(heap_functions, symbol); model && question == Question::Heap)
     return model;
@@ -265,8 +268,10 @@ DeviceBuiltin find_device_builtin(std::string_view symbol) {
   for (const auto& [name, compute] : computed_functions) {
     if (symbol == name) return {Pure, 0, compute};
   }
+  if (const auto builtin = find_warp_function(symbol)) return *builtin;
   if (symbol.starts_with(register_prefix)) {
     std::string_view name = symbol.substr(register_prefix.size());
+    if (name == "laneid") return {Lane};
     const bool is_extent = name.starts_with('n');
     name.remove_prefix(is_extent ? 1 : 0);
     if (name.ends_with(".w") || !(name.starts_with("ctaid.") || name.starts_with("tid.")))

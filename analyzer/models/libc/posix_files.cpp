@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstddef>
 
@@ -99,12 +100,8 @@ void give_status(Call& call, const Path& path) {
 void status_of_path(Call& call) { give_status(call, path_at(call, 0)); }
 
 void status_of_link(Call& call) {
-  const Text name = read_text(call, call.arg(0));
-  const Path path(call, name);
-  std::error_code ignored;
-  const bool is_plain =
-      path.entry() != nullptr &&
-      path.entry()->path == std::filesystem::absolute(name.known, ignored).lexically_normal();
+  const Path path = path_at(call, 0);
+  const bool is_plain = path.entry() != nullptr && !path.entry()->is_link;
   give_status(call, is_plain ? path : Path(call, Value::known(0)));
 }
 
@@ -171,6 +168,20 @@ void working_directory(Call& call) {
 
 void resolve_path(Call& call) { give_full_name(call, path_at(call, 0), call.arg(1), PATH_MAX); }
 
+void read_link(Call& call) {
+  const Text target = link_target(call, read_text(call, call.arg(0)));
+  const Expr room = call.size(2);
+  if (target.complete && room.range().low >= std::ssize(target.known)) {
+    write_bytes(call, call.arg(1), target.known);
+    return call.give_integer(target.known.size());
+  }
+  const CauseId cause = target.complete ? approximation(call) : target.cause;
+  overwrite(call, call.arg(1), room, cause);
+  const Expr is_read = maybe(call, cause);
+  set_errno(call, negate(is_read), call.unknown(cause, {1, 133}));
+  call.give_integer(select(is_read, min(call.unknown(cause, {1, PATH_MAX}), room), -1));
+}
+
 /// Empty where they are not known.
 std::optional<std::vector<std::string>> matches_of(Call& call) {
   const Text pattern = read_text(call, call.arg(0));
@@ -189,12 +200,14 @@ std::optional<std::vector<std::string>> matches_of(Call& call) {
   }
   const Path parent(call, Text{folder.empty() ? "." : folder});
   if (parent.rely_on(Kind::Absent) && call.integer(1) == Expr(0)) return std::vector<std::string>();
-  std::optional<std::vector<std::string>> names = parent.names();
-  if (!names) return std::nullopt;
-  std::erase_if(*names, [&](const std::string& name) {
-    return fnmatch(last.c_str(), name.c_str(), FNM_PERIOD) != 0;
-  });
-  for (std::string& name : *names) name.insert(0, folder);
+  const std::vector<FolderEntry>* entries = parent.listing();
+  if (entries == nullptr) return std::nullopt;
+  std::vector<std::string> names;
+  for (const FolderEntry& entry : *entries) {
+    if (fnmatch(last.c_str(), entry.name.c_str(), FNM_PERIOD) == 0)
+      names.push_back(folder + entry.name);
+  }
+  std::ranges::sort(names);
   return names;
 }
 
@@ -249,6 +262,7 @@ constexpr Row rows[] = {
      change_any_path},
     {"chdir|fchdir", 1, change_directory},
     {"getcwd", 2, working_directory},
+    {"readlink", 3, read_link},
     {"realpath", 2, resolve_path},
     {"glob|glob64", 4, find_matches},
     {"globfree|globfree64|posix_fadvise|posix_fadvise64|posix_madvise", 0, succeed},

@@ -44,6 +44,11 @@ std::optional<std::string> path_to_pointer(const Program& program, const std::st
   return std::nullopt;
 }
 
+std::optional<Expr> number_in(Value value) {
+  if (value.is_known()) return Expr(value.bits());
+  return value.is(Value::Kind::Formula) ? std::optional(value.expr()) : std::nullopt;
+}
+
 bool is_plain_name(llvm::StringRef text) {
   return !text.empty() && llvm::all_of(text, [](char c) { return llvm::isAlnum(c) || c == '_'; });
 }
@@ -209,7 +214,9 @@ void PartWatch::enter_call(const llvm::Instruction& call, std::span<const Value>
   }
 }
 
-/// A pool's cursor is a pointer, or counts bytes or elements.
+/// A pool's cursor is a pointer, or counts bytes or elements. The pool may store other numbers,
+/// such as the room that is left, so the nearest end that holds what the call asked for is the
+/// best.
 std::optional<Expr> PartWatch::cursor_past(Value result, AllocationId id) const {
   const Allocation& request = recorder_.footprint.allocations[id];
   const Element* element = recorder_.footprint.sites[request.site].element.get();
@@ -218,19 +225,28 @@ std::optional<Expr> PartWatch::cursor_past(Value result, AllocationId id) const 
     const Expr room = without_wraps(request.bytes) - end;
     return (end - start).range().low > 0 && room.range().high >= 0;
   };
+  const auto holds_request = [&](const Expr& end) {
+    return std::ranges::all_of(frames_.back().arguments, [&](Value each) {
+      const std::optional<Expr> asked = number_in(each);
+      return !asked || (end - start - without_wraps(*asked)).range().low >= 0;
+    });
+  };
+  const auto is_better = [&](const Expr& end, const Expr& other) {
+    if (holds_request(end) != holds_request(other)) return holds_request(end);
+    return (holds_request(end) ? other - end : end - other).range().low > 0;
+  };
   const std::uint64_t count = std::min(stores_ - frames_.back().earlier_stores, kept_stores);
   std::optional<Expr> best;
   for (std::uint64_t back = 1; back <= count; ++back) {
     const Value stored = latest_stores_[(stores_ - back) % kept_stores];
-    std::optional<Expr> end;
+    std::optional<Expr> end = number_in(stored);
     if (stored.has_object() && stored.object() == result.object()) {
       end = Values::offset_of(stored);
-    } else if (stored.is_known() || stored.is(Value::Kind::Formula)) {
-      end = stored.is_known() ? Expr(stored.bits()) : stored.expr();
-      if (!is_past(without_wraps(*end)) && element != nullptr) end = *end * element->bytes;
+    } else if (end && !is_past(without_wraps(*end)) && element != nullptr) {
+      end = *end * element->bytes;
     }
     if (end) end = without_wraps(*end);
-    if (end && is_past(*end) && (!best || (*end - *best).range().low > 0)) best = end;
+    if (end && is_past(*end) && (!best || is_better(*end, *best))) best = end;
   }
   return best;
 }

@@ -112,3 +112,28 @@ void plain(size_t n) {
   cudaFree(matrix.data);
   cudaFree(grid);
 }
+
+// A free list stores the room that is left beside the place where it starts.
+// REDEFINE: %{entry} = free_list
+// RUN: %{run}
+// free_list: Inside the large buffers
+// free_list: 992.0 MiB not handed out
+// free_list-NEXT: 20.0 MiB `scratch`
+// free_list-NEXT: 12.0 MiB `field`
+struct FreeList {
+  char* base;
+  size_t start, room;
+  float* take(size_t bytes) {
+    room -= bytes;
+    start += bytes;
+    return (float*)(base + start - bytes);
+  }
+};
+void free_list(size_t n) {
+  FreeList list{nullptr, 0, 1024 * n};
+  cudaMalloc(&list.base, list.room);
+  float* field = list.take(12 * n);
+  float* scratch = list.take(20 * n);
+  work<<<1, 1>>>(field, scratch);
+  cudaFree(list.base);
+}

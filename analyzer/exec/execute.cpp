@@ -131,6 +131,21 @@ bool plan_next_pass(Machine& machine, bool may_add_fuel) {
          has_unset || has_process;
 }
 
+/// A later pass may skip the container whose keys an earlier one saw.
+void inherit_keys(const Footprint& earlier, Footprint& later) {
+  const auto place_of = [](const Footprint& footprint, const Allocation& request) {
+    return footprint.sites[request.site].where;
+  };
+  std::map<Location, Integer> keys;
+  for (const Allocation& request : earlier.allocations) {
+    if (request.ownership.keys != 0) keys[place_of(earlier, request)] = request.ownership.keys;
+  }
+  if (keys.empty()) return;
+  for (Allocation& request : later.allocations) {
+    if (request.ownership.keys == 0) request.ownership.keys = keys[place_of(later, request)];
+  }
+}
+
 Execution run_passes(Image& image, Value main, Focus focus, const ExecutionRequest& request,
                      ExecutionStats& stats) {
   // The races of a pass that lost its way are dropped, since no run need have them.
@@ -184,6 +199,7 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
           machine.recorder.cause_at(Cause::Kind::Thread, "the order in which threads run");
       footprint.events = {Gap{cause}};
     }
+    if (best) inherit_keys(best->footprint, footprint);
     best = conclude(machine, *image.function(main), outcome[End::Exit].state.get());
     const bool has_plan = plan_next_pass(machine, may_go_on);
     if (machine.gaps > 0) feedback.racy_reads.clear();

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "analyzer/exec/interpreter/activation.h"
+#include "analyzer/exec/memory/choice.h"
 #include "analyzer/exec/tuning.h"
 #include "analyzer/expr/polynomial.h"
 #include "analyzer/expr/witness.h"
@@ -25,8 +26,20 @@ Integer variety_of(const Expr& expr) {
   return std::min(combinations, (expr.range().high - expr.range().low) / step + 1);
 }
 
+/// A string of unknown length keeps its text in a buffer with room for any. Zero for other
+/// pointers.
+Value first_letter(Value pointer, const Memory& memory, Values& values) {
+  if (pointer.is(Value::Kind::Choice)) {
+    const Value letter = first_letter(pointer.choice().if_true, memory, values);
+    return letter.is_known() ? first_letter(pointer.choice().if_false, memory, values) : letter;
+  }
+  const Object* text = pointer.has_object() ? memory.find(pointer.object()) : nullptr;
+  return text != nullptr && text->size.range().low > INT32_MAX ? text->read(0, 1, values)
+                                                               : Value::known(0);
+}
+
 /// Numbers that are computed from the same unknowns count once.
-Integer variety_of(const Object& node, Values& values) {
+Integer variety_of(const Object& node, const Memory& memory, Values& values) {
   std::map<std::uint64_t, Integer> by_source;
   const auto add = [&](Value value) {
     // Text or a number that was read, and never tested, can be anything.
@@ -41,6 +54,7 @@ Integer variety_of(const Object& node, Values& values) {
   for (std::uint64_t at = Page::word; at < node.size.number(); at += Page::word) {
     const Value word = node.read(at, Page::word, values);
     add(word);
+    add(first_letter(word, memory, values));
     if (!word.is(Value::Kind::Bundle)) continue;
     for (const Part& part : word.bundle().parts) add(part.value);
   }
@@ -136,7 +150,7 @@ void OwnershipWatch::read_keys(const State& state, std::span<const Value> argume
       continue;
     const std::uint64_t steps = recorder_.steps;
     Integer& keys = keys_[argument.object()];
-    keys = std::max(keys, variety_of(*node, values_));
+    keys = std::max(keys, variety_of(*node, state.memory, values_));
     recorder_.steps = steps;
   }
 }

@@ -125,7 +125,8 @@ class Checker:
                 rf"holds? (?:{SIZE} to )?({SIZE})\. The GPU path .+? that is \D*({SIZE}), ([\d.]+) times", text):
             (least, most), (low, high) = span(host), span(needed)
             self.require(low / most - 0.0501 <= float(factor) <= high / least + 0.0501, f"{factor} times {host}")
-        for whole, parts in re.findall(rf"Of the ({SIZE}) that it adds beside the context, (\d.+?(?:cause|only|unexplained))\. ", text):
+        division = rf"Of the ({SIZE}) that it adds beside the context, (\d.+?(?:cause|only|unexplained))\. "
+        for whole, parts in re.findall(division, text):
             spans = [span(each) for each in re.findall(SIZE, parts)]
             low, high = span(whole)
             self.require(sum(each[0] for each in spans) <= high and low <= sum(each[1] for each in spans), parts)

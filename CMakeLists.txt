@@ -60,6 +60,10 @@ include(cmake/package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()
+  if(VRAMFIT_BUNDLE)
+    # These load LLVM, and must share its C++ library: error codes of two copies are never equal.
+    link_directories(${LLVM_LIBRARY_DIR})
+  endif()
   add_subdirectory(bench)
   add_subdirectory(tests)
 endif()

@@ -41,10 +41,12 @@ struct CheckCommand {
   bool is_report = false;
 };
 
-/// The words of the command line, but for the files and the base.
+/// The words of the command line, but for the files and the base. Nor the program's own name: a
+/// memo would read that large file.
 std::vector<std::string> settings_in(const pipeline::Request& request) {
   std::vector<std::string> words;
   std::ifstream line("/proc/self/cmdline");
+  line.ignore(std::numeric_limits<std::streamsize>::max(), '\0');
   for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
   std::erase_if(words, [&](const std::string& word) {
     return std::ranges::count(request.sources.files, FilePath(word)) != 0 || word == request.base ||

@@ -32,11 +32,7 @@ void check(const RuleInput& in, Findings& out) {
                   .notes = {"the limit is --budget (configured)"},
                   .help = fmt::format("hold {} less at the peak", to_string(needed - budget)),
                   .about_peak = true};
-  add_buffers(in, largest_first(in.estimate.live), "holds", finding.related);
-  if (!finding.related.empty()) {
-    finding.where = finding.related.front().where;
-    finding.label = "the largest buffer at the peak";
-  }
+  point_at_largest(in, largest_first(in.estimate.live), finding);
   out.push_back(std::move(finding));
 }
 

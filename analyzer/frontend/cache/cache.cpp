@@ -15,7 +15,6 @@ namespace {
 using llvm::StringRef;
 
 constexpr StringRef separator("\0", 1);
-constexpr size_t digest_size = 32;
 /// Of a field's length, and of where it starts: Clang reads a precompiled header in place.
 constexpr size_t word_size = 8;
 /// Under one key. `check --base` asks for one for each changed hunk of a header.

@@ -27,8 +27,6 @@ StringRef kind_of(const llvm::ErrorOr<Status>& status) {
   return status->isRegularFile() ? unread_file : "other";
 }
 
-constexpr std::size_t digest_size = 32;
-
 /// Any write alters it, since nobody can set the time of the last change. Empty for a file so
 /// fresh that the next write could get the same time.
 std::string stamp_of(const struct stat& file) {

@@ -14,7 +14,8 @@ namespace vramfit {
 /// That is a digest, and then a stamp by which an untouched file need not be read again.
 using Dependencies = std::map<std::string, std::string>;
 
-/// 32 hexadecimal digits.
+inline constexpr std::size_t digest_size = 32;
+/// That many hexadecimal digits.
 std::string digest(llvm::StringRef text);
 
 /// The disk under an overlay. It remembers what it found, so it serves one request only.

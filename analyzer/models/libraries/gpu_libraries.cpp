@@ -85,13 +85,19 @@ void write_result(Call& call, Value pointer, const Expr& bytes) {
   succeed(call);
 }
 
+/// Writes a result that the library's kernels compute.
+void compute_result(Call& call, Value pointer, const Expr& bytes) {
+  load_library_code(call);
+  write_result(call, pointer, bytes);
+}
+
 /// For a reduction, whose last parameter points to its result on the host or the GPU.
 template <int bytes>
 void reduce(Call& call) {
-  write_result(call, call.arg(call.arity() - 1), bytes);
+  compute_result(call, call.arg(call.arity() - 1), bytes);
 }
 
-void find_index(Call& call) { write_result(call, call.arg(4), call.arg_bytes(1)); }
+void find_index(Call& call) { compute_result(call, call.arg(4), call.arg_bytes(1)); }
 
 void copy_vector(Call& call) {
   const Expr element = call.integer(1);
@@ -109,7 +115,7 @@ void copy_matrix(Call& call) {
 
 template <int element_bytes>
 void generate(Call& call) {
-  write_result(call, call.arg(1), element_bytes * call.size(2));
+  compute_result(call, call.arg(1), element_bytes * call.size(2));
 }
 
 constexpr std::string_view solver_release = "cuSOLVER 12.0";

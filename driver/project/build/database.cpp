@@ -124,10 +124,15 @@ Family family_with_id(StringRef id) {
       .Default(Family::Unknown);
 }
 
-/// For each compiler, by its path, the one whose macros its host code sees. CMake wrote that down
-/// when it configured the build, perhaps on another machine.
-std::map<std::string, HostCompiler> recorded_compilers(const FilePath& build) {
-  std::map<std::string, HostCompiler> compilers;
+/// What CMake wrote down of a compiler when it configured the build, perhaps on another machine.
+struct RecordedCompiler {
+  std::optional<HostCompiler> host;  ///< The one whose macros its host code sees.
+  FilePath toolkit;                  ///< Its own path does not tell where it is a wrapper script.
+};
+
+/// By their paths.
+std::map<std::string, RecordedCompiler> recorded_compilers(const FilePath& build) {
+  std::map<std::string, RecordedCompiler> compilers;
   for (const FilePath& folder : entries_of(build / "CMakeFiles")) {
     if (!parse_version(folder.filename().native())) continue;
     for (const std::string language : {"C", "CXX", "CUDA"}) {
@@ -138,8 +143,9 @@ std::map<std::string, HostCompiler> recorded_compilers(const FilePath& build) {
       const std::string host = prefix + (is_nvcc ? "SIMULATE" : "COMPILER");
       const Family family = family_with_id(value_of(script, host + "_ID"));
       const std::optional<Version> version = parse_version(value_of(script, host + "_VERSION"));
-      if (family != Family::Unknown && version)
-        compilers[value_of(script, prefix + "COMPILER").str()] = {family, *version};
+      RecordedCompiler& compiler = compilers[value_of(script, prefix + "COMPILER").str()];
+      if (family != Family::Unknown && version) compiler.host = {family, *version};
+      if (is_nvcc) compiler.toolkit = value_of(script, prefix + "COMPILER_TOOLKIT_ROOT").str();
     }
   }
   return compilers;
@@ -188,9 +194,12 @@ class DatabaseReader {
     const bool is_path = line.tool.find('/') != std::string::npos;
     toolchain = {is_path ? here(joined(entry.place.directory, line.tool)).string() : line.tool,
                  std::nullopt, line.environment, database_.moved_folders};
-    if (compilers_.contains(line.tool)) toolchain.recorded_host = compilers_.at(line.tool);
-    if (!database_.toolkit && is_path && family_of(line.tool) == CompilerFamily::Nvcc)
-      database_.toolkit = toolkit_of_nvcc(toolchain.compiler);
+    const RecordedCompiler& recorded = compilers_[line.tool];
+    toolchain.recorded_host = recorded.host;
+    if (!database_.toolkit && is_path && family_of(line.tool) == CompilerFamily::Nvcc) {
+      database_.toolkit = toolkit_of_nvcc(recorded.toolkit.empty() ? FilePath(toolchain.compiler)
+                                                                   : recorded.toolkit / "bin/nvcc");
+    }
     unit.output = object_at(entry.output);
     unit.group = group_of(unit.output);
     // A target has a file once, though it may be listed for Debug and for Release.
@@ -220,7 +229,7 @@ class DatabaseReader {
   }
 
   Database database_;
-  std::map<std::string, HostCompiler> compilers_;
+  std::map<std::string, RecordedCompiler> compilers_;
   std::set<std::pair<FilePath, Words>> seen_;
 };
 

@@ -206,16 +206,19 @@ class FromRight : public clang::MultiplexConsumer {
 
   // These two may be lowered at once. Instances and inline functions wait for the end of the file.
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    start();
     for (clang::Decl* decl : group) visit_early(*decl);
     return MultiplexConsumer::HandleTopLevelDecl(group);
   }
 
   void HandleInterestingDecl(clang::DeclGroupRef group) override {
+    if (!has_started_) return precompiled_.push_back(group);
     for (clang::Decl* decl : group) visit_early(*decl);
     MultiplexConsumer::HandleInterestingDecl(group);
   }
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
+    start();
     for (clang::Decl* decl : declarations_()) visit(*decl);
     // The move constructors that are new.
     sema_->PerformPendingInstantiations();
@@ -225,6 +228,13 @@ class FromRight : public clang::MultiplexConsumer {
   }
 
  private:
+  /// A precompiled header hands over its definitions before there is a `Sema` to rewrite them.
+  void start() {
+    has_started_ = true;
+    for (const clang::DeclGroupRef group : std::exchange(precompiled_, {}))
+      HandleInterestingDecl(group);
+  }
+
   void visit_early(clang::Decl& decl) {
     if (!is_user_code(decl.getLocation(), decl.getASTContext().getSourceManager())) return;
     if (isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl)) {
@@ -293,6 +303,8 @@ class FromRight : public clang::MultiplexConsumer {
   }
 
   clang::Sema* sema_ = nullptr;
+  bool has_started_ = false;
+  std::vector<clang::DeclGroupRef> precompiled_;
   std::function<std::vector<clang::Decl*>()> declarations_;
   std::vector<std::pair<clang::Stmt**, clang::Stmt*>> replaced_;
   std::vector<std::pair<clang::CXXCtorInitializer**, clang::CXXCtorInitializer*>>

@@ -28,9 +28,7 @@ bool is_wrap(const Expr& expr) {
 
 Range Facts::recorded(const Expr& subject) const {
   const std::uint64_t hash = subject.hash();
-  const std::uint64_t bits = subject.symbol_bits();
-  for (const Fact* fact = last_.get(); fact != nullptr && (fact->symbol_bits & bits) == bits;
-       fact = fact->earlier.get()) {
+  for (const Fact* fact = last_.get(); fact != nullptr; fact = fact->latest[hash % buckets]) {
     if (fact->hash == hash && fact->subject == subject) return fact->range;
   }
   return {};
@@ -70,8 +68,13 @@ bool Facts::restrict(const Expr& expr, Range range, bool stated) {
   if (after.empty()) return false;
   if (after == before || size() >= capacity) return true;
   const std::uint64_t bits = core.symbol_bits() | (last_ ? last_->symbol_bits : 0);
-  last_ =
-      std::make_shared<const Fact>(Fact{core.hash(), bits, last_, size() + 1, stated, core, after});
+  auto fact =
+      std::make_shared<Fact>(Fact{core.hash(), bits, last_, size() + 1, stated, core, after});
+  if (last_) {
+    fact->latest = last_->latest;
+    fact->latest[last_->hash % buckets] = last_.get();
+  }
+  last_ = std::move(fact);
   return restrict_operands(core, after);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "analyzer/expr/expr.h"
@@ -30,6 +31,8 @@ class Facts {
   static constexpr std::uint32_t capacity = 600;
 
  private:
+  static constexpr std::size_t buckets = 32;
+
   struct Fact {
     std::uint64_t hash = 0;
     std::uint64_t symbol_bits = 0;  ///< Of this fact and all earlier ones.
@@ -38,6 +41,8 @@ class Facts {
     bool stated = false;  ///< A condition as it was assumed, not something derived from one.
     Expr subject;
     Range range;
+    /// By hash, the latest of the earlier facts, which chains those of one bucket.
+    std::array<const Fact*, buckets> latest{};
   };
 
   [[nodiscard]] bool restrict(const Expr& expr, Range range, bool stated);

@@ -84,19 +84,39 @@ class ChangeChecker {
   }
 
   /// Gives every core work.
-  void compile_ahead(const FileIds& roots) {
-    std::map<bool, CompileRequest> requests;
-    for (const FileId root : roots) {
-      if (roots.size() == 1 || holder_of(root) || !checks_files()) continue;
+  void compile_ahead(FileIds roots) {
+    std::erase_if(roots, [&](FileId root) { return holder_of(root) || !checks_files(); });
+    context_.monitor.enter(Phase::Compile);
+    for (const CompileRequest& sources : requests_for(roots))
+      fill_cache(context_.monitor.watching(sources));
+    std::erase_if(roots, [&](FileId root) { return !growth_ || !reaches_allocation(root); });
+    for (const CompileRequest& sources : requests_for(roots))
+      fill_cache(context_.monitor.watching(at_base(*context_.base, sources)));
+  }
+
+  /// One for the roots that need their device code, and one for the others.
+  std::vector<CompileRequest> requests_for(const FileIds& roots) {
+    std::vector<CompileRequest> requests;
+    for (const FileId root : roots.size() > 1 ? roots : FileIds()) {
       Job job = job_for(root);
       switch_on(root, job);
       job.sources.is_host_only = !reaches_kernel(root);
-      const auto [entry, is_new] = requests.try_emplace(job.sources.is_host_only, job.sources);
-      if (!is_new) entry->second.commands.push_back(job.sources.commands.front());
+      job.sources.commands.resize(1);
+      const auto same =
+          std::ranges::find(requests, job.sources.is_host_only, &CompileRequest::is_host_only);
+      if (same == requests.end()) {
+        requests.push_back(std::move(job.sources));
+      } else {
+        same->commands.push_back(job.sources.commands.front());
+      }
     }
-    context_.monitor.enter(Phase::Compile);
-    for (const auto& [is_host_only, sources] : requests)
-      fill_cache(context_.monitor.watching(sources));
+    return requests;
+  }
+
+  bool reaches_allocation(FileId root) {
+    return std::ranges::any_of(reach_.all(), [&](const changes::Reached& each) {
+      return each.file == root && map_.may_allocate(*each.definition);
+    });
   }
 
   [[nodiscard]] bool checks_files() const {

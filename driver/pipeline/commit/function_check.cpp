@@ -215,16 +215,21 @@ void find_fixes(const ChangeContext& context, Job job, const FunctionCheck& head
   add_fixes(faults, job, check_again, context.monitor);
 }
 
-FunctionCheck check_base_functions(const ChangeContext& context, Job job,
-                                   const FunctionCheck& head) {
-  job.sources.overlay = context.base->overlay();
-  job.run.stats = false;
-  for (SourceCommand& command : job.sources.commands) {
+CompileRequest at_base(const BaseComparison& base, CompileRequest sources) {
+  sources.overlay = base.overlay();
+  for (SourceCommand& command : sources.commands) {
     const FilePath file = real_path(command.directory / command.file);
-    if (const FilePath former = context.base->edits().former_path(file); former != file)
+    if (const FilePath former = base.edits().former_path(file); former != file)
       command.file = former;
   }
-  std::erase_if(job.sources.commands, [](const SourceCommand& each) { return each.file.empty(); });
+  std::erase_if(sources.commands, [](const SourceCommand& each) { return each.file.empty(); });
+  return sources;
+}
+
+FunctionCheck check_base_functions(const ChangeContext& context, Job job,
+                                   const FunctionCheck& head) {
+  job.sources = at_base(*context.base, std::move(job.sources));
+  job.run.stats = false;
   FunctionCheck check;
   check.surveyed = head.surveyed;
   check.budget_divisor = head.budget_divisor;

@@ -35,6 +35,8 @@ project::FileLine line_of(project::SourceMap& map, const Location& where);
 FunctionCheck check_functions(const ChangeContext& context, const Job& job, CheckScope scope);
 /// Gives `faults`, which are those of `head`, their fixes.
 void find_fixes(const ChangeContext& context, Job job, const FunctionCheck& head, Findings& faults);
+/// The same files as the base has them, without those that are new.
+CompileRequest at_base(const BaseComparison& base, CompileRequest sources);
 /// Of the base, for the functions of `head`. Throws `InputError`.
 FunctionCheck check_base_functions(const ChangeContext& context, Job job,
                                    const FunctionCheck& head);

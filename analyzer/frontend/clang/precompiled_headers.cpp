@@ -96,14 +96,17 @@ CacheEntry PrecompiledHeaders::build(const Cache::Key& key, const Compilation& c
 }
 
 std::optional<CacheEntry> PrecompiledHeaders::prelude_for(Source empty, DevicePass pass,
-                                                          Libraries libraries) const {
+                                                          const Libraries& libraries) const {
   // Without Thrust the prelude has no kernel, so one serves both device passes.
-  if (libraries != Libraries::Thrust) pass = std::min(pass, DevicePass::OwnKernels);
-  if (libraries != Libraries::None) {
-    const char* name = libraries == Libraries::Thrust ? "thrust" : "standard";
+  const bool has_thrust = libraries.level == Libraries::Level::Thrust;
+  if (!has_thrust) pass = std::min(pass, DevicePass::OwnKernels);
+  if (libraries.level != Libraries::Level::None) {
+    const char* name = has_thrust ? "thrust" : "standard";
     llvm::append_values(empty.flags.preprocessor, "-include",
                         (built_in_folder + name + "_headers.inc").str());
   }
+  for (const std::string& name : libraries.toolkit_headers)
+    llvm::append_values(empty.flags.preprocessor, "-include", (empty.cuda_headers / name).string());
   const Cache::Key key = key_of("prelude", clang_arguments(empty, pass), pass);
   if (std::optional<CacheEntry> entry = cache_.find(key, files_)) return entry;
   const ClangCommand command = make_command(empty, pass, files_);
@@ -112,11 +115,11 @@ std::optional<CacheEntry> PrecompiledHeaders::prelude_for(Source empty, DevicePa
 }
 
 std::optional<Compilation> PrecompiledHeaders::with_prelude(const Compilation& plain,
-                                                            Libraries libraries) {
+                                                            const Libraries& libraries) {
   const std::vector<std::string>& words = source_.flags.preprocessor;
+  const bool has_prelude = source_.language == Language::Cuda || !libraries.empty();
   // The macros of `-imacros` come before the prelude, and could be any.
-  if (source_.language != Language::Cuda || llvm::is_contained(words, "-imacros"))
-    return std::nullopt;
+  if (!has_prelude || llvm::is_contained(words, "-imacros")) return std::nullopt;
   std::vector<PreprocessorFlag> flags;
   for (size_t i = 0; i + 1 < words.size(); i += 2) {
     PreprocessorFlag& flag = flags.emplace_back(words[i], words[i + 1]);

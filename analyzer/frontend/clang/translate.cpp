@@ -6,6 +6,8 @@
 namespace vramfit {
 namespace {
 
+using Level = Libraries::Level;
+
 /// Each round removes the errors that the last one uncovered, and reads every header again. So a
 /// file with large headers gets few rounds.
 unsigned most_rounds(std::uint64_t header_bytes) {
@@ -19,13 +21,12 @@ constexpr std::uint64_t thrust_bytes = 4 << 20;
 
 /// Whether an error may come from a header that the prelude has and the file does not include. A
 /// file with streams has their macros anyway, so only a name can be in the way.
-bool may_blame_prelude(const Attempt& attempt, Libraries libraries) {
-  return libraries != Libraries::None && attempt.next != Attempt::Next::Adapted &&
-         (attempt.has_name_clash || (libraries == Libraries::Standard && !attempt.lacks_headers));
+bool may_blame_prelude(const Attempt& attempt, const Libraries& libraries) {
+  return !libraries.empty() && attempt.next != Attempt::Next::Adapted &&
+         (attempt.has_name_clash || (libraries.level == Level::Standard && !attempt.lacks_headers));
 }
 
-TaskResult compile_with_repairs(const Compilation& compilation,
-                                Libraries libraries = Libraries::None) {
+TaskResult compile_with_repairs(const Compilation& compilation, const Libraries& libraries = {}) {
   Repairs repairs;
   for (unsigned adaptations = 0;;) {
     Attempt attempt = parse(compilation, repairs);
@@ -35,7 +36,7 @@ TaskResult compile_with_repairs(const Compilation& compilation,
     adaptations += attempt.next == Attempt::Next::Adapted;
     repairs.rounds += attempt.next == Attempt::Next::Repaired;
     const unsigned limit =
-        most_rounds(attempt.header_bytes + (libraries == Libraries::Thrust ? thrust_bytes : 0));
+        most_rounds(attempt.header_bytes + (libraries.level == Level::Thrust ? thrust_bytes : 0));
     if (attempt.next == Attempt::Next::None || adaptations > most_adaptations ||
         repairs.rounds > limit) {
       return {false, repairs.first_error.empty() ? attempt.error : repairs.first_error};
@@ -45,11 +46,11 @@ TaskResult compile_with_repairs(const Compilation& compilation,
 }
 
 TaskResult compile_with_headers(const Compilation& plain, const Workshop& workshop,
-                                Libraries libraries) {
+                                const Libraries& libraries) {
   PrecompiledHeaders headers(*plain.source, workshop.environment, *workshop.headers,
                              workshop.files);
   const std::optional<Compilation> base = headers.with_prelude(plain, libraries);
-  if (!base && libraries != Libraries::None) return {false, ""};
+  if (!base && !libraries.empty()) return {false, ""};
   if (const auto quick = headers.with_preamble(base.value_or(plain), workshop.builds_preambles)) {
     TaskResult result = compile_with_repairs(*quick);
     if (result.succeeded) return result;
@@ -64,14 +65,13 @@ Translation translate(const Source& source, DevicePass pass, const Workshop& wor
   if (!command.invocation) return {{false, command.error}, {}};
   Libraries libraries = workshop.headers && !source.flags.for_windows
                             ? IncludeScanner(workshop.files).libraries_of(source)
-                            : Libraries::None;
-  for (;; libraries = Libraries::None) {
+                            : Libraries{};
+  for (;; libraries = {}) {
     const Compilation plain{command.invocation, new RecordingFileSystem(workshop.files), &source,
                             source.text, pass};
     const TaskResult result = workshop.headers ? compile_with_headers(plain, workshop, libraries)
                                                : compile_with_repairs(plain);
-    if (result.succeeded || libraries == Libraries::None)
-      return {result, plain.files->dependencies()};
+    if (result.succeeded || libraries.empty()) return {result, plain.files->dependencies()};
   }
 }
 

@@ -57,8 +57,9 @@ bool has_target_directive(StringRef text) {
 
 bool is_libraries_macro(StringRef name) {
   name = name.ltrim('_');
-  return llvm::any_of(std::array{"THRUST_", "CUB_", "CCCL_", "LIBCUDACXX_", "GLIBCXX_", "CUDA_NO_"},
-                      [&](StringRef prefix) { return name.starts_with(prefix); });
+  return llvm::any_of(
+      std::array{"THRUST_", "CUB_", "CCCL_", "LIBCUDACXX_", "GLIBCXX_", "CUDA_NO_", "CG_"},
+      [&](StringRef prefix) { return name.starts_with(prefix); });
 }
 
 }  // namespace
@@ -201,16 +202,27 @@ bool IncludeScanner::mentions_target_directives(const Source& source) {
 Libraries IncludeScanner::libraries_of(const Source& source) {
   Walk walk(*this, source);
   walk.follow(outline_of(source.text), source.path);
-  if (walk.configures_libraries) return Libraries::None;
-  const auto includes = [&](const char* name) { return walk.not_found.contains(name); };
-  if (llvm::any_of(walk.not_found, [](StringRef name) {
-        return name.starts_with("thrust/") || name.starts_with("cub/");
-      }))
-    return Libraries::Thrust;
-  if (llvm::any_of(std::array{"fstream", "iostream", "sstream"}, includes))
-    return Libraries::Streams;
-  const std::array others{"algorithm", "chrono", "map", "memory", "random", "string", "vector"};
-  return llvm::any_of(others, includes) ? Libraries::Standard : Libraries::None;
+  if (walk.configures_libraries || source.language == Language::C) return {};
+  const auto includes = [&](std::initializer_list<StringRef> starts) {
+    return llvm::any_of(starts, [&](StringRef start) {
+      const auto next = walk.not_found.lower_bound(start.str());
+      return next != walk.not_found.end() &&
+             (start.ends_with('/') ? next->starts_with(start) : *next == start);
+    });
+  };
+  using Level = Libraries::Level;
+  Libraries libraries;
+  if (includes({"algorithm", "chrono", "map", "memory", "random", "string", "vector"}))
+    libraries.level = Level::Standard;
+  if (includes({"fstream", "iostream", "sstream"})) libraries.level = Level::Streams;
+  if (source.language != Language::Cuda) return libraries;
+  if (includes({"thrust/", "cub/"})) return {Level::Thrust, {}};
+  if (includes({"cuda_bf16.h", "cublas_v2.h", "cublasLt.h", "mma.h"}))
+    libraries.toolkit_headers = {"cuda_fp16.h", "cuda_bf16.h"};
+  for (const char* name : {"cooperative_groups.h", "cooperative_groups/reduce.h"}) {
+    if (includes({name})) libraries.toolkit_headers.emplace_back(name);
+  }
+  return libraries;
 }
 
 size_t IncludeScanner::preamble_size(const Source& source, llvm::StringSet<> known) {

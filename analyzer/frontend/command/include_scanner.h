@@ -7,8 +7,16 @@
 
 namespace vramfit {
 
-/// The large libraries that a file includes. Each stands for those before it too.
-enum class Libraries : std::uint8_t { None, Standard, Streams, Thrust };
+/// The large libraries that a file includes.
+struct Libraries {
+  /// Each stands for those before it too.
+  enum class Level : std::uint8_t { None, Standard, Streams, Thrust };
+
+  Level level = Level::None;
+  std::vector<std::string> toolkit_headers;  ///< The slow ones that `level` does not bring.
+
+  [[nodiscard]] bool empty() const { return level == Level::None && toolkit_headers.empty(); }
+};
 
 /// Follows `#include` lines without a preprocessor, and reads each header once.
 class IncludeScanner {
@@ -20,7 +28,7 @@ class IncludeScanner {
   bool mentions_kernels(const Source& source);
   /// The same for OpenMP's `target`.
   bool mentions_target_directives(const Source& source);
-  /// None where the file sets a macro that they read.
+  /// Empty where the file sets a macro that they read.
   Libraries libraries_of(const Source& source);
   /// How much of the file's start is worth precompiling: up to the last `#include`, before any
   /// body, that leads to a library header which is not yet `known`.

@@ -73,6 +73,7 @@ class Caches : public FrontendTest {
     // The tests' cache outlives a run, and these must not be found in it.
     const std::string unique = "\n// " + fs::current_path().string();
     EXPECT_EQ(facts_of(build(text + unique)), cold);
+    runs = 0;
     Program warm = build(text + unique + " edited");
     EXPECT_EQ(facts_of(warm), cold);
     return warm;
@@ -163,7 +164,9 @@ TEST_F(Caches, APreambleIsBuiltOnceAndChangesNothing) {
     static __global__ void j() { static int calls[3]; calls[0]++; }
     inline void* make(int count) { void* p; cudaMalloc(&p, OWN_SIZE); k<5><<<1, 1>>>(); return p; }
     inline int first() { return std::vector<int>(2)[0]; }
-    int started = first();)");
+    int started = first();
+    int both(int a, int b) { return a + b; }
+    int twice() { return both(first(), first()); })");
   const Program program = expect_cold_equals_warm(
       "\xEF\xBB\xBF#ifndef GUARD\r\n#define GUARD\r\n#define TWICE(x) 2 * x\r\n"
       "namespace library = std;\r\n#include <own.h>\r\n#ifdef _WIN32\r\n#include <windows.h>\r\n"
@@ -171,13 +174,26 @@ TEST_F(Caches, APreambleIsBuiltOnceAndChangesNothing) {
       int main(int count, char**) { void* q; cudaMalloc(&q, TWICE(OWN_SIZE)); make(1); j<<<1, 1>>>(); }
       #include "inc/own.h"
       #endif)");
+  EXPECT_EQ(runs, 2U) << "Clang crashed with the preamble, and was run again";
   EXPECT_THAT(program.omissions(), IsEmpty());
   EXPECT_THAT(facts_of(program), testing::IsSupersetOf({"tableinc/own.h528", "kinc/own.h620"}));
 
   request.cache_dir = "cache";
-  build("#include <vector>\nint f() { return 1; }", "a.cpp");
-  build("#include <vector>\nint f() { return 2; }", "a.cpp");
+  build("#include <list>\nint f() { return 1; }", "a.cpp");
+  build("#include <list>\nint f() { return 2; }", "a.cpp");
   EXPECT_THAT(files_in("cache", mib / 2), SizeIs(1));
+}
+
+TEST_F(Caches, FilesOfCxxShareThePreludeOfItsLibrary) {
+  request.cache_dir = "cache";
+  build("#include <vector>\nint f() { return 1; }", "a.cpp");
+  build("#include <map>\nint g() { return 2; }", "b.cpp");
+  EXPECT_THAT(files_in("cache", mib / 2), SizeIs(1));
+  // The prelude has a `std::set` that this file has not asked for.
+  EXPECT_THAT(
+      build("#include <vector>\nusing namespace std;\nint set;\nint h() { return set; }", "c.cpp")
+          .omissions(),
+      IsEmpty());
 }
 
 TEST_F(Caches, WhatAPreambleWouldLoseIsKept) {

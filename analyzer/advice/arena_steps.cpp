@@ -55,6 +55,8 @@ std::vector<Step> smaller_arenas(const Trials& trials) {
   for (const std::span<const AllocationId> ids : trials.suspects()) {
     if (ids.size() > 1 || schedule.has_gap()) continue;
     const AllocationId id = ids.front();
+    // In less room, such a pool may place its blocks otherwise, and fail.
+    if (takes_blocks_back(schedule, id)) continue;
     const std::vector<Slice> slices = slices_of(schedule, id, &Expr::constant);
     if (slices.empty()) continue;
     if (slices.back().name.empty()) {

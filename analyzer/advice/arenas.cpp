@@ -80,8 +80,42 @@ Boundaries boundaries_of(const Schedule& schedule, AllocationId id, Integer size
   return best;
 }
 
+std::vector<const PoolBlock*> blocks_of(const Schedule& schedule, AllocationId id) {
+  std::vector<const PoolBlock*> blocks;
+  if (const auto& activity = schedule.footprint().activity) {
+    for (const PoolBlock& each : activity->carving.blocks) {
+      if (each.allocation == id) blocks.push_back(&each);
+    }
+  }
+  return blocks;
+}
+
+/// Those that are out when the pool has handed out most. None where a size is not known.
+std::vector<const PoolBlock*> fullest_moment(std::vector<const PoolBlock*> blocks,
+                                             const Evaluate& evaluate) {
+  std::map<Moment, Integer> changes;
+  for (const PoolBlock* block : blocks) {
+    const std::optional<Integer> bytes = evaluate(block->bytes);
+    if (!bytes) return {};
+    changes[block->taken] += *bytes;
+    if (block->returned) changes[*block->returned] -= *bytes;
+  }
+  Integer out = 0;
+  Integer most = 0;
+  Moment fullest = 0;
+  for (const auto& [moment, change] : changes) {
+    out += change;
+    if (out > most) std::tie(most, fullest) = std::pair(out, moment);
+  }
+  std::erase_if(blocks, [&](const PoolBlock* each) {
+    return each->taken > fullest || (each->returned && *each->returned < fullest);
+  });
+  return blocks;
+}
+
 /// Uses go by address, and such a pool gives one address to several parts.
-bool is_rewound(const Schedule& schedule, AllocationId id) {
+bool reuses_addresses(const Schedule& schedule, AllocationId id) {
+  if (takes_blocks_back(schedule, id)) return true;
   std::optional<Expr> latest;
   return std::ranges::any_of(schedule.inner_pointers(id), [&](const InnerPointer* each) {
     if (each->kind != PointerKind::Taken) return false;
@@ -100,7 +134,33 @@ std::string without_indices(std::string_view name) {
   return plain;
 }
 
+/// Where blocks lie is the pool's choice, so a span here only counts one.
+std::vector<Slice> slices_of_pool(const Schedule& schedule, AllocationId id,
+                                  std::span<const PoolBlock* const> blocks,
+                                  const Evaluate& evaluate) {
+  std::vector<Slice> slices;
+  Expr rest = without_wraps(schedule.request(id).bytes);
+  for (const PoolBlock* block : blocks) {
+    const Site& site = schedule.footprint().sites[block->site];
+    const std::string name = site.title().empty() ? line_of(site.where) : site.title();
+    auto slice = std::ranges::find(slices, without_indices(name),
+                                   [](const Slice& each) { return without_indices(each.name); });
+    if (slice == slices.end()) slice = slices.insert(slice, {name, block->site, 0});
+    if (!slice->spans.empty()) slice->name = without_indices(name);
+    slice->bytes = slice->bytes + block->bytes;
+    slice->spans.emplace_back();
+    rest = rest - block->bytes;
+  }
+  const Integer spare = evaluate(rest).value_or(-1);
+  if (spare > 0) slices.push_back({"", 0, rest, {Range()}});
+  return spare < 0 || slices.size() < 2 ? std::vector<Slice>() : slices;
+}
+
 }  // namespace
+
+bool takes_blocks_back(const Schedule& schedule, AllocationId id) {
+  return !blocks_of(schedule, id).empty();
+}
 
 std::string last_member(std::string_view name) {
   std::string last;
@@ -115,6 +175,9 @@ std::string last_member(std::string_view name) {
 }
 
 std::vector<Slice> slices_of(const Schedule& schedule, AllocationId id, const Evaluate& evaluate) {
+  if (takes_blocks_back(schedule, id))
+    return slices_of_pool(schedule, id, fullest_moment(blocks_of(schedule, id), evaluate),
+                          evaluate);
   const Expr& bytes = schedule.request(id).bytes;
   const std::optional<Integer> size =
       schedule.inner_pointers(id).empty() ? std::nullopt : evaluate(bytes);
@@ -150,7 +213,7 @@ std::vector<Slice> slices_of(const Schedule& schedule, AllocationId id, const Ev
 std::vector<SliceUses> uses_of(const Schedule& schedule, AllocationId id,
                                const std::vector<Slice>& slices) {
   std::vector<SliceUses> all(slices.size());
-  if (slices.empty() || schedule.uses(id).is_open || is_rewound(schedule, id)) return all;
+  if (slices.empty() || schedule.uses(id).is_open || reuses_addresses(schedule, id)) return all;
   const Carving& carving = schedule.footprint().activity->carving;
   if (!carving.has_all_uses) return all;
   const Site& buffer = schedule.site(id);

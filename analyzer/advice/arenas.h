@@ -25,7 +25,11 @@ struct Slice {
 /// Gives a size or an offset its number, where it has one.
 using Evaluate = std::function<std::optional<Integer>(const Expr&)>;
 
-/// In the order of their addresses. They add up to the allocation. Empty where it is not carved.
+/// Whether it is a pool's that is given single blocks back.
+bool takes_blocks_back(const Schedule& schedule, AllocationId id);
+
+/// They add up to the allocation, and the part without a name is last. Empty where it is not
+/// carved.
 std::vector<Slice> slices_of(const Schedule& schedule, AllocationId id, const Evaluate& evaluate);
 
 /// When a slice is needed, if work stays inside the part that it is given a pointer to.

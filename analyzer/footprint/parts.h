@@ -26,6 +26,15 @@ struct InnerPointer {
   std::optional<Expr> end{};  ///< Where the cursor then stood.
 };
 
+/// What a pool has handed out of an allocation.
+struct PoolBlock {
+  AllocationId allocation = 0;
+  SiteId site = 0;
+  Expr bytes;
+  Moment taken = 0;
+  std::optional<Moment> returned{};
+};
+
 /// The work and the copies that are given one stretch of an allocation.
 struct InnerUse {
   AllocationId allocation = 0;
@@ -40,6 +49,7 @@ struct InnerUse {
 
 struct Carving {
   std::vector<InnerPointer> pointers;  ///< In the order in which they were made.
+  std::vector<PoolBlock> blocks;       ///< Likewise.
   std::vector<InnerUse> uses;
   bool has_all_uses = true;
 };

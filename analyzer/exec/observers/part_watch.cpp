@@ -187,6 +187,7 @@ std::string PartWatch::name_by_store(Value address) const {
 }
 
 void PartWatch::note_store(Value address, Value value) {
+  pools_.note_store(address);
   latest_stores_[stores_++ % kept_stores] = value;
   const std::optional<AllocationId> id = allocation_at(value);
   if (!id || !address.is(Value::Kind::Pointer)) return;
@@ -200,6 +201,7 @@ void PartWatch::note_store(Value address, Value value) {
 
 void PartWatch::enter_call(const llvm::Instruction& call, std::span<const Value> arguments) {
   frames_.push_back({&call, arguments, stores_});
+  pools_.enter_call();
   const auto* site = llvm::dyn_cast<llvm::CallBase>(&call);
   if (site == nullptr || site->arg_size() != arguments.size()) return;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -253,6 +255,7 @@ std::optional<Expr> PartWatch::cursor_past(Value result, AllocationId id) const 
 
 void PartWatch::leave_call(Value result) {
   const Frame frame = frames_.back();
+  pools_.leave_call(*frame.call, frame.arguments, result);
   const std::optional<AllocationId> id = allocation_at(result);
   const notes::Call* call = id ? notes_->of(*frame.call) : nullptr;
   const std::optional<Expr> end =
@@ -381,6 +384,7 @@ Carving PartWatch::finish() {
   std::erase_if(carving_.pointers, [](const InnerPointer& each) {
     return each.name.empty() || each.offset.mentions(Symbol::Kind::Iteration);
   });
+  carving_.blocks = pools_.finish();
   return std::move(carving_);
 }
 

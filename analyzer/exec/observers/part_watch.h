@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analyzer/exec/memory/object_table.h"
-#include "analyzer/footprint/parts.h"
+#include "analyzer/exec/observers/pool_watch.h"
 
 namespace vramfit {
 
@@ -64,6 +64,7 @@ class PartWatch {
   UseWatch& clock_;
   Recorder& recorder_ = values_.recorder();
   std::unique_ptr<Notes> notes_;
+  PoolWatch pools_{recorder_, objects_, clock_};
   Carving carving_;
   std::vector<Frame> frames_;
   std::array<Value, kept_stores> latest_stores_;

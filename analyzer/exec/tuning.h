@@ -152,7 +152,9 @@ inline constexpr std::size_t max_inputs_at_one_place = 4;
 inline constexpr Integer largest_own_buffer = 1 << 16;
 /// Of one read from a file. Enough for a header.
 inline constexpr std::uint64_t bytes_always_copied = 4096;
-/// Of all reads in one pass.
+/// Of all reads in one pass. A parser is far quicker on known text, so a small file is copied
+/// before any size is seen to need it.
+inline constexpr std::uint64_t bytes_copied_unasked = 1 << 20;
 inline constexpr std::uint64_t max_bytes_copied = 64 << 20;
 /// Of a read that is too large to copy whole, such as a mapped checkpoint.
 inline constexpr std::uint64_t max_copied_prefix = 8 << 20;

@@ -10,6 +10,7 @@
 #include "analyzer/frontend/fortran/fortran.h"
 #include "analyzer/scaling/explore.h"
 #include "analyzer/scaling/initial_values.h"
+#include "analyzer/scaling/least_settings.h"
 #include "analyzer/scaling/ranks/run_ranks.h"
 #include "analyzer/support/input_error.h"
 
@@ -122,8 +123,10 @@ Footprint InputStudy::execute(const InputValues& settings) {
   const Runner run = [this](ExecutionRequest request) {
     return run_processes(executor_, std::move(request));
   };
-  SizedRun sized =
-      follow_refusals(run_processes(executor_, request_), request_, all_refusals(), run);
+  Execution first = run_processes(executor_, request_);
+  if (auto least = with_least_settings(executor_, request_, first.footprint))
+    first = *std::move(least);
+  SizedRun sized = follow_refusals(std::move(first), request_, all_refusals(), run);
   find_early_exit(sized, request_, run);
   usual_steps_ = sized.execution.steps;
   estimate_ = std::move(sized.estimate);

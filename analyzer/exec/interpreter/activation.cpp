@@ -1,10 +1,27 @@
 #include "analyzer/exec/interpreter/activation.h"
 
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/CFG.h>
+
 #include "analyzer/exec/loops/loops.h"
 #include "analyzer/exec/tuning.h"
 #include "analyzer/support/assert.h"
 
 namespace vramfit {
+namespace {
+
+/// Whether only an exception leads there.
+bool follows_exception(const llvm::BasicBlock& block) {
+  llvm::SmallSetVector<const llvm::BasicBlock*, 16> before;
+  before.insert(&block);
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (before[i]->isEntryBlock()) return false;
+    if (!before[i]->isLandingPad()) before.insert_range(llvm::predecessors(before[i]));
+  }
+  return true;
+}
+
+}  // namespace
 
 Outcome Activation::run(const Arguments& arguments, StatePointer state) {
   arguments_ = arguments;
@@ -110,7 +127,11 @@ void Activation::run_block(BlockIndex index, Path path) {
   current_ = index;
   recorder.here = block.instructions.front().source;
   if (const auto cause = machine_.policy.check_budgets()) {
-    end_with(End::Exit, machine_.give_up(std::move(state), *cause));
+    // An early exception that is still waiting must not hide what all other runs have taken.
+    const bool unwinds = recorder.here != nullptr && follows_exception(*recorder.here->getParent());
+    Path rest = machine_.give_up(std::move(state), *cause);
+    end_with(unwinds ? End::Fail : End::Exit,
+             unwinds ? machine_.fail(std::move(rest.state)) : std::move(rest));
     return;
   }
   for (std::size_t i = 0; i < block.phis.size(); ++i) registers_[block.phis[i]] = path.values[i];

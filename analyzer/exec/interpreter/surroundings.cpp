@@ -89,6 +89,10 @@ void Surroundings::note_input_file() { machine_.policy.enter_concrete_mode(); }
 
 std::uint64_t Surroundings::bytes_to_copy(std::uint64_t bytes, CauseId left_out) {
   if (bytes <= tuning::bytes_always_copied) return bytes;
+  if (copied_bytes_ + bytes <= tuning::bytes_copied_unasked) {
+    copied_bytes_ += bytes;
+    return bytes;
+  }
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a key is only compared.
   const auto key = reinterpret_cast<LoopPolicy::Key>(machine_.recorder.context());
   if (!machine_.policy.has_fuel(key)) {

@@ -121,8 +121,8 @@ class Resolver {
     const bool is_path = source.compiler.find('/') != std::string::npos;
     if (!given && is_path && family_of(source.compiler) == Family::Nvcc) {
       source.assumptions.push_back(
-          fmt::format("`{}`, whose toolkit was not found, is of CUDA {}.{}",
-                      source.compiler, source.toolkit.major, source.toolkit.minor));
+          fmt::format("`{}`, whose toolkit was not found, is of CUDA {}.{}", source.compiler,
+                      source.toolkit.major, source.toolkit.minor));
     }
   }
 

@@ -7,9 +7,14 @@ namespace {
 /// What a `pthread_t` points to.
 struct Thread {
   unsigned id;
+  void* result;
+};
+
+/// Apart from the handle, which the program may lose, or give to a function without a model.
+struct Start {
+  Thread* thread;
   void* (*function)(void*);
   void* argument;
-  void* result;
 };
 
 /// `pthread_exit` unwinds the thread with this, as glibc's does.
@@ -56,16 +61,13 @@ void destroy_value(void* key) {
 }
 
 long run(void* data, long /*number*/) {
-  auto* thread = static_cast<Thread*>(data);
   state().was_started = true;
-  // The handle must not lead a function without a model to a callback.
-  const Thread start = *thread;
-  thread->function = nullptr;
-  thread->argument = nullptr;
+  const Start start = *static_cast<Start*>(data);
+  free(data);
   try {
-    thread->result = start.function(start.argument);
+    start.thread->result = start.function(start.argument);
   } catch (const ThreadExit& end) {
-    thread->result = end.result;
+    start.thread->result = end.result;
   }
   for (const Cleanup* cleanup = state().latest; cleanup != nullptr; cleanup = cleanup->earlier) {
     cleanup->function(cleanup->argument);
@@ -83,9 +85,11 @@ extern const char __libc_single_threaded = 0;
 int pthread_create(size_t* handle, const void* /*attributes*/, void* (*function)(void*),
                    void* argument) {
   auto* thread = static_cast<Thread*>(malloc(sizeof(Thread)));
-  *thread = {__vramfit_new_thread_id(), function, argument, nullptr};
+  auto* start = static_cast<Start*>(malloc(sizeof(Start)));
+  *thread = {__vramfit_new_thread_id(), nullptr};
+  *start = {thread, function, argument};
   *handle = reinterpret_cast<size_t>(thread);
-  __vramfit_run_thread(thread->id, run, thread, 0);
+  __vramfit_run_thread(thread->id, run, start, 0);
   return 0;
 }
 

@@ -68,6 +68,24 @@ std::vector<Job> jobs_for(std::span<const Source> sources, Translator& translato
   return jobs;
 }
 
+/// A run launches the kernels of few of a large program's files, and device code is the slower
+/// half. Relocatable code is one module, so it is all needed.
+bool defers_device_code(std::span<const Source> sources) {
+  constexpr std::ptrdiff_t most_eager_files = 32;
+  return std::ranges::count(sources, Language::Cuda, &Source::language) > most_eager_files &&
+         llvm::none_of(sources, [](const Source& each) { return each.flags.relocatable; });
+}
+
+TaskResult compile_device_code(const CompileRequest& request, const Source& source,
+                               DevicePass pass) {
+  FileView files(request.overlay);
+  Translator translator(request, files);
+  const Job job{&source, pass};
+  translator.run({&job, 1});
+  if (request.on_read) request.on_read(translator.dependencies());
+  return translator.find(job)->result();
+}
+
 std::vector<fs::path> own_headers(const Source& source, const Translation& translation,
                                   FileView& files) {
   std::vector<std::string> system_folders = source.system_folders;
@@ -117,9 +135,15 @@ Program compile(const CompileRequest& request) {
   Translator translator(request, files);
   resolve_toolchains(sources, request, translator.environment(), files);
   aim_at(request.capability, sources, files);
-  translator.run(request.is_host_only ? host_jobs(sources) : jobs_for(sources, translator, files));
-  // Those that the guess missed.
-  if (!request.is_host_only) translator.run(jobs_for(sources, translator, files));
+  const auto later =
+      defers_device_code(sources) ? std::make_shared<const CompileRequest>(request) : nullptr;
+  if (request.is_host_only || later) {
+    translator.run(host_jobs(sources));
+  } else {
+    translator.run(jobs_for(sources, translator, files));
+    // Those that the guess missed.
+    translator.run(jobs_for(sources, translator, files));
+  }
 
   std::vector<CompiledFile> compiled;
   std::vector<Omission> lost = request.omissions;
@@ -136,10 +160,14 @@ Program compile(const CompileRequest& request) {
     }
     TaskResult result = host.result();
     if (result.succeeded) {
-      compiled.push_back(
-          {path, std::move(result.text), pass,
-           pass == DevicePass::None ? TaskResult{} : translator.find({&source, pass})->result(),
-           device_build(source, request.capability)});
+      CompiledFile& file = compiled.emplace_back(path, std::move(result.text), pass);
+      file.build = device_build(source, request.capability);
+      if (pass == DevicePass::None) continue;
+      if (later) {
+        file.compile_device = [=] { return compile_device_code(*later, source, pass); };
+      } else {
+        file.device = translator.find({&source, pass})->result();
+      }
     } else {
       lost.push_back({{path, 1, 1},
                       fmt::format("`{}`, which did not compile ({})", path, result.text),
@@ -202,7 +230,9 @@ void fill_cache(const CompileRequest& request) {
   resolve_toolchains(sources, request, translator.environment(), files);
   aim_at(request.capability, sources, files);
   if (!request.cache_dir) return;
-  translator.run(request.is_host_only ? host_jobs(sources) : jobs_for(sources, translator, files));
+  translator.run(request.is_host_only || defers_device_code(sources)
+                     ? host_jobs(sources)
+                     : jobs_for(sources, translator, files));
 }
 
 std::vector<IncludeScan> scan_includes(const CompileRequest& request) {

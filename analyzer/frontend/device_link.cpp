@@ -83,37 +83,69 @@ std::string error_of(const std::string& name, std::span<const notes::DeviceError
 
 void DeviceLinker::add(const CompiledFile& file, llvm::Module& host) {
   has_main_ = has_main_ || host.getFunction("main");
-  std::map<std::string, std::string> keys;
+  Stubs stubs;
   for (llvm::Function& stub : host) {
     const std::optional<std::string> symbol = kernel_symbol(stub.getName());
     if (!symbol || stub.isDeclaration()) continue;
     const std::string key = key_of(*symbol, stub, file.path);
     stub.addFnAttr(notes::kernel_attribute, key);
-    keys[*symbol] = key;
+    stubs[*symbol] = {key, notes::is_users(stub)};
+    parts_.kernels[key].name = stub.getFnAttribute(notes::name_attribute).getValueAsString();
+  }
+  if (file.compile_device) {
+    deferred_.emplace_back(&file, std::move(stubs));
+  } else {
+    add_kernels(file, stubs);
+  }
+}
+
+void DeviceLinker::add_kernels(const CompiledFile& file, const Stubs& stubs) {
+  for (const auto& [key, is_own] : llvm::make_second_range(stubs)) {
     modules_[relocatable_ ? "" : file.path].insert(key);
-    const bool is_own = notes::is_users(stub);
-    Kernel& kernel = parts_.kernels[key];
-    kernel.name = stub.getFnAttribute(notes::name_attribute).getValueAsString();
     if (!is_own && (file.device_pass != DevicePass::Whole || file.device.succeeded)) continue;
+    Kernel& kernel = parts_.kernels[key];
     kernel.missing_code = fmt::format(
         "the device code of {}, which did not compile{}",
         is_own ? "`" + kernel.name + "`" : "a library's kernel",
         file.device.succeeded || file.device.text.empty() ? "" : " (" + file.device.text + ")");
   }
-  if (file.device.succeeded) add_device_code(file, keys);
+  if (file.device.succeeded) add_device_code(file, stubs);
+}
+
+void DeviceLinker::defer(const CompiledFile& file, const Stubs& stubs, const KernelTools& tools) {
+  const auto load = std::make_shared<const std::function<void()>>(
+      [&parts = parts_, has_main = has_main_, stubs, tools, compile = file.compile_device,
+       waiting = CompiledFile{file.path, "", file.device_pass, {}, file.build}] {
+        CompiledFile compiled = waiting;
+        compiled.device = compile();
+        for (const Stub& stub : llvm::make_second_range(stubs)) {
+          Kernel& kernel = parts.kernels[stub.key];
+          if (std::exchange(kernel.load, nullptr)) kernel.missing_code.clear();
+        }
+        parts.context.setDiscardValueNames(false);
+        DeviceLinker linker(parts, /*relocatable=*/false);
+        linker.has_main_ = has_main;
+        linker.add_kernels(compiled, stubs);
+        linker.finish(tools);
+        parts.context.setDiscardValueNames(true);
+      });
+  for (const Stub& stub : llvm::make_second_range(stubs)) {
+    Kernel& kernel = parts_.kernels[stub.key];
+    kernel.load = load;
+    kernel.missing_code = fmt::format("the device code of {}, which was not compiled", file.path);
+  }
 }
 
 // Where this fails, the kernels stay marked as missing.
-void DeviceLinker::add_device_code(const CompiledFile& file,
-                                   const std::map<std::string, std::string>& keys) {
+void DeviceLinker::add_device_code(const CompiledFile& file, const Stubs& stubs) {
   auto read =
       llvm::parseBitcodeFile(llvm::MemoryBufferRef(file.device.text, file.path), parts_.context);
   if (!read) return llvm::consumeError(read.takeError());
   std::unique_ptr<llvm::Module> module = std::move(*read);
   apply_register_limits(*module);
   const std::vector<notes::DeviceError> errors = notes::device_errors_of(*module);
-  for (const auto& [symbol, key] : keys) {
-    Kernel& kernel = parts_.kernels[key];
+  for (const Stub& stub : llvm::make_second_range(stubs)) {
+    Kernel& kernel = parts_.kernels[stub.key];
     if (kernel.missing_code.empty() || errors.empty()) continue;
     const std::string error = error_of(kernel.name, errors);
     kernel.missing_code += " (" + (error.empty() ? errors.front().error : error) + ")";
@@ -123,31 +155,32 @@ void DeviceLinker::add_device_code(const CompiledFile& file,
       function.addFnAttr(notes::error_attribute, error_of(plain_name(function), errors));
     restore_private_symbol(function);
     if (function.isDeclaration()) imported_.insert(function.getName().str());
-    const auto key = keys.find(function.getName().str());
-    if (function.isDeclaration() || (key == keys.end() && !function.hasKernelCallingConv()))
+    const auto stub = stubs.find(function.getName().str());
+    if (function.isDeclaration() || (stub == stubs.end() && !function.hasKernelCallingConv()))
       continue;
     // One that only kernels launch may have no stub.
-    const std::string own_key =
-        key != keys.end() ? key->second : key_of(function.getName().str(), function, file.path);
+    const std::string own_key = stub != stubs.end()
+                                    ? stub->second.key
+                                    : key_of(function.getName().str(), function, file.path);
     function.addFnAttr(notes::kernel_attribute, own_key);
     builds_[own_key] = file.build;
     // The linker would leave out one that is private and that no device code names.
     llvm::appendToCompilerUsed(*module, {&function});
   }
-  if (!parts_.device) {
-    parts_.device = std::move(module);
+  if (!device_) {
+    device_ = std::move(module);
     return;
   }
   // Files that are not linked on the device may each define one name.
   for (llvm::GlobalValue& value : module->global_values()) {
-    const llvm::GlobalValue* other = parts_.device->getNamedValue(value.getName());
+    const llvm::GlobalValue* other = device_->getNamedValue(value.getName());
     if (value.hasExternalLinkage() && !value.isDeclaration() && other && !other->isDeclaration())
       value.setLinkage(llvm::GlobalValue::InternalLinkage);
     // For this target the linker would add its number without a dot, which spoils the symbol.
     if (other && value.hasLocalLinkage())
       value.setName(fmt::format("{}.{}", value.getName().str(), parts_.kernels.size()));
   }
-  if (!linker_) linker_.emplace(*parts_.device);
+  if (!linker_) linker_.emplace(*device_);
   std::ignore = linker_->linkInModule(std::move(module));
 }
 
@@ -168,7 +201,7 @@ void DeviceLinker::describe_kernels(DeviceGraph& graph, const KernelTools& tools
       std::make_shared<long>(has_main_ ? std::numeric_limits<long>::max() : most_in_library);
   llvm::MapVector<const llvm::Function*, Kernel*> described;
   DeviceGraph::Functions compilable;
-  for (llvm::Function& function : *parts_.device) {
+  for (llvm::Function& function : *device_) {
     const std::string key =
         function.getFnAttribute(notes::kernel_attribute).getValueAsString().str();
     if (key.empty()) continue;
@@ -188,7 +221,7 @@ void DeviceLinker::describe_kernels(DeviceGraph& graph, const KernelTools& tools
       return (*left)-- > 0 ? compiler->sizes_of(symbol, build) : std::nullopt;
     };
   }
-  compiler->keep(*parts_.device, compilable);
+  compiler->keep(*device_, compilable);
   for (const auto& [function, kernel] : described) {
     for (const llvm::Function* child :
          graph.children(graph.reached(*function, /*through_launches=*/true))) {
@@ -197,14 +230,12 @@ void DeviceLinker::describe_kernels(DeviceGraph& graph, const KernelTools& tools
   }
 }
 
-void DeviceLinker::finish(const KernelTools& tools) {
-  if (!parts_.device) return;
+void DeviceLinker::finish_device_code(const KernelTools& tools) {
   linker_.reset();
-  for (llvm::GlobalAlias& alias : parts_.device->aliases())
-    alias.replaceAllUsesWith(alias.getAliasee());
+  for (llvm::GlobalAlias& alias : device_->aliases()) alias.replaceAllUsesWith(alias.getAliasee());
   // nvcc compiles each file before it links them.
   for (const std::string& symbol : imported_) {
-    llvm::Function* function = parts_.device->getFunction(symbol);
+    llvm::Function* function = device_->getFunction(symbol);
     if (function && !function->isDeclaration() &&
         !function->hasFnAttribute(llvm::Attribute::AlwaysInline))
       function->addFnAttr(llvm::Attribute::NoInline);
@@ -214,9 +245,19 @@ void DeviceLinker::finish(const KernelTools& tools) {
   share_module_costs();
   DeviceGraph::Functions on_open_stacks;
   for (const auto& [key, kernel] : parts_.kernels) {
-    if (kernel.rough.has_open_stack) on_open_stacks.insert_range(graph.reached(*kernel.body));
+    if (kernel.rough.has_open_stack && kernel.body->getParent() == device_.get())
+      on_open_stacks.insert_range(graph.reached(*kernel.body));
   }
-  instrument(*parts_.device, on_open_stacks);
+  instrument(*device_, on_open_stacks);
+  parts_.devices.push_back(std::move(device_));
+}
+
+void DeviceLinker::finish(const KernelTools& tools) {
+  if (device_) finish_device_code(tools);
+  for (const auto& [file, stubs] : deferred_) defer(*file, stubs, tools);
+  parts_.code_bytes = 0;
+  for (const Kernel& kernel : llvm::make_second_range(parts_.kernels))
+    parts_.code_bytes += kernel.load ? 0 : kernel.code_bytes;
 }
 
 }  // namespace vramfit

@@ -19,6 +19,8 @@ struct CompiledFile {
   TaskResult device{};  ///< The bitcode of its device code, or why there is none.
   /// Empty where that is only an outline of the code, which no compiler could take.
   std::optional<DeviceBuild> build{};
+  /// In place of `device`, where that waits for the first launch of one of the file's kernels.
+  std::function<TaskResult()> compile_device{};
 };
 
 /// Throws `InputError` where two files define one name.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -67,6 +68,8 @@ struct Kernel {
   llvm::Function* body = nullptr;
   /// Completes "depends on ...", where some of its code is not known.
   std::string missing_code;
+  /// Compiles its file's device code, and fills in the rest of this. Null once that is done.
+  std::shared_ptr<const std::function<void()>> load;
   Location where;
   bool uses_heap = false;
   bool takes_blocks = false;  ///< It may do more with the heap than free.

@@ -229,11 +229,12 @@ void read_tables(Program::Parts& parts) {
   const llvm::Module& module = *parts.host;
   parts.omissions = rows<Omission>(module, omission_table);
   // Whatever else device code loses is marked in the kernels that need it.
-  for (Omission& omission :
-       parts.device ? rows<Omission>(*parts.device, omission_table) : std::vector<Omission>()) {
-    const auto is_same = [&](const Omission& other) { return other.where == omission.where; };
-    if (omission.chooses_code && llvm::none_of(parts.omissions, is_same))
-      parts.omissions.push_back(std::move(omission));
+  for (const std::unique_ptr<llvm::Module>& device : parts.devices) {
+    for (Omission& omission : rows<Omission>(*device, omission_table)) {
+      const auto is_same = [&](const Omission& other) { return other.where == omission.where; };
+      if (omission.chooses_code && llvm::none_of(parts.omissions, is_same))
+        parts.omissions.push_back(std::move(omission));
+    }
   }
   std::set<std::string> identities;
   for (auto& [identity, data] : rows<std::pair<std::string, StaticData>>(module, static_table)) {

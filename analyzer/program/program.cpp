@@ -33,6 +33,8 @@ std::vector<const Kernel*> Program::kernels() const {
   return all;
 }
 
+std::uint64_t Program::code_bytes() const { return parts_->code_bytes; }
+
 bool Program::has_tensors() const {
   return std::ranges::any_of(
       parts_->shapes, [](const auto& each) { return each.second.kind == Shape::Kind::Tensor; });

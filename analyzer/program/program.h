@@ -78,6 +78,8 @@ class Program {
   /// Null unless `stub` launches a kernel that the program defines.
   [[nodiscard]] const Kernel* kernel(const llvm::Function& stub) const;
   [[nodiscard]] std::vector<const Kernel*> kernels() const;
+  /// The most that the machine code takes, of all the kernels that no longer wait to be loaded.
+  [[nodiscard]] std::uint64_t code_bytes() const;
   /// Whether some function of the user's takes or returns one of PyTorch's.
   [[nodiscard]] bool has_tensors() const;
   /// Compiles OpenCL C, once for each text and its build options.

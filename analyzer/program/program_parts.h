@@ -15,7 +15,9 @@ namespace vramfit {
 struct Program::Parts {
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> host;
-  std::unique_ptr<llvm::Module> device;                ///< Null where no file has device code.
+  /// One for all the files, or else one for each whose kernels have been launched.
+  std::vector<std::unique_ptr<llvm::Module>> devices;
+  Integer code_bytes = 0;
   std::map<std::string, Kernel, std::less<>> kernels;  ///< By `notes::kernel_attribute`.
   std::function<const OpenClProgram&(const std::string&, const std::string&)> read_opencl;
   std::vector<Omission> omissions;

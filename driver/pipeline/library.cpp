@@ -11,6 +11,9 @@ namespace vramfit::pipeline {
 namespace {
 
 constexpr std::size_t most_named_functions = 3;
+/// A large program has thousands that its run does not reach, and they are not what was asked for.
+constexpr std::size_t most_unreached_functions = 400;
+constexpr std::size_t sampled_functions = 50;
 
 FaultSearch search(const Program& program, const Job& job, ExecutionRequest request,
                    const SearchScope& scope, Monitor& monitor) {
@@ -89,8 +92,25 @@ void add_unreached_faults(const Program& program, const Job& job, const Route& r
     return function.takes_gpu_memory && !function.is_main() &&
            (has_lost_way || !function.is_called) && !executor.has_followed(*function.source);
   };
-  if (std::ranges::none_of(executor.functions(), is_unreached)) return;
-  FaultSearch found = search(program, job, route.request, {is_unreached}, monitor);
+  const std::size_t count = std::ranges::count_if(executor.functions(), is_unreached);
+  if (count == 0) return;
+  // An object's life can only be judged by all the functions that could end it.
+  const bool tries_all = count <= most_unreached_functions;
+  std::size_t tried = 0;
+  const auto is_tried = [&](const LibraryFunction& function) {
+    return is_unreached(function) && (tries_all || ++tried <= sampled_functions);
+  };
+  FaultSearch found = search(program, job, route.request, {is_tried, tries_all}, monitor);
+  if (!tries_all) {
+    result.findings.push_back(
+        {.rule = std::string(incomplete_analysis.name),
+         .message =
+             fmt::format("the search for faults tried only some of the {} functions that may "
+                         "allocate and that this run does not reach",
+                         count),
+         .help = "check a file by itself to try all of its functions",
+         .topic = "budget"});
+  }
   SeenFaults seen;
   for (const Finding& finding : result.findings) std::ignore = seen.is_new(finding);
   for (Trial& trial : found.trials) {

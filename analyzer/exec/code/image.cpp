@@ -2,13 +2,13 @@
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Constants.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
 
 #include "analyzer/exec/code/inlining.h"
+#include "analyzer/exec/code/reach.h"
 #include "analyzer/exec/preparation.h"
 #include "analyzer/exec/tuning.h"
 #include "analyzer/program/kernel.h"
@@ -35,118 +35,6 @@ std::string_view standard_base(llvm::StringRef type) {
   if (type.ends_with("bad_array_new_length")) return "_ZTISt9bad_alloc";
   return type.starts_with("_ZTISt") && type != "_ZTISt9exception" ? "_ZTISt9exception" : "";
 }
-
-/// As in `auto kernel = &fill<float>; kernel<<<1, 1>>>();`.
-bool names_its_targets(const llvm::CallBase& call) {
-  const auto* load = llvm::dyn_cast<llvm::LoadInst>(call.getCalledOperand());
-  const auto* local =
-      load != nullptr ? llvm::dyn_cast<llvm::AllocaInst>(load->getPointerOperand()) : nullptr;
-  return local != nullptr && llvm::all_of(local->users(), [](const llvm::User* user) {
-           const auto* store = llvm::dyn_cast<llvm::StoreInst>(user);
-           return store != nullptr ? llvm::isa<llvm::Function>(store->getValueOperand())
-                                   : llvm::isa<llvm::LoadInst>(user);
-         });
-}
-
-/// Walks all the code and data that a function names. Whatever it calls through a pointer that it
-/// was handed has had its address taken, and has the type of the call.
-class ReachWalk {
- public:
-  explicit ReachWalk(Image& image) : image_(image) {}
-
-  Reach from(const llvm::Function& root) {
-    add(&root);
-    walk();
-    reach_.throws = reach_.throws && !root.doesNotThrow();
-    return reach_;
-  }
-
-  Reach from(const llvm::CallBase& call) {
-    add_targets(call);
-    walk();
-    return reach_;
-  }
-
- private:
-  void walk() {
-    while (!open_.empty()) {
-      const llvm::Constant* next = open_.pop_back_val();
-      if (const auto* function = llvm::dyn_cast<llvm::Function>(next)) {
-        visit(*function);
-        continue;
-      }
-      const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(next);
-      if (variable != nullptr && !variable->isConstant())
-        reach_.variables.push_back(image_.constant(*variable).object());
-      for (const llvm::Value* operand : next->operands()) add(operand);
-    }
-  }
-
-  void add_targets(const llvm::CallBase& call) {
-    if (image_.has_unnamed_callees())
-      reach_.allocates = reach_.uses_gpu = reach_.leaves_program = true;
-    const std::vector<const llvm::Function*>& targets = image_.targets_of(call);
-    if (!called_.insert(&targets).second) return;
-    for (const llvm::Function* target : targets) add(target);
-  }
-
-  void add(const llvm::Value* value) {
-    const auto* constant = llvm::dyn_cast<llvm::Constant>(value);
-    if (constant != nullptr && !llvm::isa<llvm::ConstantData>(constant) &&
-        seen_.insert(constant).second)
-      open_.push_back(constant);
-  }
-
-  void include(const Reach& known) {
-    reach_.allocates |= known.allocates;
-    reach_.takes_gpu_memory |= known.takes_gpu_memory;
-    reach_.uses_gpu |= known.uses_gpu;
-    reach_.leaves_program |= known.leaves_program;
-    reach_.throws |= known.throws;
-    reach_.exits_normally |= known.exits_normally;
-    for (const ObjectId variable : known.variables) {
-      if (seen_.insert(image_.source_of(variable)).second) reach_.variables.push_back(variable);
-    }
-    for (const llvm::Function* code : known.gpu_code) {
-      if (seen_.insert(code).second) reach_.gpu_code.push_back(code);
-    }
-  }
-
-  void visit(const llvm::Function& source) {
-    if (source.isIntrinsic()) return;
-    const Function& function = *image_.function(image_.constant(source));
-    if (const Kernel* kernel = image_.program().kernel(source))
-      reach_.allocates |= image_.may_take_memory(*kernel);
-    if (image_.program().kernel(source) != nullptr ||
-        (function.model && function.model->allocates && !function.model->host_only))
-      reach_.gpu_code.push_back(&source);
-    if (function.model && !function.model->host_only) {
-      reach_.uses_gpu = true;
-      reach_.takes_gpu_memory |= function.model->allocates;
-    }
-    if (function.model || !function.has_body) {
-      reach_.allocates |= function.model ? function.model->allocates : !function.is_standard;
-      reach_.leaves_program |= !source.doesNotReturn();
-      reach_.throws |= source.doesNotReturn() && !source.doesNotThrow();
-      return;
-    }
-    // Walking it again for each of its callers would take quadratic time.
-    if (function.reach) return include(*function.reach);
-    for (const llvm::Instruction& instruction : llvm::instructions(source)) {
-      for (const llvm::Value* operand : instruction.operands()) add(operand);
-      const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-      if (call == nullptr) continue;
-      reach_.exits_normally |= call->doesNotReturn() && !has_failing_status(*call);
-      if (call->isIndirectCall() && !names_its_targets(*call)) add_targets(*call);
-    }
-  }
-
-  Image& image_;
-  Reach reach_;
-  llvm::SmallVector<const llvm::Constant*> open_;
-  llvm::DenseSet<const llvm::Constant*> seen_;
-  llvm::DenseSet<const std::vector<const llvm::Function*>*> called_;
-};
 
 std::unique_ptr<Function> preparation_of(const Function& function, ModelLookup find_model) {
   const auto model =
@@ -253,6 +141,7 @@ Value Image::library_function(std::string_view symbol) {
 void Image::note_unnamed_callees() {
   if (std::exchange(has_unnamed_callees_, true)) return;
   reach_by_pattern_.clear();
+  gpu_reaches_.clear();
   for (const Global& global : globals_) {
     if (global.function) global.function->reach.reset();
   }
@@ -395,13 +284,18 @@ bool Image::may_take_memory(const Kernel& kernel) {
 }
 
 const Reach& Image::reach(Function& function) {
-  if (!function.reach) function.reach = ReachWalk(*this).from(*function.source);
+  if (!function.reach) function.reach = reach_of(*this, *function.source);
   return *function.reach;
+}
+
+GpuReach Image::gpu_reach(const llvm::Function& function) {
+  if (gpu_reaches_.empty()) gpu_reaches_ = gpu_reaches_of(*this);
+  return gpu_reaches_.lookup(&function);
 }
 
 const Reach& Image::reach(const llvm::CallBase& call) {
   const auto [entry, is_new] = reach_by_pattern_.try_emplace(CallPattern::of(call));
-  if (is_new) entry->second = ReachWalk(*this).from(call);
+  if (is_new) entry->second = reach_of(*this, call);
   return entry->second;
 }
 

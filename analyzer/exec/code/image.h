@@ -35,6 +35,13 @@ struct Reach {
   std::vector<const llvm::Function*> gpu_code;
 };
 
+/// A part of a `Reach` that is cheap to have for every function.
+struct GpuReach {
+  bool allocates = false;
+  bool takes_gpu_memory = false;
+  bool uses_gpu = false;
+};
+
 struct Function {
   llvm::Function* source = nullptr;
   std::string symbol;
@@ -107,6 +114,8 @@ class Image {
   }
   const Code& code(Function& function);
   const Reach& reach(Function& function);
+  /// Of a host function that has a body.
+  GpuReach gpu_reach(const llvm::Function& function);
   /// Of all the program's functions that a call through a pointer could be of.
   const Reach& reach(const llvm::CallBase& call);
   /// Whether a handler for the `std::type_info` at `handler` takes an exception of `type`.
@@ -138,6 +147,7 @@ class Image {
   std::vector<ObjectId> thread_variables_;
   std::optional<std::vector<ObjectId>> exported_;
   std::optional<bool> has_thread_locals_;
+  llvm::DenseMap<const llvm::Function*, GpuReach> gpu_reaches_;
   std::map<CallPattern, Reach> reach_by_pattern_;
   std::map<CallPattern, std::vector<const llvm::Function*>> targets_by_pattern_;
   std::set<const Kernel*> sized_kernels_;

@@ -108,7 +108,7 @@ std::vector<std::string> allocating_functions(Image& image) {
     const std::optional<Signature> signature = notes::signature_of(*function);
     const bool is_inline = signature && signature->is_inline;
     if (is_inline && !is_unused_inline(*function, *signature)) continue;
-    const Reach& reach = image.reach(*image.function(image.constant(*function)));
+    const GpuReach reach = image.gpu_reach(*function);
     std::vector<std::string>& list = is_inline ? inline_names : names;
     if ((is_inline ? reach.takes_gpu_memory : reach.allocates) &&
         !llvm::is_contained(list, unique.of(*function)))
@@ -160,7 +160,7 @@ std::vector<LibraryFunction> library_functions(Image& image) {
     const auto [entry, is_new] = variants.try_emplace(signature_of(*function), found.size());
     // The variant for a complete object has the lower symbol.
     if (!is_new && found[entry->second].source->getName() < function->getName()) continue;
-    const Reach& reach = image.reach(*image.function(image.constant(*function)));
+    const GpuReach reach = image.gpu_reach(*function);
     (is_new ? found.emplace_back() : found[entry->second]) = {
         function,
         unique.of(*function),

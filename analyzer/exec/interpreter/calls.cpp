@@ -20,7 +20,7 @@ bool only_computes(const Reach& reach) {
 
 bool stays_on_host(const Reach& reach) { return !reach.allocates && !reach.uses_gpu; }
 
-std::uint64_t divisor_of(const Reach& reach) {
+std::uint64_t divisor_of(GpuReach reach) {
   return reach.uses_gpu ? tuning::foreign_call_divisor : tuning::host_call_divisor;
 }
 
@@ -99,10 +99,10 @@ std::uint64_t Calls::ration_for(Function& function) {
   const auto file_of = [](const llvm::Function& each) {
     return each.getSubprogram() != nullptr ? each.getSubprogram()->getFile() : nullptr;
   };
-  const bool uses_gpu = image_.reach(function).uses_gpu;
+  const bool uses_gpu = image_.gpu_reach(*function.source).uses_gpu;
   if (uses_gpu && file_of(*function.source) == file_of(*recorder_.here->getFunction())) return 0;
   const std::uint64_t budget = machine_.request.budgets.steps;
-  const std::uint64_t divisor = divisor_of(image_.reach(function));
+  const std::uint64_t divisor = divisor_of(image_.gpu_reach(*function.source));
   return divisor > divisor_ ? 1 + (budget - std::min(budget, recorder_.steps)) / divisor : 0;
 }
 
@@ -115,7 +115,7 @@ Outcome Calls::call_rationed(Function& function, const Arguments& arguments,
                                 ? function.source
                                 : static_cast<const llvm::Value*>(recorder_.here);
   if (image_.overlong_calls.lookup(call) < 2) {
-    const llvm::SaveAndRestore outer(divisor_, divisor_of(image_.reach(function)));
+    const llvm::SaveAndRestore outer(divisor_, divisor_of(image_.gpu_reach(*function.source)));
     const auto before = std::pair(machine_.gaps, machine_.give_ups);
     Outcome outcome;
     if (policy_.run_within(steps, [&] {

@@ -12,7 +12,7 @@ Machine::Machine(Image& image, const ExecutionRequest& request, PassFeedback& fe
       observers(*this, image, objects, feedback.racy_reads, request),
       processes(recorder, feedback.gpu_process),
       environment(request, feedback.unset_variables, recorder),
-      device_code(std::make_shared<DeviceCode>(image)) {}
+      device_code(std::make_shared<DeviceCode>(image, !request.is_trial())) {}
 
 const Object& Machine::initial(ObjectId global) {
   VRAMFIT_ASSERT(region_of(global) == Region::Global);

@@ -50,13 +50,18 @@ struct DeviceCode::Result {
   Amount held;
 };
 
-DeviceCode::DeviceCode(Image& host) : host_(host) {}
+DeviceCode::DeviceCode(Image& host, bool loads_kernels)
+    : host_(host), loads_kernels_(loads_kernels) {}
 DeviceCode::~DeviceCode() = default;
 
 const Kernel* DeviceCode::kernel_at(Value stub) const {
   const Function* function = host_.function(stub);
-  return function != nullptr ? host_.program().kernel(*function->source) : nullptr;
+  const Kernel* kernel = function != nullptr ? host_.program().kernel(*function->source) : nullptr;
+  if (const auto load = kernel != nullptr && loads_kernels_ ? kernel->load : nullptr) (*load)();
+  return kernel;
 }
+
+std::uint64_t DeviceCode::code_bytes() const { return host_.program().code_bytes(); }
 
 std::vector<const Kernel*> DeviceCode::kernels() const { return host_.program().kernels(); }
 

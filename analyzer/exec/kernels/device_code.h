@@ -77,7 +77,8 @@ struct KernelLaunch {
 /// Follows launches into their kernels, for one pass over the host's code.
 class DeviceCode {
  public:
-  explicit DeviceCode(Image& host);
+  /// Unless it `loads_kernels`, those whose device code waits stay unknown.
+  DeviceCode(Image& host, bool loads_kernels);
   DeviceCode(const DeviceCode&) = delete;
   DeviceCode& operator=(const DeviceCode&) = delete;
   ~DeviceCode();
@@ -85,6 +86,7 @@ class DeviceCode {
   /// Null unless `stub` launches a kernel that the program defines.
   [[nodiscard]] const Kernel* kernel_at(Value stub) const;
   [[nodiscard]] std::vector<const Kernel*> kernels() const;
+  [[nodiscard]] std::uint64_t code_bytes() const;
   [[nodiscard]] const OpenClProgram& read_opencl(const std::string& text,
                                                  const std::string& options) const;
   /// Makes unknown what the kernel may write, but for the heap pointers that it leaves, and records
@@ -125,6 +127,7 @@ class DeviceCode {
   CauseId cause_for(Call& call, const HeapPointer& pointer);
 
   Image& host_;
+  bool loads_kernels_;
   std::map<Question, std::unique_ptr<Image>> images_;
   std::map<std::tuple<const Kernel*, Question, std::string>, std::unique_ptr<Result>> results_;
   std::map<const Kernel*, unsigned> looks_;

@@ -60,8 +60,8 @@ void launch_stub(Call& call, Value stub, const Configuration& configuration) {
 
 // A launch that passes a limit is taken to succeed, so that the rest of the run counts.
 void launch(Call& call, Value stub, const Configuration& configuration) {
-  load_own_code(call);
   for_each_choice(call, stub, [&](Value one) { launch_stub(call, one, configuration); });
+  load_own_code(call);
   submit(call, may_be_capturing(call) ? parameter_bytes(call, configuration.arguments) : 0);
 }
 

@@ -15,11 +15,7 @@ Value eager_flag(Call& call) { return call.variable("loads modules eagerly"); }
 
 }  // namespace
 
-void load_own_code(Call& call) {
-  Integer& bytes = call.tables().code.own;
-  if (bytes != 0) return;
-  for (const Kernel* kernel : call.gpu().device_code().kernels()) bytes += kernel->code_bytes;
-}
+void load_own_code(Call& call) { call.tables().code.own = call.gpu().device_code().code_bytes(); }
 
 void load_library_code(Call& call) {
   call.tables().code.libraries = library_code_bytes;

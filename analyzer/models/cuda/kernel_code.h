@@ -8,7 +8,7 @@
 // bound alone, and for the whole run.
 namespace vramfit::models {
 
-/// At a launch: all of the program's kernels, whichever of them are loaded by then.
+/// At a launch: all of the program's kernels, whichever of them the driver has loaded by then.
 void load_own_code(Call& call);
 /// At work by one of NVIDIA's libraries.
 void load_library_code(Call& call);

@@ -1,5 +1,6 @@
 #include "analyzer/frontend/cache/cache.h"
 
+#include <fmt/core.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <sys/resource.h>
@@ -194,6 +195,25 @@ TEST_F(Caches, FilesOfCxxShareThePreludeOfItsLibrary) {
       build("#include <vector>\nusing namespace std;\nint set;\nint h() { return set; }", "c.cpp")
           .omissions(),
       IsEmpty());
+}
+
+TEST_F(Caches, ALargeProgramsDeviceCodeWaitsForItsFile) {
+  request.cache_dir = "cache";
+  constexpr size_t files = 33;
+  for (size_t i = 1; i <= files; ++i) {
+    add(fmt::format("{}.cu", i),
+        fmt::format("__global__ void k{0}(int* p) {{ __shared__ int s[{0}]; *p = s[*p]; }}", i));
+  }
+  const Program program = build();
+  EXPECT_EQ(runs, files);
+  const std::vector<const Kernel*> kernels = program.kernels();
+  const Kernel& kernel = **std::ranges::find(kernels, "k7", &Kernel::name);
+  EXPECT_TRUE(kernel.takes_memory());
+  const auto load = kernel.load;
+  (*load)();
+  EXPECT_EQ(runs, files + 1);
+  EXPECT_EQ(kernel.missing_code, "");
+  EXPECT_EQ(kernel.rough.shared.high, 7 * sizeof(int));
 }
 
 TEST_F(Caches, WhatAPreambleWouldLoseIsKept) {

@@ -8,9 +8,9 @@
 #include "analyzer/estimate/verdict.h"
 #include "analyzer/footprint/event_walk.h"
 #include "analyzer/frontend/fortran/fortran.h"
+#include "analyzer/scaling/bare_run.h"
 #include "analyzer/scaling/explore.h"
 #include "analyzer/scaling/initial_values.h"
-#include "analyzer/scaling/least_settings.h"
 #include "analyzer/scaling/ranks/run_ranks.h"
 #include "analyzer/support/input_error.h"
 
@@ -124,8 +124,7 @@ Footprint InputStudy::execute(const InputValues& settings) {
     return run_processes(executor_, std::move(request));
   };
   Execution first = run_processes(executor_, request_);
-  if (auto least = with_least_settings(executor_, request_, first.footprint))
-    first = *std::move(least);
+  if (auto bare = bare_run(executor_, request_, first.footprint)) first = *std::move(bare);
   SizedRun sized = follow_refusals(std::move(first), request_, all_refusals(), run);
   find_early_exit(sized, request_, run);
   usual_steps_ = sized.execution.steps;

@@ -27,7 +27,8 @@ bool EnvironmentReader::is_text(const std::string& name) const {
 
 bool EnvironmentReader::note_fork(CauseId cause) {
   const std::string* name = variable_of(cause);
-  return name != nullptr && ++forks_[*name] == tuning::forks_on_one_variable && is_text(*name);
+  return name != nullptr && open_.contains(*name) &&
+         ++forks_[*name] == tuning::forks_on_one_variable && is_text(*name);
 }
 
 bool EnvironmentReader::note_lost_pointer(CauseId cause) {

@@ -85,6 +85,10 @@ const std::string* Surroundings::given_variable(const std::string& name) const {
 
 bool Surroundings::is_unset(const std::string& name) { return machine_.environment.is_unset(name); }
 
+bool Surroundings::is_bare_run() const {
+  return machine_.request.choices.rest == InputChoices::Rest::Absent;
+}
+
 void Surroundings::note_input_file() { machine_.policy.enter_concrete_mode(); }
 
 std::uint64_t Surroundings::bytes_to_copy(std::uint64_t bytes, CauseId left_out) {

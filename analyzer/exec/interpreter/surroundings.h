@@ -66,6 +66,8 @@ class Surroundings {
   [[nodiscard]] const std::string* given_variable(const std::string& name) const;
   /// Of a variable that is not given, when the program reads it.
   [[nodiscard]] bool is_unset(const std::string& name);
+  /// Whether the run sets no variable but those given, and starts in the program's own folder.
+  [[nodiscard]] bool is_bare_run() const;
 
   /// The program takes its input from a file whose contents are known.
   void note_input_file();

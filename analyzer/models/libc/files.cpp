@@ -1,6 +1,7 @@
 #include "analyzer/models/libc/files.h"
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 
 #include "analyzer/models/pass_state.h"
@@ -167,6 +168,21 @@ void Path::mark_written() const {
 void Path::make_working_directory() const {
   call_.store(working_directory(call_),
               is(Kind::Folder) ? Value::known(number_) : Value::unknown(cause()), 8);
+}
+
+// Shells put that file's name in `$_`. Plugins may lie beside it, so its place is never guessed for
+// an upper bound.
+Text link_target(Call& call, const Text& name) {
+  if (!name.complete || name.known != "/proc/self/exe")
+    return unknown_text(result_cause(call, Cause::Kind::Environment), PATH_MAX);
+  Surroundings& surroundings = call.surroundings();
+  std::error_code ignored;
+  if (const std::string* given = surroundings.given_variable("_"))
+    return {std::filesystem::weakly_canonical(std::filesystem::absolute(*given, ignored), ignored)};
+  if (!surroundings.is_bare_run())
+    return unknown_text(call.cause_from(Cause::Kind::Environment, origins::Environment{"_"}),
+                        PATH_MAX);
+  return {std::filesystem::current_path(ignored) / "a.out"};
 }
 
 Expr may_succeed(Call& call) {

@@ -46,6 +46,8 @@ class Path {
   CauseId doubt_ = 0;  ///< Why the name is not known.
 };
 
+/// Where a link leads. Only the one to the program's own file may be known.
+Text link_target(Call& call, const Text& name);
 /// The condition under which a call on a file that is not known succeeds. Sets `errno` otherwise.
 Expr may_succeed(Call& call);
 /// The program may have changed any file.

@@ -168,6 +168,20 @@ void working_directory(Call& call) {
 
 void resolve_path(Call& call) { give_full_name(call, path_at(call, 0), call.arg(1), PATH_MAX); }
 
+void read_link(Call& call) {
+  const Text target = link_target(call, read_text(call, call.arg(0)));
+  const Expr room = call.size(2);
+  if (target.complete && room.range().low >= std::ssize(target.known)) {
+    write_bytes(call, call.arg(1), target.known);
+    return call.give_integer(target.known.size());
+  }
+  const CauseId cause = target.complete ? approximation(call) : target.cause;
+  overwrite(call, call.arg(1), room, cause);
+  const Expr is_read = maybe(call, cause);
+  set_errno(call, negate(is_read), call.unknown(cause, {1, 133}));
+  call.give_integer(select(is_read, min(call.unknown(cause, {1, PATH_MAX}), room), -1));
+}
+
 /// Empty where they are not known.
 std::optional<std::vector<std::string>> matches_of(Call& call) {
   const Text pattern = read_text(call, call.arg(0));
@@ -248,6 +262,7 @@ constexpr Row rows[] = {
      change_any_path},
     {"chdir|fchdir", 1, change_directory},
     {"getcwd", 2, working_directory},
+    {"readlink", 3, read_link},
     {"realpath", 2, resolve_path},
     {"glob|glob64", 4, find_matches},
     {"globfree|globfree64|posix_fadvise|posix_fadvise64|posix_madvise", 0, succeed},

@@ -1,0 +1,51 @@
+#include "analyzer/scaling/bare_run.h"
+
+#include <fmt/format.h>
+
+#include "analyzer/footprint/event_walk.h"
+
+namespace vramfit {
+namespace {
+
+template <class Kind>
+bool has_event(const Footprint& footprint) {
+  bool has = false;
+  for_each_of<Kind>(footprint.events, [&](const Kind&) { has = true; });
+  return has;
+}
+
+}  // namespace
+
+std::optional<Execution> bare_run(Executor& executor, ExecutionRequest request,
+                                  const Footprint& lost) {
+  if (request.is_library() || request.choices.rest != InputChoices::Rest::Open ||
+      has_event<Allocate>(lost) || !has_event<Gap>(lost))
+    return std::nullopt;
+  std::map<std::string, const Cause*> open;
+  for (const Cause& cause : lost.causes) {
+    if (std::holds_alternative<origins::Environment>(cause.origin))
+      open.emplace(to_string(cause.origin), &cause);
+  }
+  if (open.empty()) return std::nullopt;
+  std::string settings;
+  request.choices.rest = InputChoices::Rest::Absent;
+  for (const KnownInput& input : executor.book().inputs) {
+    if (std::holds_alternative<origins::Environment>(input.origin) && input.range.low > 0 &&
+        request.choices.fixed.emplace(input.name, input.range.low).second)
+      settings += fmt::format(" and {} = {}", to_string(input.origin), input.range.low);
+  }
+  Execution execution = executor.run(std::move(request));
+  Footprint& footprint = execution.footprint;
+  if (!has_event<Allocate>(footprint)) return std::nullopt;
+  footprint.assumptions.push_back(fmt::format(
+      "the lower bound is for a run with an empty environment{}; --env gives a value", settings));
+  for (const auto& [name, cause] : open) {
+    footprint.events.emplace_back(Gap{static_cast<CauseId>(footprint.causes.size())});
+    footprint.causes.push_back(*cause);
+    footprint.causes.back().site = footprint.sites.size();
+    footprint.sites.push_back(lost.sites[cause->site]);
+  }
+  return execution;
+}
+
+}  // namespace vramfit

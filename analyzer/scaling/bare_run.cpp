@@ -37,6 +37,8 @@ std::optional<Execution> bare_run(Executor& executor, ExecutionRequest request,
   Execution execution = executor.run(std::move(request));
   Footprint& footprint = execution.footprint;
   if (!has_event<Allocate>(footprint)) return std::nullopt;
+  // Other runs may get further.
+  footprint.early_exit.reset();
   footprint.assumptions.push_back(fmt::format(
       "the lower bound is for a run with an empty environment{}; --env gives a value", settings));
   for (const auto& [name, cause] : open) {

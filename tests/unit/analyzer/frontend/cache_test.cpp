@@ -73,10 +73,10 @@ class Caches : public FrontendTest {
     request.cache_dir = cache;
     // The tests' cache outlives a run, and these must not be found in it.
     const std::string unique = "\n// " + fs::current_path().string();
-    EXPECT_EQ(facts_of(build(text + unique)), cold);
+    EXPECT_THAT(facts_of(build(text + unique)), testing::ContainerEq(cold));
     runs = 0;
     Program warm = build(text + unique + " edited");
-    EXPECT_EQ(facts_of(warm), cold);
+    EXPECT_THAT(facts_of(warm), testing::ContainerEq(cold));
     return warm;
   }
 
@@ -157,6 +157,8 @@ TEST_F(Caches, AMacroThatThePreludeReadsChangesIt) {
 TEST_F(Caches, APreambleIsBuiltOnceAndChangesNothing) {
   request.flags = {"-Iinc", "-DOWN_SIZE=1"};
   write("inc/own.h", R"(#pragma once
+    #include <algorithm>
+    #include <iostream>
     #include <vector>
     #undef OWN_SIZE
     #define OWN_SIZE (4 * count)
@@ -177,7 +179,7 @@ TEST_F(Caches, APreambleIsBuiltOnceAndChangesNothing) {
       #endif)");
   EXPECT_EQ(runs, 2U) << "Clang crashed with the preamble, and was run again";
   EXPECT_THAT(program.omissions(), IsEmpty());
-  EXPECT_THAT(facts_of(program), testing::IsSupersetOf({"tableinc/own.h528", "kinc/own.h620"}));
+  EXPECT_THAT(facts_of(program), testing::IsSupersetOf({"tableinc/own.h728", "kinc/own.h820"}));
 
   request.cache_dir = "cache";
   build("#include <list>\nint f() { return 1; }", "a.cpp");

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Threading.h>
 
 #include <set>
 
@@ -233,6 +234,25 @@ void fill_cache(const CompileRequest& request) {
   translator.run(request.is_host_only || defers_device_code(sources)
                      ? host_jobs(sources)
                      : jobs_for(sources, translator, files));
+}
+
+void fill_cache(const CompileRequest& one, const CompileRequest& other) {
+  const auto task = [&](size_t index) {
+    TaskResult compiled{true, ""};
+    CompileRequest request = index == 0 ? one : other;
+    request.progress = [&](size_t, size_t, const std::string& file) { compiled.text = file; };
+    try {
+      fill_cache(request);
+    } catch (const InputError&) {
+      compiled.succeeded = false;
+    }
+    return compiled;
+  };
+  if (!one.cache_dir || llvm::hardware_concurrency(one.jobs).compute_thread_count() < 2) return;
+  for (const TaskResult& compiled : run_in_children(2, 2, {}, task)) {
+    if (compiled.succeeded && !compiled.text.empty() && one.progress)
+      one.progress(1, 1, compiled.text);
+  }
 }
 
 std::vector<IncludeScan> scan_includes(const CompileRequest& request) {

@@ -89,6 +89,9 @@ std::vector<FileSummary> summarise(const CompileRequest& request);
 /// Compiles host and device code into the cache, all at once. The files need not be one program,
 /// and those that cannot be read are skipped. Throws `InputError` only without CUDA's headers.
 void fill_cache(const CompileRequest& request);
+/// The same for two requests side by side, as for one file before and after a change. It leaves any
+/// error to `compile`.
+void fill_cache(const CompileRequest& one, const CompileRequest& other);
 
 /// One for each of `files`, then `commands`, in well under a millisecond each. It reads
 /// `#include` lines alone and follows every branch of an `#if`, so it may name too many.

@@ -18,12 +18,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_listed = 5;
 
-/// A path in the repository that the request is about.
-fs::path anchor_of(const Request& request) {
-  if (!request.sources.files.empty()) return request.sources.files.front();
-  return request.configuration.file.empty() ? "." : request.configuration.file;
-}
-
 /// Undoing part of a change may leave code that does not compile or link, or fails at once.
 std::ptrdiff_t flaws_of(const Result& result) {
   const auto is_flaw = [](const Cause& cause) {
@@ -75,11 +69,11 @@ std::string not_compared_note(std::span<const std::string> paths) {
 
 }  // namespace
 
-BaseComparison::BaseComparison(const Request& request, Monitor& monitor)
+BaseComparison::BaseComparison(const Request& request, changes::Revision revision, Monitor& monitor)
     : request_(request),
       monitor_(monitor),
       threshold_(request.policy.threshold.value_or(request.configuration.regression_threshold)),
-      revision_(changes::read_revision(anchor_of(request), *request.base)),
+      revision_(std::move(revision)),
       edits_(revision_.files),
       apart_from_renames_(with_names_renewed(revision_.files, edits_)) {}
 

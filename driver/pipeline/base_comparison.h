@@ -9,8 +9,7 @@ namespace vramfit::pipeline {
 /// The comparison of the work tree with the revision `Request::base`.
 class BaseComparison {
  public:
-  /// Reads the revision. Throws `InputError`.
-  BaseComparison(const Request& request, Monitor& monitor);
+  BaseComparison(const Request& request, changes::Revision revision, Monitor& monitor);
 
   [[nodiscard]] const changes::Revision& revision() const { return revision_; }
   [[nodiscard]] const changes::Edits& edits() const { return edits_; }

@@ -20,6 +20,25 @@
 namespace vramfit::pipeline {
 namespace {
 
+/// A path in the repository that the request is about.
+FilePath anchor_of(const Request& request) {
+  if (!request.sources.files.empty()) return request.sources.files.front();
+  return request.configuration.file.empty() ? "." : request.configuration.file;
+}
+
+/// Reading one hashes the whole work tree, so each repository's is read once.
+class Revisions {
+ public:
+  const changes::Revision& of(const FilePath& inside, const std::string& name) {
+    const FilePath top = changes::repository_of(inside).value_or("");
+    if (!read_.contains(top)) read_.emplace(top, changes::read_revision(inside, name));
+    return read_.at(top);
+  }
+
+ private:
+  std::map<FilePath, changes::Revision> read_;
+};
+
 /// One that is to be updated is read too: it may hold other programs, or be no baseline at all.
 std::optional<changes::Baseline> baseline_of(const Request& request) {
   const std::optional<FilePath>& named =
@@ -131,7 +150,7 @@ Analysed analyse_change(const Request& request, Repository& repository, const Ba
   return head;
 }
 
-Outcome run_with_configuration(Request request, Monitor& monitor) {
+Outcome run_with_configuration(Request request, Revisions& revisions, Monitor& monitor) {
   Selection& selection = request.selection;
   // A base alone says which files are meant.
   selection.is_change |= request.base && request.sources.files.empty() &&
@@ -142,7 +161,7 @@ Outcome run_with_configuration(Request request, Monitor& monitor) {
   // Both come first, so that a mistake in either does not cost an analysis.
   std::optional<changes::Baseline> baseline = baseline_of(request);
   std::optional<BaseComparison> base;
-  if (request.base) base.emplace(request, monitor);
+  if (request.base) base.emplace(request, revisions.of(anchor_of(request), *request.base), monitor);
 
   Repository repository(request);
   if (selection.searches_project && !selection.is_change && !database_for(request))
@@ -171,11 +190,11 @@ Outcome run_with_configuration(Request request, Monitor& monitor) {
 }
 
 /// One request for each `vramfit.toml` that is the nearest to a named or a changed file.
-std::vector<Request> by_configuration(const Request& given) {
+std::vector<Request> by_configuration(const Request& given, Revisions& revisions) {
   std::vector<FilePath> files = given.sources.files;
   if (!given.finds_configurations || given.updates_baseline) return {given};
   if (files.empty() && given.base && given.selection.is_change)
-    files = changes::paths_in(changes::read_revision(".", *given.base));
+    files = changes::paths_in(revisions.of(".", *given.base));
   std::map<FilePath, std::vector<FilePath>> groups;
   for (const FilePath& file : files) {
     const std::optional<FilePath> nearest =
@@ -226,10 +245,11 @@ Outcome run(const Request& request) {
   if (request.selection.is_change && !changes::repository_of("."))
     throw InputError("--changed needs a git repository, and this folder lies in none");
   Monitor monitor(request.progress);
-  const std::vector<Request> requests = by_configuration(request);
-  Outcome outcome = run_with_configuration(requests.front(), monitor);
+  Revisions revisions;
+  const std::vector<Request> requests = by_configuration(request, revisions);
+  Outcome outcome = run_with_configuration(requests.front(), revisions, monitor);
   for (const Request& each : std::span(requests).subspan(1))
-    append(run_with_configuration(each, monitor), outcome);
+    append(run_with_configuration(each, revisions, monitor), outcome);
   if (Stats stats = monitor.finish(); request.run.stats || !stats.programs.empty())
     outcome.stats = std::move(stats);
   return outcome;

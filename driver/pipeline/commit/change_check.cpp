@@ -87,17 +87,23 @@ class ChangeChecker {
   void compile_ahead(FileIds roots) {
     std::erase_if(roots, [&](FileId root) { return holder_of(root) || !checks_files(); });
     context_.monitor.enter(Phase::Compile);
+    FileIds compared = roots;
+    std::erase_if(compared, [&](FileId root) { return !growth_ || !reaches_allocation(root); });
+    if (roots.size() == 1) {
+      for (const CompileRequest& sources : requests_for(compared))
+        fill_cache(context_.monitor.watching(sources), at_base(*context_.base, sources));
+      return;
+    }
     for (const CompileRequest& sources : requests_for(roots))
       fill_cache(context_.monitor.watching(sources));
-    std::erase_if(roots, [&](FileId root) { return !growth_ || !reaches_allocation(root); });
-    for (const CompileRequest& sources : requests_for(roots))
+    for (const CompileRequest& sources : requests_for(compared))
       fill_cache(context_.monitor.watching(at_base(*context_.base, sources)));
   }
 
   /// One for the roots that need their device code, and one for the others.
   std::vector<CompileRequest> requests_for(const FileIds& roots) {
     std::vector<CompileRequest> requests;
-    for (const FileId root : roots.size() > 1 ? roots : FileIds()) {
+    for (const FileId root : roots) {
       Job job = job_for(root);
       switch_on(root, job);
       job.sources.is_host_only = !reaches_kernel(root);

@@ -5,7 +5,9 @@
 #include <llvm/Support/CachePruning.h>
 #include <llvm/Support/Endian.h>
 #include <llvm/Support/FileSystem.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -141,6 +143,15 @@ void Cache::store(const Key& key, const CacheEntry& entry) const {
   names.insert(names.begin(), name);
   names.resize(std::min(names.size(), version_limit));
   write_file(list, llvm::join(names, "\n"));
+}
+
+void Cache::take_turn(const Key& key, llvm::function_ref<void()> work) const {
+  std::error_code ignored;
+  std::filesystem::create_directories(folder_, ignored);
+  const int lock = open((path_of(key) + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  flock(lock, LOCK_EX);
+  work();
+  close(lock);
 }
 
 void Cache::prune(std::uint64_t size_limit) const {

@@ -45,6 +45,8 @@ class Cache {
   /// Empty unless an entry is whole, from this front end, and its dependencies are unchanged.
   [[nodiscard]] std::optional<CacheEntry> find(const Key& key, FileView& files) const;
   void store(const Key& key, const CacheEntry& entry) const;
+  /// Waits until no other process does `work` under that key, so that slow work is done once.
+  void take_turn(const Key& key, llvm::function_ref<void()> work) const;
   /// Removes the entries that were used least recently, down to the size limit.
   void prune(std::uint64_t size_limit = default_size_limit) const;
 

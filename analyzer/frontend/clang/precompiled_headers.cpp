@@ -108,10 +108,16 @@ std::optional<CacheEntry> PrecompiledHeaders::prelude_for(Source empty, DevicePa
   for (const std::string& name : libraries.toolkit_headers)
     llvm::append_values(empty.flags.preprocessor, "-include", (empty.cuda_headers / name).string());
   const Cache::Key key = key_of("prelude", clang_arguments(empty, pass), pass);
-  if (std::optional<CacheEntry> entry = cache_.find(key, files_)) return entry;
-  const ClangCommand command = make_command(empty, pass, files_);
-  if (!command.invocation) return std::nullopt;
-  return build(key, {command.invocation, new RecordingFileSystem(files_), &empty, "", pass});
+  std::optional<CacheEntry> entry = cache_.find(key, files_);
+  if (entry) return entry;
+  cache_.take_turn(key, [&] {
+    entry = cache_.find(key, files_);
+    if (entry) return;
+    const ClangCommand command = make_command(empty, pass, files_);
+    if (command.invocation)
+      entry = build(key, {command.invocation, new RecordingFileSystem(files_), &empty, "", pass});
+  });
+  return entry;
 }
 
 std::optional<Compilation> PrecompiledHeaders::with_prelude(const Compilation& plain,

@@ -113,6 +113,7 @@ inline constexpr std::uint64_t fold_cost = 20;
 inline constexpr std::uint64_t frame_of_site_cost = 20;
 inline constexpr std::uint64_t trial_cost = 50;
 inline constexpr std::uint64_t skip_cost = 8;
+inline constexpr std::uint64_t caller_member_cost = 20;
 
 // Costs of work on known values, in plain instructions.
 

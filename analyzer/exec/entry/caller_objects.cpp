@@ -110,6 +110,7 @@ void CallerObjects::write(Object& object, std::uint64_t offset, const Place& pla
   if (room_ == 0 || shape.kind == Shape::Kind::Opaque) return;
   const auto put = [&](Value value) {
     --room_;
+    machine_.recorder.steps += tuning::caller_member_cost;
     object.write(offset, shape.bytes, value, machine_.values);
   };
   switch (shape.kind) {

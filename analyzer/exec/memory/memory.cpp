@@ -211,9 +211,16 @@ void Memory::merge(const Expr& condition, const Memory& other) {
     before.objects_[region].for_each_difference(
         other.objects_[region], [&](std::uint64_t index, const Object*, const Object*) {
           const ObjectId id = object_id(static_cast<Region>(region), index);
+          values_->recorder().steps += 4;
+          // One path forgot a caller's object that none has read. To make it now would bring in
+          // all that it points to, for the next unknown call to forget and the next merge to make.
+          if (other.is_untouched(id)) return;
+          if (before.is_untouched(id)) {
+            objects_[region].slot(index) = Shared(*other.find(id));
+            return;
+          }
           const Object* mine = before.find(id);
           const Object* theirs = other.find(id);
-          values_->recorder().steps += 4;
           // A path on which the object is gone does not read it.
           if (theirs == nullptr && (mine == nullptr || mine->present == Expr(0))) return;
           Object merged = mine != nullptr ? *mine : *theirs;

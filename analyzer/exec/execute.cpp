@@ -156,6 +156,7 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
   InputBook& book = *request.book;
   std::uint64_t steps = 0;
   std::uint64_t spare_steps = 0;
+  bool has_races = false;
   for (int pass = 1;; ++pass) {
     Machine machine(image, request, feedback);
     machine.calls.focus = focus;
@@ -192,7 +193,8 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
     // A pass that ran short of steps summarised everything after that, and the one before did not.
     if (best && (machine.policy.is_short_of_steps() || machine.policy.is_out_of_budget()))
       return *std::move(best);
-    if (machine.observers.needs_another_pass()) {
+    if (machine.observers.needs_another_pass() && !request.ends_at_race) {
+      has_races = true;
       best.reset();
       if (may_go_on) continue;
       const CauseId cause =
@@ -202,6 +204,7 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
     if (best) inherit_keys(best->footprint, footprint);
     best = conclude(machine, *image.function(main), outcome[End::Exit].state.get());
     const bool has_plan = plan_next_pass(machine, may_go_on);
+    best->has_races = has_races;
     if (machine.gaps > 0) feedback.racy_reads.clear();
     best->footprint = std::move(footprint);
     best->steps = steps;

@@ -93,6 +93,8 @@ struct ExecutionRequest {
   Inquiry inquiry = Inquiry::None;
   std::vector<TrialCall> trial{};  ///< In place of `entry`.
   bool notes_unseen_calls = false;
+  /// The run ends in a gap where one thread writes what another was taken to have read.
+  bool ends_at_race = false;
 
   [[nodiscard]] bool is_trial() const { return !trial.empty(); }
   [[nodiscard]] bool is_library() const { return is_trial() || !entry.empty(); }
@@ -108,6 +110,7 @@ struct Execution {
   bool succeeds = false;  ///< Some run ends with status 0.
   GpuVisits visits{};
   std::vector<Reaction> reactions{};
+  bool has_races = false;
   bool reads_free_memory = false;
   bool reads_total_memory = false;
   TrialNotes trial_notes{};

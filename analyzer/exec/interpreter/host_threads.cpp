@@ -163,9 +163,13 @@ Outcome HostThreads::run(const ThreadStart& start, Value function, std::span<con
   if (outcome[End::Exit] && machine_.give_ups != give_ups) {
     const CauseId why =
         machine_.recorder.cause(Cause::Kind::Thread, "a thread that was not followed to its end");
-    outcome[End::Exit] = {};
-    outcome[End::Never] = {};
+    // What it took until then still counts.
+    for (const End end : {End::Never, End::Return}) {
+      if (outcome[end]) machine_.add(outcome, End::Exit, {std::move(outcome[end].state), {}});
+    }
+    const Path seen = std::exchange(outcome[End::Exit], {});
     outcome[End::Return] = {std::make_unique<State>(before), {Value::unknown(why)}};
+    outcome[End::Return].state->events = seen.state->events;
     machine_.calls.run_unknown_code(*outcome[End::Return].state, {arguments, {}}, why);
   }
   go_on_beside(outcome, before, start.id, static_cast<bool>(own_loop));

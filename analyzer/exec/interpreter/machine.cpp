@@ -23,6 +23,12 @@ const Object& Machine::initial(ObjectId global) {
   return *initial_[global];
 }
 
+void Machine::on_write(ObjectId id, Span span) {
+  observers.on_write(id, span);
+  if (request.ends_at_race && observers.needs_another_pass())
+    policy.end_pass(recorder.cause(Cause::Kind::Thread, "the order in which threads run"));
+}
+
 Path Machine::merge(End end, std::span<Path> paths, unsigned result_bytes) {
   if (end == End::Fail) return merge_failures(paths, recorder, chains);
   const std::array widths{end == End::Return ? result_bytes : 8U};

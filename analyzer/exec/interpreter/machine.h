@@ -119,7 +119,7 @@ class Machine final : public MemoryContext {
 
   Values& shared_values() override { return values; }
   const Object& initial(ObjectId global) override;
-  void on_write(ObjectId id, Span span) override { observers.on_write(id, span); }
+  void on_write(ObjectId id, Span span) override;
 
  private:
   std::deque<std::optional<Object>> initial_;

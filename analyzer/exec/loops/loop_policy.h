@@ -62,6 +62,8 @@ class LoopPolicy {
     return spent_budget_;
   }
   [[nodiscard]] bool is_out_of_budget() const { return spent_budget_.has_value(); }
+  /// As if a budget were spent.
+  void end_pass(CauseId cause) { spent_budget_ = spent_budget_.value_or(cause); }
   /// Runs `work` until it has taken `steps`. Returns whether it got to its end by then.
   bool run_within(std::uint64_t steps, llvm::function_ref<void()> work);
   /// Past this step every loop is summarised at once, so that the pass can reach the program's end.

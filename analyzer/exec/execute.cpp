@@ -52,15 +52,6 @@ Events events_of(Machine& machine, Outcome& outcome) {
   return both;
 }
 
-template <class... Kinds>
-bool has_any(const Events& events) {
-  bool has = false;
-  for_each_event(events, [&](const Event& event) {
-    has = has || (std::holds_alternative<Kinds>(event) || ...);
-  });
-  return has;
-}
-
 /// The causes of the sizes, of the gaps, and of whether events of these kinds happen.
 template <class... Kinds>
 std::set<CauseId> open_causes(const Footprint& footprint) {
@@ -150,6 +141,7 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
                      ExecutionStats& stats) {
   // The races of a pass that lost its way are dropped, since no run need have them.
   PassFeedback feedback;
+  feedback.unset_variables = request.choices.unset_variables;
   // Asking takes a while, and trials are many and short.
   if (!request.is_trial()) feedback.plan.earlier_bytes = llvm::sys::Process::GetMallocUsage();
   std::optional<Execution> best;

@@ -72,6 +72,7 @@ struct ExecutionRequest {
   /// Starts a meter over a footprint whose tables are still growing.
   std::function<std::unique_ptr<UsageMeter>(const Footprint&)> make_meter;
   std::string program_name = "program";
+  std::string program_file;  ///< Empty unless it is known, along with all that may lie beside it.
   /// Without the program's name. Empty where they are unknown.
   std::optional<std::vector<std::string>> arguments;
   std::map<std::string, std::string> environment{};  ///< The variables that are given.

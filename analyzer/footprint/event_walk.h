@@ -37,6 +37,15 @@ void for_each_of(AnyEvents& events, const Visit& visit) {
   });
 }
 
+template <class... Kinds>
+bool has_any(const Events& events) {
+  bool has = false;
+  for_each_event(events, [&](const Event& event) {
+    has = has || (std::holds_alternative<Kinds>(event) || ...);
+  });
+  return has;
+}
+
 inline bool has_ranks(const Footprint& footprint) {
   const auto* first =
       footprint.events.empty() ? nullptr : std::get_if<Thread>(footprint.events.data());

@@ -5,21 +5,11 @@
 #include "analyzer/footprint/event_walk.h"
 
 namespace vramfit {
-namespace {
-
-template <class Kind>
-bool has_event(const Footprint& footprint) {
-  bool has = false;
-  for_each_of<Kind>(footprint.events, [&](const Kind&) { has = true; });
-  return has;
-}
-
-}  // namespace
 
 std::optional<Execution> bare_run(Executor& executor, ExecutionRequest request,
                                   const Footprint& lost) {
   if (request.is_library() || request.choices.rest != InputChoices::Rest::Open ||
-      has_event<Allocate>(lost) || !has_event<Gap>(lost))
+      has_any<Allocate>(lost.events) || !has_any<Gap>(lost.events))
     return std::nullopt;
   std::map<std::string, const Cause*> open;
   for (const Cause& cause : lost.causes) {
@@ -36,7 +26,7 @@ std::optional<Execution> bare_run(Executor& executor, ExecutionRequest request,
   }
   Execution execution = executor.run(std::move(request));
   Footprint& footprint = execution.footprint;
-  if (!has_event<Allocate>(footprint)) return std::nullopt;
+  if (!has_any<Allocate>(footprint.events)) return std::nullopt;
   // Other runs may get further.
   footprint.early_exit.reset();
   footprint.assumptions.push_back(fmt::format(

@@ -11,6 +11,7 @@
 #include "analyzer/scaling/bare_run.h"
 #include "analyzer/scaling/explore.h"
 #include "analyzer/scaling/first_schedule.h"
+#include "analyzer/scaling/idle_variables.h"
 #include "analyzer/scaling/initial_values.h"
 #include "analyzer/scaling/ranks/run_ranks.h"
 #include "analyzer/support/input_error.h"
@@ -125,6 +126,8 @@ Footprint InputStudy::execute(const InputValues& settings) {
     return run_processes(executor_, std::move(request));
   };
   Execution first = run_processes(executor_, request_);
+  if (auto plain = unset_idle_variables(executor_, request_, first.footprint))
+    first = *std::move(plain);
   if (auto early = first_schedule(executor_, request_, first)) first = *std::move(early);
   if (auto bare = bare_run(executor_, request_, first.footprint)) first = *std::move(bare);
   SizedRun sized = follow_refusals(std::move(first), request_, all_refusals(), run);

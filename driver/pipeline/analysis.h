@@ -17,6 +17,7 @@ namespace vramfit::pipeline {
 struct Job {
   const Request* request = nullptr;
   std::string name;
+  std::string file;      ///< See `ExecutionRequest::program_file`.
   std::string scenario;  ///< Empty where the configuration names none.
   CompileRequest sources;
   Target target;

@@ -36,6 +36,7 @@ ExecutionRequest request_for(const Job& job, const std::string& entry) {
     return std::make_unique<TargetMeter>(footprint, target);
   };
   request.program_name = job.name;
+  request.program_file = job.file;
   request.arguments = job.run.arguments;
   request.environment = job.run.environment;
   request.budgets = job.request->budgets.times(std::max(job.run.effort, 1U));

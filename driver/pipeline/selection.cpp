@@ -32,6 +32,7 @@ std::vector<Job> jobs_of(const Request& request, const Task& task) {
   Job job;
   job.request = &request;
   job.name = task.candidate->name;
+  if (!task.candidate->may_have_plugins) job.file = task.candidate->file;
   job.scenario = task.scenario->name;
   job.run = layered(layered(request.run, task.scenario->run), general);
   if (request.measured && !job.run.arguments) job.run.arguments = arguments_of(*request.measured);

@@ -51,7 +51,7 @@ CompileRequest without_overlay(CompileRequest sources) {
 }
 
 bool is_named(const Candidate& candidate, const std::string& name) {
-  return !name.empty() && (candidate.name == name || candidate.file_name == name);
+  return !name.empty() && (candidate.name == name || candidate.file.filename() == name);
 }
 
 }  // namespace

@@ -19,15 +19,6 @@ constexpr std::uint64_t copy_work = 8;
 /// The iterations of a longer loop are not told apart.
 constexpr Integer most_counted = 1000;
 
-template <class... Kinds>
-bool has_any(const Events& events) {
-  bool found = false;
-  for_each_event(events, [&](const Event& event) {
-    found = found || (std::holds_alternative<Kinds>(event) || ...);
-  });
-  return found;
-}
-
 }  // namespace
 
 CardSimulation::CardSimulation(const Footprint& footprint, const Target& target, Integer statics)

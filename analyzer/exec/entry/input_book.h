@@ -51,6 +51,7 @@ struct InputChoices {
   };
   InputValues fixed{};
   Rest rest = Rest::Open;
+  std::set<std::string> unset_variables{};  ///< Whatever `rest` says.
   Range argument_count{};
   /// The places in `argv` whose last number is an input, whatever the given arguments say.
   std::set<std::size_t> freed_arguments{};

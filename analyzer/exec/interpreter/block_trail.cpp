@@ -53,6 +53,8 @@ llvm::ArrayRef<const llvm::Function*> BlockTrail::gpu_code_of(const llvm::Value&
   const auto* call = llvm::dyn_cast<llvm::CallBase>(&value);
   const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
   if (callee == nullptr || callee->isIntrinsic()) return {};
+  // An error handler may call back through a pointer, which could lead anywhere.
+  if (call->doesNotReturn() && has_failing_status(*call)) return {};
   return image_.reach(*image_.function(image_.constant(*callee))).gpu_code;
 }
 

@@ -85,6 +85,8 @@ const std::string* Surroundings::given_variable(const std::string& name) const {
 
 bool Surroundings::is_unset(const std::string& name) { return machine_.environment.is_unset(name); }
 
+const std::string& Surroundings::program_file() const { return machine_.request.program_file; }
+
 bool Surroundings::is_bare_run() const {
   return machine_.request.choices.rest == InputChoices::Rest::Absent;
 }

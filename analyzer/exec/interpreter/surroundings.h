@@ -66,6 +66,7 @@ class Surroundings {
   [[nodiscard]] const std::string* given_variable(const std::string& name) const;
   /// Of a variable that is not given, when the program reads it.
   [[nodiscard]] bool is_unset(const std::string& name);
+  [[nodiscard]] const std::string& program_file() const;
   /// Whether the run sets no variable but those given, and starts in the program's own folder.
   [[nodiscard]] bool is_bare_run() const;
 

@@ -24,7 +24,7 @@ constexpr std::uint64_t first_descriptor = 100;
 constexpr Integer descriptor_table_bytes = Integer{1} << 40;
 /// A longer read is of data, and not of a header.
 constexpr Integer longest_header = 4096;
-constexpr std::size_t most_named_files = 24;
+constexpr std::size_t most_named_files = 8;
 
 Disk& disk_of(Call& call) { return PassState::of(call).disk; }
 Value all_written(Call& call) { return call.variable("any file written"); }
@@ -170,8 +170,8 @@ void Path::make_working_directory() const {
               is(Kind::Folder) ? Value::known(number_) : Value::unknown(cause()), 8);
 }
 
-// Shells put that file's name in `$_`. Plugins may lie beside it, so its place is never guessed for
-// an upper bound.
+// Shells put that file's name in `$_`. Plugins may lie beside it, so only the user or the build can
+// give the place for an upper bound.
 Text link_target(Call& call, const Text& name) {
   if (!name.complete || name.known != "/proc/self/exe")
     return unknown_text(result_cause(call, Cause::Kind::Environment), PATH_MAX);
@@ -179,6 +179,10 @@ Text link_target(Call& call, const Text& name) {
   std::error_code ignored;
   if (const std::string* given = surroundings.given_variable("_"))
     return {std::filesystem::weakly_canonical(std::filesystem::absolute(*given, ignored), ignored)};
+  if (const std::string& built = surroundings.program_file(); !built.empty()) {
+    call.assume("the program lies where its build puts it; --env _=FILE gives another place");
+    return {std::filesystem::weakly_canonical(built, ignored)};
+  }
   if (!surroundings.is_bare_run())
     return unknown_text(call.cause_from(Cause::Kind::Environment, origins::Environment{"_"}),
                         PATH_MAX);

@@ -90,7 +90,7 @@ class LinkGraph {
 
   Candidate candidate_of(const LinkStep& step) {
     Candidate candidate{.name = group_name(step.group),
-                        .file_name = step.artifact.filename(),
+                        .file = step.artifact,
                         .own = objects_of(step),
                         // An archive's command does not say what it needs.
                         .links_are_known = step.kind != Kind::Archive,
@@ -99,6 +99,9 @@ class LinkGraph {
     std::set<const LinkStep*> seen{&step};
     add_libraries(step, candidate.loaded, pool, seen);
     candidate.pool = std::make_shared<UnitIds>(std::move(pool));
+    candidate.may_have_plugins = llvm::any_of(steps_, [&](const LinkStep& each) {
+      return each.kind == Kind::SharedLibrary && !seen.contains(&each);
+    });
     return candidate;
   }
 

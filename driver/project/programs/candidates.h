@@ -14,7 +14,7 @@ class SourceIndex;
 /// What may be a program, as far as one can say without compiling.
 struct Candidate {
   std::string name;
-  std::string file_name{};  ///< Of the executable, where the build says.
+  FilePath file{};  ///< The executable, where the build says.
   UnitIds own{};            ///< Linked for sure. The one with `main`, if known, is the first.
   UnitIds loaded{};         ///< Of shared libraries and whole archives.
   /// Linked where they define a symbol that is needed. Never null.
@@ -23,6 +23,8 @@ struct Candidate {
   bool links_are_known = true;
   /// It has no `main`, and is analysed by its entries unless a program uses it.
   bool is_library = false;
+  /// The build makes a shared library that it does not link, and that it may look for at run time.
+  bool may_have_plugins = false;
   std::string scenario{};  ///< The scenario whose `files` these are, if any.
 };
 

@@ -102,6 +102,7 @@ class Resolver {
     add_host_compiler(source);
     add_folders(source);
     add_offloading(source);
+    raise_standard(source);
   }
 
  private:
@@ -155,6 +156,21 @@ class Resolver {
     if (source.host.family == Family::Gcc && offload::may_offload_openmp(flags, source.language) &&
         IncludeScanner(files_).mentions_target_directives(source))
       flags.openmp_on_gpu = flags.offloads_with_gcc = flags.offload_in_doubt = true;
+  }
+
+  /// A project that asks for an older standard is built with an older toolkit than this one.
+  void raise_standard(Source& source) {
+    static const llvm::Regex old_standard(R"(\+\+(98|03|0x|11|1y|14)$)");
+    static const llvm::Regex cccl_header("^(thrust|cub|cuda)/");
+    std::string& standard = source.flags.cxx_standard;
+    if (source.toolkit.major < 13 || source.language == Language::C ||
+        !old_standard.match(standard) ||
+        llvm::none_of(IncludeScanner(files_).scan(source).not_found,
+                      [](const std::string& name) { return cccl_header.match(name); }))
+      return;
+    standard.replace(standard.size() - 2, 2, "17");
+    source.assumptions.emplace_back(
+        "files that use Thrust or CUB mean the same as C++17, which CUDA 13's headers need");
   }
 
   void add_folders(Source& source) {

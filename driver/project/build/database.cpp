@@ -13,6 +13,7 @@
 #include "analyzer/support/input_error.h"
 #include "analyzer/support/strings.h"
 #include "driver/project/build/command_line.h"
+#include "driver/project/build/find_cuda.h"
 #include "driver/project/build/relocation.h"
 #include "driver/project/build/shell_words.h"
 
@@ -155,9 +156,10 @@ class DatabaseReader {
  public:
   explicit DatabaseReader(FilePath file) { database_.file = std::move(file); }
 
-  Database read(const nlohmann::json& entries) && {
+  Database read(nlohmann::json entries) && {
     if (!entries.is_array()) throw InputError("it is not a list of commands");
     const FilePath folder = database_.file.parent_path();
+    std::ranges::move(find_cuda_entries(folder), std::back_inserter(entries));
     std::vector<Entry> compilations;
     std::vector<Entry> links;
     std::vector<WrittenPlace> places;

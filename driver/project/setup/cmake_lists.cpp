@@ -1,6 +1,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "driver/project/build/cmake_script.h"
 #include "driver/project/setup/build_files.h"
 #include "driver/project/sources/words.h"
 
@@ -10,37 +11,6 @@ namespace {
 using llvm::StringRef;
 
 constexpr unsigned deepest_include = 4;
-
-struct CMakeCommand {
-  std::string name;
-  std::vector<std::string> arguments;  ///< Without their quotes. A bracket is one of its own.
-};
-
-std::vector<CMakeCommand> cmake_commands(StringRef text) {
-  std::vector<CMakeCommand> commands;
-  StringRef last_word;
-  for (unsigned depth = 0; !(text = text.ltrim()).empty();) {
-    std::size_t size = std::max<std::size_t>(1, text.find_first_of(" \t\r\n()#"));
-    if (text.front() == '#') size = text.find(text.starts_with("#[[") ? "]]" : "\n");
-    if (text.front() == '"') {
-      for (size = 1; size < text.size() && text[size] != '"';) size += text[size] == '\\' ? 2 : 1;
-      ++size;
-    }
-    StringRef word = text.take_front(size);
-    text = text.substr(word.size());
-    if (word.front() == '#') continue;
-    if (word == ")" && depth > 0) --depth;
-    if (word == "(" && depth++ == 0) {
-      commands.push_back({last_word.lower(), {}});
-    } else if (depth == 0) {
-      last_word = word;
-    } else {
-      if (word.consume_front("\"")) word.consume_back("\"");
-      std::erase(commands.back().arguments.emplace_back(word), '\\');
-    }
-  }
-  return commands;
-}
 
 class CMakeReader {
  public:

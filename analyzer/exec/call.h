@@ -245,6 +245,8 @@ struct Model {
   /// It never hands a buffer to the GPU. Any other model uses the buffers that its arguments lead
   /// to, and is taken to keep those that it neither copies, fills nor launches work on.
   bool host_only = false;
+  /// If set, it keeps no pointer, and writes only what so many of its first arguments point to.
+  std::optional<unsigned> outputs{};
 };
 
 /// Finds the model for a symbol and its demangled signature. Asked once for each function.

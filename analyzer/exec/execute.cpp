@@ -52,6 +52,18 @@ Events events_of(Machine& machine, Outcome& outcome) {
   return both;
 }
 
+/// A program that watches a flag of a thread, in place of joining it, waits for it all the same.
+void join_polled_threads(Footprint& footprint, const std::set<std::uint32_t>& polled) {
+  std::set<std::uint32_t> takers;
+  for_each_of<Thread>(footprint.events, [&](const Thread& thread) {
+    if (polled.contains(thread.id) && has_any<Allocate>(thread.body)) takers.insert(thread.id);
+  });
+  if (takers.empty()) return;
+  for (const std::uint32_t id : takers) footprint.events.emplace_back(Join{id});
+  footprint.assumptions.emplace_back(
+      "a thread that `main` polls and never joins makes its requests before the program ends");
+}
+
 /// The causes of the sizes, of the gaps, and of whether events of these kinds happen.
 template <class... Kinds>
 std::set<CauseId> open_causes(const Footprint& footprint) {
@@ -170,6 +182,7 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
     Footprint& footprint = machine.recorder.footprint;
     const std::optional<CauseId> other_processes = machine.processes.keep_gpu_user(outcome);
     footprint.events = events_of(machine, outcome);
+    join_polled_threads(footprint, machine.observers.polled_threads());
     if (other_processes) footprint.events.emplace_back(Gap{*other_processes});
     machine.objects.mark_untracked();
     footprint.activity = machine.observers.finish();

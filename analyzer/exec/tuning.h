@@ -74,6 +74,9 @@ inline constexpr std::uint64_t steps_of_long_call = 10'000;
 /// Once a pass has taken the first, a function whose long calls have taken the second is skipped.
 inline constexpr std::uint64_t steps_before_burdens = 5'000'000;
 inline constexpr std::uint64_t steps_of_burden = 300'000;
+/// In the search for what a skipped call writes. Further ones may write all that they are given.
+inline constexpr unsigned max_searched_callees = 500;
+inline constexpr unsigned exact_rounds_of_recursion = 3;
 
 // Eager mode.
 

@@ -37,11 +37,13 @@ class Index {
 
  private:
   void add(const Row& row, bool host_only) {
-    const Model model{.run = row.run,
-                      .arity = row.arity,
-                      .allocates = row.trait == Trait::Allocates,
-                      .replaces_body = row.trait == Trait::ReplacesBody,
-                      .host_only = host_only};
+    Model model{.run = row.run,
+                .arity = row.arity,
+                .allocates = row.trait == Trait::Allocates,
+                .replaces_body = row.trait == Trait::ReplacesBody,
+                .host_only = host_only};
+    if (row.trait == Trait::Reads) model.outputs = 0;
+    if (row.trait == Trait::FillsFirst) model.outputs = 1;
     for (const auto part : std::views::split(row.names, '|')) {
       const std::string_view name(part.begin(), part.end());
       if (name.find_first_of("*?[") == std::string_view::npos) {

@@ -12,6 +12,8 @@ enum class Trait : std::uint8_t {
   None,
   Allocates,     ///< It may take GPU or pinned memory, itself or through a function that it calls.
   ReplacesBody,  ///< A header defines the function, and the model stands in for that.
+  Reads,         ///< It keeps no pointer, and changes nothing that the program reads.
+  FillsFirst,    ///< The same, but for the characters that its first argument points to.
 };
 
 /// One model and the functions that it serves.

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analyzer/footprint/event_walk.h"
+#include "analyzer/footprint/lost_cause.h"
 
 namespace vramfit {
 namespace {
@@ -18,28 +19,9 @@ class DoubtSearch {
   }
 
  private:
-  [[nodiscard]] std::optional<CauseId> lost_in(const Expr& expr) const {
-    for (const Expr& each : symbols_of(expr)) {
-      if (each.symbol().kind != Symbol::Kind::Unknown) continue;
-      switch (footprint_.causes[each.symbol().cause].kind) {
-        using enum Cause::Kind;
-        case Loop:
-        case Approximation:
-        case Gpu:
-        case Unmodelled:
-        case Dropped:
-        case Budget:
-          return each.symbol().cause;
-        default:
-          break;
-      }
-    }
-    return std::nullopt;
-  }
-
   void walk(const Events& events, std::optional<CauseId> doubt) {
     const auto unless_failing = [&](const Events& other, const Expr& condition) {
-      return doubt || ends_in_failure(other) ? doubt : lost_in(condition);
+      return doubt || ends_in_failure(other) ? doubt : lost_cause(footprint_, condition);
     };
     for (const Event& event : events) {
       if (const auto* allocate = std::get_if<Allocate>(&event)) {
@@ -50,7 +32,8 @@ class DoubtSearch {
         walk(branch->if_true, unless_failing(branch->if_false, branch->condition));
         walk(branch->if_false, unless_failing(branch->if_true, branch->condition));
       } else if (const auto* loop = std::get_if<vramfit::Loop>(&event)) {
-        walk(loop->body, doubt || loop->trips.range().low > 0 ? doubt : lost_in(loop->trips));
+        walk(loop->body,
+             doubt || loop->trips.range().low > 0 ? doubt : lost_cause(footprint_, loop->trips));
       } else if (const auto* thread = std::get_if<Thread>(&event)) {
         walk(thread->body, doubt);
       }

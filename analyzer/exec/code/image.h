@@ -11,6 +11,7 @@
 #include "analyzer/exec/call.h"
 #include "analyzer/exec/code/call_targets.h"
 #include "analyzer/exec/code/code.h"
+#include "analyzer/exec/code/effects.h"
 #include "analyzer/exec/memory/object.h"
 
 namespace llvm {
@@ -33,6 +34,8 @@ struct Reach {
   std::vector<ObjectId> variables;
   /// The kernels that it launches, and the functions of GPU libraries that take memory.
   std::vector<const llvm::Function*> gpu_code;
+
+  [[nodiscard]] bool stays_on_host() const { return !allocates && !uses_gpu; }
 };
 
 /// A part of a `Reach` that is cheap to have for every function.
@@ -54,6 +57,7 @@ struct Function {
   bool was_followed = false;  ///< A call of it returned before any code was passed over.
   std::unique_ptr<Code> code;
   std::optional<Reach> reach;
+  std::unique_ptr<Effects> effects;
 };
 
 /// The signature up to its list of parameters, and from it.

@@ -56,7 +56,10 @@ void expand_function(Image& image, const llvm::Function& source, Reach& reach, A
     for (const llvm::Value* operand : instruction.operands()) add_constant(operand, add);
     const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
     if (call == nullptr) continue;
-    reach.exits_normally |= call->doesNotReturn() && !has_failing_status(*call);
+    // A callee with a body shows for itself whether it exits or throws.
+    const llvm::Function* callee = call->getCalledFunction();
+    reach.exits_normally |= call->doesNotReturn() && !has_failing_status(*call) &&
+                            (callee == nullptr || callee->isDeclaration());
     if (call->isIndirectCall() && !names_its_targets(*call)) add(&image.targets_of(*call));
   }
 }

@@ -18,8 +18,6 @@ bool only_computes(const Reach& reach) {
          reach.variables.empty();
 }
 
-bool stays_on_host(const Reach& reach) { return !reach.allocates && !reach.uses_gpu; }
-
 std::uint64_t divisor_of(GpuReach reach) {
   return reach.uses_gpu ? tuning::foreign_call_divisor : tuning::host_call_divisor;
 }
@@ -128,7 +126,7 @@ Outcome Calls::call_rationed(Function& function, const Arguments& arguments,
   const CauseId cause =
       recorder_.cause(Cause::Kind::Budget,
                       fmt::format("`{}`, which takes too long to follow", short_name(function)));
-  return skip_call(image_.reach(function), arguments, std::move(state), cause);
+  return skip_call(function, arguments, std::move(state), cause);
 }
 
 Outcome Calls::call_focus(const Arguments& arguments, std::unique_ptr<State> state) {
@@ -167,17 +165,17 @@ Outcome Calls::call_body(Function& function, const Arguments& arguments,
   if (recorder_.depth() >= machine_.request.budgets.call_depth) {
     const std::string what = fmt::format("calls nested deeper than the analysis's limit of {}",
                                          machine_.request.budgets.call_depth);
-    return skip_call(image_.reach(function), arguments, std::move(state),
+    return skip_call(function, arguments, std::move(state),
                      recorder_.cause_once(Cause::Kind::Budget, what));
   }
   if (const auto cause = outer.depth > 0 ? end_of_recursion(function, inner) : std::nullopt)
-    return skip_call(image_.reach(function), arguments, std::move(state), *cause);
+    return skip_call(function, arguments, std::move(state), *cause);
   if ((policy_.should_skip(function.source) && only_computes(image_.reach(function))) ||
-      (policy_.is_burden(function.source) && stays_on_host(image_.reach(function)))) {
+      (policy_.is_burden(function.source) && image_.reach(function).stays_on_host())) {
     const CauseId cause =
         recorder_.cause(Cause::Kind::Loop, "a call that is repeated too often to follow");
     policy_.note_skip(function.source, cause);
-    return skip_call(image_.reach(function), arguments, std::move(state), cause);
+    return skip_call(function, arguments, std::move(state), cause);
   }
   recursions_[&function] = inner;
   recorder_.enter_call();

@@ -62,8 +62,13 @@ class Calls {
   Outcome call_unknown(CauseId source, const Arguments& arguments, std::unique_ptr<State> state);
   /// Ends a call that was not followed. It may throw, with an exception of the cause `thrown`.
   Outcome return_or_throw(std::unique_ptr<State> state, CauseId cause, CauseId thrown);
+  Outcome skip_call(Function& function, const Arguments& arguments, std::unique_ptr<State> state,
+                    CauseId cause);
   Outcome skip_call(const Reach& reach, const Arguments& arguments, std::unique_ptr<State> state,
                     CauseId cause);
+  void apply(const Effects& effects, const Arguments& arguments, State& state, CauseId cause);
+  /// Ends a skipped call in each way that it can end.
+  Outcome leave_skipped(const Reach& reach, std::unique_ptr<State> state, CauseId cause);
 
   Machine& machine_;
   Image& image_;

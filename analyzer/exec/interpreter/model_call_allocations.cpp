@@ -3,6 +3,7 @@
 
 #include "analyzer/exec/interpreter/model_call.h"
 #include "analyzer/exec/observers/host_path.h"
+#include "analyzer/footprint/lost_cause.h"
 
 namespace vramfit {
 namespace {
@@ -174,7 +175,12 @@ void ModelCall::release_allocation(Value pointer, Family family, std::optional<Q
     if (machine_.request.is_library() &&
         std::ranges::any_of(state_->facts.since(machine_.facts_before_call), is_lost))
       return;
-    const StrayRelease stray{site({}), inside, pointer.offset(), is_only_choice};
+    // A pointer and the flag that says who owns it may have been lost apart from each other.
+    const std::vector<Expr> tests = state_->facts.since({});
+    const bool is_doubtful =
+        !tests.empty() && lost_cause(machine_.recorder.footprint, tests.back());
+    if (is_doubtful && !is_only_choice) return;
+    const StrayRelease stray{site({}), inside, pointer.offset(), is_only_choice && !is_doubtful};
     const auto earlier = std::ranges::find(strays, stray.site, &StrayRelease::site);
     if (earlier == strays.end()) {
       strays.push_back(stray);

@@ -277,6 +277,42 @@ Outcome Calls::skip_call(const Reach& reach, const Arguments& arguments,
       state->events = machine_.chains.append(state->events, releases, {state->events, body});
     }
   }
+  return leave_skipped(reach, std::move(state), cause);
+}
+
+void Calls::apply(const Effects& effects, const Arguments& arguments, State& state, CauseId cause) {
+  const auto root_of = [&](const Pointee& pointee) {
+    const auto* parameter = llvm::dyn_cast<llvm::Argument>(pointee.root);
+    return parameter != nullptr ? arguments.values[parameter->getArgNo()]
+                                : image_.constant(*llvm::cast<llvm::Constant>(pointee.root));
+  };
+  Access access = machine_.access(state);
+  const auto escape = [&](const Pointee& pointee) {
+    if (pointee.root == nullptr) return;
+    if (pointee.is_beyond) return access.escape_part(root_of(pointee), pointee.offsets);
+    values_.escape(root_of(pointee));
+  };
+  std::ranges::for_each(effects.escaping, escape);
+  for (const auto& [number, results] : effects.results) std::ranges::for_each(results, escape);
+  for (const Pointee& pointee : effects.written)
+    access.forget_part(root_of(pointee), pointee.offsets, cause);
+  recorder_.steps += effects.escaping.size() + effects.written.size();
+  state.memory.forget_escaped(cause);
+}
+
+Outcome Calls::skip_call(Function& function, const Arguments& arguments,
+                         std::unique_ptr<State> state, CauseId cause) {
+  const Reach& reach = image_.reach(function);
+  // The objects of a library's caller do not exist until they are touched.
+  if (!reach.stays_on_host() || machine_.request.is_library() || machine_.request.is_trial() ||
+      arguments.values.size() != function.source->arg_size())
+    return skip_call(reach, arguments, std::move(state), cause);
+  apply(effects_of(image_, function), arguments, *state, cause);
+  if (reach.leaves_program) forget_surroundings(machine_, *state, cause);
+  return leave_skipped(reach, std::move(state), cause);
+}
+
+Outcome Calls::leave_skipped(const Reach& reach, std::unique_ptr<State> state, CauseId cause) {
   Outcome outcome;
   for (const auto& [end, may] :
        {std::pair(End::Unwind, reach.throws), std::pair(End::Exit, reach.exits_normally)}) {

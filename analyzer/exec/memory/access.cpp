@@ -114,7 +114,7 @@ void Access::store(Value pointer, Value value, unsigned bytes) {
   const auto offset = static_cast<std::uint64_t>(pointer.offset());
   if (Object* object = memory_.edit(pointer.object(), {offset, offset + bytes}))
     object->write(offset, bytes, value, values_);
-  if (values_.has_escaped(pointer.object())) values_.escape(value);
+  if (values_.lets_escape(pointer.object())) values_.escape(value);
 }
 
 void Access::store_if(const Expr& condition, Value pointer, Value value, unsigned bytes) {
@@ -224,7 +224,7 @@ void Access::copy(Value to, Value from, const Expr& bytes) {
     } else {
       escape_contents(from, certain);
     }
-    if (values_.has_escaped(to.object())) escape_contents(to, certain);
+    if (values_.lets_escape(to.object())) escape_contents(to, certain);
     to = Value::pointer(to.object(), static_cast<std::int64_t>(offset + certain));
   }
   if (!has_rest) return;
@@ -256,6 +256,30 @@ void Access::fill(Value to, Value byte, const Expr& bytes) {
       values_.recorder().more_severe(values_.cause_of(to), values_.recorder().cause_of(bytes));
   forget(to, length.high - certain,
          byte.is_known() ? values_.havoc({}, where).cause() : byte.cause());
+}
+
+void Access::for_each_part(Value value, Range offsets,
+                           llvm::function_ref<void(ObjectId, Span)> visit) {
+  value = settle(value);
+  if (value.is(Kind::Choice)) {
+    for_each_part(value.choice().if_true, offsets, visit);
+    for_each_part(value.choice().if_false, offsets, visit);
+  } else if (value.is(Kind::Bundle)) {
+    for (const Part& part : value.bundle().parts) for_each_part(part.value, Range(), visit);
+  } else if (value.has_object() && memory_.find(value.object()) != nullptr) {
+    offsets = offsets + facts_.range(wrap(Values::offset_of(value), 64, true));
+    visit(value.object(), {clamped(offsets.low), clamped(offsets.high + 1)});
+  }
+}
+
+void Access::forget_part(Value value, Range offsets, CauseId cause) {
+  for_each_part(value, offsets, [&](ObjectId id, Span span) { memory_.forget(id, span, cause); });
+}
+
+void Access::escape_part(Value value, Range offsets) {
+  for_each_part(value, offsets, [&](ObjectId id, Span span) {
+    memory_.find(id)->for_each_pointer(span, values_, [&](Value inner) { values_.escape(inner); });
+  });
 }
 
 void Access::clobber(Value pointer, CauseId cause) {

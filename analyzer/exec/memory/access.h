@@ -17,6 +17,9 @@ class Access {
   void fill(Value to, Value byte, const Expr& bytes);
   /// Forgets all that `pointer` leads to.
   void clobber(Value pointer, CauseId cause);
+  /// These take the bytes at `offsets` from any pointer in `value`, and pass over an unknown one.
+  void forget_part(Value value, Range offsets, CauseId cause);
+  void escape_part(Value value, Range offsets);
 
   /// What may write there beside the code that is followed, or zero.
   CauseId other_writer(Value pointer);
@@ -36,6 +39,7 @@ class Access {
   CauseId escape_contents(Value pointer, Integer bytes);
   /// How much of a write of uncertain length can be done as if it were certain.
   [[nodiscard]] std::uint64_t certain_length(Value to, Range length) const;
+  void for_each_part(Value value, Range offsets, llvm::function_ref<void(ObjectId, Span)> visit);
   /// Runs `write` on each arm of a choice, and merges the memories.
   template <class Write>
   void on_both_arms(const Choice& choice, const Write& write);

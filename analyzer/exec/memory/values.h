@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "analyzer/exec/memory/choice.h"
@@ -112,6 +113,12 @@ class Values {
   /// For an id that names a new object.
   void forget_escape(ObjectId id) {
     if (has_escaped(id)) escaped_.of(id)[index_of(id)] = false;
+    if (!overheard_.empty()) overheard_.erase(id);
+  }
+  /// A pointer that is stored in the object from now on escapes, though the object does not.
+  void overhear(ObjectId id) { overheard_.insert(id); }
+  [[nodiscard]] bool lets_escape(ObjectId id) const {
+    return has_escaped(id) || (!overheard_.empty() && overheard_.contains(id));
   }
   /// In the order of their escape. It only grows.
   [[nodiscard]] const std::vector<ObjectId>& escapes() const { return escapes_; }
@@ -142,6 +149,7 @@ class Values {
   std::map<std::array<std::uint64_t, 3>, Value> wide_numbers_;
   ByRegion<std::vector<bool>> escaped_;
   std::vector<ObjectId> escapes_;
+  std::set<ObjectId> overheard_;
   std::map<ObjectId, bool> null_objects_;
 };
 

@@ -54,7 +54,10 @@ bool Observers::is_racy(State& state, Value address, Integer bytes) {
     racy = values_.has_escaped(id);
   }
   // Another schedule may store a pointer here that this one has yet to make.
-  if (racy) values_.escape(Value::pointer(id));
+  if (racy) {
+    values_.overhear(id);
+    Access(state, values_).escape_part(address, {0, bytes - 1});
+  }
   return racy;
 }
 

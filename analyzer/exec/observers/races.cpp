@@ -82,8 +82,9 @@ void Races::for_each_conflict(ObjectId id, Span span, const Visit& visit) {
   const auto may_overlap = [this](std::uint32_t run) { return is_unjoined(run); };
   for (const auto& [touch, runs] : std::ranges::subrange(first, history.touches.end())) {
     if (touch.begin >= span.end) break;
-    if (touch.end > span.begin && std::ranges::any_of(std::views::reverse(runs), may_overlap))
-      visit(Span{touch.begin, touch.end}, touch.reader);
+    if (touch.end <= span.begin) continue;
+    const auto run = std::find_if(runs.rbegin(), runs.rend(), may_overlap);
+    if (run != runs.rend()) visit(Span{touch.begin, touch.end}, touch.reader, *run);
   }
 }
 
@@ -100,10 +101,22 @@ void Races::log(ObjectId id, Span span, const llvm::Instruction* reader) {
 bool Races::read(ObjectId id, Span span, const llvm::Instruction* reader) {
   // The first thread reads after every other has run, so it never learns of a race too late.
   bool racy = in_thread() && racy_.contains(reader);
-  for_each_conflict(id, span,
-                    [&](Span, const llvm::Instruction* other) { racy = racy || other == nullptr; });
+  for_each_conflict(id, span, [&](Span, const llvm::Instruction* other, std::uint32_t run) {
+    if (other != nullptr) return;
+    racy = true;
+    const auto writer = unjoined_.find(run);
+    if (!in_thread() && writer != unjoined_.end()) writer->second.is_polled = true;
+  });
   log(id, span, reader);
   return racy;
+}
+
+std::set<std::uint32_t> Races::polled() const {
+  std::set<std::uint32_t> ids;
+  for (const auto& [run, finished] : unjoined_) {
+    if (finished.is_polled && !finished.is_callback) ids.insert(finished.id);
+  }
+  return ids;
 }
 
 std::set<std::uint32_t> Races::callbacks_reading(ObjectId id, Span span) {
@@ -123,7 +136,7 @@ std::set<std::uint32_t> Races::callbacks_reading(ObjectId id, Span span) {
 }
 
 void Races::note_races(ObjectId id, Span written) {
-  for_each_conflict(id, written, [&](Span other, const llvm::Instruction* reader) {
+  for_each_conflict(id, written, [&](Span other, const llvm::Instruction* reader, std::uint32_t) {
     if (reader != nullptr) {
       found_late_ = racy_.insert(reader).second || found_late_;
       return;

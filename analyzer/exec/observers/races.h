@@ -51,6 +51,8 @@ class Races {
   Places keep_writes(const llvm::DenseSet<ObjectId>& objects);
   /// For an id that names a new object.
   void forget(ObjectId id) { log_.erase(id); }
+  /// The ids of the threads that are not joined, and whose writes the first thread has read.
+  [[nodiscard]] std::set<std::uint32_t> polled() const;
   /// Whether a read was found racy only after its value had been used.
   [[nodiscard]] bool needs_another_pass() const { return found_late_; }
 
@@ -65,6 +67,7 @@ class Races {
     std::uint32_t id = 0;
     bool is_callback = false;
     bool writes_blindly = false;
+    bool is_polled = false;
   };
   struct Touch {
     std::uint64_t begin = 0;

@@ -184,7 +184,7 @@ void write_items(Call& call) {
 }
 
 constexpr Row rows[] = {
-    {"fopen|fopen64", 2, open_stream},
+    {"fopen|fopen64", 2, open_stream, Trait::Reads},
     {"freopen|freopen64", 3, open_again},
     {"tmpfile|tmpfile64", 0, open_unknown},
     {"fdopen", 1, open_on_descriptor},
@@ -204,11 +204,11 @@ constexpr Row rows[] = {
     {"feof|feof_unlocked", 1, test_end},
     {"clearerr", 1, clear_end},
     {"ferror|ferror_unlocked", 1, test_error},
-    {"fclose", 1, close_stream},
-    {"fwrite|fwrite_unlocked", 3, write_items},
+    {"fclose", 1, close_stream, Trait::Reads},
+    {"fwrite|fwrite_unlocked", 3, write_items, Trait::Reads},
     {"puts|fputs|putchar|putc|fputc|putc_unlocked|pwrite|perror|fflush|pclose|closedir|fsync|"
      "setbuf|setvbuf|setlinebuf|flockfile|funlockfile|warn|warnx|syslog",
-     0, no_effect},
+     0, no_effect, Trait::Reads},
 };
 
 }  // namespace

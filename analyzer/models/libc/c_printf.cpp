@@ -136,12 +136,12 @@ void print(Call& call) {
 }
 
 constexpr Row rows[] = {
-    {"sprintf|vsprintf", 2, print_to_buffer},
-    {"snprintf|vsnprintf", 3, print_to_bounded_buffer},
+    {"sprintf|vsprintf", 2, print_to_buffer, Trait::FillsFirst},
+    {"snprintf|vsnprintf", 3, print_to_bounded_buffer, Trait::FillsFirst},
     {"asprintf|vasprintf", 2, print_to_new_buffer},
-    {"printf|vprintf", 1, print<0>},
-    {"fprintf|vfprintf|dprintf|vdprintf|__printf_chk", 2, print<1>},
-    {"__fprintf_chk", 3, print<2>},
+    {"printf|vprintf", 1, print<0>, Trait::Reads},
+    {"fprintf|vfprintf|dprintf|vdprintf|__printf_chk", 2, print<1>, Trait::Reads},
+    {"__fprintf_chk", 3, print<2>, Trait::Reads},
 };
 
 }  // namespace

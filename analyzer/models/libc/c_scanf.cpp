@@ -282,8 +282,8 @@ void scan_file(Call& call) {
 }
 
 constexpr Row rows[] = {
-    {"atoi|atol|atoll", 1, convert_plain<long long>},
-    {"atof", 1, convert_plain<double>},
+    {"atoi|atol|atoll", 1, convert_plain<long long>, Trait::Reads},
+    {"atof", 1, convert_plain<double>, Trait::Reads},
     {"strtol|strtoll|strtoimax", 3, convert_with_end<long long>},
     {"strtoul|strtoull|strtoumax", 3, convert_with_end<unsigned long long>},
     {"__vramfit_atol32", 1, convert_plain<int>},

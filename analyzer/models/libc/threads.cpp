@@ -79,10 +79,10 @@ constexpr Row rows[] = {
     {"sem_timedwait|sem_clockwait", 0, try_semaphore<timed_out>},
     {"sem_trywait", 0, try_semaphore<try_again>},
     {"pthread_mutex_lock|pthread_spin_lock|pthread_rwlock_wrlock|omp_set_lock|omp_set_nest_lock", 1,
-     lock<0>},
+     lock<0>, Trait::Reads},
     {"pthread_mutex_unlock|pthread_spin_unlock|pthread_rwlock_unlock|omp_unset_lock|omp_unset_nest_"
      "lock",
-     1, unlock<0>},
+     1, unlock<0>, Trait::Reads},
     {"__kmpc_critical*", 3, lock<2>},
     {"__kmpc_end_critical", 3, unlock<2>},
     {"pthread_cond_wait|std::condition_variable::wait(*", 0, wait},

@@ -11,6 +11,8 @@
 // RUN: %check %s --args null | %expect %s --check-prefix FITS
 // Each iteration releases its own buffer, however the loop is left.
 // RUN: %check %s --args turns | %expect %s --check-prefix FITS
+// A view and the flag that marks it are both lost in a long loop.
+// RUN: %check %s --args view | %expect %s --check-prefix FITS
 // FITS: fits h100
 #include "../Inputs/chance.h"
 
@@ -44,6 +46,13 @@ int main(int, char** argv) {
     int status;
     cudaMemcpy(&status, result.data, sizeof status, cudaMemcpyDeviceToHost);
     if (status != 7) break;
+  }
+  if (mode == 'v') {
+    unsigned long state = 1, twin = 1;
+    for (long i = 0; i < 1L << 40; ++i) state = state * 3 + i, twin = twin * 3 + i;
+    char* volatile part = device + 512;
+    if (state % 2 == 0) cudaMalloc(const_cast<char**>(&part), 64);
+    if (twin % 2 == 0) cudaFree(part);
   }
   const bool early = std::rand() % 2 == 0;
   // OR-HOST: :[[@LINE+1]]:{{[0-9]+}}: warning: `cudaFreeHost` may be given memory that CUDA did not

@@ -249,6 +249,9 @@ struct Model {
   std::optional<unsigned> outputs{};
 };
 
+/// Whether a format of `printf` may hold `%n`, which writes through an argument.
+bool may_store_count(std::string_view format);
+
 /// Finds the model for a symbol and its demangled signature. Asked once for each function.
 using ModelLookup = std::optional<Model> (*)(std::string_view symbol, std::string_view signature);
 

@@ -1,10 +1,12 @@
 #include "analyzer/exec/code/effects.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/Support/Regex.h>
 
 #include <set>
 
@@ -65,6 +67,15 @@ Range offsets_of(const llvm::GEPOperator& step, const llvm::DataLayout& layout) 
     return {};
   const Integer stride = layout.getTypeAllocSize(array->getElementType()).getFixedValue();
   return {0, stride * (array->getNumElements() - 1)};
+}
+
+/// The format is the last fixed argument of the variadic functions that have `Model::outputs`.
+bool may_write_by_format(const llvm::CallBase& call) {
+  const unsigned fixed = call.getFunctionType()->getNumParams();
+  if (fixed == 0 || fixed == call.arg_size()) return false;
+  llvm::StringRef format;
+  return !llvm::getConstantStringInfo(call.getArgOperand(fixed - 1), format) ||
+         may_store_count(format);
 }
 
 /// Finds the effects of a function and its callees. A recursion starts from none, and is searched
@@ -287,7 +298,8 @@ class BodySearch {
     if ((call.getType()->isPointerTy() && !call.returnDoesNotAlias()) || call.doesNotAccessMemory())
       define(call, anywhere_in(call.args()));
     if (call.isLifetimeStartOrEnd() || call.doesNotAccessMemory()) return;
-    if (callee != nullptr && callee->model && callee->model->outputs) {
+    if (callee != nullptr && callee->model && callee->model->outputs &&
+        !may_write_by_format(call)) {
       for (unsigned i = 0; i < std::min(*callee->model->outputs, call.arg_size()); ++i)
         write(call.getArgOperand(i), {0, unbounded});
       return;
@@ -373,6 +385,11 @@ void CallSearch::finish(Function& root) {
 }
 
 }  // namespace
+
+bool may_store_count(std::string_view format) {
+  static const llvm::Regex count("%[0-9$]*[hlqjzt]*n");
+  return count.match(format);
+}
 
 const Effects& effects_of(Image& image, Function& function) {
   if (!function.effects) CallSearch(image).finish(function);

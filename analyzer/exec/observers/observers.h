@@ -38,8 +38,8 @@ class Observers {
   [[nodiscard]] bool records_uses() const { return uses_.is_on(); }
   [[nodiscard]] bool threads_overlap() const { return races_.overlaps(); }
   [[nodiscard]] std::uint32_t thread() const { return races_.running(); }
-  /// Whether a read was found racy only after its value had been used.
   [[nodiscard]] std::set<std::uint32_t> polled_threads() const { return races_.polled(); }
+  /// Whether a read was found racy only after its value had been used.
   [[nodiscard]] bool needs_another_pass() const { return races_.needs_another_pass(); }
   Moment tick() { return uses_.tick(); }
   /// Call after `ObjectTable::mark_untracked`.

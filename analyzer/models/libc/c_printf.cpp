@@ -130,9 +130,7 @@ void print(Call& call) {
     has_pointer = has_pointer || call.arg(index).has_object();
   }
   if (!has_pointer) return;
-  if (read_text(call, call.arg(format_index)).known.find("%n") != std::string::npos) {
-    formatted(call, format_index);
-  }
+  if (may_store_count(read_text(call, call.arg(format_index)).known)) formatted(call, format_index);
 }
 
 constexpr Row rows[] = {

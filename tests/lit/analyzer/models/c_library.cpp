@@ -94,6 +94,9 @@ void formats() {
   int written = 0;
   printf("%s%n\n", text, &written);
   EXPECT(written == 16 && text[0] == '1');
+  long wide = 0;
+  printf("abc%ln\n", &wide);
+  EXPECT(wide == 3);
 }
 
 void memory() {

@@ -64,6 +64,17 @@ void join_polled_threads(Footprint& footprint, const std::set<std::uint32_t>& po
       "a thread that `main` polls and never joins makes its requests before the program ends");
 }
 
+Footprint& finish_footprint(Machine& machine, Outcome& outcome) {
+  Footprint& footprint = machine.recorder.footprint;
+  const std::optional<CauseId> other_processes = machine.processes.keep_gpu_user(outcome);
+  footprint.events = events_of(machine, outcome);
+  join_polled_threads(footprint, machine.observers.polled_threads());
+  if (other_processes) footprint.events.emplace_back(Gap{*other_processes});
+  machine.objects.mark_untracked();
+  footprint.activity = machine.observers.finish();
+  return footprint;
+}
+
 /// The causes of the sizes, of the gaps, and of whether events of these kinds happen.
 template <class... Kinds>
 std::set<CauseId> open_causes(const Footprint& footprint) {
@@ -179,13 +190,7 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
       if (knows_more) --pass;
       continue;
     }
-    Footprint& footprint = machine.recorder.footprint;
-    const std::optional<CauseId> other_processes = machine.processes.keep_gpu_user(outcome);
-    footprint.events = events_of(machine, outcome);
-    join_polled_threads(footprint, machine.observers.polled_threads());
-    if (other_processes) footprint.events.emplace_back(Gap{*other_processes});
-    machine.objects.mark_untracked();
-    footprint.activity = machine.observers.finish();
+    Footprint& footprint = finish_footprint(machine, outcome);
     steps += machine.recorder.steps;
     add_pass(stats, machine);
     const bool may_go_on = pass < tuning::max_passes && steps < request.budgets.steps + spare_steps;

@@ -165,8 +165,9 @@ class Resolver {
     std::string& standard = source.flags.cxx_standard;
     if (source.toolkit.major < 13 || source.language == Language::C ||
         !old_standard.match(standard) ||
-        llvm::none_of(IncludeScanner(files_).scan(source).not_found,
-                      [](const std::string& name) { return cccl_header.match(name); }))
+        llvm::none_of(
+            IncludeScanner(files_).scan(source).not_found,
+            [](const std::string& name) { return cccl_header.match(name); }))
       return;
     standard.replace(standard.size() - 2, 2, "17");
     source.assumptions.emplace_back(

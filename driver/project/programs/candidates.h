@@ -14,9 +14,9 @@ class SourceIndex;
 /// What may be a program, as far as one can say without compiling.
 struct Candidate {
   std::string name;
-  FilePath file{};  ///< The executable, where the build says.
-  UnitIds own{};            ///< Linked for sure. The one with `main`, if known, is the first.
-  UnitIds loaded{};         ///< Of shared libraries and whole archives.
+  FilePath file{};   ///< The executable, where the build says.
+  UnitIds own{};     ///< Linked for sure. The one with `main`, if known, is the first.
+  UnitIds loaded{};  ///< Of shared libraries and whole archives.
   /// Linked where they define a symbol that is needed. Never null.
   std::shared_ptr<const UnitIds> pool = std::make_shared<UnitIds>();
   /// If false, `pool` holds all that no other program owns, in no order.

@@ -387,7 +387,7 @@ void CallSearch::finish(Function& root) {
 }  // namespace
 
 bool may_store_count(std::string_view format) {
-  static const llvm::Regex count("%[0-9$]*[hlqjzt]*n");
+  static const llvm::Regex count("%[^%A-Za-z]*[hlLqjzt]*n");
   return count.match(format);
 }
 

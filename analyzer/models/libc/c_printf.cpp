@@ -88,6 +88,7 @@ Text formatted(Call& call, unsigned format_index) {
     const std::size_t percent = rest.find('%');
     append(result, {std::string(rest.substr(0, percent))});
     if (percent == std::string_view::npos) break;
+    const std::string_view unread = rest.substr(percent);
     rest.remove_prefix(percent + 1);
     const Conversion conversion = take_conversion(rest);
     if (conversion.letter == '%') {
@@ -98,6 +99,8 @@ Text formatted(Call& call, unsigned format_index) {
       append(result, convert(call, conversion, arguments));
     } else {
       append(result, unknown_text(approximation(call)));
+      // From here on it is not known which argument a conversion takes.
+      if (may_store_count(unread)) call.clobber_arguments(approximation(call));
       break;
     }
   }

@@ -69,6 +69,9 @@ class CallValues {
 class CallMemory {
  public:
   [[nodiscard]] virtual Value load(Value pointer, unsigned bytes) = 0;
+  /// Copies out concrete bytes in bulk, and says whether all were. Where a summarised loop made
+  /// them unknown, the next pass tries to run that loop, so a size should depend on them.
+  [[nodiscard]] virtual bool load_known(Value pointer, std::span<std::uint8_t> out) = 0;
   virtual void store(Value pointer, Value value, unsigned bytes) = 0;
   virtual void copy(Value to, Value from, const Expr& bytes) = 0;
   /// `byte` is known, or unknown to say that the call writes something there.
@@ -235,6 +238,14 @@ class Call : public CallValues, public CallMemory {
   ~Call() = default;
 };
 
+/// What a model gives for known numbers, in a form that a compiled loop can call.
+struct Shortcut {
+  /// Of the bits of two arguments. Empty where the model has no shortcut in this state.
+  std::function<std::uint64_t(std::uint64_t, std::uint64_t)> result;
+  /// For a function without arguments: eight bytes that count its calls, and stand for the first.
+  std::optional<Value> counter{};
+};
+
 /// How the executor treats a function in place of running a body.
 struct Model {
   void (*run)(Call&) = nullptr;
@@ -247,6 +258,8 @@ struct Model {
   bool host_only = false;
   /// If set, it keeps no pointer, and writes only what so many of its first arguments point to.
   std::optional<unsigned> outputs{};
+  /// Its call has no arguments, and the state in which a compiled loop starts.
+  Shortcut (*shortcut)(Call&) = nullptr;
 };
 
 /// Whether a format of `printf` may hold `%n`, which writes through an argument.

@@ -105,6 +105,7 @@ void add_pass(ExecutionStats& stats, const Machine& machine) {
   stats.steps += recorder.steps + machine.launches.work() / machine.request.budgets.known_per_step;
   stats.loops_summarised += recorder.loops_summarised;
   stats.merges += recorder.merges;
+  stats.compiled_work += recorder.compiled_work;
   for (const auto& [loop, steps] : recorder.loop_steps) {
     const llvm::DILocation* where = loop->getDebugLoc().get();
     stats.loop_steps[where != nullptr ? fmt::format("{}:{}", notes::tidy_path(where->getFilename()),
@@ -138,10 +139,13 @@ bool plan_next_pass(Machine& machine, bool may_add_fuel) {
   const Footprint& footprint = machine.recorder.footprint;
   const bool has_unset = has_any<Gap>(footprint.events) &&
                          machine.environment.unset_all_but(open_causes<Allocate>(footprint));
-  const bool has_fuel =
-      may_add_fuel && machine.policy.add_fuel(open_causes<Allocate, Release, Gap>(footprint));
+  const auto with_wanted = [&](std::set<CauseId> causes) {
+    causes.insert(machine.wanted_causes.begin(), machine.wanted_causes.end());
+    return causes;
+  };
+  const bool has_fuel = may_add_fuel && machine.policy.add_fuel(with_wanted(open_causes<Allocate, Release, Gap>(footprint)));
   const bool has_process = machine.processes.choose_for_next_pass();
-  return machine.policy.widen_plan(open_causes<Allocate, Gap>(footprint), has_fuel) || has_fuel ||
+  return machine.policy.widen_plan(with_wanted(open_causes<Allocate, Gap>(footprint)), has_fuel) || has_fuel ||
          has_unset || has_process;
 }
 

@@ -35,13 +35,15 @@ struct Budgets {
   unsigned known_per_step = 32;
   unsigned call_depth = 2'000;
   std::uint64_t memory_bytes = std::uint64_t{1} << 30;
+  /// On top of that, for the program's own arrays where a size depends on what they hold.
+  std::uint64_t array_bytes = std::uint64_t{3} << 30;
   /// No one call may use them up: one that takes too long is passed over, and the rest goes on.
   bool is_rationed = false;
 
   /// Memory stops at what a developer's machine can be expected to have.
   [[nodiscard]] Budgets times(unsigned effort) const {
     return {steps * effort, known_per_step, call_depth, memory_bytes * std::min(effort, 8U),
-            is_rationed};
+            array_bytes, is_rationed};
   }
 };
 

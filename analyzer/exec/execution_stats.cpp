@@ -13,6 +13,7 @@ ExecutionStats& ExecutionStats::operator+=(const ExecutionStats& other) {
   steps += other.steps;
   loops_summarised += other.loops_summarised;
   merges += other.merges;
+  compiled_work += other.compiled_work;
   for (const auto& [place, count] : other.loop_steps) loop_steps[place] += count;
   return *this;
 }
@@ -22,6 +23,8 @@ std::string to_string(const ExecutionStats& stats) {
   std::string text = fmt::format(
       "executions: {}\npasses: {}\nsteps: {}\nloops summarised: {}\nmerges: {}\n", stats.executions,
       stats.passes, stats.steps, stats.loops_summarised, stats.merges);
+  if (stats.compiled_work != 0)
+    text += fmt::format("instructions in compiled loops: {}\n", stats.compiled_work);
   std::vector<std::pair<std::string, std::uint64_t>> loops(stats.loop_steps.begin(),
                                                            stats.loop_steps.end());
   std::ranges::sort(loops, [](const auto& one, const auto& other) {

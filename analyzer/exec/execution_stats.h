@@ -13,6 +13,7 @@ struct ExecutionStats {
   std::uint64_t steps = 0;
   std::uint64_t loops_summarised = 0;
   std::uint64_t merges = 0;
+  std::uint64_t compiled_work = 0;
   /// The steps of the loops that ran long, by place, with those of their inner loops and calls.
   std::map<std::string, std::uint64_t> loop_steps{};
 

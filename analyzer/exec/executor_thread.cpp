@@ -58,6 +58,7 @@ void run_on_executor_thread(Budgets& budgets, const std::function<void()>& work)
     budgets.call_depth = budgets.call_depth * stack_bytes / full_stack_bytes;
     // Memory is checked only now and then, and the events are copied at the end of a pass.
     budgets.memory_bytes = std::min(budgets.memory_bytes, *room / 4);
+    budgets.array_bytes = std::min(budgets.array_bytes, *room / 8);
   }
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);

@@ -93,6 +93,31 @@ inline constexpr std::uint64_t steps_before_eager = 500'000;
 /// A pass that forks this often on what summaries lost is faster in eager mode.
 inline constexpr std::uint64_t lost_forks_before_eager = 2'000;
 
+// Compiled loops.
+
+/// How many times less a compiled instruction counts than one on known values in the interpreter.
+inline constexpr std::uint64_t compiled_speedup = 64;
+/// One run of a loop is interpreted for so long first, since compiling takes longer still.
+inline constexpr std::uint64_t steps_before_compiling = 60'000;
+/// Each call that only the interpreter can make ends a compiled stretch, so it must be this rare.
+inline constexpr std::uint64_t least_compiled_work = 100'000;
+/// After a shorter stretch, the next try waits for this, and then twice as long each time.
+inline constexpr std::uint64_t least_steps_between_tries = 250;
+inline constexpr std::uint64_t longest_compiled_stretch = 1'000'000;
+/// Of a loop with all that it calls.
+inline constexpr std::size_t max_compiled_instructions = 6'000;
+/// An iteration that passes one of these is left to the interpreter.
+inline constexpr std::int64_t max_iteration_work = std::int64_t{1} << 30;
+inline constexpr std::size_t max_iteration_stores = std::size_t{1} << 20;
+inline constexpr std::uint64_t max_compiled_frames = 1'000;
+inline constexpr std::uint64_t max_compiled_copy_bytes = 1 << 20;
+/// A stretch ends once it has flattened this many chunks of 4 KiB, and fails at twice as many.
+inline constexpr std::size_t max_flattened_chunks = 16'384;
+/// A smaller object may be a struct, whose members a slab would not tell apart.
+inline constexpr std::uint64_t least_array_bytes = 1 << 16;
+/// Where more slabs differ between two paths, their contents are widened.
+inline constexpr std::size_t max_compared_slabs = 4;
+
 // Inlining: the size of a leaf function before and after it is simplified.
 
 inline constexpr unsigned max_leaf_source_instructions = 48;
@@ -111,6 +136,8 @@ inline constexpr Range useful_strides{-(1 << 24), 1 << 24};
 inline constexpr std::uint64_t formula_cost = 16;
 inline constexpr std::uint64_t merge_cost = 40;
 inline constexpr std::uint64_t page_cost = 4;
+inline constexpr std::uint64_t slab_cost = 16;
+inline constexpr std::uint64_t compiled_instruction_cost = 100;
 inline constexpr std::uint64_t branch_cost = 20;
 inline constexpr std::uint64_t fold_cost = 20;
 inline constexpr std::uint64_t frame_of_site_cost = 20;
@@ -127,6 +154,12 @@ inline constexpr std::uint64_t work_of_model_step = 4;
 inline constexpr std::uint64_t work_of_loop = 24;
 inline constexpr std::uint64_t work_of_stack_object = 24;
 inline constexpr std::uint64_t work_of_wide_step = 20;
+// The same for compiled code.
+inline constexpr std::uint64_t work_of_helper = 12;
+inline constexpr std::uint64_t work_of_real_function = 60;
+inline constexpr std::uint64_t work_of_found_chunk = 200;
+inline constexpr std::uint64_t work_of_flattened_chunk = 4'000;
+inline constexpr std::uint64_t work_of_flattened_page = 400;
 
 // Precision of values and merges.
 

@@ -147,6 +147,8 @@ Expr wrap(const Expr& value, unsigned bits, bool is_signed);
 /// `value`, for use only in the runs where it lies in `range`.
 Expr within(const Expr& value, Range range);
 Expr real(RealOp op, std::vector<Expr> operands);
+/// The same on numbers. An operation of one operand ignores `second`.
+double evaluate_real(RealOp op, double first, double second);
 
 /// Rebuilds and simplifies `expr`. Where `replace` returns a value, that stands for the whole part
 /// it was shown; elsewhere the walk goes on into the operands.

@@ -71,42 +71,6 @@ double as_double(const Expr& bits) {
   return std::bit_cast<double>(static_cast<std::uint64_t>(bits.number()));
 }
 
-double evaluate_real(RealOp op, std::span<const Expr> operands) {
-  const double first = as_double(operands.front());
-  const double second = as_double(operands.back());
-  switch (op) {
-    case RealOp::FromInteger:
-      return static_cast<double>(operands.front().number());
-    case RealOp::ToInteger:
-      return std::trunc(first);
-    case RealOp::ToFloat:
-      return static_cast<float>(first);
-    case RealOp::Add:
-      return first + second;
-    case RealOp::Subtract:
-      return first - second;
-    case RealOp::Multiply:
-      return first * second;
-    case RealOp::Divide:
-      return first / second;
-    case RealOp::Floor:
-      return std::floor(first);
-    case RealOp::Ceil:
-      return std::ceil(first);
-    case RealOp::Round:
-      return std::round(first);
-    case RealOp::Sqrt:
-      return std::sqrt(first);
-    case RealOp::Log:
-      return std::log(first);
-    case RealOp::Log2:
-      return std::log2(first);
-    case RealOp::Pow:
-      return std::pow(first, second);
-  }
-  return 0;
-}
-
 }  // namespace
 
 Expr floor_div(const Expr& dividend, const Expr& divisor) {
@@ -195,11 +159,46 @@ Expr within(const Expr& value, Range range) {
   return folded(Expr::node(Op::Within, {inner, narrowed.low, narrowed.high}));
 }
 
+double evaluate_real(RealOp op, double first, double second) {
+  switch (op) {
+    case RealOp::FromInteger:
+      return first;
+    case RealOp::ToInteger:
+      return std::trunc(first);
+    case RealOp::ToFloat:
+      return static_cast<float>(first);
+    case RealOp::Add:
+      return first + second;
+    case RealOp::Subtract:
+      return first - second;
+    case RealOp::Multiply:
+      return first * second;
+    case RealOp::Divide:
+      return first / second;
+    case RealOp::Floor:
+      return std::floor(first);
+    case RealOp::Ceil:
+      return std::ceil(first);
+    case RealOp::Round:
+      return std::round(first);
+    case RealOp::Sqrt:
+      return std::sqrt(first);
+    case RealOp::Log:
+      return std::log(first);
+    case RealOp::Log2:
+      return std::log2(first);
+    case RealOp::Pow:
+      return std::pow(first, second);
+  }
+  return 0;
+}
+
 Expr real(RealOp op, std::vector<Expr> operands) {
   if (!std::ranges::all_of(operands, [](const Expr& each) { return each.op() == Op::Constant; })) {
     return Expr::node(Op::Real, std::move(operands), static_cast<Integer>(op));
   }
-  const double result = evaluate_real(op, operands);
+  const double first = op == RealOp::FromInteger ? static_cast<double>(operands.front().number()) : as_double(operands.front());
+  const double result = evaluate_real(op, first, as_double(operands.back()));
   if (op != RealOp::ToInteger) return std::bit_cast<std::uint64_t>(result);
   // What x86-64 gives for a number that does not fit.
   constexpr double limit = 0x1p63;

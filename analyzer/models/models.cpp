@@ -41,7 +41,8 @@ class Index {
                 .arity = row.arity,
                 .allocates = row.trait == Trait::Allocates,
                 .replaces_body = row.trait == Trait::ReplacesBody,
-                .host_only = host_only};
+                .host_only = host_only,
+                .shortcut = row.shortcut};
     if (row.trait == Trait::Reads) model.outputs = 0;
     if (row.trait == Trait::FillsFirst) model.outputs = 1;
     for (const auto part : std::views::split(row.names, '|')) {

@@ -24,6 +24,7 @@ struct Row {
   unsigned arity = 0;
   void (*run)(Call&) = nullptr;  ///< Null for functions that are known not to be followed.
   Trait trait = Trait::None;
+  Shortcut (*shortcut)(Call&) = nullptr;
 };
 
 using Table = std::span<const Row>;

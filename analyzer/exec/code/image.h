@@ -72,6 +72,8 @@ class Image {
 
   /// How often each function or call has taken more than its ration, in any execution.
   llvm::DenseMap<const llvm::Value*, unsigned> overlong_calls;
+  /// Made when a loop first runs long enough.
+  std::shared_ptr<class LoopCompiler> compiler;
 
   [[nodiscard]] const Program& program() const { return program_; }
   /// Unknown for a constant that is more than one scalar and is not all zero.

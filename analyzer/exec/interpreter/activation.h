@@ -39,6 +39,10 @@ class Activation {
     return code_.blocks.size() + static_cast<BlockIndex>(end);
   }
   [[nodiscard]] const Block& block(BlockIndex index) const { return code_.blocks[index]; }
+  [[nodiscard]] const Code& code() const { return code_; }
+  [[nodiscard]] Value get(Operand operand) const {
+    return operand >= 0 ? registers_[operand] : code_.constants[~operand];
+  }
   /// Adds the pointers in registers that may yet be read, during a call or between two iterations.
   /// Returns the work done. In ownership.cpp.
   std::size_t add_live_pointers(std::vector<Value>& out) const;
@@ -54,9 +58,6 @@ class Activation {
     Repetition* repetition = nullptr;
   };
 
-  [[nodiscard]] Value get(Operand operand) const {
-    return operand >= 0 ? registers_[operand] : code_.constants[~operand];
-  }
   [[nodiscard]] std::span<const Argument> arguments_of(const Instruction& instruction) const {
     return std::span(code_.arguments)
         .subspan(instruction.first_argument, instruction.argument_count);

@@ -11,9 +11,6 @@ namespace {
 
 using Kind = Value::Kind;
 
-/// Below this, `Overflows` may take an operand for a large unsigned number.
-constexpr std::int64_t least_plain_operand = -(1 << 24);
-
 bool is_plain(Value value) { return value.is_known() && value.mark() == 0; }
 
 template <Opcode opcode>
@@ -33,7 +30,7 @@ bool may_overflow(unsigned bits, std::uint64_t a, std::uint64_t b) {
   } else {
     return false;
   }
-  return overflows || std::min(left, right) < least_plain_operand ||
+  return overflows || std::min(left, right) < least_meant_negative ||
          exact != sign_extend(exact, bits);
 }
 

@@ -84,6 +84,10 @@ class Machine final : public MemoryContext {
   /// Of a library: what was known before the caller's latest call.
   Facts facts_before_call;
   TrialNotes trial_notes;
+  /// Of unknown data from which a model would have computed a size.
+  std::set<CauseId> wanted_causes;
+  /// Those that this pass has paid for compiling.
+  std::set<const LoopInfo*> compiled_loops;
   /// For each allocation, the first symbol that was made after it.
   std::vector<std::uint32_t> later_symbols;
   /// The runs that stay in the latest loop that works on the GPU and that need not end. They count

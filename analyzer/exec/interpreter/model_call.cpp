@@ -146,6 +146,17 @@ Value ModelCall::load(Value pointer, unsigned bytes) {
   return Values::resolve(access().load(pointer, bytes, bytes >= 8), state_->facts);
 }
 
+bool ModelCall::load_known(Value pointer, std::span<std::uint8_t> out) {
+  const Object* object =
+      pointer.is(Value::Kind::Pointer) ? state_->memory.find(pointer.object()) : nullptr;
+  if (object == nullptr || pointer.offset() < 0 || race_at(pointer, out.size())) return false;
+  machine_.recorder.steps += 1 + out.size() / Slab::size * tuning::page_cost;
+  const std::optional<Value> other = object->read_known(pointer.offset(), out, machine_.values);
+  if (other && !other->is(Value::Kind::Uninitialized))
+    machine_.wanted_causes.insert(cause_of(*other));
+  return !other;
+}
+
 void ModelCall::store(Value pointer, Value value, unsigned bytes) {
   ++machine_.recorder.steps;
   if (notes_uses_ && llvm::is_contained(arguments_.values, pointer))

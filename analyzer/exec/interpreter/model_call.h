@@ -40,6 +40,7 @@ class ModelCall final : public Call, private CallGpu, private CallControl {
   [[nodiscard]] Expr unknown(CauseId cause, Range range) override;
   [[nodiscard]] Expr input(CauseId source, Range range, const CallShape& shape) override;
   [[nodiscard]] Value load(Value pointer, unsigned bytes) override;
+  [[nodiscard]] bool load_known(Value pointer, std::span<std::uint8_t> out) override;
   void store(Value pointer, Value value, unsigned bytes) override;
   void copy(Value to, Value from, const Expr& bytes) override;
   void fill(Value to, Value byte, const Expr& bytes) override;

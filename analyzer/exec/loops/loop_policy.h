@@ -95,6 +95,15 @@ class LoopPolicy {
     nests_.pop_back();
     lazy_nests_ -= plan_.never_eager.contains(loop) ? 1 : 0;
   }
+  /// Whether a loop that is running on known values is likely to go on for long.
+  [[nodiscard]] bool lets_compile(Key loop) const {
+    return !budgets_.is_rationed && (has_fuel(loop) || (is_eager() && lazy_nests_ == 0));
+  }
+  [[nodiscard]] bool has_room_for_arrays() const { return array_bytes_ < budgets_.array_bytes; }
+  /// Compiled instructions that make one step.
+  [[nodiscard]] std::uint64_t compiled_per_step() const {
+    return budgets_.known_per_step * tuning::compiled_speedup;
+  }
   [[nodiscard]] bool runs_kernels() const { return plan_.runs_kernels; }
   /// For all the kernels that a pass runs, in plain instructions.
   [[nodiscard]] std::uint64_t kernel_work() const {
@@ -143,8 +152,14 @@ class LoopPolicy {
   /// The rest of what the program read there is unknown, with this cause.
   void note_partial_read(Key place, CauseId cause);
   /// For eager mode: a run that began at `first_step` would have taken `work` more on known
-  /// values.
-  void note_work_left(Key loop, std::uint64_t first_step, std::uint64_t work);
+  /// values, each `speedup` of which cost as much as one instruction in the interpreter.
+  void note_work_left(Key loop, std::uint64_t first_step, std::uint64_t work,
+                      std::uint64_t speedup);
+  void note_compiling(std::size_t instructions) {
+    count_known_steps(instructions * tuning::compiled_instruction_cost);
+  }
+  /// Compiled code has done this work, and has added these bytes to the program's arrays.
+  void note_compiled(std::uint64_t work, std::uint64_t array_bytes);
   /// A summary did this work on known values, which no run does.
   void note_trial_work(std::uint64_t work) { work_left_ -= work; }
   /// The work on known values so far, with what summaries left out.
@@ -204,6 +219,10 @@ class LoopPolicy {
     return plan_.eager == Plan::Eager::Untried && !budgets_.is_rationed;
   }
   [[nodiscard]] bool is_worth_running(const History& history) const;
+  void count_known_steps(std::uint64_t steps) {
+    recorder_.steps += steps;
+    recorder_.known_steps += steps;
+  }
   void turn_eager();
   void end_eager_pass();
   void retreat();
@@ -233,6 +252,7 @@ class LoopPolicy {
   Key overlong_ = nullptr;  ///< The loop that used up eager mode's budget, if one did.
   std::uint64_t lost_forks_ = 0;
   std::uint64_t work_left_ = 0;
+  std::uint64_t array_bytes_ = 0;
   std::uint64_t last_take_ = 0;
   std::uint64_t launched_threads_ = 0;
   std::uint64_t threads_before_take_ = 0;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "analyzer/exec/compiled/compiled_run.h"
 #include "analyzer/exec/tuning.h"
 
 namespace vramfit {
@@ -35,8 +36,12 @@ class Unrolling {
     }
     LoopPolicy::Allowance allowance = machine_.policy.for_loop(&info_, false, first_step_);
     while (path && !undecided_ && may_go_on(allowance)) {
+      if (may_compile()) {
+        if (!machine_.policy.has_room_for_arrays()) break;
+        if (run_stretch(path, allowance)) continue;
+      }
       const std::size_t earlier_exits = exits.size();
-      Activation::Repetition repetition{iterations_ == 0 ? 0 : last_step(allowance)};
+      Activation::Repetition repetition{iterations_ == 0 ? 0 : end_of_repetition(allowance)};
       path = activation_.run_iteration(header_, std::move(path), exits, &repetition);
       iterations_ += 1 + repetition.iterations;
       // The first iteration pays for one-time setup, so it is left out of the sample.
@@ -67,10 +72,13 @@ class Unrolling {
   [[nodiscard]] std::uint64_t cost_of(Integer trips) const {
     if (iterations_ <= sample_.iterations) return 0;
     const Integer per_step = machine_.request.budgets.known_per_step;
-    const Integer work = (end_.slow_steps - sample_.start.slow_steps) * per_step +
-                         (end_.known_work - sample_.start.known_work);
-    return std::min<Integer>(trips * work / per_step / (iterations_ - sample_.iterations),
-                             INT64_MAX);
+    const Integer slow_steps = end_.slow_steps - sample_.start.slow_steps;
+    const Integer known_work = end_.known_work - sample_.start.known_work;
+    const Integer work = slow_steps * per_step + known_work;
+    const bool is_known = slow_steps * per_step <= known_work * tuning::slow_steps_per_known_step &&
+                          is_concrete() && !has_inner_summaries();
+    const Integer cost = trips * work / per_step / (iterations_ - sample_.iterations);
+    return std::min<Integer>(cost / (is_known ? speedup() : 1), INT64_MAX);
   }
   /// Tells eager mode what `trips` more iterations would take, were all their values known.
   void note_work_left(Integer trips) const {
@@ -78,7 +86,7 @@ class Unrolling {
     if (allocates_ || machine_.summaries > 0 || iterations_ <= sample_.iterations) return;
     const Integer each =
         (end_.full_work - sample_.start.full_work) / (iterations_ - sample_.iterations);
-    machine_.policy.note_work_left(&info_, first_step_, std::min(trips * each, most));
+    machine_.policy.note_work_left(&info_, first_step_, std::min(trips * each, most), speedup());
   }
   [[nodiscard]] bool has_inner_summaries() const {
     return end_.summaries != sample_.start.summaries;
@@ -95,6 +103,7 @@ class Unrolling {
     std::uint64_t full_work = 0;
     std::uint64_t summaries = 0;
     std::uint32_t symbols = 0;
+    std::uint64_t interpreted_calls = 0;
   };
   /// The iterations by which the cost of the others is judged.
   struct Sample {
@@ -105,14 +114,46 @@ class Unrolling {
   [[nodiscard]] Progress progress() const {
     const Recorder& recorder = machine_.recorder;
     return {recorder.steps - recorder.known_steps, recorder.known_work, machine_.policy.full_work(),
-            machine_.policy.summary_count(), recorder.next_symbol()};
+            machine_.policy.summary_count(), recorder.next_symbol(), recorder.interpreted_calls};
   }
   [[nodiscard]] std::uint64_t last_step(const LoopPolicy::Allowance& allowance) const {
     // In eager mode, a loop that has been on known values so far may take as long again.
     const std::uint64_t steps =
         is_eager() ? std::max(allowance.steps, 2 * spent()) : allowance.steps;
-    return std::min({first_step_ + steps, machine_.policy.last_unrolled_step(),
-                     machine_.recorder.steps + tuning::longest_repetition});
+    return std::min(first_step_ + steps, machine_.policy.last_unrolled_step());
+  }
+  [[nodiscard]] std::uint64_t end_of_repetition(const LoopPolicy::Allowance& allowance) const {
+    const std::uint64_t now = machine_.recorder.steps;
+    return std::min({last_step(allowance), now + tuning::longest_repetition,
+                     next_try_ >= now ? next_try_ : UINT64_MAX});
+  }
+
+  /// Whether compiled code could have run the sample, had its values been known.
+  [[nodiscard]] bool suits_compiler(const Progress& end) const {
+    const std::uint64_t calls = end.interpreted_calls - sample_.start.interpreted_calls;
+    return !allocates_ && !machine_.watching &&
+           calls * tuning::least_compiled_work <= end.full_work - sample_.start.full_work;
+  }
+  [[nodiscard]] std::uint64_t speedup() const {
+    return suits_compiler(end_) && wait_ < tuning::steps_before_compiling ? tuning::compiled_speedup
+                                                                         : 1;
+  }
+  [[nodiscard]] bool may_compile() const {
+    if (machine_.recorder.steps < next_try_ || machine_.summaries > 0) return false;
+    const Progress now = progress();
+    return now.summaries == sample_.start.summaries && suits_compiler(now) &&
+           machine_.policy.lets_compile(&info_);
+  }
+  /// Returns false where the interpreter has to run the next iteration.
+  bool run_stretch(Path& path, const LoopPolicy::Allowance& allowance) {
+    const std::uint64_t now = machine_.recorder.steps;
+    const std::uint64_t steps = std::min({std::max(last_step(allowance), now + 1) - now, spent(),
+                                          tuning::longest_compiled_stretch});
+    const CompiledStretch stretch = run_compiled(machine_, activation_, header_, path, steps);
+    iterations_ += stretch.iterations;
+    wait_ = stretch.has_paid ? 0 : std::max(2 * wait_, tuning::least_steps_between_tries);
+    next_try_ = machine_.recorder.steps + wait_;
+    return stretch.may_go_on && !machine_.policy.check_budgets();
   }
 
   [[nodiscard]] bool may_go_on(const LoopPolicy::Allowance& allowance) const {
@@ -187,6 +228,9 @@ class Unrolling {
   Sample sample_{progress()};
   Progress end_;
   std::uint64_t iterations_ = 0;
+  /// The step from which to try compiled code, and how long the latest wait for that is.
+  std::uint64_t next_try_ = first_step_ + tuning::steps_before_compiling;
+  std::uint64_t wait_ = 0;
   unsigned uncertain_iterations_ = 0;
   std::optional<CauseId> undecided_;
   bool awaits_room_ = false;

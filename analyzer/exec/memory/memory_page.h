@@ -24,6 +24,12 @@ class Page {
     Value value;
   };
 
+  Page() = default;
+  /// With these concrete bytes.
+  explicit Page(const std::uint8_t* bytes) : known_(~std::uint64_t{0}) {
+    std::memcpy(bytes_.data(), bytes, size);
+  }
+
   /// The bytes lie within one word.
   [[nodiscard]] Value read(unsigned offset, unsigned bytes, Values& values) const;
   /// The same, where they are concrete or are one pointer.
@@ -56,6 +62,9 @@ class Page {
   /// Where the value that was stored at `offset` ends, or its word does.
   [[nodiscard]] unsigned slot_end(unsigned offset) const;
   [[nodiscard]] const llvm::SmallVector<Cell, 2>& cells() const { return cells_; }
+  [[nodiscard]] bool is_known(unsigned offset) const { return (known_ >> offset & 1U) != 0; }
+  /// Only those that are known have a meaning.
+  [[nodiscard]] const std::array<std::uint8_t, size>& bytes() const { return bytes_; }
 
  private:
   void clear(unsigned offset, unsigned bytes, Values& values);

@@ -52,12 +52,15 @@ void Object::set_background(Span span, Value byte) {
 
 Page Object::page_copy(std::uint64_t index, Values& values) const {
   if (const Page* page = pages_.find(index)) return *page;
+  if (const Slab* slab = slabs_.find(index * Page::size / Slab::size))
+    return Page(&slab->bytes[index * Page::size % Slab::size]);
   Page page;
   page.fill(0, Page::size, background(index * Page::size), values);
   return page;
 }
 
 Page& Object::edit_page(std::uint64_t index, Values& values) {
+  if (!slabs_.is_unused()) split_slab(index * Page::size / Slab::size, values);
   Shared<Page>& slot = pages_.slot(index);
   if (slot.get() == nullptr) {
     slot.edit().fill(0, Page::size, background(index * Page::size), values);
@@ -67,11 +70,27 @@ Page& Object::edit_page(std::uint64_t index, Values& values) {
   return slot.edit();
 }
 
+std::size_t Object::drop_pages(Span span) {
+  std::vector<std::uint64_t> covered;
+  pages_.for_each(span.begin / Page::size, span.end / Page::size - 1,
+                  [&](std::uint64_t index, const Page&) { covered.push_back(index); });
+  for (const std::uint64_t index : covered) pages_.slot(index) = {};
+  return covered.size();
+}
+
+std::optional<Value> Object::read_slab(std::uint64_t offset, unsigned bytes) const {
+  const Slab* slab = slabs_.find(offset / Slab::size);
+  if (slab == nullptr) return std::nullopt;
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &slab->bytes[offset % Slab::size], bytes);
+  return Value::known(bits);
+}
+
 Value Object::read(std::uint64_t offset, unsigned bytes, Values& values) const {
   if (offset % Page::word + bytes <= Page::word) {
     const Page* page = pages_.find(offset / Page::size);
     return page != nullptr ? page->read(offset % Page::size, bytes, values)
-                           : repeated(background(offset), bytes);
+                           : read_slab(offset, bytes).value_or(repeated(background(offset), bytes));
   }
   Parts parts;
   for (unsigned done = 0; done < bytes;) {
@@ -90,6 +109,13 @@ void Object::write(std::uint64_t offset, unsigned bytes, Value value, Values& va
       write(offset + part.offset, std::min(part.bytes, bytes - part.offset), part.value, values);
     }
   } else if (offset % Page::word + bytes <= Page::word) {
+    if (value.is_known() && slabs_.find(offset / Slab::size) != nullptr) {
+      const std::uint64_t bits = value.bits();
+      if (slabs_.find_unshared(offset / Slab::size) == nullptr)
+        values.recorder().steps += tuning::slab_cost;
+      std::memcpy(&edit_slab(offset / Slab::size).bytes[offset % Slab::size], &bits, bytes);
+      return;
+    }
     may_hold_pointers_ = may_hold_pointers_ || value.has_object() || value.is(Kind::Choice);
     edit_page(offset / Page::size, values).write(offset % Page::size, bytes, value, values);
   } else {
@@ -106,6 +132,7 @@ void Object::fill(Span span, Value byte, Values& values) {
   if (span.empty()) return;
   if (span.begin == 0 && span.end >= size.range().high) {
     pages_ = {};
+    slabs_ = {};
     fills_ = {{0, byte}};
     may_hold_pointers_ = false;
     return;
@@ -118,15 +145,26 @@ void Object::fill(Span span, Value byte, Values& values) {
         .fill(edge.begin % Page::size, edge.bytes(), byte, values);
   }
   if (head_end == tail_begin) return;
-  std::vector<std::uint64_t> covered;
-  pages_.for_each(head_end / Page::size, tail_begin / Page::size - 1,
-                  [&](std::uint64_t index, const Page&) { covered.push_back(index); });
-  for (const std::uint64_t index : covered) pages_.slot(index) = {};
-  values.recorder().steps += covered.size() + fills_.size() / 8;
+  drop_slabs({head_end, tail_begin}, values);
+  values.recorder().steps += drop_pages({head_end, tail_begin}) + fills_.size() / 8;
   set_background({head_end, tail_begin}, byte);
 }
 
 void Object::copy(std::uint64_t offset, const Object& source, Span span, Values& values) {
+  if (span.empty()) return;
+  std::uint64_t at = span.begin;
+  const auto target = [&] { return offset + (at - span.begin); };
+  source.slabs_.for_each(
+      span.begin / Slab::size, (span.end - 1) / Slab::size, [&](std::uint64_t index, const Slab&) {
+        copy_sparse(target(), source, {at, index * Slab::size}, values);
+        at = std::max(at, index * Slab::size);
+        while (at < std::min(span.end, (index + 1) * Slab::size))
+          at += copy_from_slab(target(), source, {at, span.end}, values);
+      });
+  copy_sparse(target(), source, {at, span.end}, values);
+}
+
+void Object::copy_sparse(std::uint64_t offset, const Object& source, Span span, Values& values) {
   if (span.empty()) return;
   const auto target = [&](std::uint64_t at) { return offset + (at - span.begin); };
   std::uint64_t at = span.begin;
@@ -144,6 +182,7 @@ void Object::copy(std::uint64_t offset, const Object& source, Span span, Values&
         copy_background_to(base);
         values.recorder().steps += tuning::page_cost;
         if (at == base && target(at) % Page::size == 0 && base + Page::size <= span.end) {
+          split_slab(target(at) / Slab::size, values);
           pages_.slot(target(at) / Page::size) = Shared(page);
           may_hold_pointers_ = may_hold_pointers_ || source.may_hold_pointers_;
           at += Page::size;
@@ -162,7 +201,13 @@ std::optional<Value> Object::uniform_byte(Span span, Values& values) const {
   const Value first = read(span.begin, 1, values);
   if (!first.is_known() && !first.is(Kind::Unknown) && !first.is(Kind::Uninitialized))
     return std::nullopt;
+  if (slabs_.find(span.begin / Slab::size) != nullptr) return std::nullopt;
   bool uniform = true;
+  slabs_.for_each(span.begin / Slab::size, (span.end - 1) / Slab::size,
+                  [&](std::uint64_t, const Slab&) {
+                    ++values.recorder().steps;
+                    uniform = false;
+                  });
   unsigned pages = 0;
   pages_.for_each(span.begin / Page::size, (span.end - 1) / Page::size,
                   [&](std::uint64_t index, const Page& page) {
@@ -214,6 +259,12 @@ std::vector<Object::Difference> Object::background_differences(const Object& oth
 
 std::vector<Object::Difference> Object::differences(const Object& other, Values& values) const {
   if (other.blank && !blank) return {{whole_object, Value::uninitialized(), other.background(0)}};
+  return slabs_.is_unused() && other.slabs_.is_unused() ? sparse_differences(other, values)
+                                                        : differences_with_slabs(other, values);
+}
+
+std::vector<Object::Difference> Object::sparse_differences(const Object& other,
+                                                           Values& values) const {
   std::vector<Difference> found = background_differences(other);
   pages_.for_each_difference(other.pages_, [&](std::uint64_t index, const Page*, const Page*) {
     for_each_differing_slot(page_copy(index, values), other.page_copy(index, values), values,
@@ -235,15 +286,22 @@ void Object::merge(const Expr& condition, const Object& other, Values& values) {
     return;
   }
   exposed_to = std::max(exposed_to, other.exposed_to);
-  const Object before = *this;
-  const CauseId cause = values.recorder().cause_of(condition);
   // Numbers leave nothing behind where the other path knows nothing.
   if (blank != other.blank && !may_hold_pointers_ && !other.may_hold_pointers_) {
-    fill(whole_object, values.havoc({(blank ? before : other).background(0)}, cause), values);
-    gpu_writable = gpu_writable || other.gpu_writable;
-    blank = false;
-    return;
+    const CauseId cause = values.recorder().cause_of(condition);
+    fill(whole_object, values.havoc({(blank ? *this : other).background(0)}, cause), values);
+  } else if (slabs_.is_unused() && other.slabs_.is_unused()) {
+    merge_sparse(condition, other, values);
+  } else {
+    merge_with_slabs(condition, other, values);
   }
+  gpu_writable = gpu_writable || other.gpu_writable;
+  blank = blank && other.blank;
+}
+
+void Object::merge_sparse(const Expr& condition, const Object& other, Values& values) {
+  const Object before = *this;
+  const CauseId cause = values.recorder().cause_of(condition);
   const auto coarse = [&](Value mine, Value theirs) {
     if (mine.is(Kind::Uninitialized)) return theirs;
     return theirs.is(Kind::Uninitialized) ? mine : values.havoc({mine, theirs}, cause);
@@ -267,8 +325,6 @@ void Object::merge(const Expr& condition, const Object& other, Values& values) {
         pages_.slot(index) = Shared(std::move(merged));
       });
   may_hold_pointers_ = may_hold_pointers_ || other.may_hold_pointers_;
-  gpu_writable = gpu_writable || other.gpu_writable;
-  blank = blank && other.blank;
 }
 
 }  // namespace vramfit

@@ -53,15 +53,13 @@ class Shared {
 template <class T>
 class SharedTree {
  public:
+  [[nodiscard]] bool is_unused() const { return first_.get() == nullptr && root_.get() == nullptr; }
   [[nodiscard]] const T* find(std::uint64_t key) const {
-    if (key == 0) return first_.get();
-    if (key > last_key(height_)) return nullptr;
-    const Node* node = root_.get();
-    for (unsigned level = height_; level > 0 && node != nullptr; --level) {
-      node = node->children[digit(key, level)].get();
-    }
-    return node != nullptr ? node->leaves[digit(key, 0)].get() : nullptr;
+    const Shared<T>* found = find_slot(key);
+    return found != nullptr ? found->get() : nullptr;
   }
+  /// Another holder of an element that exists.
+  [[nodiscard]] Shared<T> share(std::uint64_t key) const { return *find_slot(key); }
 
   /// Null unless the element exists and no other tree has it.
   [[nodiscard]] T* find_unshared(std::uint64_t key) {
@@ -127,6 +125,16 @@ class SharedTree {
       return node != nullptr ? node->leaves[index].get() : nullptr;
     }
   };
+
+  [[nodiscard]] const Shared<T>* find_slot(std::uint64_t key) const {
+    if (key == 0) return &first_;
+    if (key > last_key(height_)) return nullptr;
+    const Node* node = root_.get();
+    for (unsigned level = height_; level > 0 && node != nullptr; --level) {
+      node = node->children[digit(key, level)].get();
+    }
+    return node != nullptr ? &node->leaves[digit(key, 0)] : nullptr;
+  }
 
   static unsigned digit(std::uint64_t key, unsigned level) {
     return (key >> (level * digit_bits)) % fan_out;

@@ -25,6 +25,12 @@ std::shared_ptr<const Activity> Observers::finish() {
   return uses_.finish();
 }
 
+bool Observers::follows_pointers_into(ObjectId id) const {
+  const auto found = objects_.allocation_of.find(id);
+  return parts_ && found != objects_.allocation_of.end() &&
+         values_.recorder().footprint.allocations[found->second].space == Space::Device;
+}
+
 CauseId Observers::schedule() {
   return values_.recorder().cause(Cause::Kind::Thread,
                                   races_.overlaps() || !races_.active()

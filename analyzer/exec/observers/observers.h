@@ -41,6 +41,9 @@ class Observers {
   [[nodiscard]] std::set<std::uint32_t> polled_threads() const { return races_.polled(); }
   /// Whether a read was found racy only after its value had been used.
   [[nodiscard]] bool needs_another_pass() const { return races_.needs_another_pass(); }
+  [[nodiscard]] const Overflows& overflows() const { return overflows_; }
+  /// Whether it matters what the program does with pointers into the object.
+  [[nodiscard]] bool follows_pointers_into(ObjectId id) const;
   Moment tick() { return uses_.tick(); }
   /// Call after `ObjectTable::mark_untracked`.
   std::shared_ptr<const Activity> finish();

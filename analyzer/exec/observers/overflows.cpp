@@ -15,16 +15,9 @@ using Kind = WrappedSize::Kind;
 
 constexpr Range useful{-(Integer{1} << 90), Integer{1} << 90};
 
-bool is_signed_arithmetic(const Instruction& instruction) {
-  const auto* operation = llvm::dyn_cast_or_null<llvm::OverflowingBinaryOperator>(
-      static_cast<const llvm::Value*>(instruction.source));
-  return operation != nullptr && operation->hasNoSignedWrap();
-}
-
-/// Unsigned code adds a small negative number to subtract, and means no overflow by it.
 Integer meant_by(Value value, unsigned bits, bool is_signed) {
   const Integer as_signed = sign_extend(value.bits(), bits);
-  return is_signed || bits == 64 || as_signed >= -(1 << 24) ? as_signed : Integer{value.bits()};
+  return is_signed || bits == 64 || as_signed >= least_meant_negative ? as_signed : Integer{value.bits()};
 }
 
 /// Empty where the operation is not one that sizes are computed with.
@@ -54,6 +47,20 @@ std::optional<Integer> exactly(Opcode opcode, Integer a, Integer b) {
 
 }  // namespace
 
+bool is_signed_arithmetic(const Instruction& instruction) {
+  const auto* operation = llvm::dyn_cast_or_null<llvm::OverflowingBinaryOperator>(
+      static_cast<const llvm::Value*>(instruction.source));
+  return operation != nullptr && operation->hasNoSignedWrap();
+}
+
+bool Overflows::watches(const Instruction& instruction) const {
+  return marks_made_.lookup(&instruction) < tuning::max_marks_of_instruction;
+}
+
+void Overflows::for_each_stored(llvm::function_ref<void(Value, Value)> visit) const {
+  for (const auto& [place, value] : stored_) visit(Value::pointer(place.first, place.second), value);
+}
+
 bool Overflows::has_room(const Instruction& instruction) {
   unsigned& made = marks_made_[&instruction];
   if (made == tuning::max_marks_of_instruction) return false;
@@ -67,7 +74,7 @@ bool Overflows::is_wrong(Value value) const {
 
 Value Overflows::start(const Instruction& instruction, Kind kind, Integer exact,
                        std::uint64_t result) {
-  if (!useful.contains(exact) || !has_room(instruction)) return Value::known(result);
+  if (!has_room(instruction) || !useful.contains(exact)) return Value::known(result);
   marks_.push_back({kind, recorder_.quiet_site(), instruction.bits, 0, exact, exact});
   return Value::marked(result, marks_.size() - 1);
 }

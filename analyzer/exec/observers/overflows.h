@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <span>
 #include <vector>
@@ -9,6 +10,11 @@
 #include "analyzer/exec/memory/recorder.h"
 
 namespace vramfit {
+
+/// Whether an overflow of the instruction is undefined, as that of a signed type is.
+bool is_signed_arithmetic(const Instruction& instruction);
+/// Unsigned code adds a small negative number to subtract, and means no overflow by it.
+inline constexpr std::int64_t least_meant_negative = -(1 << 24);
 
 /// Marks the concrete integers that differ from what exact arithmetic would give, and follows them
 /// through the operations that sizes are made of. Masks and remainders drop a mark, so hashes and
@@ -32,6 +38,11 @@ class Overflows {
     return stored_.empty() ? value : recall(address, value);
   }
   void copy(Value to, Value from, const Expr& bytes);
+
+  /// Whether an overflow there still starts a mark.
+  [[nodiscard]] bool watches(const Instruction& instruction) const;
+  /// Visits each address at which a marked value was stored, with that value.
+  void for_each_stored(llvm::function_ref<void(Value, Value)> visit) const;
 
   /// Records the marked sizes among the arguments of the call that is running.
   void note_sizes(std::span<const Value> arguments, std::span<const Argument> types);

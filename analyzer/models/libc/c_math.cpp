@@ -22,7 +22,7 @@ bool gave_unknown(Call& call, unsigned count) {
   return false;
 }
 
-template <RealOp op, unsigned count = 1>
+template <RealOp op, unsigned count>
 void formula(Call& call) {
   call.give(call.compute(op, std::array{call.arg(0), call.arg(count - 1)}, call.result_bytes()));
 }
@@ -101,6 +101,37 @@ void on_host(Call& call) {
   evaluate(call, wide);
 }
 
+template <class Result, class... Parameters>
+Shortcut shortcut_to(Result (*function)(Parameters...)) {
+    static_assert(sizeof...(Parameters) <= 2);
+  return {[function](std::uint64_t first, std::uint64_t second) {
+      const std::array arguments{Value::known(first), Value::known(second)};
+      return [&]<std::size_t... index>(std::index_sequence<index...>) {
+        return from_number(function(to_number<Parameters>(arguments[index])...)).bits();
+      }(std::index_sequence_for<Parameters...>{});
+    }};
+}
+
+template <auto wide, auto narrow>
+constexpr Row host_row(std::string_view names, unsigned arity) {
+  return {names, arity, on_host<wide, narrow>, Trait::None, [](Call& call) {
+            return call.arg_real_bytes(0) == 4 ? shortcut_to(narrow) : shortcut_to(wide);
+          }};
+}
+
+template <RealOp op, class Real>
+Real apply(Real first, Real second) {
+  return static_cast<Real>(evaluate_real(op, first, second));
+}
+
+template <RealOp op, unsigned count = 1>
+constexpr Row formula_row(std::string_view names) {
+  return {names, count, formula<op, count>, Trait::None, [](Call& call) {
+            return call.result_bytes() == 4 ? shortcut_to(apply<op, float>)
+                                            : shortcut_to(apply<op, double>);
+          }};
+}
+
 template <auto function>
 void on_long_double(Call& call) {
   evaluate(call, function);
@@ -111,55 +142,61 @@ void absolute(Call& call) {
   call.give_integer(max(number, 0 - number));
 }
 
+Shortcut absolute_shortcut(Call& call) {
+  return {[sign = std::uint64_t{1} << (8 * call.arg_bytes(0) - 1)](std::uint64_t bits, std::uint64_t) {
+    return (bits & sign) != 0 ? 2 * sign - bits : bits;
+  }};
+}
+
 constexpr Row rows[] = {
-    {"floor|floorf", 1, formula<RealOp::Floor>},
-    {"ceil|ceilf", 1, formula<RealOp::Ceil>},
-    {"round|roundf", 1, formula<RealOp::Round>},
-    {"sqrt|sqrtf", 1, formula<RealOp::Sqrt>},
-    {"log|logf", 1, formula<RealOp::Log>},
-    {"log2|log2f", 1, formula<RealOp::Log2>},
-    {"pow|powf", 2, formula<RealOp::Pow, 2>},
-    {"sin|sinf", 1, on_host<sin, sinf>},
-    {"cos|cosf", 1, on_host<cos, cosf>},
-    {"tan|tanf", 1, on_host<tan, tanf>},
-    {"asin|asinf", 1, on_host<asin, asinf>},
-    {"acos|acosf", 1, on_host<acos, acosf>},
-    {"atan|atanf", 1, on_host<atan, atanf>},
-    {"sinh|sinhf", 1, on_host<sinh, sinhf>},
-    {"cosh|coshf", 1, on_host<cosh, coshf>},
-    {"tanh|tanhf", 1, on_host<tanh, tanhf>},
-    {"asinh|asinhf", 1, on_host<asinh, asinhf>},
-    {"acosh|acoshf", 1, on_host<acosh, acoshf>},
-    {"atanh|atanhf", 1, on_host<atanh, atanhf>},
-    {"exp|expf", 1, on_host<exp, expf>},
-    {"exp2|exp2f", 1, on_host<exp2, exp2f>},
-    {"exp10|exp10f", 1, on_host<exp10, exp10f>},
-    {"expm1|expm1f", 1, on_host<expm1, expm1f>},
-    {"log10|log10f", 1, on_host<log10, log10f>},
-    {"log1p|log1pf", 1, on_host<log1p, log1pf>},
-    {"logb|logbf", 1, on_host<logb, logbf>},
-    {"cbrt|cbrtf", 1, on_host<cbrt, cbrtf>},
-    {"erf|erff", 1, on_host<erf, erff>},
-    {"erfc|erfcf", 1, on_host<erfc, erfcf>},
-    {"tgamma|tgammaf", 1, on_host<tgamma, tgammaf>},
-    {"lgamma|lgammaf", 1, on_host<lgamma, lgammaf>},
-    {"fabs|fabsf", 1, on_host<fabs, fabsf>},
-    {"trunc|truncf", 1, on_host<trunc, truncf>},
-    {"rint|rintf|nearbyint|nearbyintf", 1, on_host<rint, rintf>},
-    {"atan2|atan2f", 2, on_host<atan2, atan2f>},
-    {"fmod|fmodf", 2, on_host<fmod, fmodf>},
-    {"remainder|remainderf", 2, on_host<remainder, remainderf>},
-    {"hypot|hypotf", 2, on_host<hypot, hypotf>},
-    {"fmin|fminf", 2, on_host<fmin, fminf>},
-    {"fmax|fmaxf", 2, on_host<fmax, fmaxf>},
-    {"fdim|fdimf", 2, on_host<fdim, fdimf>},
-    {"copysign|copysignf", 2, on_host<copysign, copysignf>},
-    {"nextafter|nextafterf", 2, on_host<nextafter, nextafterf>},
-    {"lround|lroundf|llround|llroundf", 1, on_host<lround, lroundf>},
-    {"lrint|lrintf|llrint|llrintf", 1, on_host<lrint, lrintf>},
-    {"ldexp|ldexpf|scalbn|scalbnf", 2, on_host<ldexp, ldexpf>},
+    formula_row<RealOp::Floor>("floor|floorf"),
+    formula_row<RealOp::Ceil>("ceil|ceilf"),
+    formula_row<RealOp::Round>("round|roundf"),
+    formula_row<RealOp::Sqrt>("sqrt|sqrtf"),
+    formula_row<RealOp::Log>("log|logf"),
+    formula_row<RealOp::Log2>("log2|log2f"),
+    formula_row<RealOp::Pow, 2>("pow|powf"),
+    host_row<sin, sinf>("sin|sinf", 1),
+    host_row<cos, cosf>("cos|cosf", 1),
+    host_row<tan, tanf>("tan|tanf", 1),
+    host_row<asin, asinf>("asin|asinf", 1),
+    host_row<acos, acosf>("acos|acosf", 1),
+    host_row<atan, atanf>("atan|atanf", 1),
+    host_row<sinh, sinhf>("sinh|sinhf", 1),
+    host_row<cosh, coshf>("cosh|coshf", 1),
+    host_row<tanh, tanhf>("tanh|tanhf", 1),
+    host_row<asinh, asinhf>("asinh|asinhf", 1),
+    host_row<acosh, acoshf>("acosh|acoshf", 1),
+    host_row<atanh, atanhf>("atanh|atanhf", 1),
+    host_row<exp, expf>("exp|expf", 1),
+    host_row<exp2, exp2f>("exp2|exp2f", 1),
+    host_row<exp10, exp10f>("exp10|exp10f", 1),
+    host_row<expm1, expm1f>("expm1|expm1f", 1),
+    host_row<log10, log10f>("log10|log10f", 1),
+    host_row<log1p, log1pf>("log1p|log1pf", 1),
+    host_row<logb, logbf>("logb|logbf", 1),
+    host_row<cbrt, cbrtf>("cbrt|cbrtf", 1),
+    host_row<erf, erff>("erf|erff", 1),
+    host_row<erfc, erfcf>("erfc|erfcf", 1),
+    host_row<tgamma, tgammaf>("tgamma|tgammaf", 1),
+    host_row<lgamma, lgammaf>("lgamma|lgammaf", 1),
+    host_row<fabs, fabsf>("fabs|fabsf", 1),
+    host_row<trunc, truncf>("trunc|truncf", 1),
+    host_row<rint, rintf>("rint|rintf|nearbyint|nearbyintf", 1),
+    host_row<atan2, atan2f>("atan2|atan2f", 2),
+    host_row<fmod, fmodf>("fmod|fmodf", 2),
+    host_row<remainder, remainderf>("remainder|remainderf", 2),
+    host_row<hypot, hypotf>("hypot|hypotf", 2),
+    host_row<fmin, fminf>("fmin|fminf", 2),
+    host_row<fmax, fmaxf>("fmax|fmaxf", 2),
+    host_row<fdim, fdimf>("fdim|fdimf", 2),
+    host_row<copysign, copysignf>("copysign|copysignf", 2),
+    host_row<nextafter, nextafterf>("nextafter|nextafterf", 2),
+    host_row<lround, lroundf>("lround|lroundf|llround|llroundf", 1),
+    host_row<lrint, lrintf>("lrint|lrintf|llrint|llrintf", 1),
+    host_row<ldexp, ldexpf>("ldexp|ldexpf|scalbn|scalbnf", 2),
     {"fma|fmaf", 3, on_host<fma, fmaf>},
-    {"ilogb|ilogbf", 1, on_host<ilogb, ilogbf>},
+    host_row<ilogb, ilogbf>("ilogb|ilogbf", 1),
     {"frexp", 2, split<double, int, frexp>},
     {"frexpf", 2, split<float, int, frexpf>},
     {"modf", 2, split<double, double, modf>},
@@ -203,7 +240,7 @@ constexpr Row rows[] = {
     {"copysignl", 2, on_long_double<copysignl>},
     {"nextafterl", 2, on_long_double<nextafterl>},
     {"ldexpl|scalbnl", 2, on_long_double<ldexpl>},
-    {"abs|labs|llabs|imaxabs", 1, absolute},
+    {"abs|labs|llabs|imaxabs", 1, absolute, Trait::None, absolute_shortcut},
     // The compiler calls these for complex arithmetic, and CUDA adds the others to the host.
     {"__mul?c3|__div?c3|rsqrt|rsqrtf|rcbrt|rcbrtf|sinpi|sinpif|cospi|cospif|erfinv|erfinvf|erfcinv|"
      "erfcinvf|erfcx|erfcxf|normcdf|normcdff|normcdfinv|normcdfinvf",

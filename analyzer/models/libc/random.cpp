@@ -86,11 +86,20 @@ class Additive {
 };
 
 /// `drand48` and its kin.
-struct Congruential {
+class Congruential {
+ public:
   static constexpr Integer state_offset = 16;
   static constexpr const char* assumption = "`drand48` and its kin give glibc's sequence";
 
-  static std::uint64_t at(std::uint64_t state, std::uint64_t count) {
+  std::uint64_t at(std::uint64_t seed, std::uint64_t count) {
+    state_ = seed == seed_ && count == next_ ? jump(state_, 0) : jump(seed, count);
+    seed_ = seed;
+    next_ = count + 1;
+    return state_;
+  }
+
+ private:
+  static std::uint64_t jump(std::uint64_t state, std::uint64_t count) {
     std::uint64_t factor = 0x5'DEEC'E66D;
     std::uint64_t term = 0xB;
     for (std::uint64_t steps = count + 1; steps != 0; steps >>= 1U) {
@@ -100,6 +109,10 @@ struct Congruential {
     }
     return state % (std::uint64_t{1} << 48U);
   }
+
+  std::optional<std::uint64_t> seed_;
+  std::uint64_t next_ = 0;
+  std::uint64_t state_ = 0;
 };
 
 }  // namespace
@@ -131,13 +144,13 @@ class Generators {
   void replace(Call& call) const { call.store(replaced_, Value::known(1), 1); }
 
   template <class Generator>
-  Value number(Call& call, std::uint64_t seed, std::uint64_t count) {
+  Generator& use(Call& call) {
     auto& generator = std::get<std::optional<Generator>>(generators_);
     if (!generator) {
       call.assume(Generator::assumption);
       generator.emplace();
     }
-    return Value::known(generator->at(seed, count));
+    return *generator;
   }
 
  private:
@@ -185,7 +198,26 @@ Value draw(Call& call) {
   }
   if (!seed.is_known() || !count.is_known())
     return unknown_draw(call, seed.is_known() ? count : seed);
-  return all.number<Generator>(call, seed.bits(), count.bits());
+  return Value::known(all.use<Generator>(call).at(seed.bits(), count.bits()));
+}
+
+// What the functions make of a generator's number.
+std::uint64_t as_it_is(std::uint64_t bits) { return bits; }
+std::uint64_t as_real(std::uint64_t bits) {
+  return std::bit_cast<std::uint64_t>(static_cast<double>(bits) * 0x1p-48);
+}
+std::uint64_t as_positive(std::uint64_t bits) { return bits >> 17U; }
+std::uint64_t as_signed(std::uint64_t bits) { return static_cast<std::int32_t>(bits >> 16U); }
+
+template <class Generator, std::uint64_t (*convert)(std::uint64_t)>
+Shortcut sequence(Call& call) {
+  Generators& all = Generators::of(call);
+  const Value seed = call.load(all.state<Generator>(seed_field), 8);
+  if (!all.are_predictable(call) || !seed.is_known()) return {};
+  return {[&generator = all.use<Generator>(call), seed](std::uint64_t count, std::uint64_t) {
+            return convert(generator.at(seed.bits(), count));
+          },
+          all.state<Generator>(count_field)};
 }
 
 void give_up_to_int_max(Call& call, Value number) {
@@ -203,7 +235,7 @@ Value draw_from_argument(Call& call) {
   const Value state = call.load(call.arg(0), 6);
   Generators& all = Generators::of(call);
   const Value next = state.is_known() && all.are_predictable(call)
-                         ? all.number<Congruential>(call, state.bits(), 0)
+                         ? Value::known(all.use<Congruential>(call).at(state.bits(), 0))
                          : unknown_draw(call, state);
   call.store(call.arg(0), next, 6);
   return next;
@@ -212,20 +244,19 @@ Value draw_from_argument(Call& call) {
 template <Value (*source)(Call&)>
 void next_real(Call& call) {
   const Value bits = source(call);
-  if (!bits.is_known()) return call.give(bits);
-  call.give(from_number(static_cast<double>(bits.bits()) * 0x1p-48));
+  call.give(bits.is_known() ? Value::known(as_real(bits.bits())) : bits);
 }
 
 template <Value (*source)(Call&)>
 void next_positive(Call& call) {
   const Value bits = source(call);
-  give_up_to_int_max(call, bits.is_known() ? Value::known(bits.bits() >> 17U) : bits);
+  give_up_to_int_max(call, bits.is_known() ? Value::known(as_positive(bits.bits())) : bits);
 }
 
 template <Value (*source)(Call&)>
 void next_signed(Call& call) {
   const Value bits = source(call);
-  call.give_integer(bits.is_known() ? Expr(static_cast<std::int32_t>(bits.bits() >> 16U))
+  call.give_integer(bits.is_known() ? Expr(static_cast<std::int64_t>(as_signed(bits.bits())))
                                     : call.unknown(bits.cause(), Range::of_type(32, true)));
 }
 
@@ -258,12 +289,12 @@ void replace_generator(Call& call) {
 }
 
 constexpr Row rows[] = {
-    {"rand|random", 0, next_additive},
+    {"rand|random", 0, next_additive, Trait::None, sequence<Additive, as_it_is>},
     {"srand|srandom", 1, seed_additive},
     {"rand_r", 1, next_reentrant},
-    {"drand48", 0, next_real<draw<Congruential>>},
-    {"lrand48", 0, next_positive<draw<Congruential>>},
-    {"mrand48", 0, next_signed<draw<Congruential>>},
+    {"drand48", 0, next_real<draw<Congruential>>, Trait::None, sequence<Congruential, as_real>},
+    {"lrand48", 0, next_positive<draw<Congruential>>, Trait::None, sequence<Congruential, as_positive>},
+    {"mrand48", 0, next_signed<draw<Congruential>>, Trait::None, sequence<Congruential, as_signed>},
     {"erand48", 1, next_real<draw_from_argument>},
     {"nrand48", 1, next_positive<draw_from_argument>},
     {"jrand48", 1, next_signed<draw_from_argument>},

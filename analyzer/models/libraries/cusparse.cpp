@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "analyzer/models/cuda/gpu_state.h"
-#include "analyzer/models/libraries/cusparse_sizes.h"
+#include "analyzer/models/libraries/cusparse_counts.h"
 #include "analyzer/models/tables.h"
 
 namespace vramfit::models {
@@ -20,7 +20,13 @@ constexpr Integer index_of_32_bits = 2;
 constexpr Integer index_of_64_bits = 3;
 
 /// `Layout` is a sparse matrix's `Format` and a dense one's order, and 0 for what was not measured.
-enum class Field : std::uint8_t { Rows, Columns, Nonzeros, Layout, IndexType, ValueType, Count };
+/// `Step` is the first index of a sparse matrix, and the leading dimension of a dense one.
+enum class Field : std::uint8_t { Rows, Columns, Nonzeros, Layout, IndexType, ValueType, Step, Count };
+/// In the descriptor of a product, once it is counted.
+constexpr Field products_field = Field::Step;
+/// They follow the fields. A dense matrix has only the first.
+enum class Array : std::uint8_t { First, Second, Count };
+constexpr Integer array_bytes = 16;
 
 Value field(Call& call, unsigned descriptor, Field name) {
   return at(call, call.arg(descriptor), 8 * static_cast<Integer>(name));
@@ -30,8 +36,36 @@ Expr read(Call& call, unsigned descriptor, Field name) {
   return call.to_expr(call.load(field(call, descriptor, name), 8), 8, true);
 }
 
-void give_descriptor(Call& call, const std::array<Expr, std::size_t(Field::Count)>& fields) {
-  const Value descriptor = call.allocate_host(8 * fields.size());
+Integer known(Call& call, unsigned descriptor, Field name) {
+  return read(call, descriptor, name).constant().value_or(-1);
+}
+
+Value slot_of(Call& call, Value descriptor, Array array) {
+  return at(call, descriptor, 8 * Integer(Field::Count) + array_bytes * Integer(array));
+}
+
+// A descriptor does not own its arrays, so it holds each as two numbers, which hide no leak.
+void set_array(Call& call, Value descriptor, Array array, Value pointer) {
+  const Value slot = slot_of(call, descriptor, array);
+  const bool is_exact = pointer.is(Value::Kind::Pointer) && call.gpu().allocation_of(pointer) != nullptr;
+  call.store(slot, Value::known(is_exact ? pointer.object() : 0), 8);
+  call.store(at(call, slot, 8), Value::known(is_exact ? pointer.offset() : 0), 8);
+}
+
+/// Null where it is not known.
+Value array_of(Call& call, unsigned descriptor, Array array) {
+  const Value slot = slot_of(call, call.arg(descriptor), array);
+  const Value object = call.load(slot, 8);
+  const Value offset = call.load(at(call, slot, 8), 8);
+  return object.is_known() && !object.is_null() && offset.is_known()
+             ? Value::pointer(object.bits(), offset.offset())
+             : Value();
+}
+
+void give_descriptor(Call& call, const std::array<Expr, std::size_t(Field::Count)>& fields, Value first = {}, Value second = {}) {
+  const Value descriptor = call.allocate_host(8 * fields.size() + array_bytes * Integer(Array::Count));
+  set_array(call, descriptor, Array::First, first);
+  set_array(call, descriptor, Array::Second, second);
   for (std::size_t index = 0; index < fields.size(); ++index)
     call.store_integer(at(call, descriptor, 8 * index), fields.at(index), 8);
   call.store(call.arg(0), descriptor, 8);
@@ -43,16 +77,22 @@ void create_sparse(Call& call) {
   const Expr is_uniform = format == Format::Coo ? 1 : equal(call.integer(7), call.integer(8));
   give_descriptor(call, {call.integer(1), call.integer(2), max(call.integer(3), 0),
                          select(is_uniform, static_cast<Integer>(format), 0), call.integer(7),
-                         call.integer(call.arity() - 1)});
+                         call.integer(call.arity() - 1), call.integer(call.arity() - 2)}, call.arg(4), call.arg(5));
 }
 
 void create_dense(Call& call) {
-  give_descriptor(call, {call.integer(1), call.integer(2), 0, call.integer(6), 0, call.integer(5)});
+  give_descriptor(call, {call.integer(1), call.integer(2), 0, call.integer(6), 0, call.integer(5), call.integer(3)}, call.arg(4));
 }
 
 void create_other(Call& call) {
   const Expr any = call.unknown(approximation(call), {0, long_max});
-  give_descriptor(call, {any, call.unknown(approximation(call), {0, long_max}), -1, 0, 0, 0});
+  give_descriptor(call, {any, call.unknown(approximation(call), {0, long_max}), -1, 0, 0, 0, -1});
+}
+
+void set_arrays(Call& call) {
+  set_array(call, call.arg(0), Array::First, call.arg(1));
+  set_array(call, call.arg(0), Array::Second, call.arg(2));
+  succeed(call);
 }
 
 void make_batched(Call& call) {
@@ -60,13 +100,7 @@ void make_batched(Call& call) {
   succeed(call);
 }
 
-/// The GPU counts the nonzeros of this result. They become an input once the program asks for them.
-template <unsigned result>
-void count_nonzeros(Call& call) {
-  call.store_integer(field(call, result, Field::Nonzeros), -1, 8);
-  compute_on_gpu(call);
-}
-
+// Nonzeros that were not counted become an input once the program asks for them.
 void get_size(Call& call) {
   const Expr rows = read(call, 0, Field::Rows);
   const Expr columns = read(call, 0, Field::Columns);
@@ -84,18 +118,15 @@ void get_size(Call& call) {
 
 /// Of `Format::Other` unless all is known that picks a formula.
 Matrix matrix_at(Call& call, unsigned descriptor, std::optional<unsigned> compute_type = {}) {
-  const auto known = [&](Field name) {
-    return read(call, descriptor, name).constant().value_or(-1);
-  };
-  Matrix matrix{.index_bytes = known(Field::IndexType) == index_of_64_bits ? 8 : 4,
-                .type = known(Field::ValueType),
+  Matrix matrix{.index_bytes = known(call, descriptor, Field::IndexType) == index_of_64_bits ? 8 : 4,
+                .type = known(call, descriptor, Field::ValueType),
                 .rows = read(call, descriptor, Field::Rows),
                 .columns = read(call, descriptor, Field::Columns),
                 .nonzeros = read(call, descriptor, Field::Nonzeros)};
-  if (known(Field::Layout) > 0 && known(Field::IndexType) >= index_of_32_bits &&
+  if (known(call, descriptor, Field::Layout) > 0 && known(call, descriptor, Field::IndexType) >= index_of_32_bits &&
       cusparse::value_bytes(matrix.type) != 0 && matrix.nonzeros.range().low >= 0 &&
       (!compute_type || call.integer(*compute_type) == Expr(matrix.type))) {
-    matrix.format = static_cast<Format>(known(Field::Layout));
+    matrix.format = static_cast<Format>(known(call, descriptor, Field::Layout));
   }
   return matrix;
 }
@@ -156,16 +187,58 @@ void size_to_sparse(Call& call) {
                           : Size());
 }
 
+void count_dense(Call& call) {
+  const bool is_row_major = known(call, 1, Field::Layout) == row_major;
+  const cusparse::DenseData data{
+      .values = array_of(call, 1, Array::First),
+      .type = known(call, 1, Field::ValueType),
+      .lines = known(call, 1, is_row_major ? Field::Rows : Field::Columns),
+      .length = known(call, 1, is_row_major ? Field::Columns : Field::Rows),
+      .stride = known(call, 1, Field::Step)};
+  const bool is_plain = known(call, 1, Field::Layout) > 0 && known(call, 2, Field::Layout) > 0 && data.lines >= 0;
+  const std::optional<Integer> count = is_plain ? cusparse::count_nonzeros(call, data) : std::nullopt;
+  call.store_integer(field(call, 2, Field::Nonzeros), count.value_or(-1), 8);
+  compute_on_gpu(call);
+}
+
+/// Of `Format::Other` unless neither is transposed, and the algorithm is the default one.
+Matrix factor_at(Call& call, unsigned descriptor) {
+  const auto is_zero = [&](unsigned index) { return call.integer(index) == Expr(0); };
+  return std::ranges::all_of(std::array{1, 2, 9}, is_zero) ? matrix_at(call, descriptor, 8) : Matrix();
+}
+
+cusparse::Pattern pattern_at(Call& call, unsigned descriptor) {
+  const Integer base = known(call, descriptor, Field::Step);
+  return {base >= 0 ? factor_at(call, descriptor) : Matrix(), array_of(call, descriptor, Array::First),
+          array_of(call, descriptor, Array::Second), base};
+}
+
 // Each step of a product of sparse matrices is a query without a buffer, and work with one.
-template <bool is_estimate>
-void multiply_sparse(Call& call) {
-  when(call, is_null(call, call.arg(12)), [&] {
-    const bool is_measured = is_estimate && call.integer(9) == Expr(0);
-    give_workspace(call, 11, 8,
-                   is_measured ? cusparse::for_spgemm_estimate(matrix_at(call, 4, 8)) : Size(),
-                   release);
-  });
-  count_nonzeros<7>(call);
+void estimate_product(Call& call) {
+  call.control().branch(
+      is_null(call, call.arg(12)),
+      [&] { give_workspace(call, 11, 8, cusparse::for_spgemm_estimate(factor_at(call, 4)), release); },
+      [&] {
+        // What the result holds already is added to it, unless `beta` is zero.
+        const auto counts = known(call, 7, Field::Nonzeros) == 0
+                                ? cusparse::count_product(call, pattern_at(call, 4), pattern_at(call, 5))
+                                : std::nullopt;
+        call.store_integer(field(call, 10, products_field), counts ? counts->products : -1, 8);
+        call.store_integer(field(call, 10, Field::Nonzeros), counts ? counts->nonzeros : -1, 8);
+        compute_on_gpu(call);
+      });
+}
+
+void compute_product(Call& call) {
+  call.control().branch(
+      is_null(call, call.arg(12)),
+      [&] {
+        const Integer products = known(call, 10, products_field);
+        give_workspace(call, 11, 8,
+                       products >= 0 ? cusparse::for_spgemm(factor_at(call, 4), products) : Size(), release);
+      },
+      [&] { compute_on_gpu(call); });
+  call.store_integer(field(call, 7, Field::Nonzeros), known(call, 10, Field::Nonzeros), 8);
 }
 
 template <Format format>
@@ -206,7 +279,8 @@ constexpr Row rows[] = {
     {"cusparseCreateDnMat|cusparseCreateConstDnMat", 7, create_dense},
     {"cusparseCreate*|cusparseSp*_createDescr", 1, create_other},
     {"cusparse*SetStridedBatch", 1, make_batched},
-    {"cusparseDestroy*|cusparseSp*_destroyDescr|cusparseSet*|cusparse*SetPointers|"
+    {"cusparse*SetPointers|cusparseDnMatSetValues", 2, set_arrays},
+    {"cusparseDestroy*|cusparseSp*_destroyDescr|cusparseSet*|"
      "cusparse*SetValues|cusparseSpMatSetAttribute",
      0, succeed},
     {"cusparseSpMatGetSize", 4, get_size},
@@ -217,8 +291,8 @@ constexpr Row rows[] = {
     {"cusparseSpSM_bufferSize", 11, size_spsm},
     {"cusparseSparseToDense_bufferSize", 5, size_to_dense},
     {"cusparseDenseToSparse_bufferSize", 5, size_to_sparse},
-    {"cusparseSpGEMM_workEstimation", 13, multiply_sparse<true>},
-    {"cusparseSpGEMM_compute", 13, multiply_sparse<false>},
+    {"cusparseSpGEMM_workEstimation", 13, estimate_product},
+    {"cusparseSpGEMM_compute", 13, compute_product},
     {"cusparseXcsrsort_bufferSizeExt|cusparseXcscsort_bufferSizeExt", 7, size_sort<Format::Csr>},
     {"cusparseXcoosort_bufferSizeExt", 7, size_sort<Format::Coo>},
     {"cusparseCsr2cscEx2_bufferSize", 15, size_transpose},
@@ -230,7 +304,7 @@ constexpr Row rows[] = {
      report_workspace<4>},
     {"cusparse*_bufferSize|cusparse*Get*", 0, query},
 
-    {"cusparseDenseToSparse_analysis", 5, count_nonzeros<2>},
+    {"cusparseDenseToSparse_analysis", 5, count_dense},
     {"cusparseSpMV|cusparseSpMM|cusparseSpS?_analysis|cusparseSDDMM|cusparse*_preprocess|"
      "cusparseDenseToSparse_convert|cusparseSparseToDense",
      1, with_workspace<1, compute_on_gpu>},

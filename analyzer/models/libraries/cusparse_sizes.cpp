@@ -65,8 +65,6 @@ bool is_one_of(Integer value, std::initializer_list<Integer> values) {
   return std::ranges::find(values, value) != values.end();
 }
 
-bool is_real(const Matrix& matrix) { return is_one_of(matrix.type, {real_float, real_double}); }
-
 /// What a prefix sum over `count` numbers needs.
 Expr scan_bytes(const Expr& count) { return 256 * ceil_div(count, 14336); }
 
@@ -77,6 +75,8 @@ Integer value_bytes(Integer type) {
   if (type == complex_double) return 16;
   return type == real_double || type == complex_float ? 8 : 0;
 }
+
+bool is_real(Integer type) { return is_one_of(type, {real_float, real_double}); }
 
 // By `cusparseSpMVAlg_t`. A matrix of columns is the transpose of one of rows.
 Size for_spmv(const Matrix& matrix, bool is_transposed, Integer algorithm) {
@@ -91,7 +91,7 @@ Size for_spmv(const Matrix& matrix, bool is_transposed, Integer algorithm) {
 // By `cusparseSpMMAlg_t`.
 Size for_spmm(const Matrix& matrix, bool is_transposed, const Expr& width, bool is_row_major,
               Integer algorithm) {
-  if (!is_real(matrix) || matrix.format == Format::Other) return std::nullopt;
+  if (!is_real(matrix.type) || matrix.format == Format::Other) return std::nullopt;
   const bool is_coordinate = matrix.format == Format::Coo;
   if (!(is_coordinate ? is_one_of(algorithm, {0, 1, 3, 5}) : is_one_of(algorithm, {0, 4, 6})))
     return std::nullopt;
@@ -106,7 +106,7 @@ Size for_spmm(const Matrix& matrix, bool is_transposed, const Expr& width, bool 
 }
 
 Size for_triangular_solve(const Matrix& matrix, const Expr& width) {
-  if (!is_real(matrix) || (matrix.format != Format::Csr && matrix.format != Format::Coo))
+  if (!is_real(matrix.type) || (matrix.format != Format::Csr && matrix.format != Format::Coo))
     return std::nullopt;
   const Integer index = matrix.index_bytes;
   const Integer value = value_bytes(matrix.type);
@@ -128,9 +128,24 @@ Size for_dense_to_sparse(const Matrix& matrix, bool is_row_major) {
 }
 
 Size for_spgemm_estimate(const Matrix& matrix) {
-  if (matrix.format != Format::Csr || !is_real(matrix)) return std::nullopt;
+  if (matrix.format != Format::Csr || !is_real(matrix.type)) return std::nullopt;
   return SizeBounds::exactly((8 + matrix.index_bytes) * matrix.nonzeros +
                              scan_bytes(matrix.nonzeros) + 823);
+}
+
+// The products are sorted within their rows and then summed, and the two steps share their scratch.
+Size for_spgemm(const Matrix& matrix, Integer products) {
+  if (matrix.format != Format::Csr || !is_real(matrix.type)) return std::nullopt;
+  if (products == 0) return SizeBounds();
+  const Integer index = matrix.index_bytes;
+  const Expr keys = index * products;
+  const Expr& rows = matrix.rows;
+  const Expr groups_of_rows = 512 * (ceil_div(rows, 64) + ceil_div(rows, 73'728)) + 232;
+  const Expr to_sort = max(2 * index * (rows + 1), keys) + select(less(500, rows), groups_of_rows, 0);
+  const Expr to_scan = keys + 256 * (ceil_div(products, 12'288) - 1);
+  const Expr to_sum = keys + (8 + 2 * index) * ceil_div(products, 1024) - 1023;
+  return SizeBounds::exactly((3 * index + 2 * value_bytes(matrix.type)) * products +
+                             max(to_sort, max(to_scan, to_sum)) + 5159);
 }
 
 Size for_sort(Format format, const Expr& nonzeros) {

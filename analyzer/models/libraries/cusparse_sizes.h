@@ -25,6 +25,8 @@ using Size = std::optional<SizeBounds>;
 
 /// Zero unless `type` is a real or complex `float` or `double`.
 Integer value_bytes(Integer type);
+/// Whether it is `float` or `double`.
+bool is_real(Integer type);
 
 Size for_spmv(const Matrix& matrix, bool is_transposed, Integer algorithm);
 /// Times a dense matrix of `width` columns, with a factor that is not zero.
@@ -36,6 +38,8 @@ Size for_sparse_to_dense(const Matrix& matrix);
 Size for_dense_to_sparse(const Matrix& matrix, bool is_row_major);
 /// The first buffer of a product of two sparse matrices, of which this is the left.
 Size for_spgemm_estimate(const Matrix& matrix);
+/// Its second buffer, where it multiplies so many pairs of nonzeros.
+Size for_spgemm(const Matrix& matrix, Integer products);
 Size for_sort(Format format, const Expr& nonzeros);
 Size for_transpose(const Expr& columns, const Expr& nonzeros);
 Size for_incomplete_lu(const Expr& rows);

@@ -156,6 +156,7 @@ inline constexpr std::uint64_t work_of_stack_object = 24;
 inline constexpr std::uint64_t work_of_wide_step = 20;
 // The same for compiled code.
 inline constexpr std::uint64_t work_of_helper = 12;
+inline constexpr std::uint64_t work_of_moved_byte = 2;
 inline constexpr std::uint64_t work_of_real_function = 60;
 inline constexpr std::uint64_t work_of_found_chunk = 200;
 inline constexpr std::uint64_t work_of_flattened_chunk = 4'000;

@@ -9,8 +9,6 @@
 namespace vramfit::compiled {
 namespace {
 
-constexpr std::uint64_t pointer_kinds = 0x0101'0101'0101'0101 * std::uint64_t(Byte::Pointer);
-
 Word run_load(Runtime* runtime, std::int64_t view, std::uint64_t offset, std::uint64_t bytes) {
   return runtime->memory->load({view, offset}, bytes);
 }
@@ -113,7 +111,7 @@ void Translation::store(const Held& address, const Held& value, unsigned bytes) 
 
 void Translation::spend_on_bytes(llvm::Value* bytes) {
   require(ir_.CreateICmpULE(bytes, word(tuning::max_compiled_copy_bytes)));
-  spend(ir_.CreateLShr(bytes, 1));
+  spend(ir_.CreateMul(bytes, word(tuning::work_of_moved_byte)));
 }
 
 void Translation::copy(const Held& to, const Held& from, llvm::Value* bytes) {

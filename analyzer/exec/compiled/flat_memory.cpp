@@ -22,9 +22,15 @@ constexpr Window closed{nullptr, all_other.data(), all_other.data(), nullptr};
 constexpr std::uint64_t max_windows = std::uint64_t{1} << 24;
 constexpr std::int64_t max_views = std::int64_t{1} << (64 - offset_bits);
 
-bool cuts_pointer(const Byte* kinds, unsigned begin, unsigned end) {
-  return (begin % Page::word != 0 && kinds[begin] == Byte::Pointer) ||
-         (end % Page::word != 0 && kinds[end - 1] == Byte::Pointer);
+std::uint64_t word_at(const void* place) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, place, Page::word);
+  return bits;
+}
+
+/// How many of the `bytes` from `offset` lie in its word.
+unsigned rest_of_word(std::uint64_t offset, std::uint64_t bytes) {
+  return std::min(bytes, Page::word - offset % Page::word);
 }
 
 }  // namespace
@@ -134,7 +140,7 @@ bool FlatMemory::make_writable(Window& window) {
   return true;
 }
 
-Window* FlatMemory::window_at(Word address, bool writes) {
+inline Window* FlatMemory::window_at(Word address, bool writes) {
   const std::uint64_t index = address.bits / Slab::size;
   const bool is_open = index < views_[address.view].count &&
                        views_[address.view].windows[index].chunk != nullptr;
@@ -153,13 +159,13 @@ Bytes4K& FlatMemory::own_kinds(Window& window) {
   return *chunk.kinds;
 }
 
-bool FlatMemory::save(void* base, unsigned begin, unsigned end) {
-  for (unsigned at = begin / Page::word * Page::word; at < end; at += Page::word) {
-    if (runtime_.next_undo == runtime_.last_undo) return false;
-    Undo& entry = *runtime_.next_undo++;
-    entry.place = static_cast<char*>(base) + at;
-    std::memcpy(&entry.bits, entry.place, Page::word);
-  }
+bool FlatMemory::change(void* word, std::uint64_t mask, std::uint64_t bits) {
+  const std::uint64_t old = word_at(word);
+  if ((old & mask) == (bits & mask)) return true;
+  if (runtime_.next_undo == runtime_.last_undo) return false;
+  *runtime_.next_undo++ = {word, old};
+  bits = (old & ~mask) | (bits & mask);
+  std::memcpy(word, &bits, Page::word);
   return true;
 }
 
@@ -170,74 +176,81 @@ void FlatMemory::undo() {
   }
 }
 
-bool FlatMemory::read(Word address, std::span<std::uint8_t> data, Byte* kinds) {
-  for (std::uint64_t done = 0; done < data.size();) {
-    const Window* window = window_at({address.view, address.bits + done}, false);
-    const unsigned begin = (address.bits + done) % Slab::size;
-    const unsigned bytes = std::min<std::uint64_t>(Slab::size - begin, data.size() - done);
-    if (window == nullptr || cuts_pointer(window->readable, begin, begin + bytes)) return false;
-    std::memcpy(&data[done], window->data + begin, bytes);
-    std::memcpy(kinds + done, window->readable + begin, bytes);
-    done += bytes;
-  }
-  return true;
+std::optional<FlatMemory::Piece> FlatMemory::read(Word address, unsigned bytes) {
+  const Window* window = window_at(address, false);
+  if (window == nullptr) return std::nullopt;
+  const unsigned skipped = address.bits % Page::word;
+  const unsigned at = address.bits % Slab::size - skipped;
+  const auto part_of = [&](const void* word) {
+    return low_bits(word_at(word) >> 8 * skipped, 8 * bytes);
+  };
+  const Piece piece{part_of(window->data + at), part_of(window->readable + at)};
+  const bool cuts_pointer = window->readable[at] == Byte::Pointer && bytes != Page::word;
+  return cuts_pointer ? std::nullopt : std::optional(piece);
 }
 
-bool FlatMemory::write(Word address, std::span<const std::uint8_t> data, const Byte* kinds) {
-  for (std::uint64_t done = 0; done < data.size();) {
-    Window* window = window_at({address.view, address.bits + done}, true);
-    const unsigned begin = (address.bits + done) % Slab::size;
-    const unsigned bytes = std::min<std::uint64_t>(Slab::size - begin, data.size() - done);
-    if (window == nullptr || begin + bytes > window->chunk->bytes ||
-        cuts_pointer(window->readable, begin, begin + bytes) ||
-        !save(window->data, begin, begin + bytes))
-      return false;
-    std::memcpy(window->data + begin, &data[done], bytes);
-    if (std::memcmp(window->readable + begin, kinds + done, bytes) != 0) {
-      Byte* own = own_kinds(*window).data();
-      if (!save(own, begin, begin + bytes)) return false;
-      std::memcpy(own + begin, kinds + done, bytes);
-    }
-    done += bytes;
-  }
-  return true;
+bool FlatMemory::write(Word address, unsigned bytes, Piece piece) {
+  Window* window = window_at(address, true);
+  const unsigned skipped = address.bits % Page::word;
+  const unsigned at = address.bits % Slab::size - skipped;
+  if (window == nullptr || at + skipped + bytes > window->chunk->bytes ||
+      (window->readable[at] == Byte::Pointer && bytes != Page::word))
+    return false;
+  const std::uint64_t mask = low_bits(~std::uint64_t{0}, 8 * bytes) << 8 * skipped;
+  const bool stays_known = piece.kinds == 0 && !window->chunk->kinds;
+  return change(window->data + at, mask, piece.data << 8 * skipped) &&
+         (stays_known || change(&own_kinds(*window)[at], mask, piece.kinds << 8 * skipped));
 }
 
 Word FlatMemory::load(Word address, std::uint64_t bytes) {
-  std::array<std::uint8_t, Page::word> data{};
-  std::array<Byte, Page::word> kinds{};
-  if (!read(address, std::span(data).first(bytes), kinds.data())) return {failed_view};
-  const auto bits = std::bit_cast<std::uint64_t>(data);
-  if (std::ranges::count(kinds, Byte::Known) == Page::word) return {number_view, bits};
-  return std::ranges::count(kinds, Byte::Pointer) == Page::word ? unpack(bits) : Word{failed_view};
+  std::uint64_t bits = 0;
+  for (unsigned done = 0, length = 0; done < bytes; done += length) {
+    length = rest_of_word(address.bits + done, bytes - done);
+    const std::optional<Piece> piece = read({address.view, address.bits + done}, length);
+    if (piece && piece->kinds == pointer_kinds) return unpack(piece->data);
+    if (!piece || piece->kinds != 0) return {failed_view};
+    bits |= piece->data << 8 * done;
+  }
+  return {number_view, bits};
 }
 
 bool FlatMemory::store(Word address, Word value, std::uint64_t bytes) {
-  std::array<Byte, Page::word> kinds{};
   if (value.view != number_view) {
     const std::optional<std::uint64_t> bits = pack(value);
-    if (!bits || bytes != Page::word || address.bits % Page::word != 0) return false;
-    value.bits = *bits;
-    kinds.fill(Byte::Pointer);
+    return bits && rest_of_word(address.bits, bytes) == Page::word &&
+           write(address, Page::word, {*bits, pointer_kinds});
   }
-  const auto data = std::bit_cast<std::array<std::uint8_t, Page::word>>(value.bits);
-  return write(address, std::span(data).first(bytes), kinds.data());
+  const unsigned first = rest_of_word(address.bits, bytes);
+  return write(address, first, {value.bits}) &&
+         (first == bytes ||
+          write({address.view, address.bits + first}, bytes - first, {value.bits >> 8 * first}));
 }
 
+// All is read before any is written, since the two may overlap.
 bool FlatMemory::copy(Word to, Word from, std::uint64_t bytes) {
-  staged_data_.resize_for_overwrite(bytes);
-  staged_kinds_.resize_for_overwrite(bytes);
-  if (!read(from, staged_data_, staged_kinds_.data())) return false;
-  const bool keeps_words = (to.bits - from.bits) % Page::word == 0;
-  return !llvm::is_contained(staged_kinds_, Byte::Other) &&
-         (keeps_words || !llvm::is_contained(staged_kinds_, Byte::Pointer)) &&
-         write(to, staged_data_, staged_kinds_.data());
+  const auto length_at = [&](std::uint64_t done) {
+    return rest_of_word(to.bits + done, rest_of_word(from.bits + done, bytes - done));
+  };
+  staged_.clear();
+  for (std::uint64_t done = 0; done < bytes; done += length_at(done)) {
+    const std::optional<Piece> piece = read({from.view, from.bits + done}, length_at(done));
+    if (!piece || (piece->kinds & repeated(Byte::Other)) != 0) return false;
+    staged_.push_back(*piece);
+  }
+  std::uint64_t done = 0;
+  for (const Piece piece : staged_) {
+    if (!write({to.view, to.bits + done}, length_at(done), piece)) return false;
+    done += length_at(done);
+  }
+  return true;
 }
 
 bool FlatMemory::fill(Word to, std::uint8_t byte, std::uint64_t bytes) {
-  staged_data_.assign(bytes, byte);
-  staged_kinds_.assign(bytes, Byte::Known);
-  return write(to, staged_data_, staged_kinds_.data());
+  for (std::uint64_t done = 0, length = 0; done < bytes; done += length) {
+    length = rest_of_word(to.bits + done, bytes - done);
+    if (!write({to.view, to.bits + done}, length, {repeated(byte)})) return false;
+  }
+  return true;
 }
 
 std::int64_t FlatMemory::make_local(std::uint64_t depth, std::uint64_t bytes) {
@@ -247,8 +260,9 @@ std::int64_t FlatMemory::make_local(std::uint64_t depth, std::uint64_t bytes) {
   for (std::uint64_t begin = 0; begin < bytes; begin += Slab::size) {
     if (begin / Slab::size >= views_[view].count && !open({view, begin})) return failed_view;
     Window* window = window_at({view, begin}, true);
-    std::fill_n(window->chunk->kinds->begin(), std::min<std::uint64_t>(bytes - begin, Slab::size),
-                Byte::Uninitialized);
+    // In whole words, so that no part of a pointer is left.
+    const std::uint64_t length = std::min<std::uint64_t>(bytes - begin, Slab::size);
+    std::fill_n(window->chunk->kinds->begin(), llvm::alignTo(length, Page::word), Byte::Uninitialized);
   }
   return view;
 }

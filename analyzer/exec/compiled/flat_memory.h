@@ -54,14 +54,22 @@ class FlatMemory {
     std::vector<Window> windows{};
   };
 
+  /// Up to eight bytes, and the `Byte` of each.
+  struct Piece {
+    std::uint64_t data = 0;
+    std::uint64_t kinds = 0;
+  };
+
   std::int64_t add_view(std::optional<ObjectId> object);
   Window* window_at(Word address, bool writes);
   bool open(Word address);
   bool make_writable(Window& window);
   Bytes4K& own_kinds(Window& window);
-  bool save(void* base, unsigned begin, unsigned end);
-  bool read(Word address, std::span<std::uint8_t> data, Byte* kinds);
-  bool write(Word address, std::span<const std::uint8_t> data, const Byte* kinds);
+  /// Sets the bits under `mask` in a way that can be undone.
+  bool change(void* word, std::uint64_t mask, std::uint64_t bits);
+  // The bytes lie within one word. Neither takes a part of a pointer.
+  std::optional<Piece> read(Word address, unsigned bytes);
+  bool write(Word address, unsigned bytes, Piece piece);
 
   // In flat_chunks.cpp.
   void flatten(const Page& page, std::uint8_t* data, Byte* kinds);
@@ -83,8 +91,7 @@ class FlatMemory {
   llvm::SmallVector<Undo, 0> undo_;
   /// Values that come from an overflow, by where they are stored.
   std::map<std::pair<ObjectId, std::uint64_t>, Value> marked_;
-  llvm::SmallVector<std::uint8_t> staged_data_;
-  llvm::SmallVector<Byte> staged_kinds_;
+  std::vector<Piece> staged_;
   Shared<Slab> zeros_{Slab()};
   std::size_t flattened_ = 0;
   std::uint64_t work_ = 0;

@@ -21,7 +21,12 @@ inline constexpr std::int64_t opaque_view = 1;
 inline constexpr std::int64_t failed_view = -1;
 
 /// What a byte of memory holds. A pointer fills one aligned word, with its view above its offset.
-enum class Byte : std::uint8_t { Known, Pointer, Uninitialized, Other };
+enum class Byte : std::uint8_t { Known = 0, Pointer = 1, Uninitialized = 2, Other = 4 };
+template <class T>
+constexpr std::uint64_t repeated(T byte) {
+  return 0x0101'0101'0101'0101 * static_cast<std::uint64_t>(byte);
+}
+inline constexpr std::uint64_t pointer_kinds = repeated(Byte::Pointer);
 inline constexpr unsigned offset_bits = 40;
 
 /// 4 KiB of an object. Until it is read, or written, those `Byte`s are all `Other`.

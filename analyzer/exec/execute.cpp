@@ -137,7 +137,8 @@ Execution conclude(Machine& machine, Function& entry, State* succeeded) {
 /// passes, since the other changes come once.
 bool plan_next_pass(Machine& machine, bool may_add_fuel) {
   // A pass that has seen all the code has seen all its tests.
-  if (machine.exits.seeks_guards() && !machine.exits.has_guards() && machine.gaps == 0) return false;
+  if (machine.exits.seeks_guards() && !machine.exits.has_guards() && machine.gaps == 0)
+    return false;
   const Footprint& footprint = machine.recorder.footprint;
   const bool has_unset = has_any<Gap>(footprint.events) &&
                          machine.environment.unset_all_but(open_causes<Allocate>(footprint));
@@ -145,10 +146,12 @@ bool plan_next_pass(Machine& machine, bool may_add_fuel) {
     causes.insert(machine.wanted_causes.begin(), machine.wanted_causes.end());
     return causes;
   };
-  const bool has_fuel = may_add_fuel && machine.policy.add_fuel(with_wanted(open_causes<Allocate, Release, Gap>(footprint)));
+  const bool has_fuel =
+      may_add_fuel &&
+      machine.policy.add_fuel(with_wanted(open_causes<Allocate, Release, Gap>(footprint)));
   const bool has_process = machine.processes.choose_for_next_pass();
-  return machine.policy.widen_plan(with_wanted(open_causes<Allocate, Gap>(footprint)), has_fuel) || has_fuel ||
-         has_unset || has_process;
+  return machine.policy.widen_plan(with_wanted(open_causes<Allocate, Gap>(footprint)), has_fuel) ||
+         has_fuel || has_unset || has_process;
 }
 
 /// A later pass may skip the container whose keys an earlier one saw.

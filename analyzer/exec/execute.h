@@ -43,7 +43,7 @@ struct Budgets {
   /// Memory stops at what a developer's machine can be expected to have.
   [[nodiscard]] Budgets times(unsigned effort) const {
     return {steps * effort, known_per_step, call_depth, memory_bytes * std::min(effort, 8U),
-            array_bytes, is_rationed};
+            array_bytes,    is_rationed};
   }
 };
 
@@ -85,6 +85,8 @@ struct ExecutionRequest {
   std::string input_folder;  ///< The files under it are read. Empty for none.
   /// Stands in for those on the disk, by real path. An empty entry hides the file.
   const std::map<std::filesystem::path, std::optional<std::string>>* input_overlay = nullptr;
+  /// Told each path before it is looked up there.
+  std::function<void(const std::filesystem::path&)> on_input_path{};
   bool records_uses = false;   ///< Fills in `Footprint::activity`.
   bool records_parts = false;  ///< And its `carving`, where uses are recorded.
   bool counts_host = false;    ///< Records the program's own heap as `Space::Host`.

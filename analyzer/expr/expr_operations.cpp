@@ -197,7 +197,8 @@ Expr real(RealOp op, std::vector<Expr> operands) {
   if (!std::ranges::all_of(operands, [](const Expr& each) { return each.op() == Op::Constant; })) {
     return Expr::node(Op::Real, std::move(operands), static_cast<Integer>(op));
   }
-  const double first = op == RealOp::FromInteger ? static_cast<double>(operands.front().number()) : as_double(operands.front());
+  const double first = op == RealOp::FromInteger ? static_cast<double>(operands.front().number())
+                                                 : as_double(operands.front());
   const double result = evaluate_real(op, first, as_double(operands.back()));
   if (op != RealOp::ToInteger) return std::bit_cast<std::uint64_t>(result);
   // What x86-64 gives for a number that does not fit.

@@ -25,6 +25,38 @@ void add_environment(std::vector<std::string>& key) {
 
 }  // namespace
 
+std::shared_ptr<const FileStates> note_reads(CompileRequest& sources) {
+  auto read = std::make_shared<FileStates>();
+  sources.on_read = [read, outer = sources.on_read](const FileStates& more) {
+    for (const auto& [path, state] : more) add_dependency(*read, path, state);
+    if (outer) outer(more);
+  };
+  return read;
+}
+
+void note_input(const CompileRequest& sources, const std::filesystem::path& path) {
+  if (sources.on_read) sources.on_read(input_dependency(path.native()));
+}
+
+std::vector<std::string> words_for(const CompileRequest& sources) {
+  std::vector<std::string> words = sources.flags;
+  for (const SourceCommand& command : commands_of(sources)) {
+    const auto& [compiler, host, environment, moved_folders] = command.toolchain;
+    words.insert(words.end(), {command.directory, command.file, compiler});
+    llvm::append_range(words, command.flags);
+    if (host) {
+      const auto [major, minor, patch] = host->version;
+      words.push_back(
+          fmt::format("{} {}.{}.{}", fmt::underlying(host->family), major, minor, patch));
+    }
+    for (const auto& [name, value] : environment) words.insert(words.end(), {name, value});
+    for (const auto& [from, to] : moved_folders) words.insert(words.end(), {from, to});
+  }
+  for (const Omission& omission : sources.omissions) words.push_back(omission.what);
+  words.push_back(sources.cuda_path.value_or(""));
+  return words;
+}
+
 Memo::Memo(const CompileRequest& sources, std::vector<std::string> key) : sources_(sources) {
   FileView files(sources.overlay);
   // With the sources in the key, an edit is noticed before any header is read.
@@ -38,32 +70,28 @@ Memo::Memo(const CompileRequest& sources, std::vector<std::string> key) : source
     }
   };
   llvm::for_each(key, add);
-  for (const SourceCommand& command : commands_of(sources)) {
-    add(command.directory / command.file);
-    llvm::append_range(key_, command.flags);
-  }
-  llvm::append_range(key_, sources.flags);
-  for (const Omission& omission : sources.omissions) key_.push_back(omission.what);
+  for (const SourceCommand& command : commands_of(sources)) add(command.directory / command.file);
+  llvm::append_range(key_, words_for(sources));
   llvm::sys::fs::file_status program;
   std::ignore = llvm::sys::fs::status("/proc/self/exe", program);
   std::error_code ignored;
-  key_.push_back(fmt::format("memo {} {} {} {}", program.getSize(),
+  key_.push_back(fmt::format("memo {} {} {}", program.getSize(),
                              program.getLastModificationTime().time_since_epoch().count(),
-                             std::filesystem::current_path(ignored).string(),
-                             sources.cuda_path.value_or("").string()));
+                             std::filesystem::current_path(ignored).string()));
   add_environment(key_);
 }
 
-std::optional<std::string> Memo::find() const {
+std::optional<std::vector<std::string>> Memo::find() const {
   if (!sources_.cache_dir) return std::nullopt;
   FileView files(sources_.overlay);
   const std::optional<CacheEntry> entry = Cache(*sources_.cache_dir).find(key_, files);
-  return entry ? std::optional(entry->part(0).str()) : std::nullopt;
+  if (!entry) return std::nullopt;
+  return std::vector<std::string>(entry->parts().begin(), entry->parts().end());
 }
 
-void Memo::store(const FileStates& read, std::string_view text) const {
-  const std::array<llvm::StringRef, 1> parts{text};
-  if (sources_.cache_dir) Cache(*sources_.cache_dir).store(key_, CacheEntry(read, parts));
+void Memo::store(const FileStates& read, const std::vector<std::string>& parts) const {
+  const std::vector<llvm::StringRef> views(parts.begin(), parts.end());
+  if (sources_.cache_dir) Cache(*sources_.cache_dir).store(key_, CacheEntry(read, views));
 }
 
 }  // namespace vramfit

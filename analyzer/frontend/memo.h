@@ -4,13 +4,22 @@
 // changes.
 //
 //   const Memo memo(sources, {"what", "and how"});
-//   if (std::optional<std::string> text = memo.find()) return *text;
-//   sources.on_read = [&](const FileStates& more) { read.insert(more.begin(), more.end()); };
-//   memo.store(read, work_out(compile(sources)));
+//   if (const auto parts = memo.find()) return parts->front();
+//   const auto read = note_reads(sources);
+//   memo.store(*read, {work_out(compile(sources))});
+
+#include <memory>
 
 #include "analyzer/frontend/compile.h"
 
 namespace vramfit {
+
+/// Collects what the compilations of `sources` and of its copies read.
+std::shared_ptr<const FileStates> note_reads(CompileRequest& sources);
+/// Adds a path that the analysed program is about to look at.
+void note_input(const CompileRequest& sources, const std::filesystem::path& path);
+/// Words that stand for the files of `sources`, and for how they are compiled.
+std::vector<std::string> words_for(const CompileRequest& sources);
 
 class Memo {
  public:
@@ -18,8 +27,8 @@ class Memo {
   /// that names a file stands for its content too. `sources` must outlive the memo.
   Memo(const CompileRequest& sources, std::vector<std::string> key);
 
-  [[nodiscard]] std::optional<std::string> find() const;
-  void store(const FileStates& read, std::string_view text) const;
+  [[nodiscard]] std::optional<std::vector<std::string>> find() const;
+  void store(const FileStates& read, const std::vector<std::string>& parts) const;
 
  private:
   const CompileRequest& sources_;

@@ -52,7 +52,60 @@ bool is_idle(Executor& executor, ExecutionRequest request, const std::string& na
   return is_accepted;
 }
 
+/// The sizes that the events ask for, in order, and the spaces.
+std::pair<std::vector<Expr>, std::vector<Space>> requests_in(const Events& events,
+                                                             const Footprint& footprint) {
+  std::pair<std::vector<Expr>, std::vector<Space>> requests;
+  for_each_of<Allocate>(events, [&](const Allocate& request) {
+    requests.first.push_back(footprint.allocations[request.id].bytes);
+    requests.second.push_back(footprint.allocations[request.id].space);
+  });
+  return requests;
+}
+
+std::set<std::string> variables_that_choose_space(const Footprint& footprint) {
+  std::set<std::string> choosing;
+  std::set<std::string> sizing;
+  const auto add = [&](const Expr& expr, std::set<std::string>& names) {
+    for (const Expr& symbol : symbols_of(expr)) {
+      const ValueOrigin& origin = footprint.causes[symbol.symbol().cause].origin;
+      if (const auto* variable = std::get_if<origins::Environment>(&origin))
+        names.insert(variable->name);
+    }
+  };
+  for_each_event(footprint.events, [&](const Event& event) {
+    if (const auto* request = std::get_if<Allocate>(&event)) {
+      add(footprint.allocations[request->id].bytes, sizing);
+    } else if (const auto* loop = std::get_if<Loop>(&event)) {
+      add(loop->trips, sizing);
+    } else if (const auto* branch = std::get_if<Branch>(&event)) {
+      std::set<std::string> names;
+      add(branch->condition, names);
+      if (names.empty()) return;
+      const auto [sizes, spaces] = requests_in(branch->if_true, footprint);
+      const auto [other_sizes, other_spaces] = requests_in(branch->if_false, footprint);
+      if (sizes != other_sizes || spaces != other_spaces)
+        (sizes == other_sizes ? choosing : sizing).merge(names);
+    }
+  });
+  std::erase_if(choosing, [&](const std::string& name) { return sizing.contains(name); });
+  return choosing;
+}
+
 }  // namespace
+
+std::optional<Execution> unset_choices_of_space(Executor& executor, ExecutionRequest& request,
+                                                const Footprint& open) {
+  if (request.is_library() || request.target.ranks) return std::nullopt;
+  std::set<std::string> names = variables_that_choose_space(open);
+  if (names.empty()) return std::nullopt;
+  ExecutionRequest plain = request;
+  plain.choices.unset_variables.merge(names);
+  Execution execution = executor.run(plain);
+  if (!is_whole(execution)) return std::nullopt;
+  request = std::move(plain);
+  return execution;
+}
 
 std::optional<Execution> unset_idle_variables(Executor& executor, ExecutionRequest& request,
                                               const Footprint& lost) {

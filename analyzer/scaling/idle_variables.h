@@ -12,4 +12,10 @@ namespace vramfit {
 std::optional<Execution> unset_idle_variables(Executor& executor, ExecutionRequest& request,
                                               const Footprint& lost);
 
+/// A variable that only chooses where the same bytes lie, as between device and managed memory,
+/// leaves both without a lower bound. This unsets such variables in `request`, and gives the
+/// execution without them.
+std::optional<Execution> unset_choices_of_space(Executor& executor, ExecutionRequest& request,
+                                                const Footprint& open);
+
 }  // namespace vramfit

@@ -80,6 +80,7 @@ std::set<std::size_t> InputStudy::numeric_arguments() const {
 std::set<std::string> InputStudy::input_names() {
   ExecutionRequest open = request_;
   open.choices.freed_arguments = numeric_arguments();
+  open.choices.keeps_library_inputs = true;
   initial_values_ = initial_values(run_processes(executor_, open).footprint);
   std::set<std::string> names;
   for (const KnownInput& input : executor_.book().inputs) names.insert(input.name);
@@ -114,6 +115,7 @@ void InputStudy::apply(const std::string& name, Integer value) {
     word = word.substr(0, number_in_argument(word).value_or(0)) + to_string(value);
   } else if (!is_count) {
     choices.fixed[name] = value;
+    choices.keeps_library_inputs |= input->is_from_library;
     // An optional that is given a value has one.
     if (const std::string flag = name + ".has_value()"; executor_.book().find(flag) != nullptr)
       choices.fixed[flag] = 1;
@@ -127,6 +129,8 @@ Footprint InputStudy::execute(const InputValues& settings) {
   };
   Execution first = run_processes(executor_, request_);
   if (auto plain = unset_idle_variables(executor_, request_, first.footprint))
+    first = *std::move(plain);
+  if (auto plain = unset_choices_of_space(executor_, request_, first.footprint))
     first = *std::move(plain);
   if (auto early = first_schedule(executor_, request_, first)) first = *std::move(early);
   if (auto bare = bare_run(executor_, request_, first.footprint)) first = *std::move(bare);

@@ -106,11 +106,15 @@ void print_stats(const pipeline::Stats& stats) {
   }
 }
 
+void print_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes)
+    std::cerr << fmt::format("vramfit: note: {}\n", printable(note));
+}
+
 /// Returns the main output.
 std::string write_outcome(const pipeline::Outcome& outcome, const pipeline::Request& request,
                           const CheckCommand& command) {
-  for (const std::string& note : outcome.notes)
-    std::cerr << fmt::format("vramfit: note: {}\n", printable(note));
+  print_notes(outcome.notes);
   if (outcome.baseline) write_output(*outcome.baseline, {.file = request.baseline});
 
   const std::vector<Result>& results = outcome.results;
@@ -173,14 +177,11 @@ pipeline::Outcome run_watched(pipeline::Request& request, const CheckCommand& co
   return pipeline::run(request);
 }
 
-/// Empty unless the one output depends on nothing but the sources and the settings.
-std::optional<Memo> memo_of(const pipeline::Request& request, const ReviewOptions& review) {
+/// Empty unless there is one output, which depends on nothing but the results.
+std::optional<pipeline::RunMemo> memo_of(pipeline::Request& request, const ReviewOptions& review) {
   const bool is_own = wants(review, Format::Text) || wants(review, Format::Json);
-  std::optional<std::vector<std::string>> key =
-      is_own && review.further_outputs.empty() ? pipeline::key_of_run(request) : std::nullopt;
-  if (!key) return std::nullopt;
-  key->emplace_back(wants_colour(review.output) ? "colour" : "plain");
-  return Memo(request.sources, *std::move(key));
+  if (!is_own || !review.further_outputs.empty()) return std::nullopt;
+  return pipeline::RunMemo(request, wants_colour(review.output) ? "colour" : "plain");
 }
 
 /// The check that follows is of the files as this leaves them.
@@ -195,18 +196,17 @@ void make_fixes(const CheckCommand& command) {
 bool run_check(const CheckCommand& command) {
   if (command.fixes) make_fixes(command);
   pipeline::Request request = request_for(command);
-  const std::optional<Memo> memo = memo_of(request, command.review);
-  // Its first letter says whether the run passed.
-  if (const std::optional<std::string> known = memo ? memo->find() : std::nullopt) {
-    write_output(std::string_view(*known).substr(1), command.review.output);
-    return known->starts_with('+');
+  const std::optional<pipeline::RunMemo> memo = memo_of(request, command.review);
+  if (const std::optional<pipeline::KeptRun> known = memo ? memo->find() : std::nullopt) {
+    print_notes(known->notes);
+    write_output(known->output, command.review.output);
+    return known->passes;
   }
-  const auto read = memo ? pipeline::note_reads(request.sources) : nullptr;
   const pipeline::Outcome outcome = run_watched(request, command);
   const std::string text = write_outcome(outcome, request, command);
   if (outcome.stats) print_stats(*outcome.stats);
   if (!outcome.error.empty()) throw InputError(outcome.error);
-  if (memo && outcome.notes.empty()) memo->store(*read, (outcome.passes ? "+" : "-") + text);
+  if (memo) memo->store(outcome, text);
   return outcome.passes;
 }
 

@@ -84,6 +84,7 @@ Outcome review(Analysed head, Review compared, const Request& request, const Bas
   outcome.review = std::move(compared);
   std::vector<Result>& results = outcome.results = std::move(head.results);
   outcome.notes = std::move(head.notes);
+  outcome.selected = std::move(head.selected);
   outcome.review.programs.resize(results.size());
   changes::Comments comments;
   for (Result& result : results) apply_comments(result, comments);

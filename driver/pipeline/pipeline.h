@@ -24,6 +24,8 @@ struct Outcome {
   std::vector<std::string> notes;       ///< About the run as a whole, such as what it left out.
   std::optional<std::string> baseline;  ///< The file's new content, for `updates_baseline`.
   std::optional<Stats> stats;           ///< Where the request or a scenario asks for them.
+  /// Stands for the programs that were selected, with their files and flags.
+  std::string selected;
   bool passes = true;
   std::string error;  ///< Why the job is not done, though there are results to show.
 };

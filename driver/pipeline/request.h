@@ -76,6 +76,7 @@ struct Request {
   std::shared_ptr<const verifier::Recording> measured;
   bool explains = false;  ///< Fills in `Result::explanation`, for the full report.
   Fixes fixes = Fixes::None;
+  bool only_selects = false;  ///< Analyses nothing, and gives `Outcome::selected`.
 
   std::optional<std::string> base;  ///< A git revision to compare with.
   unsigned blame_runs = 24;

@@ -6,6 +6,7 @@
 
 #include "analyzer/advice/holdings.h"
 #include "analyzer/exec/entry/entry_error.h"
+#include "analyzer/frontend/memo.h"
 #include "analyzer/library/tensor_shapes.h"
 #include "analyzer/models/models.h"
 #include "analyzer/scaling/input_study.h"
@@ -41,6 +42,7 @@ ExecutionRequest request_for(const Job& job, const std::string& entry) {
   request.environment = job.run.environment;
   request.budgets = job.request->budgets.times(std::max(job.run.effort, 1U));
   request.input_folder = job.run.read_inputs.value_or("");
+  request.on_input_path = [&job](const FilePath& path) { note_input(job.sources, path); };
   request.input_overlay = &job.sources.overlay;
   request.records_uses = true;
   request.records_parts = job.request->explains || job.cpu_path || !job.run.cpu_entry.empty();

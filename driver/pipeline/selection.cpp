@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "analyzer/frontend/cache/file_view.h"
 #include "analyzer/models/models.h"
 #include "driver/pipeline/commit/unseen_code.h"
 #include "driver/pipeline/measured.h"
@@ -129,7 +130,7 @@ class SelectionRun {
         continue;
       }
       if (guard) guard->begin(i);
-      if (i >= compiled_ && !plan_.is_plain()) compile_ahead(i);
+      if (i >= compiled_ && !plan_.is_plain() && !request_.only_selects) compile_ahead(i);
       run_task(tasks[i]);
     }
     monitor_.end_progress();
@@ -189,6 +190,8 @@ class SelectionRun {
                        const project::Workspace& workspace) {
     std::vector<Job> jobs = jobs_of(request_, task);
     CompileRequest sources = sources_of(assembly, workspace, jobs.front());
+    note_selected(task, assembly, jobs.front(), sources);
+    if (request_.only_selects) return;
     const std::size_t first = out_.results.size();
     // Only a comparison reads summaries, and one with a CPU path has more sources.
     std::optional<ProgramMemo> memo;
@@ -235,6 +238,20 @@ class SelectionRun {
     if (memo) memo->store(std::span(out_.results).subspan(first));
   }
 
+  void note_selected(const Task& task, const Assembly& assembly, const Job& job,
+                     const CompileRequest& sources) {
+    const Candidate& candidate = *task.candidate;
+    note_selected(std::vector{job.name, job.file, job.scenario,
+                              fmt::format("{} {} {}", candidate.is_library,
+                                          candidate.links_are_known, plan_.is_plain())});
+    for (const auto& words : {words_for(sources), assembly.assumptions, assembly.hints})
+      note_selected(words);
+  }
+  void note_selected(const std::vector<std::string>& words) {
+    out_.selected = digest(fmt::format("{} {} {}", out_.selected, words.size(),
+                                       fmt::join(words, std::string_view("\0", 1))));
+  }
+
   /// Says which named files have GPU code that the results know nothing of.
   void add_unseen_files(const Job& job, const Program& program, Results& results) {
     if (!request_.sources.overlay.empty()) return;
@@ -278,6 +295,7 @@ class SelectionRun {
   }
 
   void add_failure(const Task& task, const std::string& reason) {
+    note_selected({task.candidate->name, reason});
     const project::UnitIds& own = task.candidate->own;
     const project::Build& build = plan_.workspace(*task.scenario).build();
     const Location where =
@@ -319,6 +337,8 @@ class SelectionRun {
       out_.commands.emplace(unit.file, unit.command);
     out_.cuda_path = plan_.cuda_path();
     std::vector<std::string>& notes = out_.notes = plan_.notes();
+    note_selected(notes);
+    note_selected(without_gpu_);
     notes.insert(notes.end(), switch_notes_.begin(), switch_notes_.end());
     if (request_.selection.skips_unlisted) return;
     if (!without_gpu_.empty()) {

@@ -21,6 +21,7 @@ struct Analysed {
   std::vector<std::optional<ResultOrigin>> origins;
   std::vector<ProgramSummary> recalled;  ///< Under an overlay, in place of results.
   std::vector<std::string> notes;
+  std::string selected;                        ///< See `Outcome`.
   std::map<FilePath, SourceCommand> commands;  ///< Of all the project's files, by real path.
   std::optional<FilePath> cuda_path;
 };

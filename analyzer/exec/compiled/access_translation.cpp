@@ -57,7 +57,8 @@ Translation::Held Translation::load(const Held& address, unsigned bytes, bool ma
   llvm::Value* is_pointer =
       may_be_pointer ? ir_.CreateICmpEQ(place.kinds, word(pointer_kinds)) : ir_.getFalse();
   branch_likely(ir_.CreateOr(ir_.CreateIsNull(place.kinds), is_pointer), new_block(), slow);
-  llvm::Value* data = ir_.CreatePtrAdd(load_pointer(place.window, offsetof(Window, data)), place.within);
+  llvm::Value* data =
+      ir_.CreatePtrAdd(load_pointer(place.window, offsetof(Window, data)), place.within);
   Held quick = hold(ir_.CreateAlignedLoad(ir_.getIntNTy(8 * bytes), data, llvm::Align()));
   if (may_be_pointer) {
     llvm::Value* offset =
@@ -70,7 +71,8 @@ Translation::Held Translation::load(const Held& address, unsigned bytes, bool ma
   ir_.SetInsertPoint(slow);
   llvm::Value* loaded = call_helper(run_load, {address.view, address.bits, word(bytes)});
   const Held found{ir_.CreateExtractValue(loaded, 0), ir_.CreateExtractValue(loaded, 1)};
-  require(may_be_pointer ? ir_.CreateNot(is_view(found, failed_view)) : is_view(found, number_view));
+  require(may_be_pointer ? ir_.CreateNot(is_view(found, failed_view))
+                         : is_view(found, number_view));
   llvm::BasicBlock* after_slow = ir_.CreateBr(done)->getParent();
 
   ir_.SetInsertPoint(done);
@@ -84,22 +86,33 @@ Translation::Held Translation::load(const Held& address, unsigned bytes, bool ma
           either(quick.bits, found.bits), word(0)};
 }
 
-void Translation::store(const Held& address, const Held& value, unsigned bytes) {
-  llvm::BasicBlock* slow = new_block();
-  llvm::BasicBlock* done = new_block();
-  const Place place = locate(address, bytes, offsetof(Window, writable), slow);
+void Translation::overwrite(llvm::Value* array, llvm::Value* within, llvm::Value* value) {
   llvm::Value* undo = load_pointer(runtime_, offsetof(Runtime, next_undo));
-  llvm::Value* has_room =
-      ir_.CreateICmpNE(undo, load_pointer(runtime_, offsetof(Runtime, last_undo)));
-  branch_likely(ir_.CreateAnd({ir_.CreateIsNull(place.kinds), is_view(value, number_view), has_room}),
-                new_block(), slow);
-  llvm::Value* data = load_pointer(place.window, offsetof(Window, data));
-  llvm::Value* whole = ir_.CreatePtrAdd(data, ir_.CreateAnd(place.within, Slab::size - Page::word));
+  require(ir_.CreateICmpNE(undo, load_pointer(runtime_, offsetof(Runtime, last_undo))));
+  llvm::Value* whole = ir_.CreatePtrAdd(array, ir_.CreateAnd(within, Slab::size - Page::word));
   ir_.CreateStore(load_word(whole, 0), member(undo, offsetof(Undo, bits)));
   ir_.CreateStore(whole, member(undo, offsetof(Undo, place)));
   ir_.CreateStore(member(undo, sizeof(Undo)), member(runtime_, offsetof(Runtime, next_undo)));
-  ir_.CreateAlignedStore(ir_.CreateTrunc(value.bits, ir_.getIntNTy(8 * bytes)),
-                         ir_.CreatePtrAdd(data, place.within), llvm::Align());
+  ir_.CreateAlignedStore(value, ir_.CreatePtrAdd(array, within), llvm::Align());
+}
+
+void Translation::store(const Held& address, const Held& value, unsigned bytes) {
+  llvm::BasicBlock* slow = new_block();
+  llvm::BasicBlock* first_write = new_block();
+  llvm::BasicBlock* done = new_block();
+  const Place place = locate(address, bytes, offsetof(Window, writable), slow);
+  llvm::Type* type = place.kinds->getType();
+  const std::uint64_t in_the_way = low_bits(~repeated(Byte::Uninitialized), 8 * bytes);
+  branch_likely(ir_.CreateAnd(ir_.CreateIsNull(ir_.CreateAnd(place.kinds, in_the_way)),
+                              is_view(value, number_view)),
+                new_block(), slow);
+  overwrite(load_pointer(place.window, offsetof(Window, data)), place.within,
+            ir_.CreateTrunc(value.bits, type));
+  ir_.CreateCondBr(ir_.CreateIsNull(place.kinds), done, first_write);
+
+  ir_.SetInsertPoint(first_write);
+  overwrite(load_pointer(place.window, offsetof(Window, writable)), place.within,
+            llvm::Constant::getNullValue(type));
   ir_.CreateBr(done);
 
   ir_.SetInsertPoint(slow);
@@ -161,7 +174,8 @@ bool Translation::translate_access(const Instruction& instruction) {
     if (instruction.number == 1) return false;
     Held value = load(address, low, opcode == Opcode::Load && instruction.bits == 64);
     if (high != 0) value.high = load(upper, high, false).bits;
-    if (instruction.bits < 64) value.bits = ir_.CreateAnd(value.bits, low_bits(~0ULL, instruction.bits));
+    if (instruction.bits < 64)
+      value.bits = ir_.CreateAnd(value.bits, low_bits(~0ULL, instruction.bits));
     set(instruction.result, value);
   }
   return true;

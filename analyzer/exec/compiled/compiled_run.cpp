@@ -42,8 +42,8 @@ std::vector<Shortcut> shortcuts_of(Machine& machine, const CompiledLoop& loop, c
 
 }  // namespace
 
-CompiledStretch run_compiled(Machine& machine, const Activation& activation, BlockIndex header, Path& path,
-                     std::uint64_t steps) {
+CompiledStretch run_compiled(Machine& machine, const Activation& activation, BlockIndex header,
+                             Path& path, std::uint64_t steps) {
   const CompiledLoop* loop = code_for(machine, activation, header);
   if (loop == nullptr) return {};
   const std::vector<Shortcut> shortcuts = shortcuts_of(machine, *loop, *path.state);

@@ -22,7 +22,7 @@ struct CompiledStretch {
 };
 
 /// Takes `path`, which is at `header`, round the loop for about `steps`.
-CompiledStretch run_compiled(Machine& machine, const Activation& activation, BlockIndex header, Path& path,
-                     std::uint64_t steps);
+CompiledStretch run_compiled(Machine& machine, const Activation& activation, BlockIndex header,
+                             Path& path, std::uint64_t steps);
 
 }  // namespace vramfit

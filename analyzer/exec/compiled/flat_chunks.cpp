@@ -8,7 +8,9 @@
 namespace vramfit::compiled {
 namespace {
 
-bool are_known(const Bytes4K& kinds) { return kinds == Bytes4K{}; }
+bool are_known(const ChunkKinds& kinds) {
+  return std::memcmp(kinds.data(), all_known.data(), Slab::size) == 0;
+}
 
 }  // namespace
 

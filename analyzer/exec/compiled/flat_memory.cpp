@@ -9,13 +9,12 @@
 namespace vramfit::compiled {
 namespace {
 
-constexpr Bytes4K all_of_kind(Byte kind) {
-  Bytes4K kinds{};
+constexpr ChunkKinds all_of_kind(Byte kind) {
+  ChunkKinds kinds{};
   kinds.fill(kind);
   return kinds;
 }
-constexpr Bytes4K all_known = all_of_kind(Byte::Known);
-constexpr Bytes4K all_other = all_of_kind(Byte::Other);
+constexpr ChunkKinds all_other = all_of_kind(Byte::Other);
 constexpr Window closed{nullptr, all_other.data(), all_other.data(), nullptr};
 
 /// 64 GiB.
@@ -56,9 +55,8 @@ FlatMemory::FlatMemory(Machine& machine, State& state, Runtime& runtime)
   runtime.first_undo = runtime.next_undo = undo_.begin();
   runtime.last_undo = undo_.end();
   runtime.memory = this;
-  machine.observers.overflows().for_each_stored([&](Value address, Value value) {
-    marked_[{address.object(), address.bits()}] = value;
-  });
+  machine.observers.overflows().for_each_stored(
+      [&](Value address, Value value) { marked_[{address.object(), address.bits()}] = value; });
   work_ += marked_.size() * tuning::work_of_found_chunk;
 }
 
@@ -103,7 +101,7 @@ bool FlatMemory::open(Word address) {
   if (slab == nullptr) {
     if (++flattened_ == tuning::max_flattened_chunks) runtime_.least_fuel = INT64_MAX;
     slab = &chunk.copy.edit();
-    chunk.kinds = std::make_unique<Bytes4K>(all_other);
+    chunk.kinds = std::make_unique<ChunkKinds>(all_other);
     if (id) flatten(*object, chunk);
   }
   work_ += tuning::work_of_found_chunk;
@@ -142,17 +140,17 @@ bool FlatMemory::make_writable(Window& window) {
 
 inline Window* FlatMemory::window_at(Word address, bool writes) {
   const std::uint64_t index = address.bits / Slab::size;
-  const bool is_open = index < views_[address.view].count &&
-                       views_[address.view].windows[index].chunk != nullptr;
+  const bool is_open =
+      index < views_[address.view].count && views_[address.view].windows[index].chunk != nullptr;
   if (!is_open && (!owners_[address.view].object || !open(address))) return nullptr;
   Window& window = views_[address.view].windows[index];
   return !writes || window.writable == window.readable || make_writable(window) ? &window : nullptr;
 }
 
-Bytes4K& FlatMemory::own_kinds(Window& window) {
+ChunkKinds& FlatMemory::own_kinds(Window& window) {
   Chunk& chunk = *window.chunk;
   if (!chunk.kinds) {
-    chunk.kinds = std::make_unique<Bytes4K>(all_known);
+    chunk.kinds = std::make_unique<ChunkKinds>(all_known);
     window.readable = chunk.kinds->data();
     if (chunk.is_written) window.writable = window.readable;
   }
@@ -262,7 +260,8 @@ std::int64_t FlatMemory::make_local(std::uint64_t depth, std::uint64_t bytes) {
     Window* window = window_at({view, begin}, true);
     // In whole words, so that no part of a pointer is left.
     const std::uint64_t length = std::min<std::uint64_t>(bytes - begin, Slab::size);
-    std::fill_n(window->chunk->kinds->begin(), llvm::alignTo(length, Page::word), Byte::Uninitialized);
+    std::fill_n(window->chunk->kinds->begin(), llvm::alignTo(length, Page::word),
+                Byte::Uninitialized);
   }
   return view;
 }

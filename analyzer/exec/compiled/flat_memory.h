@@ -11,15 +11,16 @@
 
 namespace vramfit::compiled {
 
-using Bytes4K = std::array<Byte, Slab::size>;
+using ChunkKinds = std::array<Byte, Slab::size>;
+inline constexpr ChunkKinds all_known{};
 
 /// What lies behind a `Window`.
 struct Chunk {
   std::int64_t view = 0;
   std::uint64_t index = 0;
-  unsigned bytes = Slab::size;  ///< That lie within the object.
-  Shared<Slab> copy{};               ///< Empty where the object's own slab is used in place.
-  std::unique_ptr<Bytes4K> kinds{};  ///< Null while all are known.
+  unsigned bytes = Slab::size;          ///< That lie within the object.
+  Shared<Slab> copy{};                  ///< Empty where the object's own slab is used in place.
+  std::unique_ptr<ChunkKinds> kinds{};  ///< Null while all are known.
   bool is_written = false;
 };
 
@@ -64,7 +65,7 @@ class FlatMemory {
   Window* window_at(Word address, bool writes);
   bool open(Word address);
   bool make_writable(Window& window);
-  Bytes4K& own_kinds(Window& window);
+  ChunkKinds& own_kinds(Window& window);
   /// Sets the bits under `mask` in a way that can be undone.
   bool change(void* word, std::uint64_t mask, std::uint64_t bits);
   // The bytes lie within one word. Neither takes a part of a pointer.

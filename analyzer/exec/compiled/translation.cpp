@@ -8,7 +8,11 @@
 namespace vramfit::compiled {
 
 Translation::Translation(Unit& unit, const Code& code, llvm::Function& target)
-    : unit_(unit), code_(code), target_(target), ir_(target.getContext()), runtime_(target.getArg(0)) {
+    : unit_(unit),
+      code_(code),
+      target_(target),
+      ir_(target.getContext()),
+      runtime_(target.getArg(0)) {
   target.setDoesNotThrow();
   entry_ = new_block();
   failure_ = new_block();
@@ -121,7 +125,8 @@ llvm::Value* Translation::call_at(std::uintptr_t address, std::size_t result_byt
   types[0] = runtime_->getType();
   llvm::SmallVector<llvm::Value*, 8> values{runtime_};
   llvm::append_range(values, arguments);
-  llvm::Type* result = result_bytes == sizeof(Word) ? llvm::StructType::get(integer, integer) : integer;
+  llvm::Type* result =
+      result_bytes == sizeof(Word) ? llvm::StructType::get(integer, integer) : integer;
   spend(word(tuning::work_of_helper));
   return ir_.CreateCall(llvm::FunctionType::get(result, types, false),
                         ir_.CreateIntToPtr(word(address), ir_.getPtrTy()), values);

@@ -107,6 +107,8 @@ class Translation {
   bool translate_access(const Instruction& instruction);
   Place locate(const Held& address, unsigned bytes, std::size_t kinds, llvm::BasicBlock* slow);
   Held load(const Held& address, unsigned bytes, bool may_be_pointer);
+  /// In a way that can be undone.
+  void overwrite(llvm::Value* array, llvm::Value* within, llvm::Value* value);
   void store(const Held& address, const Held& value, unsigned bytes);
   void copy(const Held& to, const Held& from, llvm::Value* bytes);
   void spend_on_bytes(llvm::Value* bytes);

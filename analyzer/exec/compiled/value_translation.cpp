@@ -23,8 +23,9 @@ constexpr std::array real_operations{Binary::FAdd, Binary::FSub, Binary::FMul, B
 
 /// Those that need no library, and that have one result for all operands.
 constexpr std::array<llvm::Intrinsic::ID, 8> plain_intrinsics{
-    llvm::Intrinsic::fabs,  llvm::Intrinsic::copysign, llvm::Intrinsic::fshl, llvm::Intrinsic::fshr,
-    llvm::Intrinsic::bswap, llvm::Intrinsic::ctpop,    llvm::Intrinsic::ctlz, llvm::Intrinsic::cttz};
+    llvm::Intrinsic::fabs, llvm::Intrinsic::copysign, llvm::Intrinsic::fshl,
+    llvm::Intrinsic::fshr, llvm::Intrinsic::bswap,    llvm::Intrinsic::ctpop,
+    llvm::Intrinsic::ctlz, llvm::Intrinsic::cttz};
 
 template <class Enum>
 std::size_t past(Enum first, Enum value) {
@@ -54,7 +55,9 @@ llvm::Value* Translation::wraps(const Instruction& instruction, llvm::Value* a, 
   const bool is_signed = instruction.bits == 64 || is_signed_arithmetic(instruction);
   if (is_signed && opcode != Opcode::Shl) return overflows(opcode, true, a, b);
   llvm::Type* wide = ir_.getIntNTy(instruction.bits == 32 && opcode != Opcode::Shl ? 64 : 128);
-  const auto constant = [&](std::int64_t value) { return llvm::ConstantInt::getSigned(wide, value); };
+  const auto constant = [&](std::int64_t value) {
+    return llvm::ConstantInt::getSigned(wide, value);
+  };
   const auto meant = [&](llvm::Value* value) {
     llvm::Value* extended = ir_.CreateSExt(value, wide);
     if (is_signed) return extended;
@@ -179,7 +182,8 @@ void Translation::advance(const Instruction& instruction) {
 }
 
 llvm::Value* Translation::real(Operand operand, unsigned bits) {
-  return ir_.CreateBitCast(number(operand, bits), bits == 32 ? ir_.getFloatTy() : ir_.getDoubleTy());
+  return ir_.CreateBitCast(number(operand, bits),
+                           bits == 32 ? ir_.getFloatTy() : ir_.getDoubleTy());
 }
 
 llvm::Value* Translation::on_reals(const Instruction& instruction) {
@@ -190,7 +194,8 @@ llvm::Value* Translation::on_reals(const Instruction& instruction) {
   if (opcode == Opcode::UToReal) return ir_.CreateUIToFP(number(instruction.a, from_bits), type);
   if (opcode == Opcode::SToReal) return ir_.CreateSIToFP(number(instruction.a, from_bits), type);
   if (opcode == Opcode::RealResize)
-    return is_real_width(from_bits) ? ir_.CreateFPCast(real(instruction.a, from_bits), type) : nullptr;
+    return is_real_width(from_bits) ? ir_.CreateFPCast(real(instruction.a, from_bits), type)
+                                    : nullptr;
   llvm::Value* a = real(instruction.a, instruction.bits);
   llvm::Value* b = real(instruction.b, instruction.bits);
   if (opcode == Opcode::RealCompare)
@@ -209,7 +214,9 @@ llvm::Value* Translation::on_reals(const Instruction& instruction) {
 llvm::Value* Translation::from_real(const Instruction& instruction) {
   if (!is_real_width(instruction.from_bits) || instruction.bits > 64) return nullptr;
   llvm::Value* source = real(instruction.a, instruction.from_bits);
-  const auto constant = [&](double value) { return llvm::ConstantFP::get(source->getType(), value); };
+  const auto constant = [&](double value) {
+    return llvm::ConstantFP::get(source->getType(), value);
+  };
   const bool is_int = instruction.bits == 32 && llvm::isa<llvm::FPToSIInst>(instruction.source);
   require(ir_.CreateAnd(ir_.CreateFCmpOGT(source, constant(-0x1p63)),
                         ir_.CreateFCmpOLT(source, constant(is_int ? 0x1p31 : 0x1p63))));

@@ -26,6 +26,7 @@ struct KnownInput {
   Range range{};
   Range argument_count{};            ///< The values of `argc` at which the program reads it.
   std::optional<Integer> initial{};  ///< What its variable holds where it is not given.
+  bool is_from_library = false;
 
   /// Its place in `argv`, if it has a fixed one.
   [[nodiscard]] std::optional<std::size_t> position() const;
@@ -58,6 +59,9 @@ struct InputChoices {
   TensorSpecs tensors{};
   /// The tensors that the user did not give have any type and layout, and are not empty.
   bool probes_tensors = false;
+  /// What a library counts stays an input even where the data is known, so that the user can set
+  /// it.
+  bool keeps_library_inputs = false;
 };
 
 /// Where the number begins in a word such as `512` or `--size=512`. Empty for any other word.

@@ -133,7 +133,8 @@ Expr ModelCall::input(CauseId source, Range range, const CallShape& shape) {
       .key = llvm::hash_combine(key, earlier.size()),
       .name = recorder.footprint.sites[where].name,
       .origin = is_command_line(from) ? origins::CommandLine::OneArgument : from.origin,
-      .range = range};
+      .range = range,
+      .is_from_library = from.kind == Cause::Kind::Library};
   // What a library takes for itself goes into no variable, whichever keeps its handle.
   if (input.name.empty() || shape.receiver == arity()) input.name = name_after(input.origin);
   if (is_command_line(from)) source = cause_from(Cause::Kind::Argument, input.origin);

@@ -15,6 +15,12 @@
 namespace vramfit {
 
 const std::string& Surroundings::input_folder() const { return machine_.request.input_folder; }
+bool Surroundings::keeps_library_inputs() const {
+  return machine_.request.choices.keeps_library_inputs;
+}
+void Surroundings::note_input_path(const std::string& path) const {
+  if (machine_.request.on_input_path) machine_.request.on_input_path(path);
+}
 const std::optional<std::string>* Surroundings::input_stand_in(const std::string& path) const {
   const auto* overlay = machine_.request.input_overlay;
   return overlay != nullptr && overlay->contains(path) ? &overlay->at(path) : nullptr;

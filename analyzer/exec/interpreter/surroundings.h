@@ -35,11 +35,14 @@ class Surroundings {
 
   /// The files under it may be read. Empty for none.
   [[nodiscard]] const std::string& input_folder() const;
+  /// The result depends on what this path leads to.
+  void note_input_path(const std::string& path) const;
   /// Null unless the request has other contents for the file than the disk has.
   [[nodiscard]] const std::optional<std::string>* input_stand_in(const std::string& path) const;
   [[nodiscard]] const RankChoice& rank() const;
   /// Whether other calls, which are not seen, may have come before this execution.
   [[nodiscard]] bool is_library() const;
+  [[nodiscard]] bool keeps_library_inputs() const;
   [[nodiscard]] bool threads_overlap() const;
   /// Tells apart the threads that overlap. Zero for the first.
   [[nodiscard]] std::uint32_t thread() const;

@@ -27,7 +27,8 @@ void LoopPolicy::measure_budgets() {
   if (steps >= last_step_) {
     limit = fmt::format("{} steps", budgets_.steps);
   } else if (steps >= tuning::steps_between_memory_checks &&
-             llvm::sys::Process::GetMallocUsage() > plan_.earlier_bytes + budgets_.memory_bytes + array_bytes_) {
+             llvm::sys::Process::GetMallocUsage() >
+                 plan_.earlier_bytes + budgets_.memory_bytes + array_bytes_) {
     limit = fmt::format("{} MiB of memory", budgets_.memory_bytes >> 20U);
   } else {
     next_check_ =
@@ -118,7 +119,8 @@ void LoopPolicy::note_gap(CauseId cause, bool could_know_more) {
   next_check_ = std::min(next_check_, last_lost_step_);
 }
 
-void LoopPolicy::note_work_left(Key loop, std::uint64_t first_step, std::uint64_t work, std::uint64_t speedup) {
+void LoopPolicy::note_work_left(Key loop, std::uint64_t first_step, std::uint64_t work,
+                                std::uint64_t speedup) {
   History& history = history_[loop];
   history.first_step = std::min(history.first_step, first_step);
   history.work_left = llvm::SaturatingAdd(history.work_left, work / speedup);

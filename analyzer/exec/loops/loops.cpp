@@ -113,8 +113,9 @@ class Unrolling {
 
   [[nodiscard]] Progress progress() const {
     const Recorder& recorder = machine_.recorder;
-    return {recorder.steps - recorder.known_steps, recorder.known_work, machine_.policy.full_work(),
-            machine_.policy.summary_count(), recorder.next_symbol(), recorder.interpreted_calls};
+    return {
+        recorder.steps - recorder.known_steps, recorder.known_work,    machine_.policy.full_work(),
+        machine_.policy.summary_count(),       recorder.next_symbol(), recorder.interpreted_calls};
   }
   [[nodiscard]] std::uint64_t last_step(const LoopPolicy::Allowance& allowance) const {
     // In eager mode, a loop that has been on known values so far may take as long again.
@@ -136,7 +137,7 @@ class Unrolling {
   }
   [[nodiscard]] std::uint64_t speedup() const {
     return suits_compiler(end_) && wait_ < tuning::steps_before_compiling ? tuning::compiled_speedup
-                                                                         : 1;
+                                                                          : 1;
   }
   [[nodiscard]] bool may_compile() const {
     if (machine_.recorder.steps < next_try_ || machine_.summaries > 0) return false;
@@ -147,8 +148,8 @@ class Unrolling {
   /// Returns false where the interpreter has to run the next iteration.
   bool run_stretch(Path& path, const LoopPolicy::Allowance& allowance) {
     const std::uint64_t now = machine_.recorder.steps;
-    const std::uint64_t steps = std::min({std::max(last_step(allowance), now + 1) - now, spent(),
-                                          tuning::longest_compiled_stretch});
+    const std::uint64_t steps = std::min(
+        {std::max(last_step(allowance), now + 1) - now, spent(), tuning::longest_compiled_stretch});
     const CompiledStretch stretch = run_compiled(machine_, activation_, header_, path, steps);
     iterations_ += stretch.iterations;
     wait_ = stretch.has_paid ? 0 : std::max(2 * wait_, tuning::least_steps_between_tries);

@@ -154,13 +154,13 @@ void Object::copy(std::uint64_t offset, const Object& source, Span span, Values&
   if (span.empty()) return;
   std::uint64_t at = span.begin;
   const auto target = [&] { return offset + (at - span.begin); };
-  source.slabs_.for_each(
-      span.begin / Slab::size, (span.end - 1) / Slab::size, [&](std::uint64_t index, const Slab&) {
-        copy_sparse(target(), source, {at, index * Slab::size}, values);
-        at = std::max(at, index * Slab::size);
-        while (at < std::min(span.end, (index + 1) * Slab::size))
-          at += copy_from_slab(target(), source, {at, span.end}, values);
-      });
+  source.slabs_.for_each(span.begin / Slab::size, (span.end - 1) / Slab::size,
+                         [&](std::uint64_t index, const Slab&) {
+                           copy_sparse(target(), source, {at, index * Slab::size}, values);
+                           at = std::max(at, index * Slab::size);
+                           while (at < std::min(span.end, (index + 1) * Slab::size))
+                             at += copy_from_slab(target(), source, {at, span.end}, values);
+                         });
   copy_sparse(target(), source, {at, span.end}, values);
 }
 

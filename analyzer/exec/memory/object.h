@@ -27,8 +27,8 @@ inline constexpr std::uint64_t object_limit = std::uint64_t{1} << 62U;
 inline constexpr Span whole_object{0, object_limit};
 
 /// The contents of one variable or allocation. Only the pages that were written piecemeal take
-/// room, so a huge array that is filled, copied or forgotten as a whole costs nothing. What a compiled
-/// loop writes to a large array lies in slabs, and no page lies where a slab does.
+/// room, so a huge array that is filled, copied or forgotten as a whole costs nothing. What a
+/// compiled loop writes to a large array lies in slabs, and no page lies where a slab does.
 class Object {
  public:
   /// A span longer than a word holds one byte value, repeated.

@@ -17,7 +17,8 @@ constexpr Range useful{-(Integer{1} << 90), Integer{1} << 90};
 
 Integer meant_by(Value value, unsigned bits, bool is_signed) {
   const Integer as_signed = sign_extend(value.bits(), bits);
-  return is_signed || bits == 64 || as_signed >= least_meant_negative ? as_signed : Integer{value.bits()};
+  return is_signed || bits == 64 || as_signed >= least_meant_negative ? as_signed
+                                                                      : Integer{value.bits()};
 }
 
 /// Empty where the operation is not one that sizes are computed with.
@@ -58,7 +59,8 @@ bool Overflows::watches(const Instruction& instruction) const {
 }
 
 void Overflows::for_each_stored(llvm::function_ref<void(Value, Value)> visit) const {
-  for (const auto& [place, value] : stored_) visit(Value::pointer(place.first, place.second), value);
+  for (const auto& [place, value] : stored_)
+    visit(Value::pointer(place.first, place.second), value);
 }
 
 bool Overflows::has_room(const Instruction& instruction) {

@@ -24,6 +24,9 @@ class CacheEntry {
   [[nodiscard]] llvm::StringRef name() const;
   /// A zero byte follows it.
   [[nodiscard]] llvm::StringRef part(size_t index) const { return fields_.at(index + 1); }
+  [[nodiscard]] std::span<const llvm::StringRef> parts() const {
+    return std::span(fields_).subspan(1);
+  }
   /// Stops, and gives false, as soon as `test(path, state)` does.
   bool all_dependencies(llvm::function_ref<bool(llvm::StringRef, llvm::StringRef)> test) const;
 

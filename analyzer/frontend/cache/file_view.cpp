@@ -36,6 +36,20 @@ std::string stamp_of(const struct stat& file) {
                      file.st_mtime, file.st_ctime, file.st_ctim.tv_nsec);
 }
 
+/// In front of a path whose state is that of `input_state`.
+constexpr StringRef input_prefix = "input:";
+
+// A stamp in place of a digest, since such a file may be a checkpoint of many GiB.
+std::string input_state(StringRef path) {
+  std::error_code ignored;
+  const std::string place = fs::weakly_canonical(path.str(), ignored);
+  const bool is_link = fs::is_symlink(path.str(), ignored);
+  struct stat disk{};
+  const std::string stamp =
+      stat(path.str().c_str(), &disk) == 0 ? stamp_of(disk) : std::to_string(errno);
+  return stamp.empty() ? unsteady.str() : digest(fmt::format("{} {} {}", stamp, is_link, place));
+}
+
 bool is_same_state(StringRef left, StringRef right) {
   return left.take_front(digest_size) == right.take_front(digest_size);
 }
@@ -87,6 +101,17 @@ std::string digest(StringRef text) {
 }
 
 bool is_content(StringRef state) { return state.size() >= digest_size; }
+
+void add_dependency(Dependencies& all, StringRef path, StringRef state) {
+  const auto [entry, is_new] = all.try_emplace(path.str(), state);
+  std::string& known = entry->second;
+  if (is_new || is_same_state(known, state) || (state == unread_file && is_content(known))) return;
+  known = known == unread_file && is_content(state) ? state : unsteady;
+}
+
+Dependencies input_dependency(StringRef path) {
+  return {{(input_prefix + path).str(), input_state(path)}};
+}
 
 FileView::FileView(const Overlay& overlay) {
   for (const auto& [path, content] : overlay) {
@@ -163,6 +188,7 @@ Content FileView::read(StringRef path) {
 }
 
 bool FileView::holds(StringRef path, StringRef state) {
+  if (path.consume_front(input_prefix)) return state != unsteady && state == input_state(path);
   Found& found = find(path);
   const StringRef kind = kind_of(found.status);
   if (state == kind) return true;
@@ -238,13 +264,6 @@ void RecordingFileSystem::provide(StringRef path) {
   } else {
     add_built_in(name, "#include <torch.inc>\n");
   }
-}
-
-void RecordingFileSystem::depend_on(StringRef path, StringRef state) {
-  const auto [entry, is_new] = seen_.try_emplace(path.str(), state);
-  std::string& known = entry->second;
-  if (is_new || is_same_state(known, state) || (state == unread_file && is_content(known))) return;
-  known = known == unread_file && is_content(state) ? state : unsteady;
 }
 
 llvm::ErrorOr<Status> RecordingFileSystem::status(const llvm::Twine& path) {

@@ -14,6 +14,11 @@ namespace vramfit {
 /// That is a digest, and then a stamp by which an untouched file need not be read again.
 using Dependencies = std::map<std::string, std::string>;
 
+/// A path that has been seen in two states never holds.
+void add_dependency(Dependencies& all, llvm::StringRef path, llvm::StringRef state);
+/// For a file or a folder that the analysed program looks at.
+Dependencies input_dependency(llvm::StringRef path);
+
 inline constexpr std::size_t digest_size = 32;
 /// That many hexadecimal digits.
 std::string digest(llvm::StringRef text);
@@ -72,7 +77,9 @@ class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
 
   /// Returns its path. `content` must outlive the file system.
   std::string add_built_in(llvm::StringRef name, llvm::StringRef content);
-  void depend_on(llvm::StringRef path, llvm::StringRef state);
+  void depend_on(llvm::StringRef path, llvm::StringRef state) {
+    add_dependency(seen_, path, state);
+  }
   [[nodiscard]] const Dependencies& dependencies() const { return seen_; }
 
  private:

@@ -103,13 +103,13 @@ void on_host(Call& call) {
 
 template <class Result, class... Parameters>
 Shortcut shortcut_to(Result (*function)(Parameters...)) {
-    static_assert(sizeof...(Parameters) <= 2);
+  static_assert(sizeof...(Parameters) <= 2);
   return {[function](std::uint64_t first, std::uint64_t second) {
-      const std::array arguments{Value::known(first), Value::known(second)};
-      return [&]<std::size_t... index>(std::index_sequence<index...>) {
-        return from_number(function(to_number<Parameters>(arguments[index])...)).bits();
-      }(std::index_sequence_for<Parameters...>{});
-    }};
+    const std::array arguments{Value::known(first), Value::known(second)};
+    return [&]<std::size_t... index>(std::index_sequence<index...>) {
+      return from_number(function(to_number<Parameters>(arguments[index])...)).bits();
+    }(std::index_sequence_for<Parameters...>{});
+  }};
 }
 
 template <auto wide, auto narrow>
@@ -143,9 +143,10 @@ void absolute(Call& call) {
 }
 
 Shortcut absolute_shortcut(Call& call) {
-  return {[sign = std::uint64_t{1} << (8 * call.arg_bytes(0) - 1)](std::uint64_t bits, std::uint64_t) {
-    return (bits & sign) != 0 ? 2 * sign - bits : bits;
-  }};
+  return {
+      [sign = std::uint64_t{1} << (8 * call.arg_bytes(0) - 1)](std::uint64_t bits, std::uint64_t) {
+        return (bits & sign) != 0 ? 2 * sign - bits : bits;
+      }};
 }
 
 constexpr Row rows[] = {

@@ -81,12 +81,16 @@ const std::vector<FolderEntry>* DiskEntry::listing() {
   return errno == 0 ? &listing_.emplace(std::move(found)) : nullptr;
 }
 
-std::uint64_t Disk::find(const std::string& folder, std::uint64_t from, const std::string& name) {
+std::uint64_t Disk::find(const Surroundings& surroundings, std::uint64_t from,
+                         const std::string& name) {
   const auto [entry, is_new] = numbers_.try_emplace({from, name}, entries_.size() + 1);
   if (is_new) {
     std::error_code ignored;
-    entries_.emplace_back(folder.empty() ? fs::path() : fs::canonical(folder, ignored),
-                          at(from) != nullptr ? at(from)->path : fs::current_path(ignored), name);
+    const std::string& folder = surroundings.input_folder();
+    const fs::path start = at(from) != nullptr ? at(from)->path : fs::current_path(ignored);
+    if (!folder.empty()) surroundings.note_input_path(start / name);
+    entries_.emplace_back(folder.empty() ? fs::path() : fs::canonical(folder, ignored), start,
+                          name);
   }
   return entry->second;
 }

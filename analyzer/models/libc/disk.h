@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/exec/interpreter/surroundings.h"
+
 namespace vramfit::models {
 
 struct FolderEntry {
@@ -61,7 +63,7 @@ class Disk {
  public:
   /// Numbers start at 1. A relative `name` is looked up from the entry `from`, or with 0 from the
   /// working directory.
-  std::uint64_t find(const std::string& folder, std::uint64_t from, const std::string& name);
+  std::uint64_t find(const Surroundings& surroundings, std::uint64_t from, const std::string& name);
   /// Null where no entry has that number.
   DiskEntry* at(std::uint64_t number) {
     return number - 1 < entries_.size() ? &entries_[number - 1] : nullptr;

@@ -87,8 +87,7 @@ Path::Path(Call& call, const Text& name) : call_(call), doubt_(name.cause) {
   if (!name.complete || (!from.is_known() && !name.known.starts_with('/'))) return;
   std::string spelling = name.known;
   if (call.target().os == Os::Windows) std::ranges::replace(spelling, '\\', '/');
-  number_ = disk_of(call).find(call.surroundings().input_folder(),
-                               from.is_known() ? from.bits() : 0, spelling);
+  number_ = disk_of(call).find(call.surroundings(), from.is_known() ? from.bits() : 0, spelling);
   DiskEntry& found = *disk_of(call).at(number_);
   if (const auto* text = call.surroundings().input_stand_in(found.path)) found.stand_in(*text);
   look_up();

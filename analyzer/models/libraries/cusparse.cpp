@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include "analyzer/exec/interpreter/surroundings.h"
 #include "analyzer/models/cuda/gpu_state.h"
 #include "analyzer/models/libraries/cusparse_counts.h"
 #include "analyzer/models/tables.h"
@@ -21,7 +22,16 @@ constexpr Integer index_of_64_bits = 3;
 
 /// `Layout` is a sparse matrix's `Format` and a dense one's order, and 0 for what was not measured.
 /// `Step` is the first index of a sparse matrix, and the leading dimension of a dense one.
-enum class Field : std::uint8_t { Rows, Columns, Nonzeros, Layout, IndexType, ValueType, Step, Count };
+enum class Field : std::uint8_t {
+  Rows,
+  Columns,
+  Nonzeros,
+  Layout,
+  IndexType,
+  ValueType,
+  Step,
+  Count
+};
 /// In the descriptor of a product, once it is counted.
 constexpr Field products_field = Field::Step;
 /// They follow the fields. A dense matrix has only the first.
@@ -47,13 +57,15 @@ Value slot_of(Call& call, Value descriptor, Array array) {
 // A descriptor does not own its arrays, so it holds each as two numbers, which hide no leak.
 void set_array(Call& call, Value descriptor, Array array, Value pointer) {
   const Value slot = slot_of(call, descriptor, array);
-  const bool is_exact = pointer.is(Value::Kind::Pointer) && call.gpu().allocation_of(pointer) != nullptr;
+  const bool is_exact =
+      pointer.is(Value::Kind::Pointer) && call.gpu().allocation_of(pointer) != nullptr;
   call.store(slot, Value::known(is_exact ? pointer.object() : 0), 8);
   call.store(at(call, slot, 8), Value::known(is_exact ? pointer.offset() : 0), 8);
 }
 
-/// Null where it is not known.
+/// Null where it is not known, or is not to be counted.
 Value array_of(Call& call, unsigned descriptor, Array array) {
+  if (call.surroundings().keeps_library_inputs()) return {};
   const Value slot = slot_of(call, call.arg(descriptor), array);
   const Value object = call.load(slot, 8);
   const Value offset = call.load(at(call, slot, 8), 8);
@@ -62,8 +74,10 @@ Value array_of(Call& call, unsigned descriptor, Array array) {
              : Value();
 }
 
-void give_descriptor(Call& call, const std::array<Expr, std::size_t(Field::Count)>& fields, Value first = {}, Value second = {}) {
-  const Value descriptor = call.allocate_host(8 * fields.size() + array_bytes * Integer(Array::Count));
+void give_descriptor(Call& call, const std::array<Expr, std::size_t(Field::Count)>& fields,
+                     Value first = {}, Value second = {}) {
+  const Value descriptor =
+      call.allocate_host(8 * fields.size() + array_bytes * Integer(Array::Count));
   set_array(call, descriptor, Array::First, first);
   set_array(call, descriptor, Array::Second, second);
   for (std::size_t index = 0; index < fields.size(); ++index)
@@ -75,13 +89,18 @@ void give_descriptor(Call& call, const std::array<Expr, std::size_t(Field::Count
 template <Format format>
 void create_sparse(Call& call) {
   const Expr is_uniform = format == Format::Coo ? 1 : equal(call.integer(7), call.integer(8));
-  give_descriptor(call, {call.integer(1), call.integer(2), max(call.integer(3), 0),
-                         select(is_uniform, static_cast<Integer>(format), 0), call.integer(7),
-                         call.integer(call.arity() - 1), call.integer(call.arity() - 2)}, call.arg(4), call.arg(5));
+  give_descriptor(call,
+                  {call.integer(1), call.integer(2), max(call.integer(3), 0),
+                   select(is_uniform, static_cast<Integer>(format), 0), call.integer(7),
+                   call.integer(call.arity() - 1), call.integer(call.arity() - 2)},
+                  call.arg(4), call.arg(5));
 }
 
 void create_dense(Call& call) {
-  give_descriptor(call, {call.integer(1), call.integer(2), 0, call.integer(6), 0, call.integer(5), call.integer(3)}, call.arg(4));
+  give_descriptor(
+      call,
+      {call.integer(1), call.integer(2), 0, call.integer(6), 0, call.integer(5), call.integer(3)},
+      call.arg(4));
 }
 
 void create_other(Call& call) {
@@ -118,12 +137,14 @@ void get_size(Call& call) {
 
 /// Of `Format::Other` unless all is known that picks a formula.
 Matrix matrix_at(Call& call, unsigned descriptor, std::optional<unsigned> compute_type = {}) {
-  Matrix matrix{.index_bytes = known(call, descriptor, Field::IndexType) == index_of_64_bits ? 8 : 4,
-                .type = known(call, descriptor, Field::ValueType),
-                .rows = read(call, descriptor, Field::Rows),
-                .columns = read(call, descriptor, Field::Columns),
-                .nonzeros = read(call, descriptor, Field::Nonzeros)};
-  if (known(call, descriptor, Field::Layout) > 0 && known(call, descriptor, Field::IndexType) >= index_of_32_bits &&
+  Matrix matrix{
+      .index_bytes = known(call, descriptor, Field::IndexType) == index_of_64_bits ? 8 : 4,
+      .type = known(call, descriptor, Field::ValueType),
+      .rows = read(call, descriptor, Field::Rows),
+      .columns = read(call, descriptor, Field::Columns),
+      .nonzeros = read(call, descriptor, Field::Nonzeros)};
+  if (known(call, descriptor, Field::Layout) > 0 &&
+      known(call, descriptor, Field::IndexType) >= index_of_32_bits &&
       cusparse::value_bytes(matrix.type) != 0 && matrix.nonzeros.range().low >= 0 &&
       (!compute_type || call.integer(*compute_type) == Expr(matrix.type))) {
     matrix.format = static_cast<Format>(known(call, descriptor, Field::Layout));
@@ -195,8 +216,10 @@ void count_dense(Call& call) {
       .lines = known(call, 1, is_row_major ? Field::Rows : Field::Columns),
       .length = known(call, 1, is_row_major ? Field::Columns : Field::Rows),
       .stride = known(call, 1, Field::Step)};
-  const bool is_plain = known(call, 1, Field::Layout) > 0 && known(call, 2, Field::Layout) > 0 && data.lines >= 0;
-  const std::optional<Integer> count = is_plain ? cusparse::count_nonzeros(call, data) : std::nullopt;
+  const bool is_plain =
+      known(call, 1, Field::Layout) > 0 && known(call, 2, Field::Layout) > 0 && data.lines >= 0;
+  const std::optional<Integer> count =
+      is_plain ? cusparse::count_nonzeros(call, data) : std::nullopt;
   call.store_integer(field(call, 2, Field::Nonzeros), count.value_or(-1), 8);
   compute_on_gpu(call);
 }
@@ -204,25 +227,30 @@ void count_dense(Call& call) {
 /// Of `Format::Other` unless neither is transposed, and the algorithm is the default one.
 Matrix factor_at(Call& call, unsigned descriptor) {
   const auto is_zero = [&](unsigned index) { return call.integer(index) == Expr(0); };
-  return std::ranges::all_of(std::array{1, 2, 9}, is_zero) ? matrix_at(call, descriptor, 8) : Matrix();
+  return std::ranges::all_of(std::array{1, 2, 9}, is_zero) ? matrix_at(call, descriptor, 8)
+                                                           : Matrix();
 }
 
 cusparse::Pattern pattern_at(Call& call, unsigned descriptor) {
   const Integer base = known(call, descriptor, Field::Step);
-  return {base >= 0 ? factor_at(call, descriptor) : Matrix(), array_of(call, descriptor, Array::First),
-          array_of(call, descriptor, Array::Second), base};
+  return {base >= 0 ? factor_at(call, descriptor) : Matrix(),
+          array_of(call, descriptor, Array::First), array_of(call, descriptor, Array::Second),
+          base};
 }
 
 // Each step of a product of sparse matrices is a query without a buffer, and work with one.
 void estimate_product(Call& call) {
   call.control().branch(
       is_null(call, call.arg(12)),
-      [&] { give_workspace(call, 11, 8, cusparse::for_spgemm_estimate(factor_at(call, 4)), release); },
+      [&] {
+        give_workspace(call, 11, 8, cusparse::for_spgemm_estimate(factor_at(call, 4)), release);
+      },
       [&] {
         // What the result holds already is added to it, unless `beta` is zero.
-        const auto counts = known(call, 7, Field::Nonzeros) == 0
-                                ? cusparse::count_product(call, pattern_at(call, 4), pattern_at(call, 5))
-                                : std::nullopt;
+        const auto counts =
+            known(call, 7, Field::Nonzeros) == 0
+                ? cusparse::count_product(call, pattern_at(call, 4), pattern_at(call, 5))
+                : std::nullopt;
         call.store_integer(field(call, 10, products_field), counts ? counts->products : -1, 8);
         call.store_integer(field(call, 10, Field::Nonzeros), counts ? counts->nonzeros : -1, 8);
         compute_on_gpu(call);
@@ -235,7 +263,8 @@ void compute_product(Call& call) {
       [&] {
         const Integer products = known(call, 10, products_field);
         give_workspace(call, 11, 8,
-                       products >= 0 ? cusparse::for_spgemm(factor_at(call, 4), products) : Size(), release);
+                       products >= 0 ? cusparse::for_spgemm(factor_at(call, 4), products) : Size(),
+                       release);
       },
       [&] { compute_on_gpu(call); });
   call.store_integer(field(call, 7, Field::Nonzeros), known(call, 10, Field::Nonzeros), 8);

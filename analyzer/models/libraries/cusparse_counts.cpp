@@ -63,7 +63,8 @@ std::optional<Rows> read_rows(Call& call, const Pattern& pattern) {
       !std::ranges::all_of(std::array{matrix.rows, matrix.columns, matrix.nonzeros}, is_small))
     return std::nullopt;
   const Integer nonzeros = matrix.nonzeros.number();
-  auto offsets = read_indices(call, pattern, pattern.offsets, matrix.rows.number() + 1, nonzeros + 1);
+  auto offsets =
+      read_indices(call, pattern, pattern.offsets, matrix.rows.number() + 1, nonzeros + 1);
   auto columns = read_indices(call, pattern, pattern.columns, nonzeros, matrix.columns.number());
   if (!offsets || !columns || !std::ranges::is_sorted(*offsets) || offsets->front() != 0 ||
       offsets->back() != nonzeros)

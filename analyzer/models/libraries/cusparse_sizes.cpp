@@ -141,7 +141,8 @@ Size for_spgemm(const Matrix& matrix, Integer products) {
   const Expr keys = index * products;
   const Expr& rows = matrix.rows;
   const Expr groups_of_rows = 512 * (ceil_div(rows, 64) + ceil_div(rows, 73'728)) + 232;
-  const Expr to_sort = max(2 * index * (rows + 1), keys) + select(less(500, rows), groups_of_rows, 0);
+  const Expr to_sort =
+      max(2 * index * (rows + 1), keys) + select(less(500, rows), groups_of_rows, 0);
   const Expr to_scan = keys + 256 * (ceil_div(products, 12'288) - 1);
   const Expr to_sum = keys + (8 + 2 * index) * ceil_div(products, 1024) - 1023;
   return SizeBounds::exactly((3 * index + 2 * value_bytes(matrix.type)) * products +

@@ -99,7 +99,7 @@ inline constexpr std::uint64_t lost_forks_before_eager = 2'000;
 inline constexpr std::uint64_t compiled_speedup = 64;
 /// One run of a loop is interpreted for so long first, since compiling takes longer still.
 inline constexpr std::uint64_t steps_before_compiling = 60'000;
-/// Each call that only the interpreter can make ends a compiled stretch, so it must be this rare.
+/// Each step that only the interpreter can take ends a compiled stretch, so it must be this rare.
 inline constexpr std::uint64_t least_compiled_work = 100'000;
 /// After a shorter stretch, the next try waits for this, and then twice as long each time.
 inline constexpr std::uint64_t least_steps_between_tries = 250;

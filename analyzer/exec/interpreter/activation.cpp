@@ -270,6 +270,7 @@ llvm::SmallVector<Value, 8> Activation::values_of(const Instruction& instruction
 Activation::StatePointer Activation::call(const Instruction& instruction, StatePointer state) {
   const auto values = values_of(instruction);
   calling_ = &instruction;
+  machine_.recorder.uncompilable_steps += instruction.a >= 0 ? 1 : 0;
   if (machine_.summaries > 0) machine_.observers.on_call_in_summary(*state, values);
   machine_.observers.enter_call(*instruction.source, values);
   Outcome outcome = machine_.calls.run(get(instruction.a),

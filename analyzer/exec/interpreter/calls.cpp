@@ -32,7 +32,7 @@ Outcome call_model(Machine& machine, const Function& function, const Arguments& 
   const auto before = progress();
   const EventChain chain = state->events;
   machine.gpu_calls += function.model->host_only ? 0 : 1;
-  recorder.interpreted_calls += function.model->shortcut == nullptr ? 1 : 0;
+  recorder.uncompilable_steps += function.model->shortcut == nullptr ? 1 : 0;
   Outcome outcome = ModelCall(machine, function, arguments, std::move(state)).run();
   const Path& returned = outcome[End::Return];
   // It only moved known values about, and left nothing that takes room.

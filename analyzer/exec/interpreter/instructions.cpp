@@ -73,6 +73,7 @@ Value Activation::allocate(const Instruction& instruction, State& state) {
 Value Activation::load(const Instruction& instruction, State& state) {
   const Value address = get(instruction.a);
   Access access = machine_.access(state);
+  machine_.recorder.uncompilable_steps += instruction.number == 1 ? 1 : 0;
   const bool may_be_pointer = instruction.opcode == Opcode::Load && instruction.bits >= 64;
   Value value =
       machine_.observers.on_load(state, address, instruction.bytes(),
@@ -92,6 +93,7 @@ Value Activation::opaque(const Instruction& instruction, State& state) {
     if (const auto result = fold_intrinsic(machine_.values, *instruction.source, operands))
       return *result;
   }
+  machine_.recorder.uncompilable_steps += instruction.opcode == Opcode::Opaque ? 1 : 0;
   CauseId cause = 0;
   for (const Value operand : operands) {
     machine_.values.escape(operand);

@@ -103,7 +103,7 @@ class Unrolling {
     std::uint64_t full_work = 0;
     std::uint64_t summaries = 0;
     std::uint32_t symbols = 0;
-    std::uint64_t interpreted_calls = 0;
+    std::uint64_t uncompilable_steps = 0;
   };
   /// The iterations by which the cost of the others is judged.
   struct Sample {
@@ -115,7 +115,7 @@ class Unrolling {
     const Recorder& recorder = machine_.recorder;
     return {
         recorder.steps - recorder.known_steps, recorder.known_work,    machine_.policy.full_work(),
-        machine_.policy.summary_count(),       recorder.next_symbol(), recorder.interpreted_calls};
+        machine_.policy.summary_count(),       recorder.next_symbol(), recorder.uncompilable_steps};
   }
   [[nodiscard]] std::uint64_t last_step(const LoopPolicy::Allowance& allowance) const {
     // In eager mode, a loop that has been on known values so far may take as long again.
@@ -131,9 +131,9 @@ class Unrolling {
 
   /// Whether compiled code could have run the sample, had its values been known.
   [[nodiscard]] bool suits_compiler(const Progress& end) const {
-    const std::uint64_t calls = end.interpreted_calls - sample_.start.interpreted_calls;
+    const std::uint64_t breaks = end.uncompilable_steps - sample_.start.uncompilable_steps;
     return !allocates_ && !machine_.watching &&
-           calls * tuning::least_compiled_work <= end.full_work - sample_.start.full_work;
+           breaks * tuning::least_compiled_work <= end.full_work - sample_.start.full_work;
   }
   [[nodiscard]] std::uint64_t speedup() const {
     return suits_compiler(end_) && wait_ < tuning::steps_before_compiling ? tuning::compiled_speedup

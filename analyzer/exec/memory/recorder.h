@@ -24,8 +24,8 @@ class Recorder {
   std::uint64_t known_work = 0;
   /// Where set, this much such work makes one step.
   unsigned work_per_step = 0;
-  /// The calls of models that compiled code cannot make.
-  std::uint64_t interpreted_calls = 0;
+  /// Those that compiled code would leave to the interpreter, even on known values.
+  std::uint64_t uncompilable_steps = 0;
   // For `ExecutionStats`.
   std::uint64_t compiled_work = 0;
   std::uint64_t merges = 0;

@@ -109,9 +109,10 @@ class Assembler {
     if (wanted_.insert(symbol).second) needs_.push_back({symbol, user});
   }
 
-  [[nodiscard]] bool is_met(const Need& need) const {
-    return strong_.contains(need.symbol) || weak_.contains(need.symbol);
+  [[nodiscard]] bool is_defined(const std::string& symbol) const {
+    return strong_.contains(symbol) || weak_.contains(symbol);
   }
+  [[nodiscard]] bool is_met(const Need& need) const { return is_defined(need.symbol); }
 
   /// Whether no linker would take it beside the members.
   bool clashes(UnitId id) {
@@ -330,7 +331,7 @@ class Assembler {
       if (!index_.outline(id).may_run_at_startup || llvm::is_contained(members(), id)) continue;
       if (reach_.is_closer_to_another(id, candidate_.own.front())) continue;
       if (!reach_.is_self_starting(id) || llvm::is_contained(assembly_.doubtful, id)) continue;
-      const auto is_ours = [&](const std::string& symbol) { return strong_.contains(symbol); };
+      const auto is_ours = [&](const std::string& symbol) { return is_defined(symbol); };
       const bool matters =
           index_.may_use_gpu(id) || llvm::any_of(index_.summary(id).needed, is_ours);
       if (!matters || clashes(id)) continue;

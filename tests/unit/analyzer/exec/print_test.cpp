@@ -78,10 +78,11 @@ TEST(Print, StatsAddUpOverExecutions) {
   EXPECT_EQ(stats.executions, 2);
   EXPECT_EQ(stats.loops_summarised, 2);
 
-  ExecutionStats sum{1, 2, 30, 4, 5, {{"a.cu:1", 7}, {"b.cu:2", 9}}};
+  ExecutionStats sum{1, 2, 30, 4, 5, 600, {{"a.cu:1", 7}, {"b.cu:2", 9}}};
   sum += {.executions = 1, .loop_steps = {{"b.cu:2", 1}}};
   EXPECT_EQ(to_string(sum),
             "executions: 2\npasses: 2\nsteps: 30\nloops summarised: 4\nmerges: 5\n"
+            "instructions in compiled loops: 600\n"
             "steps in the loop at b.cu:2: 10\nsteps in the loop at a.cu:1: 7\n");
 }
 

@@ -84,5 +84,23 @@ TEST(CusparseSizesTest, EveryAnswerLiesWithinItsBounds) {
   EXPECT_GT(answers, 1000);
 }
 
+TEST(CusparseSizesTest, TheSecondBufferOfAProductIsExact) {
+  std::ifstream file(VRAMFIT_ROOT "/tests/data/cusparse-spgemm-h100.txt");
+  int answers = 0;
+  for (std::string line; std::getline(file, line);) {
+    std::istringstream words(line);
+    std::int64_t rows = 0;
+    std::int64_t products = 0;
+    if (!(words >> rows >> products)) continue;
+    for (std::int64_t variant = 0, bytes = 0; words >> bytes; ++variant) {
+      if (bytes < 0) continue;
+      const Matrix matrix{Format::Csr, variant < 2 ? 4 : 8, variant % 2, rows, 0, 0};
+      EXPECT_EQ(for_spgemm(matrix, products).value().high.constant(), bytes) << line;
+      ++answers;
+    }
+  }
+  EXPECT_GT(answers, 1000);
+}
+
 }  // namespace
 }  // namespace vramfit::models::cusparse

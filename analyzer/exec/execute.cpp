@@ -99,6 +99,14 @@ std::set<CauseId> open_causes(const Footprint& footprint) {
   return causes;
 }
 
+/// The same, with those of the data from which a model would have computed a size.
+template <class... Kinds>
+std::set<CauseId> wanted_causes(const Machine& machine) {
+  std::set<CauseId> causes = open_causes<Kinds...>(machine.recorder.footprint);
+  causes.insert(machine.wanted_causes.begin(), machine.wanted_causes.end());
+  return causes;
+}
+
 void add_pass(ExecutionStats& stats, const Machine& machine) {
   const Recorder& recorder = machine.recorder;
   ++stats.passes;
@@ -142,16 +150,12 @@ bool plan_next_pass(Machine& machine, bool may_add_fuel) {
   const Footprint& footprint = machine.recorder.footprint;
   const bool has_unset = has_any<Gap>(footprint.events) &&
                          machine.environment.unset_all_but(open_causes<Allocate>(footprint));
-  const auto with_wanted = [&](std::set<CauseId> causes) {
-    causes.insert(machine.wanted_causes.begin(), machine.wanted_causes.end());
-    return causes;
-  };
   const bool has_fuel =
-      may_add_fuel &&
-      machine.policy.add_fuel(with_wanted(open_causes<Allocate, Release, Gap>(footprint)));
+      may_add_fuel && machine.policy.add_fuel(wanted_causes<Allocate, Release, Gap>(machine));
   const bool has_process = machine.processes.choose_for_next_pass();
-  return machine.policy.widen_plan(with_wanted(open_causes<Allocate, Gap>(footprint)), has_fuel) ||
-         has_fuel || has_unset || has_process;
+  const std::set<CauseId> causes = wanted_causes<Allocate, Gap>(machine);
+  return machine.policy.widen_plan(causes, has_fuel) || has_fuel || has_unset || has_process ||
+         machine.policy.turn_generous(causes);
 }
 
 /// A later pass may skip the container whose keys an earlier one saw.
@@ -222,7 +226,9 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
     }
     if (best) inherit_keys(best->footprint, footprint);
     best = conclude(machine, *image.function(main), outcome[End::Exit].state.get());
+    const bool was_generous = machine.policy.is_generous();
     const bool has_plan = plan_next_pass(machine, may_go_on);
+    if (machine.policy.is_generous() && !was_generous) spare_steps = steps;
     best->has_races = has_races;
     if (machine.gaps > 0) feedback.racy_reads.clear();
     best->footprint = std::move(footprint);

@@ -39,11 +39,15 @@ struct Budgets {
   std::uint64_t array_bytes = std::uint64_t{3} << 30;
   /// No one call may use them up: one that takes too long is passed over, and the rest goes on.
   bool is_rationed = false;
+  /// Whether a size is worth a pass that may take a minute, where nothing else settles it.
+  bool may_be_generous = true;
 
   /// Memory stops at what a developer's machine can be expected to have.
   [[nodiscard]] Budgets times(unsigned effort) const {
-    return {steps * effort, known_per_step, call_depth, memory_bytes * std::min(effort, 8U),
-            array_bytes,    is_rationed};
+    Budgets more = *this;
+    more.steps *= effort;
+    more.memory_bytes *= std::min(effort, 8U);
+    return more;
   }
 };
 

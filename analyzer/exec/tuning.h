@@ -96,12 +96,16 @@ inline constexpr std::uint64_t lost_forks_before_eager = 2'000;
 // Compiled loops.
 
 /// How many times less a compiled instruction counts than one on known values in the interpreter.
-inline constexpr std::uint64_t compiled_speedup = 64;
+inline constexpr std::uint64_t compiled_speedup = 8;
+/// The same in a generous pass, whose steps then take several times as long as others.
+inline constexpr std::uint64_t generous_speedup = 64;
 /// One run of a loop is interpreted for so long first, since compiling takes longer still.
 inline constexpr std::uint64_t steps_before_compiling = 60'000;
 /// Each step that only the interpreter can take ends a compiled stretch, so it must be this rare.
 inline constexpr std::uint64_t least_compiled_work = 100'000;
-/// After a shorter stretch, the next try waits for this, and then twice as long each time.
+/// A stretch whose chunks cost this many times its iterations is slower than the interpreter.
+inline constexpr std::uint64_t max_compiled_overhead = 32;
+/// After a stretch that did not pay, the next try waits for this, and then twice as long each time.
 inline constexpr std::uint64_t least_steps_between_tries = 250;
 inline constexpr std::uint64_t longest_compiled_stretch = 1'000'000;
 /// Of a loop with all that it calls.

@@ -147,6 +147,7 @@ std::optional<Execution> InputStudy::try_run(ExecutionRequest request) {
   request.budgets.steps = steps_left_;
   request.records_uses &= keeps_uses_;
   request.budgets.known_per_step = known_per_further_step;
+  request.budgets.may_be_generous = false;
   Execution execution = run_processes(executor_, std::move(request));
   steps_left_ -= std::min(steps_left_, execution.steps + steps_to_start);
   return execution;

@@ -42,7 +42,10 @@ ExecutionRequest request_for(const Job& job, const std::string& entry) {
   request.environment = job.run.environment;
   request.budgets = job.request->budgets.times(std::max(job.run.effort, 1U));
   request.input_folder = job.run.read_inputs.value_or("");
-  request.on_input_path = [&job](const FilePath& path) { note_input(job.sources, path); };
+  request.on_input_path = [&job,
+                           noted = std::make_shared<std::set<FilePath>>()](const FilePath& path) {
+    if (noted->insert(path).second) note_input(job.sources, path);
+  };
   request.input_overlay = &job.sources.overlay;
   request.records_uses = true;
   request.records_parts = job.request->explains || job.cpu_path || !job.run.cpu_entry.empty();

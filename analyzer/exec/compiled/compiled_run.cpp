@@ -74,7 +74,7 @@ CompiledStretch run_compiled(Machine& machine, const Activation& activation, Blo
   const std::uint64_t work = fuel - runtime.fuel + memory.work();
   machine.policy.note_compiled(work, memory.new_slabs() * Slab::size);
   const bool has_paid =
-      kept >= tuning::least_compiled_work && work < kept * tuning::compiled_speedup / 2;
+      kept >= tuning::least_compiled_work && work < kept * tuning::max_compiled_overhead;
   return {runtime.iterations, has_paid, has_paid && !has_failed};
 }
 

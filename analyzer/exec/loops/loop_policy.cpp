@@ -1,6 +1,7 @@
 #include "analyzer/exec/loops/loop_policy.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Support/MathExtras.h>
 #include <llvm/Support/Process.h>
 
@@ -72,10 +73,22 @@ void LoopPolicy::retreat() {
     plan_.fuel.insert(*fuel);
 }
 
-bool LoopPolicy::is_worth_running(const History& history) const {
+bool LoopPolicy::is_eager_work(const History& history, std::uint64_t work) const {
   const bool is_late = history.first_step != UINT64_MAX && history.first_step > last_take_;
-  return !is_late && history.work_left / budgets_.known_per_step <=
-                         budgets_.steps / tuning::eager_budget_divisor;
+  return !is_late &&
+         work / budgets_.known_per_step <= budgets_.steps / tuning::eager_budget_divisor;
+}
+
+// A short sample may be mostly setup, as when a generator first fills its state.
+bool LoopPolicy::is_worth_compiling(const History& history) const {
+  const std::uint64_t work =
+      llvm::SaturatingMultiply(history.trips_left, history.longest.work_of_each);
+  return history.longest.suits_compiler && is_eager_work(history, work / tuning::generous_speedup);
+}
+
+bool LoopPolicy::is_worth_running(const History& history) const {
+  return is_eager_work(history, history.work_left) ||
+         (plan_.is_generous && is_worth_compiling(history));
 }
 
 void LoopPolicy::turn_eager() {
@@ -119,11 +132,16 @@ void LoopPolicy::note_gap(CauseId cause, bool could_know_more) {
   next_check_ = std::min(next_check_, last_lost_step_);
 }
 
-void LoopPolicy::note_work_left(Key loop, std::uint64_t first_step, std::uint64_t work,
-                                std::uint64_t speedup) {
+void LoopPolicy::note_work_left(Key loop, std::uint64_t first_step, Integer trips,
+                                const Sample& sample) {
+  constexpr Integer most = Integer{1} << 48;
+  const std::uint64_t work = std::min(trips * sample.work_of_each, most);
   History& history = history_[loop];
   history.first_step = std::min(history.first_step, first_step);
-  history.work_left = llvm::SaturatingAdd(history.work_left, work / speedup);
+  history.work_left = llvm::SaturatingAdd(history.work_left, work);
+  history.trips_left =
+      llvm::SaturatingAdd<std::uint64_t>(history.trips_left, std::min(trips, most));
+  if (sample.iterations > history.longest.iterations) history.longest = sample;
   work_left_ += work;
 }
 
@@ -153,6 +171,24 @@ bool LoopPolicy::widen_plan(const std::set<CauseId>& causes, bool was_fuelled) {
       (!trusts_fuel && (has_lost_call_ || std::ranges::any_of(causes, needs_code)));
   if (!needs_loops || summary_count_ == 0 || !may_turn_eager()) return needs_kernels;
   turn_eager();
+  return true;
+}
+
+bool LoopPolicy::turn_generous(const std::set<CauseId>& causes) {
+  if (plan_.is_generous || !budgets_.may_be_generous || budgets_.is_rationed) return false;
+  llvm::SetVector<CauseId> behind(causes.begin(), causes.end());
+  for (std::size_t i = 0; i < behind.size(); ++i) behind.insert_range(sources_[behind[i]]);
+  const auto needs_more = [&](CauseId cause) {
+    const Key key = summaries_.lookup(cause);
+    const History history = history_.lookup(key);
+    // One whose end cannot be told has used up its fuel at full speed.
+    return is_worth_compiling(history) &&
+           (!is_worth_running(history) || (history.open_ended && history.longest.was_compiled));
+  };
+  if (llvm::none_of(behind, needs_more)) return false;
+  plan_.is_generous = true;
+  add_fuel(causes);
+  if (may_turn_eager()) turn_eager();
   return true;
 }
 
@@ -289,7 +325,8 @@ bool LoopPolicy::add_fuel_at_source(CauseId cause, std::map<CauseId, bool>& visi
   for (const CauseId source : sources_[cause]) added = add_fuel_at_source(source, visited) || added;
   const Key key = summaries_.lookup(cause);
   const History history = history_.lookup(key);
-  if (!added && key != nullptr && can_afford(history.saved)) {
+  if (!added && key != nullptr &&
+      (can_afford(history.saved) || (plan_.is_generous && is_worth_compiling(history)))) {
     // The less is known of where the loop ends, the less of the budget is risked on it.
     const std::uint64_t eighths = !history.open_ended ? 4 : history.is_concrete ? 3 : 1;
     added = plan_.fuel.try_emplace(key, budgets_.steps / 8 * eighths).second;

@@ -22,7 +22,8 @@ namespace vramfit {
 /// gets *fuel* for the next pass. A summary of a loop that builds a list, a map or a string loses
 /// pointers that all later code needs, so in *concrete mode* such loops run in full. Where fuel
 /// does not settle it, a pass in *eager mode* runs every loop and recursion on known values in
-/// full, but for those that an earlier pass found too long or too late to matter.
+/// full, but for those that an earlier pass found too long or too late to matter. Only where a
+/// size still needs a loop that was too long do *generous* passes follow, which count on compiling.
 class LoopPolicy {
  public:
   /// A loop's `LoopInfo`, a function, or a place that reads a file.
@@ -35,6 +36,7 @@ class LoopPolicy {
     Eager eager = Eager::Untried;
     unsigned eager_failures = 0;
     bool runs_kernels = false;
+    bool is_generous = false;
     std::uint64_t earlier_bytes = 0;  ///< That the process held before the first pass.
     llvm::DenseSet<Key> never_eager;
     llvm::DenseMap<Key, std::uint64_t> fuel;
@@ -51,6 +53,14 @@ class LoopPolicy {
     std::uint64_t steps = 0;
     unsigned iterations = 0;            ///< Run at least these, whatever they cost.
     unsigned uncertain_iterations = 0;  ///< That may or may not have left the loop.
+  };
+
+  /// Some iterations of a loop, as they would be on known values.
+  struct Sample {
+    std::uint64_t iterations = 0;
+    std::uint64_t work_of_each = 0;
+    bool suits_compiler = false;
+    bool was_compiled = false;  ///< Up to its end.
   };
 
   LoopPolicy(const Budgets& budgets, Plan& plan, Recorder& recorder);
@@ -102,8 +112,10 @@ class LoopPolicy {
   [[nodiscard]] bool has_room_for_arrays() const { return array_bytes_ < budgets_.array_bytes; }
   /// Compiled instructions that make one step.
   [[nodiscard]] std::uint64_t compiled_per_step() const {
-    return budgets_.known_per_step * tuning::compiled_speedup;
+    return budgets_.known_per_step *
+           (plan_.is_generous ? tuning::generous_speedup : tuning::compiled_speedup);
   }
+  [[nodiscard]] bool is_generous() const { return plan_.is_generous; }
   [[nodiscard]] bool runs_kernels() const { return plan_.runs_kernels; }
   /// For all the kernels that a pass runs, in plain instructions.
   [[nodiscard]] std::uint64_t kernel_work() const {
@@ -151,10 +163,8 @@ class LoopPolicy {
                     bool is_concrete = false);
   /// The rest of what the program read there is unknown, with this cause.
   void note_partial_read(Key place, CauseId cause);
-  /// For eager mode: a run that began at `first_step` would have taken `work` more on known
-  /// values, each `speedup` of which cost as much as one instruction in the interpreter.
-  void note_work_left(Key loop, std::uint64_t first_step, std::uint64_t work,
-                      std::uint64_t speedup);
+  /// For eager mode: a run that began at `first_step` would have taken `trips` more iterations.
+  void note_work_left(Key loop, std::uint64_t first_step, Integer trips, const Sample& sample);
   void note_compiling(std::size_t instructions) {
     count_known_steps(instructions * tuning::compiled_instruction_cost);
   }
@@ -197,12 +207,17 @@ class LoopPolicy {
   /// Has the next pass run more of the known code, where that could settle `causes` and fuel, which
   /// `was_fuelled` by this pass or not, is unlikely to. Returns whether it will.
   bool widen_plan(const std::set<CauseId>& causes, bool was_fuelled);
+  /// The last resort, where a loop behind `causes` is short enough only if it is compiled. Returns
+  /// whether the next pass is the first generous one.
+  bool turn_generous(const std::set<CauseId>& causes);
 
  private:
   enum class Restart : std::uint8_t { None, Same, Concrete, Eager, Lazy };
   struct History {
     std::uint64_t first_step = UINT64_MAX;  ///< Of its first run that was summarised.
     std::uint64_t work_left = 0;
+    std::uint64_t trips_left = 0;
+    Sample longest{};
     std::uint64_t spent = 0;
     std::uint64_t iteration_cost = 0;
     std::uint64_t saved = 0;
@@ -218,6 +233,8 @@ class LoopPolicy {
   [[nodiscard]] bool may_turn_eager() const {
     return plan_.eager == Plan::Eager::Untried && !budgets_.is_rationed;
   }
+  [[nodiscard]] bool is_worth_compiling(const History& history) const;
+  [[nodiscard]] bool is_eager_work(const History& history, std::uint64_t work) const;
   [[nodiscard]] bool is_worth_running(const History& history) const;
   void count_known_steps(std::uint64_t steps) {
     recorder_.steps += steps;

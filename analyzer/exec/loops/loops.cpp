@@ -72,21 +72,19 @@ class Unrolling {
   [[nodiscard]] std::uint64_t cost_of(Integer trips) const {
     if (iterations_ <= sample_.iterations) return 0;
     const Integer per_step = machine_.request.budgets.known_per_step;
-    const Integer slow_steps = end_.slow_steps - sample_.start.slow_steps;
-    const Integer known_work = end_.known_work - sample_.start.known_work;
-    const Integer work = slow_steps * per_step + known_work;
-    const bool is_known = slow_steps * per_step <= known_work * tuning::slow_steps_per_known_step &&
-                          is_concrete() && !has_inner_summaries();
-    const Integer cost = trips * work / per_step / (iterations_ - sample_.iterations);
-    return std::min<Integer>(cost / (is_known ? speedup() : 1), INT64_MAX);
+    const Integer work = (end_.slow_steps - sample_.start.slow_steps) * per_step +
+                         (end_.known_work - sample_.start.known_work);
+    return std::min<Integer>(trips * work / per_step / (iterations_ - sample_.iterations),
+                             INT64_MAX);
   }
   /// Tells eager mode what `trips` more iterations would take, were all their values known.
   void note_work_left(Integer trips) const {
-    constexpr Integer most = Integer{1} << 48;
     if (allocates_ || machine_.summaries > 0 || iterations_ <= sample_.iterations) return;
-    const Integer each =
-        (end_.full_work - sample_.start.full_work) / (iterations_ - sample_.iterations);
-    machine_.policy.note_work_left(&info_, first_step_, std::min(trips * each, most), speedup());
+    const std::uint64_t iterations = iterations_ - sample_.iterations;
+    machine_.policy.note_work_left(
+        &info_, first_step_, trips,
+        {iterations, (end_.full_work - sample_.start.full_work) / iterations,
+         suits_compiler(end_) && wait_ < tuning::steps_before_compiling, was_compiled_});
   }
   [[nodiscard]] bool has_inner_summaries() const {
     return end_.summaries != sample_.start.summaries;
@@ -135,10 +133,6 @@ class Unrolling {
     return !allocates_ && !machine_.watching &&
            breaks * tuning::least_compiled_work <= end.full_work - sample_.start.full_work;
   }
-  [[nodiscard]] std::uint64_t speedup() const {
-    return suits_compiler(end_) && wait_ < tuning::steps_before_compiling ? tuning::compiled_speedup
-                                                                          : 1;
-  }
   [[nodiscard]] bool may_compile() const {
     if (machine_.recorder.steps < next_try_ || machine_.summaries > 0) return false;
     const Progress now = progress();
@@ -152,6 +146,7 @@ class Unrolling {
         {std::max(last_step(allowance), now + 1) - now, spent(), tuning::longest_compiled_stretch});
     const CompiledStretch stretch = run_compiled(machine_, activation_, header_, path, steps);
     iterations_ += stretch.iterations;
+    was_compiled_ = stretch.iterations > 0;
     wait_ = stretch.has_paid ? 0 : std::max(2 * wait_, tuning::least_steps_between_tries);
     next_try_ = machine_.recorder.steps + wait_;
     return stretch.may_go_on && !machine_.policy.check_budgets();
@@ -234,6 +229,7 @@ class Unrolling {
   std::uint64_t wait_ = 0;
   unsigned uncertain_iterations_ = 0;
   std::optional<CauseId> undecided_;
+  bool was_compiled_ = false;
   bool awaits_room_ = false;
   bool allocates_ = false;
 };

@@ -1,6 +1,6 @@
 #include "analyzer/frontend/cache/file_view.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/FileSystem.h>
@@ -39,15 +39,31 @@ std::string stamp_of(const struct stat& file) {
 /// In front of a path whose state is that of `input_state`.
 constexpr StringRef input_prefix = "input:";
 
-// A stamp in place of a digest, since such a file may be a checkpoint of many GiB.
-std::string input_state(StringRef path) {
-  std::error_code ignored;
-  const std::string place = fs::weakly_canonical(path.str(), ignored);
-  const bool is_link = fs::is_symlink(path.str(), ignored);
+/// Empty where a change could go unnoticed. A large file, such as a checkpoint, is not read.
+std::string contents_of_input(const fs::path& path) {
+  constexpr off_t max_hashed_bytes = 16 << 20;
   struct stat disk{};
-  const std::string stamp =
-      stat(path.str().c_str(), &disk) == 0 ? stamp_of(disk) : std::to_string(errno);
-  return stamp.empty() ? unsteady.str() : digest(fmt::format("{} {} {}", stamp, is_link, place));
+  if (stat(path.c_str(), &disk) != 0) return fmt::format("error {}", errno);
+  if (S_ISDIR(disk.st_mode)) {
+    std::string names = "folder";
+    std::error_code error;
+    for (fs::directory_iterator next(path, error), end; next != end; next.increment(error)) {
+      names += fmt::format("/{}/{}", next->path().filename().native(),
+                           fmt::underlying(next->symlink_status(error).type()));
+    }
+    return names;
+  }
+  if (!S_ISREG(disk.st_mode) || disk.st_size > max_hashed_bytes) return stamp_of(disk);
+  const Content content = llvm::MemoryBuffer::getFile(path.native(), false, false, true);
+  return content ? digest((*content)->getBuffer()) : "";
+}
+
+std::string input_state(const fs::path& path) {
+  std::error_code ignored;
+  const std::string contents = contents_of_input(path);
+  if (contents.empty()) return unsteady.str();
+  return digest(fmt::format("{} {} {}", contents, fs::is_symlink(path, ignored),
+                            fs::weakly_canonical(path, ignored).native()));
 }
 
 bool is_same_state(StringRef left, StringRef right) {
@@ -110,7 +126,7 @@ void add_dependency(Dependencies& all, StringRef path, StringRef state) {
 }
 
 Dependencies input_dependency(StringRef path) {
-  return {{(input_prefix + path).str(), input_state(path)}};
+  return {{(input_prefix + path).str(), input_state(path.str())}};
 }
 
 FileView::FileView(const Overlay& overlay) {
@@ -188,7 +204,8 @@ Content FileView::read(StringRef path) {
 }
 
 bool FileView::holds(StringRef path, StringRef state) {
-  if (path.consume_front(input_prefix)) return state != unsteady && state == input_state(path);
+  if (path.consume_front(input_prefix))
+    return state != unsteady && state == input_state(path.str());
   Found& found = find(path);
   const StringRef kind = kind_of(found.status);
   if (state == kind) return true;

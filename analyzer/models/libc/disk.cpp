@@ -88,9 +88,12 @@ std::uint64_t Disk::find(const Surroundings& surroundings, std::uint64_t from,
     std::error_code ignored;
     const std::string& folder = surroundings.input_folder();
     const fs::path start = at(from) != nullptr ? at(from)->path : fs::current_path(ignored);
-    if (!folder.empty()) surroundings.note_input_path(start / name);
-    entries_.emplace_back(folder.empty() ? fs::path() : fs::canonical(folder, ignored), start,
-                          name);
+    const fs::path root = folder.empty() ? fs::path() : fs::canonical(folder, ignored);
+    const DiskEntry& found = entries_.emplace_back(root, start, name);
+    // A link inside the folder may come to lead elsewhere.
+    if (!root.empty() &&
+        (lies_in(found.path, root) || lies_in((start / name).lexically_normal(), root)))
+      surroundings.note_input_path(start / name);
   }
   return entry->second;
 }

@@ -158,6 +158,14 @@ bool plan_next_pass(Machine& machine, bool may_add_fuel) {
          machine.policy.turn_generous(causes);
 }
 
+/// Returns whether the next pass knows more of the environment.
+bool plan_restart(Machine& machine, PassFeedback& feedback) {
+  const bool knows_more = machine.environment.unset_texts();
+  machine.policy.prepare_restart(knows_more);
+  feedback.racy_reads.clear();
+  return knows_more;
+}
+
 /// A later pass may skip the container whose keys an earlier one saw.
 void inherit_keys(const Footprint& earlier, Footprint& later) {
   const auto place_of = [](const Footprint& footprint, const Allocation& request) {
@@ -196,11 +204,8 @@ Execution run_passes(Image& image, Value main, Focus focus, const ExecutionReque
       // An eager pass that fails must not take the place of those with fuel.
       if (feedback.plan.eager == LoopPolicy::Plan::Eager::On) spare_steps += machine.recorder.steps;
       add_pass(stats, machine);
-      const bool knows_more = machine.environment.unset_texts();
-      machine.policy.prepare_restart(knows_more);
-      feedback.racy_reads.clear();
       // There are only so many variables.
-      if (knows_more) --pass;
+      if (plan_restart(machine, feedback)) --pass;
       continue;
     }
     Footprint& footprint = finish_footprint(machine, outcome);

@@ -1,5 +1,7 @@
 #include "analyzer/exec/compiled/compiled_run.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 #include "analyzer/exec/compiled/flat_memory.h"
 #include "analyzer/exec/compiled/loop_compiler.h"
 #include "analyzer/exec/interpreter/model_call.h"
@@ -7,8 +9,6 @@
 
 namespace vramfit {
 namespace {
-
-using compiled::Word;
 
 /// Null where the loop has no code that this pass may use.
 const CompiledLoop* code_for(Machine& machine, const Activation& activation, BlockIndex header) {
@@ -50,17 +50,17 @@ CompiledStretch run_compiled(Machine& machine, const Activation& activation, Blo
   const auto fuel = static_cast<std::int64_t>(steps * machine.policy.compiled_per_step());
   compiled::Runtime runtime{.fuel = fuel, .shortcuts = shortcuts.data()};
   compiled::FlatMemory memory(machine, *path.state, runtime);
-  std::vector<Word> phis;
-  std::vector<Word> inputs;
-  std::vector<Word> counters;
-  std::vector<std::uint8_t> watched;
-  for (const Value value : path.values) phis.push_back(memory.to_word(value));
-  for (const auto& [operand, constant] : loop->inputs)
-    inputs.push_back(memory.to_word(operand != no_operand ? activation.get(operand) : constant));
-  for (const Shortcut& shortcut : shortcuts)
-    counters.push_back(memory.to_word(shortcut.counter.value_or(Value())));
-  for (const Instruction* instruction : loop->overflowing)
-    watched.push_back(machine.observers.overflows().watches(*instruction) ? 1 : 0);
+  auto phis = llvm::map_to_vector(path.values, [&](Value value) { return memory.to_word(value); });
+  const auto inputs = llvm::map_to_vector(loop->inputs, [&](const CompiledLoop::Input& input) {
+    return memory.to_word(input.operand != no_operand ? activation.get(input.operand)
+                                                      : input.constant);
+  });
+  const auto counters = llvm::map_to_vector(shortcuts, [&](const Shortcut& shortcut) {
+    return memory.to_word(shortcut.counter.value_or(Value()));
+  });
+  const auto watched = llvm::map_to_vector(loop->overflowing, [&](const Instruction* instruction) {
+    return static_cast<std::uint8_t>(machine.observers.overflows().watches(*instruction));
+  });
   runtime.phis = phis.data();
   runtime.inputs = inputs.data();
   runtime.counters = counters.data();

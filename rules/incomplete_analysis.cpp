@@ -30,11 +30,13 @@ constexpr RuleDoc doc{
     .limits =
         "Unknown values that cannot change the result are not reported. Each missing header and "
         "each "
-        "library without a model gets one note, and twenty are listed at most. A library's entries "
+        "library without a model gets one note, as do the long loops of one file where there are "
+        "many. Twenty are listed at most. A library's entries "
         "get "
         "no other: their JSON has the rest, as `unknowns`."};
 
 constexpr std::size_t most_causes = 20;
+constexpr std::size_t most_loops = 3;
 constexpr const char* give_arguments =
     "give the program's arguments with --args=\"...\", or --args= for none";
 
@@ -49,11 +51,22 @@ constexpr const char* give_trace =
 
 constexpr const char* give_effort = "give --effort 10 to follow ten times as much of the run";
 
+/// Names such as `$ROWS` and `grid->width` mean something else to a shell.
+std::string as_shell_word(const std::string& word) {
+  if (std::regex_match(word, std::regex(R"([\w.=]+)"))) return word;
+  return "'" + std::regex_replace(word, std::regex("'"), R"('\'')") + "'";
+}
+
 std::string remedy(const Cause& cause) {
   switch (cause.kind) {
+    case Cause::Kind::Environment:
+      if (const auto* variable = std::get_if<origins::Environment>(&cause.origin))
+        return "give its value with --env " + as_shell_word(variable->name + "=VALUE");
+      [[fallthrough]];
     case Cause::Kind::File:
-      if (is_readable_file(cause.origin)) return give_files;
-      return check_value;
+      return is_readable_file(cause.origin) ? give_files : check_value;
+    case Cause::Kind::Thread:
+      return fmt::format("timing decides it: {}", give_trace);
     case Cause::Kind::Gpu:
       return fmt::format("a kernel decides it: {}, or check the value against a limit", give_trace);
     case Cause::Kind::Loop:
@@ -113,12 +126,6 @@ Finding about_cause(const RuleInput& in, CauseId id, std::string_view format) {
                   .topic = topic_of(cause, in.footprint.library.has_value())};
   add_path(in.footprint.sites[cause.site], finding.related);
   return finding;
-}
-
-/// Names such as `$ROWS` and `grid->width` mean something else to a shell.
-std::string as_shell_word(const std::string& word) {
-  if (std::regex_match(word, std::regex(R"([\w.=]+)"))) return word;
-  return "'" + std::regex_replace(word, std::regex("'"), R"('\'')") + "'";
 }
 
 Finding about_input(const RuleInput& in, const Input& input) {
@@ -219,10 +226,39 @@ Finding describe(const RuleInput& in, const Uncertainty& uncertainty) {
   return {};
 }
 
+/// A pass that has lost its way in some code leaves many of these there, all with one remedy.
+bool is_for_lack_of_steps(const RuleInput& in, const Uncertainty& uncertainty) {
+  if (uncertainty.kind != Uncertainty::Kind::Gap && uncertainty.kind != Uncertainty::Kind::Value)
+    return false;
+  const Cause::Kind kind = in.footprint.causes.at(uncertainty.id).kind;
+  return kind == Cause::Kind::Loop || kind == Cause::Kind::Budget;
+}
+
+struct LongCode {
+  std::size_t note = 0;
+  bool is_gap = false;
+};
+
+/// Puts such notes of each file under one topic, and has the first say how many follow.
+void group_by_file(std::span<const LongCode> notes, Findings& all) {
+  std::map<std::string, std::vector<Finding*>> groups;
+  for (const auto& [index, is_gap] : notes) {
+    Finding* note = &all[index];
+    note->topic = fmt::format("steps {} {}", is_gap, note->where.file);
+    groups[note->topic].push_back(note);
+  }
+  for (const auto& [topic, group] : groups) {
+    if (group.size() > 1)
+      group.front()->notes.push_back(
+          fmt::format("this is the first of {} such places in the file", group.size()));
+  }
+}
+
 void list_causes(const RuleInput& in, Findings& out) {
   std::set<std::pair<Location, std::string>> seen;
   Findings all;
   const std::map<CauseId, SiteId> sizes = open_sizes(in.footprint);
+  std::vector<LongCode> long_code;
   for (const Uncertainty& uncertainty : in.estimate.uncertainties) {
     Finding finding = describe(in, uncertainty);
     if (uncertainty.kind == Uncertainty::Kind::Value && sizes.contains(uncertainty.id)) {
@@ -233,8 +269,12 @@ void list_causes(const RuleInput& in, Findings& out) {
             {site.where, fmt::format("it decides the size of {}", subject(site, in.footprint))});
       }
     }
-    if (seen.emplace(finding.where, finding.message).second) all.push_back(std::move(finding));
+    if (!seen.emplace(finding.where, finding.message).second) continue;
+    if (finding.topic.empty() && is_for_lack_of_steps(in, uncertainty))
+      long_code.push_back({all.size(), uncertainty.kind == Uncertainty::Kind::Gap});
+    all.push_back(std::move(finding));
   }
+  if (long_code.size() > most_loops) group_by_file(long_code, all);
   fold_topics(std::array{&all});
   std::ranges::move(at_most(most_causes, all), std::back_inserter(out));
   if (all.size() > most_causes)

@@ -19,6 +19,7 @@ struct OriginPrinter {
   }
   std::string operator()(const origins::Environment& variable) const { return "$" + variable.name; }
   std::string operator()(const origins::File& file) const {
+    if (file.part == origins::File::Part::Presence) return "whether a file can be opened";
     constexpr std::array parts{"contents", "size", "full name", "matches"};
     return fmt::format("the {} of {}{}", parts.at(static_cast<std::size_t>(file.part)),
                        file.name ? "`" + *file.name + "`" : "a file",

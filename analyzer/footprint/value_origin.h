@@ -22,7 +22,7 @@ struct Environment {
 };
 
 struct File {
-  enum class Part : std::uint8_t { Contents, Size, FullName, Matches };
+  enum class Part : std::uint8_t { Contents, Size, FullName, Matches, Presence };
   Part part = Part::Contents;
   std::optional<std::string> name{};  ///< As the program spells it, if that is known.
   bool may_be_written = false;        ///< By the program itself.

@@ -152,7 +152,7 @@ void set_code(Call& call, Value code) {
 template <bool follows_links>
 void give_status(Call& call) {
   const Path path = path_at(call, 0);
-  const CauseId cause = call.cause(Cause::Kind::Environment, "whether a file can be opened");
+  const CauseId cause = presence_cause(call);
   const auto code = [](fs::file_type type) { return Expr(static_cast<std::uint8_t>(type)); };
   const bool is_link = !follows_links && path.entry() != nullptr && path.entry()->is_link;
   const Expr type = is_link                      ? code(fs::file_type::symlink)

@@ -188,8 +188,12 @@ Text link_target(Call& call, const Text& name) {
   return {std::filesystem::current_path(ignored) / "a.out"};
 }
 
+CauseId presence_cause(Call& call) {
+  return call.cause_from(Cause::Kind::Environment, origins::File{FilePart::Presence});
+}
+
 Expr may_succeed(Call& call) {
-  const CauseId cause = call.cause(Cause::Kind::Environment, "whether a file can be opened");
+  const CauseId cause = presence_cause(call);
   Expr success = maybe(call, cause);
   set_errno(call, negate(success), call.unknown(cause, {1, 133}));
   return success;

@@ -48,6 +48,8 @@ class Path {
 
 /// Where a link leads. Only the one to the program's own file may be known.
 Text link_target(Call& call, const Text& name);
+/// Whether a file that is not seen can be opened.
+CauseId presence_cause(Call& call);
 /// The condition under which a call on a file that is not known succeeds. Sets `errno` otherwise.
 Expr may_succeed(Call& call);
 /// The program may have changed any file.

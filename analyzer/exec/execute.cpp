@@ -144,9 +144,6 @@ Execution conclude(Machine& machine, Function& entry, State* succeeded) {
 /// Returns whether another pass could be more exact. Only fuel must keep within the steps of all
 /// passes, since the other changes come once.
 bool plan_next_pass(Machine& machine, bool may_add_fuel) {
-  // A pass that has seen all the code has seen all its tests.
-  if (machine.exits.seeks_guards() && !machine.exits.has_guards() && machine.gaps == 0)
-    return false;
   const Footprint& footprint = machine.recorder.footprint;
   const bool has_unset = has_any<Gap>(footprint.events) &&
                          machine.environment.unset_all_but(open_causes<Allocate>(footprint));

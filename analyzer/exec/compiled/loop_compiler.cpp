@@ -2,10 +2,10 @@
 
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 
 #include "analyzer/exec/compiled/translation.h"
+#include "analyzer/program/passes.h"
 #include "analyzer/support/assert.h"
 
 namespace vramfit {
@@ -28,23 +28,6 @@ std::unique_ptr<llvm::orc::LLJIT> make_jit() {
   return *std::move(jit);
 }
 
-void clean_up(llvm::Module& module) {
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager components;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder;
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-  llvm::ModulePassManager passes;
-  llvm::cantFail(builder.parsePassPipeline(
-      passes, "function(mem2reg,sccp,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)"));
-  passes.run(module, modules);
-}
-
 }  // namespace
 
 LoopCompiler::LoopCompiler(Image& image) : image_(image), jit_(make_jit()) {}
@@ -64,7 +47,8 @@ const CompiledLoop& LoopCompiler::compile(const Code& code, BlockIndex header) {
   module->setTargetTriple(jit_->getTargetTriple());
   compiled::translate_loop(image_, code, header, *module, loop);
   VRAMFIT_ASSERT(!llvm::verifyModule(*module, &llvm::errs()));
-  clean_up(*module);
+  run_llvm_passes(*module,
+                  "function(mem2reg,sccp,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)");
   if (llvm::errorToBool(jit_->addIRModule({std::move(module), std::move(context)}))) return loop;
   if (const auto address = llvm::expectedToOptional(jit_->lookup(name)))
     loop.run = address->toPtr<decltype(loop.run)>();

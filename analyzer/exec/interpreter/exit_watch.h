@@ -25,7 +25,6 @@ class ExitWatch {
   ExitWatch(Machine& machine, Inquiry inquiry);
 
   [[nodiscard]] bool seeks_guards() const { return inquiry_ == Inquiry::MemoryGuards; }
-  [[nodiscard]] bool has_guards() const { return !guards_.empty(); }
   /// What the program is told of an amount of the card's memory that lies in `bytes`, where that
   /// has to be a symbol of its own.
   std::optional<Expr> memory_figure(Range bytes, bool is_free_memory);

@@ -60,7 +60,7 @@ class LoopPolicy {
     std::uint64_t iterations = 0;
     std::uint64_t work_of_each = 0;
     bool suits_compiler = false;
-    bool was_compiled = false;  ///< Up to its end.
+    bool was_compiled = false;  ///< When the run was given up.
   };
 
   LoopPolicy(const Budgets& budgets, Plan& plan, Recorder& recorder);

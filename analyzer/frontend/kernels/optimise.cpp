@@ -5,9 +5,10 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/TargetSelect.h>
+
+#include "analyzer/program/passes.h"
 
 namespace vramfit {
 namespace {
@@ -84,21 +85,10 @@ void optimise(llvm::Function& kernel, llvm::TargetMachine& machine, const Device
   prepare(kernel);
   llvm::PipelineTuningOptions tuning;
   tuning.InlinerThreshold = inlining_threshold;
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager components;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine, tuning);
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-  llvm::ModulePassManager passes;
   // With -G, nvcc still keeps numbers in registers, and inlines what is marked for it.
-  llvm::cantFail(builder.parsePassPipeline(
-      passes, build.is_optimised ? "default<O3>" : "default<O0>,function(mem2reg),globaldce"));
-  passes.run(*kernel.getParent(), modules);
+  run_llvm_passes(*kernel.getParent(),
+                  build.is_optimised ? "default<O3>" : "default<O0>,function(mem2reg),globaldce",
+                  &machine, tuning);
 }
 
 std::string ptx_of(llvm::Module& module, llvm::TargetMachine& machine) {

@@ -43,6 +43,16 @@ bool is_one_program(const Request& request) {
          !(request.selection.searches_project && need_repository(files));
 }
 
+/// As `Outcome::selected`, and empty for one program. A build's files, and any of its sources, may
+/// change which programs there are.
+std::string programs_of(const Request& request) {
+  if (is_one_program(request)) return "";
+  Request selecting = request;
+  selecting.only_selects = true;
+  selecting.sources.on_read = nullptr;
+  return run(selecting).selected;
+}
+
 /// The parts of a stored run. The rest are its notes.
 enum Part : std::uint8_t { Output, Status, Programs, FirstNote };
 
@@ -59,14 +69,7 @@ RunMemo::RunMemo(Request& request, std::string form) : request_(request) {
 
 std::optional<KeptRun> RunMemo::find() const {
   const std::optional<std::vector<std::string>> parts = memo_ ? memo_->find() : std::nullopt;
-  if (!parts) return std::nullopt;
-  // A build's files, and any of its sources, may change which programs there are.
-  if (const bool is_one = is_one_program(request_); !is_one || !parts->at(Programs).empty()) {
-    Request selecting = request_;
-    selecting.only_selects = true;
-    selecting.sources.on_read = nullptr;
-    if (is_one || run(selecting).selected != parts->at(Programs)) return std::nullopt;
-  }
+  if (!parts || programs_of(request_) != parts->at(Programs)) return std::nullopt;
   return KeptRun{
       parts->at(Output), {parts->begin() + FirstNote, parts->end()}, parts->at(Status) == "passes"};
 }

@@ -89,6 +89,10 @@ Value FlatMemory::to_value(Word word) const {
                 : Value::uninitialized();
 }
 
+void FlatMemory::count_copied_chunk() {
+  if (++flattened_ == tuning::max_flattened_chunks) runtime_.least_fuel = INT64_MAX;
+}
+
 bool FlatMemory::open(Word address) {
   const std::optional<ObjectId> id = owners_[address.view].object;
   const Object* object = id ? state_.memory.find(*id) : nullptr;
@@ -99,7 +103,7 @@ bool FlatMemory::open(Word address) {
   Chunk& chunk = chunks_.emplace_back(Chunk{.view = address.view, .index = index});
   const Slab* slab = id ? object->slab(index) : nullptr;
   if (slab == nullptr) {
-    if (++flattened_ == tuning::max_flattened_chunks) runtime_.least_fuel = INT64_MAX;
+    count_copied_chunk();
     slab = &chunk.copy.edit();
     chunk.kinds = std::make_unique<ChunkKinds>(all_other);
     if (id) flatten(*object, chunk);
@@ -129,7 +133,7 @@ bool FlatMemory::make_writable(Window& window) {
       if (std::exchange(window.data, own) != own) {
         ++new_slabs_;
         work_ += tuning::work_of_flattened_chunk;
-        if (++flattened_ == tuning::max_flattened_chunks) runtime_.least_fuel = INT64_MAX;
+        count_copied_chunk();
       }
     }
   }

@@ -63,6 +63,8 @@ class FlatMemory {
 
   std::int64_t add_view(std::optional<ObjectId> object);
   Window* window_at(Word address, bool writes);
+  /// After enough of them, no further iteration starts.
+  void count_copied_chunk();
   bool open(Word address);
   bool make_writable(Window& window);
   ChunkKinds& own_kinds(Window& window);

@@ -133,7 +133,7 @@ Size for_spgemm_estimate(const Matrix& matrix) {
                              scan_bytes(matrix.nonzeros) + 823);
 }
 
-// The products are sorted within their rows and then summed, and the two steps share their scratch.
+// Fitted to the answers. The terms look like the scratch of a sort, a scan and a sum.
 Size for_spgemm(const Matrix& matrix, Integer products) {
   if (matrix.format != Format::Csr || !is_real(matrix.type)) return std::nullopt;
   if (products == 0) return SizeBounds();
